@@ -1,0 +1,1 @@
+"""The `Wiki` class and the registry of its operations."""

@@ -1,0 +1,1 @@
+"""The disposable index: schema, reconcile, queries and the watcher."""

@@ -1,0 +1,182 @@
+"""The passages' vectors: loading the embedder, filling them in, and finding the nearest.
+
+A passage keeps its vector as int8. sqlite-vec holds only the signs, which is enough to pick candidates.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from typing import TYPE_CHECKING, Any
+
+from ..models.embedders import Embedder, load_embedder
+from ..pages.caller import notify, progress
+from ..pages.errors import WikiError
+from ..pages.settings import Settings
+from .database import Database
+from .rows import embedding_text
+
+if TYPE_CHECKING:
+    import numpy as np
+
+RETRY_SECONDS = 600
+SLOW_BATCH = 32
+
+
+class Vectors:
+    def __init__(self, db: Database, settings: Settings, embedder: Embedder | None) -> None:
+        self._db, self._settings, self._embedder = db, settings, embedder
+        self._loading = threading.Lock()
+        self._failed_at = 0.0
+        self._told = ""
+        self.problem = ""
+
+    def embedder(self, wait: float = -1) -> Embedder | None:
+        """The embedder, or None with the reason in `problem`. Waits this long for a thread that is loading it."""
+        if self._embedder is None:
+            if not self._loading.acquire(timeout=wait):
+                self.problem = "the embedding model is still loading"
+                return None
+            try:
+                self._embedder = self._embedder or self._load()
+            finally:
+                self._loading.release()
+        return self._embedder if time.time() - self._failed_at > 30 else None
+
+    def _load(self) -> Embedder | None:
+        model = self._settings.model
+        if model.lower() == "none":
+            self.problem = 'model = "none"'
+            return None
+        # The failure is kept in the index, so that every command does not wait for a missing network again.
+        failure = str(self._db.get(f"failed {model}") or "0 ").split(" ", 1)
+        if time.time() - float(failure[0]) < RETRY_SECONDS:
+            self.problem = failure[1]
+            return None
+        try:
+            embedder = load_embedder(self._settings)
+        except Exception as error:  # hubs, runtimes and file formats each raise their own
+            cause = " ".join(str(error).split())[:200].rstrip(".")
+            self.problem = f"the model '{model}' could not be loaded ({cause}); `nexus-wiki index` tries again"
+            self._db.put(f"failed {model}", f"{time.time()} {self.problem}")
+            return None
+        self.problem = ""
+        return embedder
+
+    def retry(self) -> None:
+        self._failed_at = 0
+        if self._db.get(key := f"failed {self._settings.model}"):
+            self._db.put(key, None)
+
+    def tell(self) -> None:
+        """Say once why answers rest on keywords alone."""
+        if self.problem and self.problem != self._told:
+            notify(f"Searching by keywords only: {self.problem}.")
+        self._told = self.problem
+
+    def embed(self, embedder: Embedder, texts: list[str]) -> np.ndarray | None:
+        """Unit vectors, or None if the embedder fails; it is then left alone for half a minute."""
+        import numpy as np
+
+        try:
+            vectors = np.asarray(embedder.embed(texts), dtype=np.float32)
+            if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
+                raise WikiError("it did not return one vector for each text")
+        except Exception as error:  # the embedder may be the user's own code
+            self.problem, self._failed_at = f"the embedder failed ({error})", time.time()
+            return None
+        self.problem = ""
+        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+
+    def is_current(self, embedder: Embedder, width: int) -> bool:
+        return bool(self._db.get("model") == embedder.name and self._db.get("width") == width)
+
+    def missing(self) -> int:
+        return int(self._db.column("select count(*) from unembedded")[0])
+
+    def fill(self, seconds: float = float("inf"), wait: float = -1) -> int:
+        """Embed the passages that lack a vector, outside the lock, until done or out of time."""
+        embedder, db, done = self.embedder(wait), self._db, 0
+        if embedder is None:
+            return 0
+        deadline = time.monotonic() + seconds
+        if db.get("model") != embedder.name or (db.get("width") and bool(db.get("knn")) == bool(db.knn_problem)):
+            self._adopt(embedder)
+        total, is_static = self.missing(), hasattr(embedder, "table")
+        while total and (is_static or time.monotonic() < deadline):
+            rows = db.rows(
+                """select u.id, title, heading, text, vector from unembedded u cross join passages s on s.id = u.id
+                cross join pages p on p.id = s.page limit ?""",
+                2048 if is_static else SLOW_BATCH,
+            )
+            if not rows or not self._store(embedder, rows):
+                break
+            done += sum(row["vector"] is None for row in rows)
+            if total > (2048 if is_static else SLOW_BATCH):
+                progress("Embedding passages", total - self.missing(), total)
+        return done
+
+    def _adopt(self, embedder: Embedder) -> None:
+        db = self._db
+        with db.lock(), db.transaction("immediate"):
+            if db.get("model") not in (None, embedder.name):
+                notify(f"The embedding model is now {embedder.name}, so every passage is embedded again.")
+            db.rows("update passages set vector = null where vector is not null")
+            db.rows("insert or ignore into unembedded select id from passages")
+            db.put("model", embedder.name)
+            db.put("width", None)
+
+    def _store(self, embedder: Embedder, rows: list[Any]) -> bool:
+        import numpy as np
+
+        db = self._db
+        blobs = {row["id"]: row["vector"] for row in rows}
+        identity = db.file.stat().st_ino
+        if wanted := [row for row in rows if row["vector"] is None]:
+            vectors = self.embed(embedder, [embedding_text(*row[1:4]) for row in wanted])
+            if vectors is None:
+                return False
+            if db.get("width") not in (None, vectors.shape[1]):
+                self._adopt(embedder)
+                return True
+            scaled = np.round(vectors * 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12))
+            blobs |= {row["id"]: vector.tobytes() for row, vector in zip(wanted, scaled.astype(np.int8), strict=True)}
+        with db.lock(), db.transaction("immediate"):
+            if db.get("model") != embedder.name or db.file.stat().st_ino != identity:
+                return False  # another process changed the model, or rebuilt the index
+            if not db.get("width"):
+                self._create(len(next(iter(blobs.values()))))
+            for id_, blob in blobs.items():
+                if db.connection.execute("delete from unembedded where id = ?", (id_,)).rowcount:
+                    db.rows("update passages set vector = ? where id = ?", blob, id_)
+                    if not db.knn_problem and any(blob):
+                        signs = np.packbits(np.frombuffer(blob, np.int8) > 0).tobytes()
+                        db.rows("insert into nearest (rowid, signs) values (?, vec_bit(?))", id_, signs)
+        return True
+
+    def _create(self, width: int) -> None:
+        db = self._db
+        if not db.knn_problem:
+            db.rows("drop table if exists nearest")
+            db.rows(f"create virtual table nearest using vec0 (signs bit[{-(-width // 8) * 8}])")
+        db.put("width", width)
+        db.put("knn", not db.knn_problem)
+
+    def nearest(self, vector: np.ndarray, count: int, among: str = "", values: tuple[Any, ...] = ()) -> list[int]:
+        """The ids of the nearest passages. `among` selects the ids to choose from, before the search."""
+        import numpy as np
+
+        if self._db.knn_problem or not self._db.get("knn") or not vector.any():
+            return []
+        sql = "select rowid from nearest where signs match vec_bit(?) and k = ?"
+        signs = np.packbits(vector > 0).tobytes()
+        return self._db.column(f"{sql} and rowid in ({among})" if among else sql, signs, min(count, 4096), *values)
+
+
+def unit_rows(blobs: list[bytes | None], width: int) -> np.ndarray:
+    """Stored vectors as a matrix of unit rows; a missing one is zero."""
+    import numpy as np
+
+    joined = b"".join(blob or bytes(width) for blob in blobs)
+    rows = np.frombuffer(joined, np.int8).reshape(len(blobs), width).astype(np.float32)
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))

@@ -1,0 +1,93 @@
+"""Watch the pages folder. Events only say that something may have changed; reconcile finds out what."""
+
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from ..pages.caller import notify
+
+# Reading a page emits events too, so only these are asked for.
+_CHANGES = [
+    events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent,
+    events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent,
+]  # fmt: skip
+
+
+class Watcher(events.FileSystemEventHandler):
+    def __init__(self, folder: Path, home: Path, on_change: Callable[[], None]) -> None:
+        self._folder, self._on_change = folder, on_change
+        self._markers = home if home.is_relative_to(folder) else folder
+        self._awaited: dict[str, threading.Event] = {}
+        self._guard = threading.Lock()
+        self._hints: set[str] | None = None
+        self._observer: Any = None
+        self.start()
+
+    def start(self) -> None:
+        self.stop()
+        observer = Observer()
+        try:
+            observer.schedule(self, str(self._folder), recursive=True, event_filter=_CHANGES)
+            observer.start()
+            self._observer = observer
+        except OSError as error:
+            notify(f"The pages cannot be watched ({error}), so each answer checks the disk first.")
+
+    def stop(self) -> None:
+        observer, self._observer = self._observer, None
+        if observer:
+            observer.stop()
+
+    @property
+    def is_running(self) -> bool:
+        return self._observer is not None
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for name in filter(None, (os.fsdecode(event.src_path), os.fsdecode(event.dest_path))):
+            path = name[len(str(self._folder)) + 1 :].replace(os.sep, "/")
+            if marker := self._awaited.get(name):
+                marker.set()
+            elif "/." not in f"/{path}":
+                self.hint(None if event.is_directory or not path.isprintable() else path)
+
+    def on_events_lost(self, *_: Any) -> None:
+        self.hint(None)
+
+    def hint(self, path: str | None) -> None:
+        """Note that one file, or with None any, may have changed."""
+        with self._guard:
+            if path is None or self._hints is None:
+                self._hints = None
+            else:
+                self._hints.add(path)
+        self._on_change()
+
+    def take_hints(self) -> set[str] | None:
+        """The files changed since the last call, up to this very moment; None if that cannot be known.
+
+        Events arrive in order, so once a marker file's event is here, every earlier edit's is too.
+        """
+        if not self._observer:
+            return None
+        marker = str(self._markers / f".nexus-{os.getpid()}-{os.urandom(4).hex()}")
+        seen = self._awaited[marker] = threading.Event()
+        try:
+            os.close(os.open(marker, os.O_CREAT | os.O_WRONLY))
+            is_alive = seen.wait(1)
+        except OSError:
+            return None
+        finally:
+            del self._awaited[marker]
+            with suppress(OSError):
+                os.unlink(marker)
+        if not is_alive:
+            self.start()  # as after the folder was deleted and made again, which ends events silently
+        with self._guard:
+            hints, self._hints = self._hints, set()
+        return hints if is_alive else None

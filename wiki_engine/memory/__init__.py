@@ -1,0 +1,1 @@
+"""What the wiki does with pages: writing, facts, sessions, ingest, checks, jobs and skills."""

@@ -1,0 +1,1 @@
+"""Embedders, and clients of the servers that a user may configure."""

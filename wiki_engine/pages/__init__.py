@@ -1,0 +1,1 @@
+"""The page: parsing, in-place editing, links, types, settings and errors."""

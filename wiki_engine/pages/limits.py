@@ -1,0 +1,18 @@
+"""Every stated limit, in one place. docs/safety.md lists them."""
+
+from .errors import TooLargeError
+
+PAGE_BYTES = 5_000_000
+REQUEST_BYTES = 20_000_000
+QUERY_CHARS = 10_000
+FACT_CHARS = 4_000
+FRONTMATTER_CHARS = 100_000
+YAML_DEPTH = 20
+YAML_VALUES = 20_000
+REGEX_SECONDS = 3.0
+LOCK_SECONDS = 300
+
+
+def refuse_past(limit: int, size: int, what: str, unit: str = "characters") -> None:
+    if size > limit:
+        raise TooLargeError(f"{what} has {size:,} {unit}; the limit is {limit:,}. Shorten or split it.")

@@ -1,0 +1,59 @@
+"""Page paths: what a request may name, and readable names for new pages."""
+
+import re
+import unicodedata
+
+from .errors import InvalidError
+
+_UNPORTABLE = re.compile(r'[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)', re.I)
+
+
+def key(name: str) -> str:
+    """The form in which Obsidian, and a case-blind file system, compare names."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def is_page(path: str) -> bool:
+    return path[-3:].lower() == ".md"
+
+
+def inner_path(path: str) -> str:
+    """Check that a path stays in the pages folder, and spell it with `/`."""
+    spelled = path.strip().replace("\\", "/")
+    parts = [part for part in spelled.split("/") if part not in ("", ".")]
+    if not parts or re.match(r"/|[A-Za-z]:/|~/", spelled) or any(part.startswith(".") for part in parts):
+        raise InvalidError(f"'{path}' is not inside the pages folder. Give a relative path without dot-folders.")
+    if re.search(r"[\x00-\x1f\ud800-\udfff]", spelled) or any(len(part.encode()) > 240 for part in parts):
+        raise InvalidError("A file name cannot hold control characters or more than 240 bytes. Choose another.")
+    return "/".join(parts)
+
+
+def page_path(path: str) -> str:
+    """A request's path as replies spell it. It may be a wikilink, and may leave `.md` out."""
+    if link := re.fullmatch(r"\[\[([^|#\]]+)[^\]]*\]\]", path.strip()):
+        path = link[1]
+    path = inner_path(path)
+    return path if is_page(path) else path + ".md"
+
+
+def check_portable(path: str) -> None:
+    if _UNPORTABLE.search(path):
+        raise InvalidError(
+            f"'{path}' cannot be a file on Windows. Avoid < > : \" | ? *, a final dot or space, and names like CON."
+        )
+
+
+def stem(path: str) -> str:
+    return path.rpartition("/")[2][:-3]
+
+
+def slug(text: str, length: int = 60) -> str:
+    """A short file name that links and every file system accept."""
+    text = re.sub(r"['’]", "", unicodedata.normalize("NFC", text[:500]).lower())
+    text = re.sub(r"(?<=\w)#", "-sharp", text.replace("++", "pp"))
+    words = "".join(c if unicodedata.category(c)[0] in "LNM" or unicodedata.category(c) == "So" else " " for c in text)
+    name = "-".join(words.split())
+    if len(name) > length:
+        name = name[: length + 1].rpartition("-")[0] or name[:length]
+    name = name.encode()[:180].decode(errors="ignore") or "page"
+    return name + "-page" if _UNPORTABLE.search(name) else name

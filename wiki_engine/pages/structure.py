@@ -1,0 +1,127 @@
+"""A page's markdown structure: its headings, its code, and the passages that get indexed."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+PASSAGE_CHARS = 1000  # blocks under one heading are joined up to this
+BLOCK_CHARS = 2000  # one block stays whole up to this
+
+GENERATED = re.compile(
+    r"^(?:- \[\[[^\]\n]*\]\] <!-- auto -->|#+ [\w /-]+ <!-- auto -->|<!-- /?nexus:list -->)\r?$", re.M
+)
+_TURN = re.compile(r"\*\*([^*\n]{1,60}?)(?:\*\*:|:\*\*)\s")
+_HIDDEN = re.compile(
+    r"\\[\\`\[%]|(?<!`)(`{1,8})(?!`)(?:[^\n]|\n(?![ \t]*\r?\n)){1,2000}?(?<!`)\1(?!`)|%%.*?%%|<!--.{0,5000}?-->", re.S
+)
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    start: int
+    end: int
+
+
+class Passage(NamedTuple):
+    heading: str
+    first_line: int
+    last_line: int
+    text: str
+    speaker: str
+
+
+@cache
+def _parser() -> Any:
+    from markdown_it import MarkdownIt
+
+    # Inline parsing costs three times the rest, and gives no offsets.
+    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join", "reference"])
+
+
+def _blank(text: str) -> str:
+    return "\n".join(" " * len(line) for line in text.split("\n"))
+
+
+class Structure:
+    """The blocks of a text from `body` on. Offsets are into the whole text."""
+
+    def __init__(self, text: str, body: int) -> None:
+        self.text, self._body = text, body
+        self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._written = GENERATED.sub(lambda line: " " * len(line[0]), text) if "<!-- " in text else text
+        self.headings: list[Heading] = []
+        self._blocks: list[tuple[int, int, Heading | None]] = []
+        self._code: list[tuple[int, int]] = []
+        skipped = text.count("\n", 0, body)
+        tokens = _parser().parse(self._written[body:].replace("\r\n", "\n").replace("\r", " "))
+        for position, token in enumerate(tokens):
+            if token.map is None:
+                continue
+            start, end = (max(body, min(len(text), self._starts[line + skipped])) for line in token.map)
+            if token.type in ("fence", "code_block"):
+                self._code.append((start, end))
+            heading = None
+            if token.type == "heading_open":
+                heading = Heading(int(token.tag[1]), tokens[position + 1].content, start, end)
+                self.headings.append(heading)
+            if token.level == 0:
+                self._blocks.append((start, end, heading))
+
+    def line(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def prose(self) -> str:
+        """The text with frontmatter, code, comments and generated lists blanked, so offsets still hold."""
+        parts, cursor = [], 0
+        for start, end in [(0, self._body), *self._code]:
+            parts += [self._written[cursor:start], _blank(self._written[start:end])]
+            cursor = end
+        return _HIDDEN.sub(lambda hidden: _blank(hidden[0]), "".join(parts) + self._written[cursor:])
+
+    def passages(self, is_session: bool) -> list[Passage]:
+        """Runs of blocks under one heading. In a session each turn starts its own."""
+        runs: list[list[Any]] = []
+        trail: list[Heading] = []
+        speaker, is_open, bare = "", False, None
+        for start, end, heading in self._blocks:
+            if heading:
+                if bare and heading.level <= trail[-1].level:
+                    runs.append(bare)
+                trail = [*(above for above in trail if above.level < heading.level), heading]
+            where = " > ".join(above.text for above in trail)
+            if heading:
+                # A heading with nothing under it is its own passage, or its words could not be found.
+                speaker, is_open, bare = "", False, [start, end, where, ""]
+                continue
+            bare = None
+            if is_session and (turn := _TURN.match(self.text, start)):
+                speaker, is_open = turn[1], False
+            for first, last in self._pieces(start, end):
+                joins = is_open and last - runs[-1][0] <= PASSAGE_CHARS
+                if joins and "<!-- " not in self.text[runs[-1][1] : first]:
+                    runs[-1][1] = last
+                else:
+                    runs.append([first, last, where, speaker])
+                is_open = True
+        return [
+            Passage(where, self.line(start), self.line(start + len(text) - 1), text, speaker)
+            for start, end, where, speaker in [*runs, *([bare] if bare else [])]
+            if (text := self.text[start:end].rstrip())
+        ]
+
+    def _pieces(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """Cut a long block at line ends, else at sentence ends, else at spaces."""
+        if end - start > BLOCK_CHARS:
+            while end - start > PASSAGE_CHARS * 1.3:
+                low, high = start + PASSAGE_CHARS // 2, start + PASSAGE_CHARS
+                cuts = (
+                    at + len(mark) for mark in ("\n", ". ", "。", " ") if (at := self.text.rfind(mark, low, high)) > 0
+                )
+                cut = next(cuts, high)
+                yield start, cut
+                start = cut
+        yield start, start + len(self._written[start:end].rstrip())

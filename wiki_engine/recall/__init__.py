@@ -1,0 +1,1 @@
+"""Ranking, the graph, context and grounding."""

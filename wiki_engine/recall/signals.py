@@ -1,0 +1,186 @@
+"""The signals that score a passage. Each has an absolute scale, so scores compare across queries and wikis."""
+
+from zlib import crc32
+
+import numpy as np
+
+from ..index.database import Database
+from ..index.records import IN, listed
+from ..index.vectors import unit_rows
+from ..pages.dates import DAY
+from ..pages.terms import fold, stem, words
+from .pool import Pool, corpus_size, frequencies, rarity
+
+Signals = dict[str, np.ndarray]
+
+# Fitted on all the benchmarks together; docs/benchmarks.md shows what each earns.
+WEIGHTS = {
+    "keywords": 1.0,
+    "letters": 0.3,
+    "tokens": 1.0,
+    "meaning": 0.5,
+    "page": 0.8,
+    "title": 0.2,
+    "phrase": 0.5,
+    "speaker": 0.3,
+    "date": 0.3,
+}
+CONTEXT = {-1: 0.3, 1: 0.15, -2: 0.15}  # the share that a turn gets of its neighbours' own match
+OWN = ("keywords", "letters", "tokens", "meaning")
+EXTRA_TERMS = 0.4  # what a shared beginning is worth beside a shared stem
+K1, B = 1.0, 0.6
+GRAM = 4
+KEYWORD_FLOOR, STATIC_FLOOR = 0.35, 0.75
+
+
+class Terms:
+    """A query's terms, to be counted in lists of hashed terms."""
+
+    def __init__(self, db: Database, pool: Pool) -> None:
+        total = corpus_size(db)[1]
+        terms = sorted(pool.frequencies, key=lambda term: crc32(term.encode()))
+        self._hashes = np.array([crc32(term.encode()) for term in terms], np.uint32)
+        self._wanted = np.zeros(1 << 16, bool)
+        self._wanted[self._hashes.astype(np.uint16)] = True
+        self.weights = np.array([rarity(pool.frequencies[term], total) for term in terms])
+        self.weights *= [EXTRA_TERMS if term[0] == "~" else 1 for term in terms]
+        self.weights /= self.weights.sum() or 1
+
+    def count(self, lists: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
+        """How often each term stands in each list, and the lists' lengths."""
+        lengths = np.array([len(terms) // 4 for terms in lists])
+        joined = np.frombuffer(b"".join(lists), np.uint32)
+        at = np.flatnonzero(self._wanted[joined.astype(np.uint16)])
+        rows, columns = np.nonzero(joined[at, None] == self._hashes)
+        counts = np.zeros((len(lists), len(self._hashes)))
+        np.add.at(counts, (np.searchsorted(lengths.cumsum(), at[rows], "right"), columns), 1)
+        return counts, lengths
+
+    def bm25(self, counts: np.ndarray, lengths: np.ndarray, average: float) -> np.ndarray:
+        """BM25 as a share of the query: 1 when every term stands once in a text of average length."""
+        return np.asarray(counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths / average)[:, None]) @ self.weights)
+
+
+def measure(db: Database, pool: Pool, method: str) -> tuple[Signals, np.ndarray]:
+    """Each passage's signals, and the share of the query's terms that it holds."""
+    pages = [pool.pages[row["page"]] for row in pool.passages]
+    texts = [f"{page.title}\n{row['heading']}\n{row['text']}" for page, row in zip(pages, pool.passages, strict=True)]
+    signals, coverage = ({}, np.zeros(len(texts))) if method == "vector" else _lexical(db, pool, texts)
+    if pool.vector is not None:
+        is_static = hasattr(pool.embedder, "table")
+        trust = _model_coverage(pool) if is_static and method != "vector" else 1.0
+        trust *= 0.3 if pool.query.is_identifier and method != "vector" else 1.0
+        cosines = unit_rows([row["vector"] for row in pool.passages], len(pool.vector)) @ pool.vector
+        signals["meaning"] = trust * np.maximum(cosines, 0) * (1 if is_static else 3)
+        if is_static:
+            signals["tokens"] = trust * _token_match(db, pool, texts)
+    asked = set(words(pool.query.text))
+    speakers = {name: _is_named(name, asked) for name in {row["speaker"] for row in pool.passages}}
+    signals["speaker"] = np.array([speakers[row["speaker"]] for row in pool.passages], float)
+    if period := pool.query.period:
+        times = np.array([page.modified if page.date is None else page.date for page in pages])
+        # People speak of an event for some days after it, and seldom before.
+        outside = np.maximum(3 * (period[0] - times), times - period[1]).clip(0)
+        signals["date"] = np.exp(-outside / (3 * DAY + (period[1] - period[0]) / 10))
+    return signals, coverage
+
+
+def _is_named(speaker: str, asked: set[str]) -> bool:
+    if speaker.lower() == "user":
+        return bool(asked & {"i", "my", "user"}) and "you" not in asked
+    return bool(asked.intersection(words(speaker)))
+
+
+def _lexical(db: Database, pool: Pool, texts: list[str]) -> tuple[Signals, np.ndarray]:
+    page_count, passage_count, term_count = corpus_size(db)
+    terms = Terms(db, pool)
+    counts, lengths = terms.count([row["terms"] for row in pool.passages])
+    pages = db.rows(f"select page, names, terms from page_terms where page {IN}", listed(pool.pages))
+    order = {row["page"]: at for at, row in enumerate(pages)}
+    page_of = [order[row["page"]] for row in pool.passages]
+    named, name_lengths = terms.count([row["names"] for row in pages])
+    title = ((named > 0) @ terms.weights) * named.sum(axis=1) / np.maximum(name_lengths, 1)
+    signals = {
+        "keywords": terms.bm25(counts, lengths, term_count / passage_count),
+        "letters": _letter_match(pool.query.text, texts),
+        "page": terms.bm25(*terms.count([row["terms"] for row in pages]), term_count / page_count)[page_of],
+        "title": title[page_of],
+    }
+    if pool.with_phrase:
+        signals["phrase"] = np.mean([[row["id"] in ids for row in pool.passages] for ids in pool.with_phrase], axis=0)
+    return signals, (counts > 0) @ terms.weights
+
+
+def _grams(text: str) -> np.ndarray:
+    letters = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32) | 32  # folds ASCII case and blanks
+    hashed = np.zeros(len(letters) - GRAM + 1, np.uint32)
+    for step in range(GRAM):
+        hashed = (hashed + letters[step : len(hashed) + step]) * np.uint32(2654435761)
+    return hashed >> 12
+
+
+def _letter_match(query: str, texts: list[str]) -> np.ndarray:
+    """The share of the query's runs of letters that a text holds: inflections, compounds, typos, word order."""
+    wanted = np.unique(_grams(f" {fold(query[:500]).strip(' ?.!')} ".ljust(GRAM)))
+    column = np.zeros(1 << 20, np.uint16)
+    column[wanted] = np.arange(1, len(wanted) + 1)
+    texts = [f" {text.lower()} " for text in texts]
+    found = column[_grams("".join(texts))]
+    at = np.flatnonzero(found)
+    held = np.zeros((len(texts), len(wanted)), bool)
+    held[np.searchsorted(np.cumsum([len(text) for text in texts]), at, "right"), found[at] - 1] = True
+    weights = np.log(1 + len(texts) / (held.sum(axis=0) + 1))
+    return np.asarray(held @ weights / weights.sum())
+
+
+def _model_coverage(pool: Pool) -> float:
+    """1 if the model knows the query's words, down to 0 if it spells them out letter by letter."""
+    text = "".join(words(pool.query.content)) if pool.query.content.isascii() else pool.query.content.replace(" ", "")
+    tokens = len(pool.embedder.tokenize([pool.query.content])[0])
+    return float(np.clip((len(text) / max(tokens, 1) - 1.5) / 1.5, 0, 1)) if tokens else 0.0
+
+
+def _token_match(db: Database, pool: Pool, texts: list[str]) -> np.ndarray:
+    """For each query token, its best cosine to any token of the text, squared and weighted by rarity."""
+    model, total = pool.embedder, corpus_size(db)[1]
+    asked = list(dict.fromkeys(words(pool.query.content)))[:32]
+    tokens, starts = model.tokenize(asked)
+    held, offsets = model.tokenize([text + " ." for text in texts])
+    if not len(tokens) or not np.diff(offsets).all():
+        return np.zeros(len(texts))
+    counts = frequencies(db, stems := [stem(word) for word in asked])
+    pieces = np.diff(starts)
+    weights = np.repeat([rarity(counts[term], total) for term in stems] / np.maximum(pieces, 1), pieces)
+    is_held = np.zeros(len(model.table), bool)
+    is_held[held] = True
+    cosines = model.table[tokens] @ model.table[is_held].T
+    best = np.maximum.reduceat(cosines[:, (np.cumsum(is_held) - 1)[held]], offsets[:-1], axis=1).clip(0)
+    return np.asarray(weights @ best**2 / weights.sum())
+
+
+def weigh(pool: Pool, signals: Signals) -> Signals:
+    """What each signal adds to each passage's score."""
+    parts = {name: WEIGHTS[name] * values for name, values in signals.items()}
+    own = sum((parts[name] for name in OWN if name in parts), np.zeros(len(pool.passages)))
+    turns = {(row["page"], row["position"]): at for at, row in enumerate(pool.passages) if row["speaker"]}
+    if turns and CONTEXT:
+        # A turn is seen with its neighbours: an answer seldom repeats the words of its question.
+        base = np.quantile(own[list(turns.values())], 0.25)
+        parts["context"] = np.zeros(len(own))
+        for (page, position), at in turns.items():
+            for step, share in CONTEXT.items():
+                near = turns.get((page, position + step))
+                parts["context"][at] += 0 if near is None else share * max(own[near] - base, 0)
+    return parts
+
+
+def relevance(pool: Pool, signals: Signals, coverage: np.ndarray) -> np.ndarray:
+    """How surely each passage is about the query, on a scale where the floor is 0.5 whatever the embedder."""
+    lexical = coverage / KEYWORD_FLOOR
+    if "meaning" not in signals:
+        return np.asarray(lexical / 2).clip(0, 1)
+    if "tokens" in signals:
+        semantic = (signals["tokens"] + signals["meaning"]) / STATIC_FLOOR
+    else:
+        semantic = signals["meaning"] / 3 / getattr(pool.embedder, "floor", 0.3)
+    return np.asarray(np.maximum(semantic, lexical * 0.7) / 2).clip(0, 1)

@@ -1,0 +1,112 @@
+"""From the best hits, follow edges to pages that the query's words do not reach.
+
+Causal edges are typed links. Temporal, entity and semantic edges are computed: facts recorded close
+in time, facts that name the same things, and the nearest facts in meaning.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..index.records import IN, Record, listed, records
+from ..pages.dates import DAY
+from ..pages.entities import entities
+from ..pages.kinds import KINDS
+from ..pages.terms import content_stems, stem, words
+from ..store.store import Store
+from . import standing
+from .hits import Hit, first_hit
+from .pool import Scope, frequencies, matching
+from .query import Query
+
+# The share of a hit's score that passes along each kind of edge.
+SHARES = {
+    "why": {"causal": 0.9, "entity": 0.6, "semantic": 0.4},
+    "when": {"temporal": 0.7, "causal": 0.5, "entity": 0.5},
+    "entity": {"entity": 0.75, "causal": 0.6, "semantic": 0.5},
+    "general": {"entity": 0.75, "causal": 0.5},
+}
+SEEDS, DEPTH, FAN = 3, 3, 5
+_FACTS = Scope(f"p.type {IN}", (listed(KINDS),))
+
+Edges = Iterator[tuple[Record, float, str]]
+
+
+def spread(store: Store, query: Query, hits: list[Hit], contested: set[str]) -> list[Hit]:
+    """Hits for the pages reached. `hits` are best first, and one that lost a conflict leads nowhere."""
+    seeds = [hit for hit in hits[: 2 * SEEDS] if not hit.is_outranked and hit.relevance >= 0.3][:SEEDS]
+    visited = {hit.page.path for hit in seeds[:1]}
+    frontier = [(hit, set(query.stems) - set(content_stems(hit.passage["text"]))) for hit in seeds]
+    reached: list[Hit] = []
+    for _ in range(DEPTH):
+        steps = []
+        for origin, unanswered in frontier:
+            for kind, share in SHARES[query.intent].items():
+                for page, strength, label in _FOLLOW[kind](store, origin, query):
+                    if page.path in visited or page.path == origin.page.path:
+                        continue
+                    if page.path in contested and not _stands(store, page):
+                        continue
+                    hit = first_hit(store.db, page, {}, origin.relevance * share)
+                    # A step that answers more of the question is worth more than one that only goes on.
+                    answered = unanswered.intersection(content_stems(hit.passage["text"])) if unanswered else set()
+                    hit.add("graph", origin.score * strength * (share + (0.98 - share) * bool(answered)))
+                    hit.via = f"{label} {origin.page.path}"
+                    steps.append((hit, unanswered - answered))
+        steps.sort(key=lambda step: -step[0].score)
+        reached += [hit for hit, _ in steps]
+        frontier = [step for step in steps if step[1] and step[0].is_fact][:SEEDS]
+        visited.update(hit.page.path for hit, _ in frontier)
+    return reached
+
+
+def _stands(store: Store, page: Record) -> bool:
+    others = standing.opponents(store.db, page, store.now)
+    return all(standing.judge(store.db, page, other, store.now).winner == page.path for other in others)
+
+
+def _causal(store: Store, hit: Hit, query: Query) -> Edges:
+    """What a page depends on; for a decision, also the pages that it cites."""
+    sql = """select target, relation from links where source = ?1 and target is not null
+        and (relation in ('depends_on', 'derived_from') or (?2 and relation in ('link', 'references')))
+        union all select source, 'depends_on' from links where target = ?1 and relation = 'required_by'"""
+    linked = store.db.rows(sql, hit.page.path, query.intent == "why" and hit.page.type == "decision")
+    for path, relation in linked[: 2 * FAN]:
+        is_cause = relation in ("depends_on", "derived_from")
+        for page in records(store.db, "path = ?", path):
+            yield page, 1 if is_cause else 0.7, "cause of" if is_cause else "cited by"
+
+
+def _temporal(store: Store, hit: Hit, query: Query) -> Edges:
+    if hit.is_fact and (date := hit.page.date) is not None:
+        near = f"{_FACTS.condition} and project = ? and date between ? and ? order by abs(date - ?), path limit {FAN}"
+        for page in records(store.db, near, *_FACTS.values, hit.page.project, date - DAY, date + DAY, date):
+            yield page, 1 - abs((page.date or 0) - date) / (4 * DAY), "close in time to"
+
+
+def _entity(store: Store, hit: Hit, query: Query) -> Edges:
+    """Facts about the things that a fact names. Those that open with the name are about it, not merely near it."""
+    for name in entities(hit.passage["text"], loosely=True)[:4] if hit.is_fact else []:
+        stems = [stem(word) for word in words(name)]
+        if not stems or (set(content_stems(name)) <= set(query.stems) and query.intent != "entity"):
+            continue
+        if min(frequencies(store.db, stems).values()) > 200:
+            continue
+        ids = matching(store.db, f'stems : "{" ".join(stems)}"', Scope(), 4 * FAN)
+        for page in records(store.db, f"id in (select page from passages where id {IN})", listed(ids)):
+            if page.type in KINDS:
+                is_subject = not page.title.casefold().endswith(name.casefold())
+                yield page, 1 if is_subject else 0.6, f"shares '{name}' with"
+
+
+def _semantic(store: Store, hit: Hit, query: Query) -> Edges:
+    if hit.is_fact and (vector := hit.passage["vector"]):
+        ids = store.vectors.nearest(np.frombuffer(vector, np.int8), FAN)
+        for page in records(store.db, f"id in (select page from passages where id {IN})", listed(ids)):
+            if set(content_stems(page.title)) & set(content_stems(hit.page.title)):
+                yield page, 1, "close in meaning to"
+
+
+_FOLLOW: dict[str, Callable[[Store, Hit, Query], Edges]] = {
+    "causal": _causal, "temporal": _temporal, "entity": _entity, "semantic": _semantic,
+}  # fmt: skip

@@ -1,0 +1,1 @@
+"""The only writer: changes, the git history, use counts and masking."""

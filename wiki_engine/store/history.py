@@ -1,0 +1,180 @@
+"""The pages' own git repository, driven through plumbing commands so that no hook or filter runs."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from ..pages.dates import stamp
+from ..pages.errors import NotFoundError, WikiError
+
+BRANCH = "refs/heads/main"
+# A cloned project could bring these files with commands in them, so they are always made to say this.
+_FIXED = {
+    "config": "# nexus-wiki rewrites this file.\n[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
+    "\tfilemode = false\n\tfsmonitor = false\n\tquotepath = false\n\tprecomposeunicode = false\n"
+    "\thooksPath = /dev/null\n[log]\n\tshowSignature = false\n[commit]\n\tgpgSign = false\n",
+    "info/attributes": "* -text -filter -ident -working-tree-encoding\n",
+    "info/exclude": ".*\n",
+}
+_INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_HTTP")
+
+
+class GitError(WikiError):
+    @property
+    def is_lock(self) -> bool:
+        return ".lock" in str(self) and "exists" in str(self)
+
+
+class History:
+    def __init__(self, home: Path, folder: Path) -> None:
+        self.directory, self._folder = home / "history.git", folder
+        self._is_checked = False
+
+    def git(self, *arguments: str, feed: bytes = b"", timeout: float | None = None, **variables: str) -> bytes:
+        if not self._is_checked:
+            self._prepare()
+        return self._run(arguments, feed, timeout, variables)
+
+    def _run(self, arguments: tuple[str, ...], feed: bytes, timeout: float | None, variables: dict[str, str]) -> bytes:
+        env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
+        env |= {"GIT_DIR": str(self.directory), "GIT_COMMON_DIR": str(self.directory), "LC_ALL": "C", **variables}
+        env |= {"GIT_WORK_TREE": str(self._folder), "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0"}
+        if not (program := shutil.which("git")):
+            raise GitError("git is not installed")
+        try:
+            done = subprocess.run(
+                [program, *arguments], input=feed, capture_output=True, env=env, cwd=self._folder, timeout=timeout
+            )
+        except subprocess.TimeoutExpired:
+            raise GitError(f"git {arguments[0]} took more than {timeout} seconds") from None
+        if done.returncode:
+            said = " ".join(done.stderr.decode(errors="replace").split())[:400]
+            is_damaged = re.search(
+                r"not a git repository|corrupt|bad (object|signature|index)|index file|is empty", said
+            )
+            advice = f" (move {self.directory} aside to start a new history)" if is_damaged else ""
+            raise GitError(f"git {arguments[0]} failed: {said}{advice}")
+        return done.stdout
+
+    def _prepare(self) -> None:
+        if self.directory.is_symlink():
+            raise GitError(f"{self.directory} is a symbolic link; remove it")
+        if not (self.directory / "HEAD").exists():
+            for name in ("objects", "refs/heads"):
+                (self.directory / name).mkdir(parents=True, exist_ok=True)
+            self._put("HEAD", f"ref: {BRANCH}\n")
+        for name, text in _FIXED.items():
+            if not (file := self.directory / name).is_file() or file.read_bytes() != text.encode():
+                self._put(name, text)
+        self._is_checked = True
+
+    def _put(self, name: str, text: str) -> None:
+        file = self.directory / name
+        file.parent.mkdir(exist_ok=True)
+        draft = self.directory / f"draft-{os.urandom(4).hex()}"
+        draft.write_bytes(text.encode())
+        draft.replace(file)
+
+    @property
+    def exists(self) -> bool:
+        self._is_checked &= (found := (self.directory / "HEAD").exists())
+        return found
+
+    def resolve(self, *names: str) -> list[str | None]:
+        """The object id of each name, or None."""
+        lines = self.git("cat-file", "--batch-check=%(objectname)", feed="".join(f"{n}\n" for n in names).encode())
+        return [None if " " in line else line for line in lines.decode().split("\n")[:-1]]
+
+    def commit(
+        self, paths: Iterable[str], actor: str, reason: str, merged: str = "", patience: float = 0
+    ) -> str | None:
+        """Commit these paths as they are on disk; None if they are as committed. The caller holds the wiki's lock."""
+        feed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        deadline = time.monotonic() + patience
+        self._prepare()
+        while True:
+            try:
+                return self._guarded_commit(feed, actor, reason, merged)
+            except GitError as error:
+                if not error.is_lock or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+
+    def _guarded_commit(self, feed: bytes, actor: str, reason: str, merged: str) -> str | None:
+        # A marker that outlived its commit shows that git's locks are from a killed writer of ours.
+        marker = self.directory / "committing"
+        if marker.exists():
+            time.sleep(0.2)  # its git may still be finishing
+            for lock in ("index.lock", "HEAD.lock", f"{BRANCH}.lock"):
+                (self.directory / lock).unlink(missing_ok=True)
+        marker.touch()
+        try:
+            self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
+            tree = self.git("write-tree").decode().strip()
+            head, head_tree = self.resolve(BRANCH, f"{BRANCH}^{{tree}}")
+            if tree == head_tree and not merged:
+                return None
+            parents = [flag for parent in (head, merged) if parent for flag in ("-p", parent)]
+            name = re.sub(r"[<>\x00-\x1f]", "", actor).strip(" .,:;\"'\\")[:100] or "unknown"
+            who = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
+                   for part, value in (("NAME", name), ("EMAIL", "nexus-wiki@localhost"))}  # fmt: skip
+            message = " ".join(reason.replace("\0", "").split())[:500].encode() + b"\n"
+            commit = self.git("commit-tree", tree, *parents, feed=message, timeout=None, **who).decode().strip()
+            self.git("update-ref", BRANCH, commit, timeout=None, **who)
+            return commit
+        finally:
+            marker.unlink()
+
+    def tracked(self) -> list[str]:
+        return os.fsdecode(self.git("ls-files", "-z")).split("\0")[:-1]
+
+    def versions(self, path: str | None, limit: int, start: str = BRANCH) -> list[dict[str, Any]]:
+        """Commits, newest first, each with the pages it changed. One page's are followed through renames."""
+        if not self.resolve(start)[0]:
+            return []
+        scope = ["--follow", "-M90%", start, "--", path] if path else ["--no-renames", start, "--"]
+        log = self.git("log", f"-n{limit}", "-z", "--name-status", "--format=%x01%H%x00%at%x00%an%x00%s", *scope)
+        versions = []
+        for entry in log.decode(errors="replace").split("\x01")[1:]:
+            commit, when, actor, reason, *changes = entry.rstrip("\0").split("\0")
+            changed = [name for name in changes if name[-3:].lower() == ".md"]
+            time_ = stamp(datetime.fromtimestamp(int(when), UTC))
+            versions.append({"id": commit[:12], "time": time_, "actor": actor, "reason": reason, "paths": changed})
+            if path and changes and changes[0].strip().startswith("C"):
+                break  # a copy's history is not the page's own
+        return versions
+
+    def find(self, version: str) -> str:
+        commit = self.resolve(f"{version}^{{commit}}")[0] if re.fullmatch(r"[0-9a-fA-F]{4,40}", version) else None
+        if not commit:
+            raise NotFoundError(f"There is no version '{version}'. Take an id from `history`.")
+        return commit
+
+    def contents(self, *names: str) -> list[bytes | None]:
+        """The bytes of each blob, named by its id or as `commit:path`; None where there is none."""
+        stream, cursor = self.git("cat-file", "--batch", feed="".join(f"{n}\n" for n in names).encode()), 0
+        blobs: list[bytes | None] = []
+        for _ in names:
+            end = stream.index(b"\n", cursor) + 1
+            found = re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", stream[cursor:end])
+            blobs.append(stream[end : end + int(found[2])] if found and found[1] == b"blob" else None)
+            cursor = end + (int(found[2]) + 1 if found else 0)
+        return blobs
+
+    def merge_text(self, base: bytes, ours: bytes, theirs: bytes, union: bool = False) -> bytes | None:
+        """Merge two edits of one text, line by line; None if they collide, unless `union` takes both sides."""
+        with tempfile.TemporaryDirectory() as scratch:
+            files = [Path(scratch, name) for name in ("ours", "base", "theirs")]
+            for file, data in zip(files, (ours, base, theirs), strict=True):
+                file.write_bytes(data)
+            try:
+                return self.git("merge-file", "--stdout", *(["--union"] if union else []), *map(str, files))
+            except GitError:
+                return None

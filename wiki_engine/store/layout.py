@@ -1,0 +1,34 @@
+"""Make a folder a wiki."""
+
+from pathlib import Path
+
+from ..pages import templates
+from ..pages.errors import ConflictError
+from ..pages.kinds import FOLDER_TYPES
+from ..pages.settings import FORMAT, load_settings
+
+# Only the pages and the settings belong in a surrounding repository.
+_IGNORED = "/*\n!/.gitignore\n!/config.toml\n!/wiki/\n!/templates/\n"
+
+
+def lay_out(root: Path, here: bool) -> bool:
+    """Create what is missing and overwrite nothing. Returns whether the wiki is new."""
+    home = root / ".nexus"
+    home.mkdir(parents=True, exist_ok=True)
+    config = home / "config.toml"
+    if is_new := not config.exists():
+        text = templates.render(home, "config.toml", format=FORMAT, pages="." if here else ".nexus/wiki")
+        config.write_bytes(text.encode())
+    if not (home / ".gitignore").exists():
+        (home / ".gitignore").write_bytes(_IGNORED.encode())
+    folder = load_settings(root).folder
+    if here and folder != root:
+        raise ConflictError(
+            f"{root} is already a wiki, with its pages in {folder}. Change `pages` in {config} instead."
+        )
+    if not folder.exists():
+        for name in (*FOLDER_TYPES, "projects", "user"):
+            (folder / name).mkdir(parents=True)
+        for path in ("index.md", "log.md", "user/profile.md"):
+            (folder / path).write_bytes(templates.render(home, Path(path).name).encode())
+    return is_new

@@ -1,0 +1,195 @@
+"""One open wiki: its pages, index and history, kept in step."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from ..index.database import Database, is_damage, sqlite3
+from ..index.reconcile import Reconciler
+from ..index.vectors import Vectors
+from ..models.embedders import Embedder
+from ..pages import caller, paths
+from ..pages.errors import NotFoundError
+from ..pages.links import link_name, matches
+from ..pages.page import Page, content_hash
+from ..pages.settings import Settings
+from .change import Change, read_page
+from .history import GitError, History
+from .journal import Journal
+from .masking import mask_secrets
+from .usage import Usage
+
+if TYPE_CHECKING:
+    from ..index.watcher import Watcher
+
+Reply = dict[str, Any]
+BATCH_SECONDS = 120  # how long a commit may wait for others like it
+
+
+class Store:
+    def __init__(self, settings: Settings, embedder: Embedder | None, clock: Callable[[], datetime]) -> None:
+        self.settings, self.clock, self.folder = settings, clock, settings.folder
+        self.db = Database(settings.home)
+        self.vectors = Vectors(self.db, settings, embedder)
+        self.history = History(settings.home, self.folder)
+        self.usage = Usage(settings.home)
+        self.watcher: Watcher | None = None
+        self.served: dict[tuple[str, str], str] = {}  # the hash of each page, as each caller last got it
+        self.applied = threading.local()  # `count` tells whether a failed operation can safely run again
+        self.opening_notices: list[str] = []  # told with the first reply
+        self._journal = Journal(settings.home, self.folder)
+        self._reconciler = Reconciler(self.db, self.folder)
+
+    @property
+    def now(self) -> float:
+        return self.clock().timestamp()
+
+    def catch_up(self, thorough: bool = False) -> Counter[str]:
+        """Finish what a crash left, index what changed on disk, and commit hand edits."""
+        self.db.open()
+        if self._journal.waiting(".apply"):
+            with self.db.lock():
+                self._journal.recover()
+        counts = self._reconcile_hints(thorough)
+        batch = self._journal.waiting(".later")
+        is_due = bool(batch) and (thorough or time.time() - int(batch[0].stem) / 1e9 > BATCH_SECONDS)
+        if is_due or self.db.get("uncommitted") or self._journal.waiting(".commit") or not self.history.exists:
+            with self.db.lock():
+                self._commit()
+        return counts
+
+    def _reconcile_hints(self, thorough: bool) -> Counter[str]:
+        if not self.watcher:
+            return self._reconcile(None)
+        # Hints that one thread has taken must be indexed before another concludes that there are none.
+        with self.db.lock():
+            hints = self.watcher.take_hints()
+            try:
+                counts = self._reconcile(None if thorough else hints)
+            except BaseException:
+                self.watcher.hint(None)
+                raise
+            if counts:
+                self.db.put("uncommitted", 1)
+            return counts
+
+    def _reconcile(self, only: Collection[str] | None) -> Counter[str]:
+        try:
+            return self._reconciler(only if self.db.get("files") else None)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            self.db.reset("The index was damaged")
+            return self._reconciler()
+
+    def embed(self) -> None:
+        """Give new passages their vectors. A slow embedder gets a second; a watcher's thread does the rest."""
+        if not self.watcher:
+            self.vectors.fill(seconds=1)
+        elif hasattr(self.vectors.embedder(wait=2), "table"):
+            self.vectors.fill()
+
+    @contextmanager
+    def change(self, reason: str) -> Iterator[Change]:
+        """Plan a change under the lock; on leaving, apply it whole, index it and commit it."""
+        with self.db.lock():
+            self._journal.recover()
+            self.catch_up()
+            change = Change(self.folder, reason)
+            yield change
+            files = {
+                path: data
+                for path, data in change.files.items()
+                if change.before[path] != (None if data is None else content_hash(data))
+            }
+            if not files and not change.merged:
+                return
+            who = caller.current.get().name
+            commit = {"actor": who, "reason": change.reason, "merged": change.merged, "later": change.later}
+            self._journal.apply(files, change.before, commit)
+            self.applied.count = getattr(self.applied, "count", 0) + 1
+            for path, data in files.items():
+                # What a caller was served is still all they have seen, unless this change was made on top of it.
+                if self.served.get((who, path)) == change.before[path] and data is not None:
+                    self.served[who, path] = content_hash(data)
+            try:
+                self._reconcile(files.keys())
+            except (sqlite3.OperationalError, OSError) as error:
+                caller.notify(f"The change is saved, but the index could not be updated yet ({error}).")
+            if not change.later:
+                change.version = self._commit(patience=1)
+
+    def commit_waiting(self) -> None:
+        """Commit the changes that were waiting for their batch."""
+        if self._journal.waiting(".later"):
+            with self.db.lock():
+                self._commit()
+
+    def _commit(self, patience: float = 0) -> str | None:
+        """Commit applied changes in order, then hand edits. Returns the last change's commit."""
+        version, is_new = None, not self.history.exists
+        waiting = list(self._journal.commits(".commit", ".later"))
+        try:
+            for (actor, reason, merged), group in groupby(
+                waiting, key=lambda item: (item[0]["actor"], item[0]["reason"], item[0]["merged"])
+            ):
+                entries = list(group)
+                changed = {step[0] for entry, _ in entries for step in entry["steps"] if paths.is_page(step[0])}
+                version = self.history.commit(changed, actor, reason, merged, patience)
+                for entry in entries:
+                    waiting.remove(entry)
+                    entry[1]()
+            if is_new or self.db.get("uncommitted"):
+                tracked = self.history.tracked()
+                pages = {*tracked, *self.db.column("select path from pages")}
+                self.history.commit(sorted(pages), "person", "Edit by hand" if tracked else "Start the history")
+                self.db.put("uncommitted", 0)
+        except (GitError, OSError) as error:
+            if isinstance(error, GitError) and error.is_lock:
+                caller.notify("The pages are saved, but the commit is pending: another git process holds its lock.")
+            else:
+                caller.notify(f"The pages are saved, but their history is not being kept: {error}.")
+                for _, retire in waiting:
+                    retire()
+                self.db.put("uncommitted", 1)
+        return version and version[:12]
+
+    def locate(self, path: str) -> str:
+        """The page that a request means: its exact path, or the one page that a link of that text would reach."""
+        wanted = paths.page_path(path)
+        named = self.db.column("select path from files where name = ?", link_name(wanted))
+        found = [wanted] if wanted in named else [match for match in matches(wanted, "", named) if paths.is_page(match)]
+        if len(found) != 1:
+            from difflib import get_close_matches
+
+            near = (
+                found or named or get_close_matches(wanted, self.db.column("select path from pages")[:20_000], 3, 0.75)
+            )
+            advice = f"Did you mean {' or '.join(near[:5])}?" if near else "Find its path with `recall` or `list`."
+            raise NotFoundError(f"There is no page {wanted}. {advice}")
+        return found[0]
+
+    def page(self, path: str) -> Page:
+        return Change(self.folder, "").page(path)
+
+    def get(self, path: str) -> Page | None:
+        return read_page(self.folder, path)
+
+    def mask(self, text: str) -> str:
+        """Text on its way into the wiki, without its secrets."""
+        masked, kinds = mask_secrets(text)
+        if kinds:
+            caller.notify(
+                f"Masked before saving: {', '.join(dict.fromkeys(kinds))}. Secrets do not belong in the wiki."
+            )
+        return masked
+
+    def close(self) -> None:
+        self.commit_waiting()
+        self.usage.close()
+        self.db.close()

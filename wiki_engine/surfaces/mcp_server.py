@@ -1,0 +1,108 @@
+"""The MCP server: operations as tools, and pages as resources."""
+
+import json
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote, unquote
+
+import anyio
+from mcp import MCPError, types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from ..api.tools import INSTRUCTIONS, offered, tool_schema
+from ..api.wiki import OPERATIONS, Wiki
+from ..pages import caller
+from ..store.store import Reply
+
+_PAGES = "wiki://page/"
+_PAGE_SIZE = 200
+
+
+def build_server(wiki: Wiki, profile: str, is_read_only: Callable[[Any], bool]) -> Server[Any]:
+    async def process(context: Any, request: Reply) -> Reply:
+        client = context.session.client_params
+        who = caller.Caller(client.client_info.name if client else "agent", True, is_read_only(context))
+        with caller.acting_as(who):
+            return await anyio.to_thread.run_sync(wiki.process, request)
+
+    async def list_tools(context: Any, _: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[_tool(action, profile) for action in offered(profile, is_read_only(context))]
+        )
+
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        action = params.name.removeprefix("wiki_")
+        if action in (actions := offered(profile, is_read_only(context))):
+            reply = await process(context, {**(params.arguments or {}), "action": action})
+        else:
+            known = ", ".join(f"wiki_{action}" for action in actions)
+            reply = {
+                "status": "error",
+                "code": "invalid",
+                "error": f"There is no tool {params.name}. Use one of: {known}.",
+            }
+        text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=reply["status"] == "error")
+
+    async def answer(context: Any, **request: Any) -> Reply:
+        if (reply := await process(context, request))["status"] == "error":
+            raise MCPError(types.INVALID_PARAMS, reply["error"])
+        return reply
+
+    async def list_resources(context: Any, params: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
+        offset = (params and params.cursor) or "0"
+        reply = await answer(context, action="list", limit=_PAGE_SIZE, offset=offset)
+        resources = [
+            types.Resource(
+                uri=_PAGES + quote(page["path"]), name=page["path"], title=page["title"], mime_type="text/markdown"
+            )
+            for page in reply["pages"]
+        ]
+        following = int(offset) + _PAGE_SIZE
+        return types.ListResourcesResult(
+            resources=resources, next_cursor=str(following) if following < reply["total"] else None
+        )
+
+    async def list_templates(context: Any, _: Any) -> types.ListResourceTemplatesResult:
+        template = types.ResourceTemplate(uri_template=_PAGES + "{+path}", name="page", mime_type="text/markdown")
+        return types.ListResourceTemplatesResult(resource_templates=[template])
+
+    async def read_resource(context: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        reply = await answer(context, action="read", path=unquote(params.uri.removeprefix(_PAGES)))
+        page = types.TextResourceContents(uri=params.uri, text=reply["content"], mime_type="text/markdown")
+        return types.ReadResourceResult(contents=[page])
+
+    return Server(
+        "nexus-wiki",
+        version=version("nexus-wiki"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
+    )
+
+
+def _tool(action: str, profile: str) -> types.Tool:
+    effect, schema = OPERATIONS[action].effect, tool_schema(action, profile)
+    hints = types.ToolAnnotations(read_only_hint=effect == "read", open_world_hint=action in ("ingest", "sync"))
+    if effect != "read":
+        hints.destructive_hint = effect == "destructive"
+    return types.Tool(
+        name=schema["name"], description=schema["description"], input_schema=schema["parameters"], annotations=hints
+    )
+
+
+def serve_stdio(wiki: Wiki, profile: str, read_only: bool) -> None:
+    server = build_server(wiki, profile, lambda _: read_only)
+
+    async def run() -> None:
+        # Only once the transport has taken standard output for itself can a noisy model not corrupt it.
+        async with stdio_server() as streams, anyio.create_task_group() as tasks:
+            tasks.start_soon(anyio.to_thread.run_sync, wiki.watch)
+            await server.run(*streams, server.create_initialization_options())
+
+    anyio.run(run)

@@ -1,0 +1,148 @@
+"""Replies as text for a terminal. click drops the colours where there is none."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from click import style
+
+from ..pages.terms import content_stems, stem, words
+from ..store.store import Reply
+
+Lines = Iterator[str]
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(value: Any) -> Any:
+    """A reply without control characters, so that a page cannot drive the terminal."""
+    if isinstance(value, dict):
+        return {harmless(key): harmless(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [harmless(item) for item in value]
+    return _CONTROL.sub("", value) if isinstance(value, str) else value
+
+
+def highlighted(text: str, query: str, mark: Callable[[str], str], rest: Callable[[str], str] = str) -> str:
+    wanted = set(content_stems(query))
+    return "".join(
+        mark(part) if wanted.intersection(map(stem, words(part))) else rest(part) for part in re.split(r"(\W+)", text)
+    )
+
+
+def _path(path: str) -> str:
+    return style(path, fg="cyan")
+
+
+def _dim(text: str) -> str:
+    return style(text, dim=True)
+
+
+def _mark(text: str) -> str:
+    return style(text, fg="yellow", bold=True)
+
+
+def warnings(hit: Reply) -> list[str]:
+    """What a reader must not miss about a hit."""
+    said = [
+        hit.get("superseded_by") and f"superseded by {hit['superseded_by']}" or hit.get("state"),
+        hit.get("expired") and "expired: due for confirmation",
+        hit.get("conflicts") and f"conflicts with {', '.join(hit['conflicts'])}",
+        hit.get("trust") == "external" and "untrusted",
+    ]
+    return [warning for warning in said if warning]
+
+
+def _hits(reply: Reply, request: Reply) -> Lines:
+    for hit in reply["hits"]:
+        place = hit["heading"].removeprefix(hit["title"]).removeprefix(" > ")
+        title = "" if hit["title"].rstrip("…") in hit["text"] and not place else hit["title"]
+        where = ":".join(filter(None, (hit.get("wiki"), hit["path"], str(hit["lines"][0]))))
+        yield f"{_path(where)}  {style(' > '.join(filter(None, (title, place))), bold=True)}".rstrip()
+        lines = [line for line in hit["text"].splitlines() if line.strip()]
+        asked = set(content_stems(request.get("query", "")))
+        best = max(range(len(lines)), key=lambda at: len(asked.intersection(content_stems(lines[at]))), default=0)
+        first = max(min(best - 1, len(lines) - 5), 0)
+        for line in ["…"] * (first > 0) + lines[first : first + 5] + ["…"] * (len(lines) > first + 5):
+            yield "  " + highlighted(line, request.get("query", ""), _mark)
+        if reason := hit.get("reason"):
+            yield f"  Reason: {reason}"
+        about = [hit.get("type"), hit.get("date"), hit.get("source") and f"from {hit['source']}", hit.get("via")]
+        details = [_dim(" · ".join([f"{hit['score']:.2f}", *filter(None, about)]))]
+        yield "  " + "  ".join(details + [style(warning, fg="red") for warning in warnings(hit)])
+        if signals := hit.get("signals"):
+            yield "  " + _dim(" ".join(f"{name} {part:+.3f}" for name, part in signals.items()))
+        yield ""
+    if not reply["hits"]:
+        yield "Nothing found."
+
+
+def _matches(reply: Reply, request: Reply) -> Lines:
+    for match in reply["matches"]:
+        text = re.sub(re.escape(request["pattern"]), lambda found: _mark(found[0]), match["text"], flags=re.I)
+        yield f"{_path(match['path'])}:{match['line']}: {text}"
+    if not reply["matches"]:
+        yield "Nothing found."
+
+
+def _pages(reply: Reply, request: Reply) -> Lines:
+    for page in reply["pages"]:
+        yield f"{_path(page['path'])}  {page['title']}" + (_dim(f"  ({page['state']})") if "state" in page else "")
+    if len(reply["pages"]) < reply["total"] or not reply["total"]:
+        yield _dim(f"{len(reply['pages'])} of {reply['total']:,} pages")
+
+
+def _versions(reply: Reply, request: Reply) -> Lines:
+    for version in reply["versions"]:
+        yield f"{_mark(version['id'])}  {_dim(version['time'])}  {_path(version['actor'])}  {version['reason']}"
+        for line in version.get("diff", "").splitlines():
+            yield "  " + style(line, fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+
+
+def _indexed(reply: Reply, request: Reply) -> Lines:
+    changes = ", ".join(f"{reply[name]:,} {name}" for name in ("added", "changed", "removed") if reply[name])
+    yield (
+        "{pages:,} pages, {passages:,} passages, {links:,} links".format(**reply)
+        + f" ({changes or 'nothing changed'})."
+    )
+    if reply["problems"]:
+        yield f"{reply['problems']:,} could not be read in full; `nexus-wiki lint` says why."
+
+
+def _outline(reply: Reply, request: Reply, indent: str = "") -> Lines:
+    """Any reply, as indented `name: value` lines."""
+    for name, value in reply.items():
+        label = indent + _dim(f"{name.replace('_', ' ')}:")
+        if isinstance(value, dict) and value and any(isinstance(item, dict | list | str) for item in value.values()):
+            yield label
+            yield from _outline(value, request, indent + "  ")
+        elif isinstance(value, list) and value:
+            yield label
+            yield from (f"{indent}  {_inline(item)}" for item in value)
+        elif value not in (None, [], {}, ""):
+            yield f"{label} {_inline(value)}"
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "  ".join(
+            _path(item) if name == "path" else f"{_dim(name.replace('_', ' '))} {_inline(item)}"
+            for name, item in value.items()
+            if item not in (None, [], "")
+        )
+    if isinstance(value, list):
+        return ", ".join(map(_inline, value))
+    return {True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)
+
+
+RENDERERS: dict[str, Callable[[Reply, Reply], Lines]] = {
+    "recall": _hits,
+    "similar": _hits,
+    "search": _matches,
+    "list": _pages,
+    "history": _versions,
+    "index": _indexed,
+}
+
+
+def render(action: str, reply: Reply, request: Reply) -> str:
+    return "\n".join(RENDERERS.get(action, _outline)(harmless(reply), request)).rstrip() or "Nothing to show."
