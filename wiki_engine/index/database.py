@@ -1,8 +1,9 @@
 """The index's SQLite file: its schema, its connections, and starting it anew."""
 
+import json
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,9 +24,12 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"1/{Stemmer.version()}"
+VERSION = f"1/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
-SCHEMA = """
+PAGE_BITS = 22  # a passage's id, shifted right by this, is its page's id
+_CONTENTLESS = ", content = '', contentless_delete = 1" if sqlite3.sqlite_version_info >= (3, 43) else ""
+
+SCHEMA = f"""
 create table meta (key text primary key, value) without rowid;
 create table files (path text primary key, name text, signature text, hash text) without rowid;
 create index files_name on files (name);
@@ -40,13 +44,15 @@ create table page_terms (page integer primary key, names blob, anchors text, ter
 create table properties (key text, value text, page integer, primary key (key, value, page)) without rowid;
 create index properties_page on properties (page);
 create table passages (
-    id integer primary key autoincrement, page integer, position integer, digest text, heading text,
-    first_line integer, last_line integer, speaker text, vector blob, text text, terms blob
+    id integer primary key, page integer, digest text, position integer, first_line integer, last_line integer,
+    heading text, speaker text, text text, terms blob
 );
 create index passages_page on passages (page, position);
 create index passages_digest on passages (digest);
+create table vectors (id integer primary key, vector blob);
 create table unembedded (id integer primary key);
-create virtual table words using fts5 (stems, extras, tokenize = "ascii tokenchars '+#~._'");
+create virtual table words using fts5 (stems, tokenize = "ascii tokenchars '+#._'" {_CONTENTLESS});
+insert into words (words, rank) values ('hashsize', 16000000);
 create virtual table vocabulary using fts5vocab (words, row);
 create table links (
     source text, relation text, written text, name text, anchor text, line integer, target text, rivals integer
@@ -54,9 +60,15 @@ create table links (
 create index links_source on links (source);
 create index links_name on links (name);
 create index links_typed on links (relation) where relation != 'link';
-create index links_unresolved on links (rivals) where rivals is null;
 create index links_target on links (target, relation);
 """
+
+
+IN = "in (select value from json_each(?))"  # takes `listed(...)`, however long
+
+
+def listed(values: Iterable[Any]) -> str:
+    return json.dumps(list(values))
 
 
 def is_damage(error: Exception) -> bool:
@@ -71,7 +83,7 @@ class Database:
         self.file = home / "index.db"
         self.knn_problem = ""
         self._local = threading.local()
-        self._threads = threading.RLock()
+        self.thread_lock = threading.RLock()
         self._processes: Any = None
         self._memo: tuple[Any, dict[Any, Any]] = (None, {})
 
@@ -79,7 +91,7 @@ class Database:
     def lock(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
-        with self._threads:
+        with self.thread_lock:
             self._processes = self._processes or FileLock(self.file.with_name("lock"), thread_local=False)
             try:
                 self._processes.acquire(timeout=limits.LOCK_SECONDS, poll_interval=0.005)
@@ -94,13 +106,14 @@ class Database:
 
     def open(self) -> None:
         """Connect this thread to the file that is now the index, making it if need be."""
-        if self._connect():
+        if self.connect():
             return
         with self.lock():
-            if not self._connect():
+            if not self.connect():
                 self.reset("The index is damaged or from another version" if self.file.exists() else "")
 
-    def _connect(self) -> bool:
+    def connect(self) -> bool:
+        """Whether this thread is now connected to a usable index."""
         try:
             identity = os.stat(self.file).st_ino
             if getattr(self._local, "identity", None) != identity:
@@ -125,7 +138,7 @@ class Database:
             connection.load_extension(str(Path(extension.origin or "").with_name("vec0")) if extension else "vec0")
         except (AttributeError, sqlite3.OperationalError) as error:
             self.knn_problem = f"{sqlite3.__name__} cannot load sqlite-vec ({error})"
-        connection.execute("pragma synchronous = normal")
+        connection.executescript("pragma synchronous = normal; pragma cache_size = -16000")
         return connection
 
     def reset(self, why: str = "") -> None:
@@ -138,10 +151,11 @@ class Database:
                 Path(f"{self.file}{suffix}").unlink(missing_ok=True)
             self._local.connection = self._new_connection()
             tables = Tables(self.connection, execute_plugins=False)
+            tables.execute("pragma page_size = 8192")
             tables.enable_wal()
             tables.executescript(SCHEMA)
             tables.table("meta").insert_all([{"key": "uncommitted", "value": 1}, {"key": "version", "value": VERSION}])
-            self._connect()
+            self.connect()
         if why:
             notify(f"{why}, so it was rebuilt from the pages.")
 
@@ -169,6 +183,10 @@ class Database:
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self.connection.execute(sql, values).fetchall()
+
+    def each(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        if rows:
+            self.connection.executemany(sql, rows)
 
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.connection.execute(sql, values)]

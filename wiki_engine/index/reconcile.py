@@ -6,14 +6,13 @@ from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
-from ..pages import limits
 from ..pages.caller import progress
 from ..pages.links import link_name, matches
-from ..pages.page import Page
 from ..pages.paths import is_page
-from .database import Database
-from .rows import remove_page, store_page
-from .scan import scan, scan_only, settled_signature
+from .database import IN, Database, listed
+from .derive import derive_all
+from .rows import Resolver, remove_page, store_page
+from .scan import scan, scan_only
 
 
 class Reconciler:
@@ -36,13 +35,7 @@ class Reconciler:
             known = dict(self._signatures())
             with db.transaction("immediate"):
                 renamed = {link_name(path) for path in stale if (path in disk) != (path in known)}
-                # Removals come last, so that a moved page can take over its old vectors.
-                for done, path in enumerate(sorted(stale, key=lambda path: (path not in disk, path))):
-                    counts[self._update(path, known) if path in disk else self._remove(path, known)] += 1
-                    if len(stale) > 200:
-                        progress("Indexing pages", done + 1, len(stale))
-                del counts[""]
-                self._resolve_links(renamed)
+                self._update(stale, disk, renamed, known, counts)
                 version = os.urandom(8).hex()
                 db.put("files", version)
                 if counts or renamed:
@@ -65,61 +58,49 @@ class Reconciler:
             return {path for path in only if disk.get(path) != known.get(path)}
         return set() if disk == known else {path for path, _ in disk.items() ^ known.items()}
 
-    def _remove(self, path: str, known: dict[str, str]) -> str:
-        self._db.rows("delete from files where path = ?", path)
-        remove_page(self._db, path)
-        return "removed" if known.pop(path, "") else ""
-
-    def _update(self, path: str, known: dict[str, str]) -> str:
-        db, outcome, signature, digest = self._db, "", "", ""
-        if is_page(path):
-            page, signature, modified, problem = self._read(path)
-            digest = page.hash + (signature if problem else "")
-            if db.column("select hash from files where path = ?", path) == [digest]:
-                db.rows("update pages set modified = ? where path = ?", modified, path)
-            else:
-                store_page(db, page, modified, problem or _problem(page))
-                outcome = "changed" if path in known else "added"
-        db.rows("insert or replace into files values (?, ?, ?, ?)", path, link_name(path), signature, digest)
-        known[path] = signature
-        return outcome
-
-    def _read(self, path: str) -> tuple[Page, str, float, str]:
-        """A page that cannot be read is indexed by its name alone, with the reason."""
-        try:
-            with open(self._folder / path, "rb") as file:
-                status = os.fstat(file.fileno())
-                signature = settled_signature(status)
-                if status.st_size <= limits.PAGE_BYTES:
-                    return Page(path, file.read()), signature, status.st_mtime, ""
-                problem = f"1:larger than {limits.PAGE_BYTES:,} bytes, so its text is not indexed"
-                return Page(path, b""), signature, status.st_mtime, problem
-        except OSError as error:
-            return Page(path, b""), "unreadable", 0, f"1:cannot be read: {error.strerror}"
-
-    def _resolve_links(self, renamed: set[str]) -> None:
-        """Resolve new links, and again those whose name a file has just taken or left."""
-        db = self._db
-        named = cache(lambda name: db.column("select path from files where name = ?", name))
-
-        @cache
-        def resolve(written: str, name: str, folder: str) -> tuple[str | None, int]:
-            found = matches(written, f"{folder}/_" if folder else "_", named(name))
-            return (found[0], len(found) - 1) if found else (None, 0)
-
-        db.connection.executemany("update links set rivals = null where name = ?", [(name,) for name in renamed])
-        db.connection.executemany(
+    def _update(
+        self, stale: set[str], disk: dict[str, str], renamed: set[str], known: dict[str, str], counts: Counter[str]
+    ) -> None:
+        db, gone = self._db, stale - disk.keys()
+        hashes = dict(db.rows(f"select path, hash from files where path {IN}", listed(disk)))
+        db.each("delete from files where path = ?", [(path,) for path in gone])
+        db.each("insert or ignore into files values (?, ?, '', '')", [(path, link_name(path)) for path in disk])
+        resolve = _resolver(db)
+        # A link may mean another file now that one has taken or left its name.
+        affected = db.rows(f"select source, written, name, rowid from links where name {IN}", listed(renamed))
+        db.each(
             "update links set target = ?, rivals = ? where rowid = ?",
-            [
-                (*(resolve(written, name, source.rpartition("/")[0]) if written else (source, 0)), id_)
-                for id_, source, written, name in db.rows(
-                    "select rowid, source, written, name from links where rivals is null"
-                )
-            ],
+            [(*resolve(*row[:3]), row[3]) for row in affected],
         )
+        pages = [(path, hashes.get(path)) for path in sorted(disk) if is_page(path)]
+        for done, derived in enumerate(derive_all(self._folder, pages), 1):
+            db.rows(
+                "update files set signature = ?, hash = ? where path = ?", derived.signature, derived.hash, derived.path
+            )
+            if derived.page:
+                store_page(db, derived, resolve)
+                counts["changed" if derived.path in known else "added"] += 1
+            else:
+                db.rows("update pages set modified = ? where path = ?", derived.modified, derived.path)
+            disk[derived.path] = derived.signature
+            if len(pages) > 200:
+                progress("Indexing pages", done, len(pages))
+        known.update(disk)
+        # Removals come last, so that a moved page can take over its old vectors.
+        for path in gone:
+            remove_page(db, path)
+            counts.update(["removed"] if known.pop(path, "") else [])
 
 
-def _problem(page: Page) -> str:
-    if not page.is_utf8:
-        return "1:not UTF-8; save it as UTF-8"
-    return "{}:{}".format(*page.header.problem) if page.header.problem else ""
+def _resolver(db: Database) -> Resolver:
+    """Gives a link's target, and how many other files it could mean."""
+    named = cache(lambda name: db.column("select path from files where name = ?", name))
+
+    @cache
+    def from_folder(folder: str, written: str, name: str) -> tuple[str | None, int]:
+        found = matches(written, f"{folder}_", named(name))
+        return (found[0], len(found) - 1) if found else (None, 0)
+
+    return lambda source, written, name: (
+        from_folder(source[: source.rfind("/") + 1], written, name) if written else (None, 0)
+    )

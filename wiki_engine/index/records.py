@@ -7,10 +7,9 @@ from typing import Any, TypedDict
 
 from ..pages import dates, paths
 from ..pages.frontmatter import as_list, as_tags
-from .database import Database
-from .rows import property_value
+from .database import IN, Database, listed
+from .derive import property_value
 
-IN = "in (select value from json_each(?))"  # takes `listed(...)`, however long
 DATE = "coalesce(p.date, p.modified)"
 
 
@@ -63,10 +62,6 @@ class Record:
         return self.text(name).lower() in ("true", "yes", "on", "1")
 
 
-def listed(values: Iterable[Any]) -> str:
-    return json.dumps(list(values))
-
-
 def records(db: Database, condition: str = "1", *values: Any) -> list[Record]:
     rows = db.rows(f"select * from pages p where {condition}", *values)
     return [Record(*row[:-2], json.loads(row[-2]), row[-1]) for row in rows]  # type: ignore[call-arg]
@@ -103,7 +98,7 @@ def condition(filters: Filters) -> tuple[str, tuple[Any, ...]]:
             parts.append((f"p.{name} {IN}", listed(map(property_value, as_list(wanted)))))
         else:
             allowed = wanted if isinstance(wanted, list) else [wanted]
-            parts.append((has.format(f"value {IN}"), name, listed(property_value(v)[:300] for v in allowed)))
+            parts.append((has.format(f"value {IN}"), name, listed(property_value(v) for v in allowed)))
     return " and ".join(part[0] for part in parts) or "1", tuple(value for part in parts for value in part[1:])
 
 

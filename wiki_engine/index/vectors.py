@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 from ..models.embedders import Embedder, load_embedder
 from ..pages.caller import notify, progress
 from ..pages.errors import WikiError
 from ..pages.settings import Settings
-from .database import Database
-from .rows import embedding_text
+from .database import IN, Database, listed
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,9 +24,15 @@ RETRY_SECONDS = 600
 SLOW_BATCH = 32
 
 
+def _in_context(title: str, heading: str, text: str) -> str:
+    return "\n".join(part for part in (title if title[:40] not in text + heading else "", heading, text) if part)
+
+
 class Vectors:
     def __init__(self, db: Database, settings: Settings, embedder: Embedder | None) -> None:
         self._db, self._settings, self._embedder = db, settings, embedder
+        self._is_given = embedder is not None
+        self._searcher = ThreadPoolExecutor(1)
         self._loading = threading.Lock()
         self._failed_at = 0.0
         self._told = ""
@@ -96,8 +103,10 @@ class Vectors:
 
     def fill(self, seconds: float = float("inf"), wait: float = -1) -> int:
         """Embed the passages that lack a vector, outside the lock, until done or out of time."""
-        embedder, db, done = self.embedder(wait), self._db, 0
-        if embedder is None:
+        db, done = self._db, 0
+        if self._embedder is None and db.get("setting") == self._settings.model and not self.missing():
+            return 0  # with nothing to do, the model need not be loaded
+        if (embedder := self.embedder(wait)) is None:
             return 0
         deadline = time.monotonic() + seconds
         if db.get("model") != embedder.name or (db.get("width") and bool(db.get("knn")) == bool(db.knn_problem)):
@@ -105,8 +114,8 @@ class Vectors:
         total, is_static = self.missing(), hasattr(embedder, "table")
         while total and (is_static or time.monotonic() < deadline):
             rows = db.rows(
-                """select u.id, title, heading, text, vector from unembedded u cross join passages s on s.id = u.id
-                cross join pages p on p.id = s.page limit ?""",
+                """select u.id, title, heading, text, vector, digest from unembedded u cross join passages s using (id)
+                cross join pages p on p.id = s.page left join vectors v on v.id = u.id limit ?""",
                 2048 if is_static else SLOW_BATCH,
             )
             if not rows or not self._store(embedder, rows):
@@ -121,9 +130,10 @@ class Vectors:
         with db.lock(), db.transaction("immediate"):
             if db.get("model") not in (None, embedder.name):
                 notify(f"The embedding model is now {embedder.name}, so every passage is embedded again.")
-            db.rows("update passages set vector = null where vector is not null")
+            db.rows("delete from vectors")
             db.rows("insert or ignore into unembedded select id from passages")
             db.put("model", embedder.name)
+            db.put("setting", None if self._is_given else self._settings.model)
             db.put("width", None)
 
     def _store(self, embedder: Embedder, rows: list[Any]) -> bool:
@@ -131,9 +141,8 @@ class Vectors:
 
         db = self._db
         blobs = {row["id"]: row["vector"] for row in rows}
-        identity = db.file.stat().st_ino
         if wanted := [row for row in rows if row["vector"] is None]:
-            vectors = self.embed(embedder, [embedding_text(*row[1:4]) for row in wanted])
+            vectors = self.embed(embedder, [_in_context(*row[1:4]) for row in wanted])
             if vectors is None:
                 return False
             if db.get("width") not in (None, vectors.shape[1]):
@@ -142,25 +151,42 @@ class Vectors:
             scaled = np.round(vectors * 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12))
             blobs |= {row["id"]: vector.tobytes() for row, vector in zip(wanted, scaled.astype(np.int8), strict=True)}
         with db.lock(), db.transaction("immediate"):
-            if db.get("model") != embedder.name or db.file.stat().st_ino != identity:
-                return False  # another process changed the model, or rebuilt the index
+            if db.get("model") != embedder.name:
+                return False  # another process changed the model
             if not db.get("width"):
                 self._create(len(next(iter(blobs.values()))))
-            for id_, blob in blobs.items():
-                if db.connection.execute("delete from unembedded where id = ?", (id_,)).rowcount:
-                    db.rows("update passages set vector = ? where id = ?", blob, id_)
-                    if not db.knn_problem and any(blob):
-                        signs = np.packbits(np.frombuffer(blob, np.int8) > 0).tobytes()
-                        db.rows("insert into nearest (rowid, signs) values (?, vec_bit(?))", id_, signs)
+            # A passage may have been edited, or embedded by someone else, in the meantime.
+            waiting = dict(
+                db.rows(f"select id, digest from unembedded join passages using (id) where id {IN}", listed(blobs))
+            )
+            fresh = [(row["id"], blobs[row["id"]]) for row in rows if waiting.get(row["id"]) == row["digest"]]
+            db.each("delete from unembedded where id = ?", [row[:1] for row in fresh])
+            db.each("insert or replace into vectors values (?, ?)", fresh)
+            if fresh and not db.knn_problem:
+                matrix = np.frombuffer(b"".join(blob for _, blob in fresh), np.int8).reshape(len(fresh), -1)
+                signs = zip(fresh, np.packbits(matrix > 0, axis=1), matrix.any(axis=1), strict=True)
+                sql = "insert into nearest (rowid, signs) values (?, vec_bit(?))"
+                db.each(sql, [(row[0], bits.tobytes()) for row, bits, is_set in signs if is_set])
         return True
 
     def _create(self, width: int) -> None:
         db = self._db
         if not db.knn_problem:
             db.rows("drop table if exists nearest")
-            db.rows(f"create virtual table nearest using vec0 (signs bit[{-(-width // 8) * 8}])")
+            db.rows(f"create virtual table nearest using vec0 (signs bit[{-(-width // 8) * 8}], chunk_size = 4096)")
         db.put("width", width)
         db.put("knn", not db.knn_problem)
+
+    def start_nearest(self, *arguments: Any) -> Callable[[], list[int]]:
+        """`nearest` on a second core, while the caller searches by keywords."""
+
+        def search() -> list[int]:
+            return self.nearest(*arguments) if self._db.connect() else []
+
+        return self._searcher.submit(search).result
+
+    def close(self) -> None:
+        self._searcher.submit(self._db.close).result()
 
     def nearest(self, vector: np.ndarray, count: int, among: str = "", values: tuple[Any, ...] = ()) -> list[int]:
         """The ids of the nearest passages. `among` selects the ids to choose from, before the search."""

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from ..index.records import record
 from ..pages import caller, edit, paths, templates
-from ..recall.standing import current_version
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
 from ..pages.page import Page
+from ..recall.standing import current_version
 from ..store.change import Change
 from ..store.store import Reply, Store
 from ..store.usage import Use

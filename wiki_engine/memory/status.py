@@ -13,12 +13,16 @@ def index(store: Store, *, rebuild: bool = False) -> Reply:
     """
     if rebuild:
         store.db.reset()
-    counts = store.catch_up(thorough=True)
+    store.db.open()
     store.vectors.retry()
-    embedded = store.vectors.fill()
+    embedded = [0]
+    # Only a model that is quick, and already loaded, may work while the wiki is locked for the commit.
+    is_quick = not store.db.get("files") and hasattr(store.vectors.embedder(), "table")
+    counts = store.catch_up(thorough=True, meanwhile=lambda: is_quick and embedded.append(store.vectors.fill()))
+    embedded.append(store.vectors.fill())
     store.vectors.tell()
     changes = {name: counts[name] for name in ("added", "changed", "removed")}
-    return _sizes(store) | changes | {"embedded": embedded}
+    return _sizes(store) | changes | {"embedded": sum(embedded)}
 
 
 def _sizes(store: Store) -> Reply:

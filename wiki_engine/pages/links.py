@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from .paths import is_page, key
 
 _LINK = re.compile(
-    r"\[\[(?P<wiki>(?:[^\[\]|#\n\\]|\\(?!\|))*)(?:#(?P<anchor>[^\[\]|\n]*?))?(?:\\?\|[^\n]{0,500}?)?\]\]"
-    r"|\[(?:[^\[\]\n]|\[[^\[\]\n]*\])*\]\((?:<(?P<angled>[^<>\n]+)>|(?P<url>(?:[^\s()]|\([^\s()]*\))+))"
+    r"\[\[(?P<wiki>(?:[^\[\]|#\n\\]++|\\(?!\|))*+)(?:#(?P<anchor>[^\[\]|\n]*?))?(?:\\?\|[^\n]{0,500}?)?\]\]"
+    r"|\[(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+\]\((?:<(?P<angled>[^<>\n]++)>|(?P<url>(?:[^\s()]++|\([^\s()]*+\))++))"
     r"(?: +\"[^\"\n]*\")?\)"
 )
 _EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//|www\.", re.I)
@@ -28,7 +28,7 @@ class Link(NamedTuple):
 def find_links(text: str, visible: str, start: int, end: int, prop: str = "") -> Iterator[Link]:
     """The links in a span. `visible` is the text with its code blanked."""
     for found in _LINK.finditer(visible, start, end):
-        style = next(name for name in ("wiki", "angled", "url") if found[name] is not None)
+        style = "wiki" if found["wiki"] is not None else "angled" if found["angled"] else "url"
         first, last = found.span(style)
         if style == "wiki":
             target, anchor = text[first:last], text[slice(*found.span("anchor"))] if found["anchor"] else ""

@@ -139,6 +139,8 @@ class Page:
     def links(self) -> list[Link]:
         found: list[Link] = []
         for name, (_, node) in self.header.entries.items():
+            if "]" not in self.text[node.start : node.end]:
+                continue
             relation = re.sub(r"[ -]", "_", name.lower())
             quoted_once = "''" in self.text[node.start : node.end]
             for link in find_links(self.text, self.text, node.start, node.end, relation):

@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
+
+from .blocks import Heading, read_blocks
 
 PASSAGE_CHARS = 1000  # blocks under one heading are joined up to this
 BLOCK_CHARS = 2000  # one block stays whole up to this
@@ -15,15 +16,9 @@ GENERATED = re.compile(
 )
 _TURN = re.compile(r"\*\*([^*\n]{1,60}?)(?:\*\*:|:\*\*)\s")
 _HIDDEN = re.compile(
-    r"\\[\\`\[%]|(?<!`)(`{1,8})(?!`)(?:[^\n]|\n(?![ \t]*\r?\n)){1,2000}?(?<!`)\1(?!`)|%%.*?%%|<!--.{0,5000}?-->", re.S
+    r"\\[\\`\[%]|`(?<!``)(`{0,7})(?!`)(?:[^\n]|\n(?![ \t]*\r?\n)){1,2000}?(?<!`)`\1(?!`)|%%.*?%%|<!--.{0,5000}?-->",
+    re.S,
 )
-
-
-class Heading(NamedTuple):
-    level: int
-    text: str
-    start: int
-    end: int
 
 
 class Passage(NamedTuple):
@@ -34,16 +29,8 @@ class Passage(NamedTuple):
     speaker: str
 
 
-@cache
-def _parser() -> Any:
-    from markdown_it import MarkdownIt
-
-    # Inline parsing costs three times the rest, and gives no offsets.
-    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join", "reference"])
-
-
 def _blank(text: str) -> str:
-    return "\n".join(" " * len(line) for line in text.split("\n"))
+    return " " * len(text)
 
 
 class Structure:
@@ -51,25 +38,10 @@ class Structure:
 
     def __init__(self, text: str, body: int) -> None:
         self.text, self._body = text, body
-        self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._starts = [0, *accumulate(map((1).__add__, map(len, text.split("\n"))))]
         self._written = GENERATED.sub(lambda line: " " * len(line[0]), text) if "<!-- " in text else text
-        self.headings: list[Heading] = []
-        self._blocks: list[tuple[int, int, Heading | None]] = []
-        self._code: list[tuple[int, int]] = []
-        skipped = text.count("\n", 0, body)
-        tokens = _parser().parse(self._written[body:].replace("\r\n", "\n").replace("\r", " "))
-        for position, token in enumerate(tokens):
-            if token.map is None:
-                continue
-            start, end = (max(body, min(len(text), self._starts[line + skipped])) for line in token.map)
-            if token.type in ("fence", "code_block"):
-                self._code.append((start, end))
-            heading = None
-            if token.type == "heading_open":
-                heading = Heading(int(token.tag[1]), tokens[position + 1].content, start, end)
-                self.headings.append(heading)
-            if token.level == 0:
-                self._blocks.append((start, end, heading))
+        self._blocks, self._code = read_blocks(self._written, body)
+        self.headings = [heading for _, _, heading in self._blocks if heading]
 
     def line(self, offset: int) -> int:
         return bisect_right(self._starts, offset)

@@ -8,8 +8,10 @@ between. Scripts without spaces yield overlapping pairs of letters.
 import re
 import threading
 import unicodedata
-from array import array
-from functools import lru_cache
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cache
+from operator import add, itemgetter
 from zlib import crc32
 
 import Stemmer
@@ -25,16 +27,18 @@ STOP_WORDS = frozenset(
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0900-\u0963\u0966-\u0dff\u0f40-\u0fbc"
-_WORD = re.compile(
-    rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff])"
-)
+_WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff])"
+_ASCII_WORD = r"()([a-z0-9]+(?:\+\+|#(?!\w))?)"
+_compiled = cache(re.compile)  # the wide classes take milliseconds, which a command in English need not pay
 _COMPOUND = re.compile(r"[a-z0-9]+(?:[._][a-z0-9]+)+")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u0670\u0640\u00ad\u200b-\u200f\ufeff]")
 _SCRIPTS = (
     ("\u036f", "english"), ("\u03ff", "greek"), ("\u052f", "russian"), ("\u058f", "armenian"), ("\u05ff", ""),
     ("\u06ff", "arabic"), ("\u08ff", ""), ("\u097f", "hindi"), ("\u0b7f", ""), ("\u0bff", "tamil"),
+    ("\U0010ffff", ""),
 )  # fmt: skip
+_BREAKS = bytes(32 if byte < 128 and not (chr(byte).isalnum() or chr(byte) in "+#._") else byte for byte in range(256))
 _stemmers = threading.local()
 
 
@@ -47,53 +51,87 @@ def fold(text: str) -> str:
 
 
 def stem(word: str) -> str:
-    language = next((name for last, name in _SCRIPTS if word[0] <= last), "")
+    language = _SCRIPTS[bisect_left(_SCRIPTS, (word[0],))][1]
     if not language:
         return word
-    if language not in vars(_stemmers):
-        vars(_stemmers)[language] = Stemmer.Stemmer(language, 0)
-    return str(vars(_stemmers)[language].stemWord(word)) or word
+    if (stemmer := getattr(_stemmers, language, None)) is None:
+        setattr(_stemmers, language, stemmer := Stemmer.Stemmer(language, 0))
+    return stemmer.stemWord(word) or word
+
+
+def _runs(folded: str) -> list[tuple[str, str]]:
+    """Each is a run of a script without spaces, or else a word."""
+    return _compiled(_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+
+
+def _pairs(run: str) -> list[str]:
+    # The last Chinese character stands alone too, so that every one begins some term.
+    return [*map(add, run, run[1:]), *([run[-1]] if len(run) == 1 or "\u3400" <= run[-1] <= "\u9fff" else [])]
 
 
 def words(text: str) -> list[str]:
     """The folded words of a text, in order; pairs of letters where a script has no spaces."""
     found: list[str] = []
-    for run, word in _WORD.findall(fold(text)):
-        found += [word] if word else [run[at : at + 2] for at in range(len(run) - 1)] or [run]
+    for run, word in _runs(fold(text)):
+        found += [word] if word else _pairs(run)
     return found
 
 
-def _hashes(terms: list[str]) -> bytes:
-    return array("I", map(crc32, map(str.encode, terms))).tobytes()
+def prefixes(stems: Iterable[str]) -> list[str]:
+    """The beginnings that also count as terms, marked with `*`: one Chinese character, or five letters."""
+    return [stem[:size] + "*" for stem in stems if len(stem) >= (size := 1 if "\u3400" <= stem < "\ua000" else PREFIX)]
 
 
-def _chunk(chunk: str) -> tuple[str, str, bytes]:
-    stems: list[str] = []
-    extras: list[str] = []
+def term_hash(term: str) -> bytes:
+    """Four bytes for a term. Two letters of a script without spaces are their own hash."""
+    if len(term) <= 2 and not term.isascii() and _compiled(f"[{_UNSPACED}]").match(term):
+        return term.ljust(2).encode("utf-16-le")
+    return crc32(term.encode()).to_bytes(4, "little")
+
+
+def _chunk(chunk: str) -> tuple[bytes, bytes]:
     folded = fold(chunk)
-    for run, word in _WORD.findall(folded):
-        if run:
-            stems += [run[at : at + 2] for at in range(len(run) - 1)] or [run]
-            extras += ["~" + letter for letter in run if letter >= "\u3400"]
-        else:
-            stems.append(stem(word := word[:64]))
-            if len(word) >= PREFIX:
-                extras.append("~" + word[:PREFIX])
-    if not chunk.isalpha():
-        extras += [name[:64] for name in _COMPOUND.findall(folded[:500])]
-    if len(parts := _CAMEL.split(chunk)) > 1:
-        extras += map(stem, words(" ".join(parts)))
-    return " ".join(stems), " ".join(extras), _hashes(stems + extras)
+    stems: list[str] = []
+    hashes: list[bytes] = []
+    for run, word in [("", folded)] if folded.isalpha() and max(folded) < "\u0e00" else _runs(folded):
+        if word:
+            stems.append(root := stem(word[:64]))
+            hashes.append(crc32(root.encode()).to_bytes(4, "little"))
+            if len(root) >= PREFIX:
+                hashes.append(crc32(f"{root[:PREFIX]}*".encode()).to_bytes(4, "little"))
+        else:  # the same as `term_hash` of each pair and prefix, without a step for each letter
+            stems += _pairs(run)
+            letters = f"{run} ".encode("utf-16-le")
+            starts = "*".join("".join(_compiled("[\u3400-\u9fff]+").findall(run)) + " ")[:-1].encode("utf-16-le")
+            hashes += [letters[: len(letters) // 4 * 4], letters[2 : 2 + len(run) // 2 * 4], starts]
+    others = [name[:64] for name in _COMPOUND.findall(folded[:500])] if "." in folded or "_" in folded else []
+    if not chunk.islower() and len(parts := _CAMEL.split(chunk[:100])) > 1 and chunk.isascii():
+        others += map(stem, words(" ".join(parts)))
+    if others:
+        hashes += map(term_hash, others + prefixes(others))
+    return " ".join(stems + others).encode(), b"".join(hashes)
 
 
-_short_chunk = lru_cache(maxsize=60_000)(_chunk)
+class _Chunks(dict[bytes, tuple[bytes, bytes]]):
+    """Most words come again and again, so each is analysed once."""
+
+    def __missing__(self, chunk: bytes) -> tuple[bytes, bytes]:
+        analysed = _chunk(chunk.decode())
+        if len(chunk) < 48:
+            if len(self) > 100_000:
+                self.clear()
+            self[chunk] = analysed
+        return analysed
 
 
-def analyse(text: str) -> tuple[str, str, bytes]:
-    """A text's stems in order, its other terms, and a 32-bit hash of every one of both."""
-    chunks = [_short_chunk(chunk) if len(chunk) < 40 else _chunk(chunk) for chunk in text.split()]
-    stems, extras, hashes = zip(*chunks, strict=True) if chunks else ((), (), ())
-    return " ".join(stems), " ".join(extras), b"".join(hashes)
+_chunks = _Chunks()
+
+
+def analyse(text: str) -> tuple[bytes, bytes]:
+    """A text's stems in order, as UTF-8, and a 32-bit hash of each stem and prefix."""
+    chunks = f"{text} ".encode(errors="replace").translate(_BREAKS).replace(b". ", b" ").split()
+    analysed = list(map(_chunks.__getitem__, chunks))
+    return b" ".join(map(itemgetter(0), analysed)), b"".join(map(itemgetter(1), analysed))
 
 
 def content_stems(text: str) -> list[str]:

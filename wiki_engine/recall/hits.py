@@ -42,7 +42,10 @@ class Hit:
 
 def first_hit(db: Database, page: Record, parts: dict[str, float], relevance: float) -> Hit:
     return Hit(
-        page, db.rows("select * from passages where page = ? and position = 0", page.id)[0], dict(parts), relevance
+        page,
+        db.rows("select * from passages left join vectors using (id) where page = ? and position = 0", page.id)[0],
+        dict(parts),
+        relevance,
     )
 
 

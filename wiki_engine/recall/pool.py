@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..index.database import Database
-from ..index.records import DATE, IN, Record, listed, records
+from ..index.database import IN, PAGE_BITS, Database, listed
+from ..index.records import DATE, Record, records
 from ..store.store import Store
 from .query import Query
 
 KEYWORD_CANDIDATES = 48
-VECTOR_CANDIDATES = 24
+VECTOR_CANDIDATES = 20
 POSTINGS = 3000  # the rarest terms, up to this many occurrences, choose the candidates; all terms score them
 NEIGHBOURED = 24  # the best turns, whose neighbours join the pool
 
-_PASSAGES = "select id, page, position, heading, first_line, last_line, speaker, vector, text, terms from passages"
+_PASSAGES = "select * from passages left join vectors using (id)"
 
 
 @dataclass
@@ -59,17 +59,31 @@ def frequencies(db: Database, terms: list[str]) -> dict[str, int]:
         known.clear()
     for term in terms:
         if term not in known:
-            known[term] = sum(db.column("select doc from vocabulary where term = ?", term))
+            last = term[:-1] + "\U0010ffff" if term[-1] == "*" else term
+            known[term] = sum(
+                db.column("select doc from vocabulary where term between ? and ?", term.rstrip("*"), last)
+            )
     return {term: known.get(term, 0) for term in terms}
 
 
-def rarity(frequency: int, total: int) -> float:
+def page_frequencies(db: Database, counts: dict[str, int]) -> dict[str, float]:
+    """On how many pages each term stands, judged from its first few hundred passages."""
+    known: dict[str, float] = db.memo("page frequencies", dict)
+    if len(known) > 100_000:
+        known.clear()
+    sample = "select rowid from words where words match ? limit 300"
+    for term in counts.keys() - known.keys():
+        sql = f"select 1.0 * count(distinct rowid >> {PAGE_BITS}) / max(count(*), 1) from ({sample})"
+        known[term] = counts[term] and counts[term] * db.column(sql, any_of({term: 1}, 1))[0]
+    return {term: known.get(term, 0) for term in counts}
+
+
+def rarity(frequency: float, total: int) -> float:
     return math.log(1 + (max(total - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
 def matching(db: Database, expression: str, scope: Scope, count: int) -> list[int]:
-    # The plus keeps SQLite from running the text search once for every passage in scope.
-    within = f"and +rowid in ({scope.passages})" if scope.passages else ""
+    within = f"and rowid >> {PAGE_BITS} in (select id from pages p where {scope.condition})" if scope.passages else ""
     sql = f"select rowid from words where words match ? {within} order by bm25(words) limit ?"
     return db.column(sql, expression, *scope.values, count) if expression else []
 
@@ -81,12 +95,14 @@ def any_of(counts: dict[str, int], postings: float) -> str:
         postings -= counts[term]
         if postings < 0 and chosen:
             break
-        chosen.append(f'"{term}"')
+        chosen.append(f'"{term[:-1]}"*' if term[-1] == "*" else f'"{term}"')
     return " OR ".join(chosen)
 
 
 def gather(store: Store, query: Query, scope: Scope, method: str, limit: int, vector: np.ndarray | None) -> Pool:
     db = store.db
+    reach = max(VECTOR_CANDIDATES, limit) * (8 if method == "vector" else 1)
+    nearest = None if vector is None else store.vectors.start_nearest(vector, reach, scope.passages, scope.values)
     counts = frequencies(db, query.stems + query.extras)
     found: list[list[int]] = []
     with_phrase: list[set[int]] = []
@@ -98,15 +114,14 @@ def gather(store: Store, query: Query, scope: Scope, method: str, limit: int, ve
             best += matching(db, whole, scope, wanted) if len(best) < limit or scope.passages else []
         found.append(best)
         for phrase in query.phrases:
-            found.append(matching(db, f'stems : "{" ".join(phrase)}"', scope, wanted))
+            found.append(matching(db, f'"{" ".join(phrase)}"', scope, wanted))
             with_phrase.append(set(found[-1]))
         if query.period:
             found.append(
                 matching(db, expression, scope.narrowed(f"{DATE} between ? and ?", *query.period), wanted // 2)
             )
-    if vector is not None:
-        wanted = max(VECTOR_CANDIDATES, limit) * (8 if method == "vector" else 1)
-        found.append(store.vectors.nearest(vector, wanted, scope.passages, scope.values))
+    if nearest:
+        found.append(nearest())
     passages = db.rows(f"{_PASSAGES} where id {IN}", listed({id_ for ids in found for id_ in ids}))
     leading = {id_ for ids in found for id_ in ids[:NEIGHBOURED]}
     places = {(row["page"], row["position"]) for row in passages}

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ..pages import dates, limits
 from ..pages.errors import InvalidError
-from ..pages.terms import STOP_WORDS, analyse, fold, stem, words
+from ..pages.terms import STOP_WORDS, analyse, fold, prefixes, words
 
 Intent = Literal["why", "when", "entity", "general"]
 Period = tuple[float, float]
@@ -47,16 +47,26 @@ def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
     chunks = [re.sub(r"['’]s\b", "", chunk) for chunk in text.split()]
     # `IT` and `US` are names, though `it` and `us` are stop words.
     content = [c for c in chunks if not STOP_WORDS.issuperset(words(c)) or (len(c) > 1 and c.isupper())] or chunks
-    stems, extras = (list(dict.fromkeys(terms.split()))[:MAX_TERMS] for terms in analyse(" ".join(content))[:2])
+    terms = analyse(" ".join(content))[0].decode().split()[:MAX_TERMS]
+    stems, extras = list(dict.fromkeys(_open_ended(terms))), list(dict.fromkeys(prefixes(terms)))
     identifiers = [chunk for chunk in chunks if _IDENTIFIER.search(chunk)]
     quoted = re.findall(r'["“„«]([^"“”«»]+)["”“»]', text) + re.findall(r"`([^`]+)`", text)
-    phrases = [found for phrase in [*quoted, *identifiers][:8] if (found := [stem(word) for word in words(phrase)])]
+    phrases = [
+        found
+        for phrase in [*quoted, *identifiers][:8]
+        if (found := _open_ended(analyse(phrase)[0].decode().split()[:32]))
+    ]
     folded = " ".join(fold(text).split())
     detected = next((name for name, cue in _INTENTS.items() if re.search(cue, folded)), "general")
     is_identifier = len(identifiers) * 2 >= len(content)
     return Query(
         text, stems, extras, " ".join(content), phrases, is_identifier, _period(folded, now), intent or detected
     )
+
+
+def _open_ended(terms: list[str]) -> list[str]:
+    """Without the lone characters that end runs of Chinese, since in a page the run may go on."""
+    return [term for before, term in zip(["", *terms], terms, strict=False) if before[1:] != term or term < "\u3400"]
 
 
 def _period(text: str, now: float) -> Period | None:

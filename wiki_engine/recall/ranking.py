@@ -1,13 +1,14 @@
 """The one ranking: filter, gather, score, keep what is current, apply priors, diversify."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..index.database import Database
-from ..index.records import IN, Record, listed
+from ..index.database import Database, listed
+from ..index.records import Record
 from ..pages.caller import notify
 from ..pages.errors import InvalidError
 from ..store.store import Store
@@ -56,9 +57,9 @@ def rank(store: Store, search: Search) -> list[Hit]:
 
 
 def _query_vector(store: Store, search: Search) -> np.ndarray | None:
-    store.embed()
     vectors, vector = store.vectors, None
-    if embedder := vectors.embedder(wait=0):
+    if embedder := vectors.embedder(wait=2 if store.watcher else -1):
+        store.embed()
         text = search.query.content if hasattr(embedder, "table") else search.query.text
         if (embedded := vectors.embed(embedder, [text])) is not None:
             vector = embedded[0] if vectors.is_current(embedder, len(embedded[0])) else None
@@ -133,11 +134,18 @@ def _merged(hits: list[Hit]) -> list[Hit]:
     return list(best.values())
 
 
+def _incoming(db: Database, paths: Iterable[str]) -> dict[str, int]:
+    """How many links lead to each page, counted only as far as it matters."""
+    known: dict[str, int] = db.memo("incoming", dict)
+    some = "select 1 from links where target = value and relation != 'unrelated' limit 12"
+    new = [path for path in paths if path not in known]
+    known.update(db.rows(f"select value, (select count(*) from ({some})) from json_each(?)", listed(new)))
+    return known
+
+
 def _apply_priors(store: Store, hits: list[Hit]) -> None:
     pages, now = {hit.page.path: hit.page for hit in hits}, store.now
-    uses = store.usage.of(pages)
-    sql = f"select target, count(*) from links where target {IN} and relation != 'unrelated' and source != target group by 1"
-    incoming = dict(store.db.rows(sql, listed(pages)))
+    uses, incoming = store.usage.of(pages), _incoming(store.db, pages)
     priors = {
         path: standing.prior(page, uses.get(path, Use()), incoming.get(path, 0), now) for path, page in pages.items()
     }
@@ -177,17 +185,17 @@ def _diversify(hits: list[Hit], limit: int, per_page: int | None) -> list[Hit]:
     if per_page:
         taken: Counter[int] = Counter()
         hits = [hit for hit in hits if taken.update([hit.page.id]) or taken[hit.page.id] <= per_page]
-    hits = hits[: 4 * limit + 20]
+    hits = hits[: 3 * limit + 10]
     terms = np.zeros((len(hits), 2048), np.float32)
     for row, hit in zip(terms, hits, strict=True):
         row[np.frombuffer(hit.passage["terms"], np.uint32) & 2047] = 1
     terms /= np.sqrt(np.maximum(terms.sum(axis=1, keepdims=True), 1))
     scores, penalty = np.array([hit.score for hit in hits]), np.zeros(len(hits))
-    chosen = []
+    chosen, penalties = [], 0.5 * (terms @ terms.T - TWINS) / (1 - TWINS)
     for _ in range(min(limit, len(hits))):
         at = int(np.argmax(scores * (1 - penalty)))
         hits[at].add("repetition", -scores[at] * penalty[at])
         chosen.append(hits[at])
         scores[at] = -np.inf
-        penalty = np.maximum(penalty, 0.5 * (terms @ terms[at] - TWINS) / (1 - TWINS))
+        penalty = np.maximum(penalty, penalties[at])
     return chosen

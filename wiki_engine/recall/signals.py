@@ -1,50 +1,52 @@
 """The signals that score a passage. Each has an absolute scale, so scores compare across queries and wikis."""
 
-from zlib import crc32
+import re
+from collections.abc import Mapping
 
 import numpy as np
 
-from ..index.database import Database
-from ..index.records import IN, listed
+from ..index.database import IN, Database, listed
 from ..index.vectors import unit_rows
 from ..pages.dates import DAY
-from ..pages.terms import fold, stem, words
-from .pool import Pool, corpus_size, frequencies, rarity
+from ..pages.terms import stem, term_hash, words
+from .pool import Pool, corpus_size, frequencies, page_frequencies, rarity
 
 Signals = dict[str, np.ndarray]
 
 # Fitted on all the benchmarks together; docs/benchmarks.md shows what each earns.
 WEIGHTS = {
-    "keywords": 1.0,
-    "letters": 0.3,
-    "tokens": 1.0,
-    "meaning": 0.5,
-    "page": 0.8,
-    "title": 0.2,
-    "phrase": 0.5,
-    "speaker": 0.3,
-    "date": 0.3,
+    "keywords": 0.3,
+    "letters": 0.95,
+    "tokens": 0.65,
+    "meaning": 1.0,
+    "page": 0.72,
+    "title": 0.7,
+    "phrase": 0.4,
+    "speaker": 0.58,
+    "date": 0.55,
 }
-CONTEXT = {-1: 0.3, 1: 0.15, -2: 0.15}  # the share that a turn gets of its neighbours' own match
+CONTEXT = {-2: 0.14, -1: 0.04, 1: 0.1}  # the share that a turn gets of its neighbours' own match
+ANSWER = 0.5  # and more of the turn before it, if that one asks something
 OWN = ("keywords", "letters", "tokens", "meaning")
-EXTRA_TERMS = 0.4  # what a shared beginning is worth beside a shared stem
-K1, B = 1.0, 0.6
+PREFIX = 0.4  # what a shared beginning is worth beside a shared stem
 GRAM = 4
+_ASKS = re.compile(r"[?？؟]\W*(?:[\[(].*)?$")
 KEYWORD_FLOOR, STATIC_FLOOR = 0.35, 0.75
 
 
 class Terms:
     """A query's terms, to be counted in lists of hashed terms."""
 
-    def __init__(self, db: Database, pool: Pool) -> None:
-        total = corpus_size(db)[1]
-        terms = sorted(pool.frequencies, key=lambda term: crc32(term.encode()))
-        self._hashes = np.array([crc32(term.encode()) for term in terms], np.uint32)
+    def __init__(self, terms: list[str]) -> None:
+        self._terms = terms
+        self._hashes = np.frombuffer(b"".join(map(term_hash, terms)), np.uint32)
         self._wanted = np.zeros(1 << 16, bool)
         self._wanted[self._hashes.astype(np.uint16)] = True
-        self.weights = np.array([rarity(pool.frequencies[term], total) for term in terms])
-        self.weights *= [EXTRA_TERMS if term[0] == "~" else 1 for term in terms]
-        self.weights /= self.weights.sum() or 1
+
+    def weights(self, counts: Mapping[str, float], total: int) -> np.ndarray:
+        """Each term's share of the query, by its rarity."""
+        weights = np.array([rarity(counts[term], total) * (PREFIX if term[-1] == "*" else 1) for term in self._terms])
+        return np.asarray(weights / (weights.sum() or 1))
 
     def count(self, lists: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
         """How often each term stands in each list, and the lists' lengths."""
@@ -56,9 +58,10 @@ class Terms:
         np.add.at(counts, (np.searchsorted(lengths.cumsum(), at[rows], "right"), columns), 1)
         return counts, lengths
 
-    def bm25(self, counts: np.ndarray, lengths: np.ndarray, average: float) -> np.ndarray:
-        """BM25 as a share of the query: 1 when every term stands once in a text of average length."""
-        return np.asarray(counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths / average)[:, None]) @ self.weights)
+
+def _bm25(counts: np.ndarray, lengths: np.ndarray, weights: np.ndarray, k1: float, b: float) -> np.ndarray:
+    """BM25 as a share of the query: 1 when every term stands once in a text whose relative length is 1."""
+    return np.asarray(counts * (k1 + 1) / (counts + k1 * (1 - b + b * lengths)[:, None]) @ weights)
 
 
 def measure(db: Database, pool: Pool, method: str) -> tuple[Signals, np.ndarray]:
@@ -93,22 +96,25 @@ def _is_named(speaker: str, asked: set[str]) -> bool:
 
 def _lexical(db: Database, pool: Pool, texts: list[str]) -> tuple[Signals, np.ndarray]:
     page_count, passage_count, term_count = corpus_size(db)
-    terms = Terms(db, pool)
+    terms = Terms(list(pool.frequencies))
+    weights = terms.weights(pool.frequencies, passage_count)
+    page_weights = terms.weights(page_frequencies(db, pool.frequencies), page_count)
     counts, lengths = terms.count([row["terms"] for row in pool.passages])
     pages = db.rows(f"select page, names, terms from page_terms where page {IN}", listed(pool.pages))
     order = {row["page"]: at for at, row in enumerate(pages)}
     page_of = [order[row["page"]] for row in pool.passages]
     named, name_lengths = terms.count([row["names"] for row in pages])
-    title = ((named > 0) @ terms.weights) * named.sum(axis=1) / np.maximum(name_lengths, 1)
+    title = ((named > 0) @ page_weights) * named.sum(axis=1) / np.maximum(name_lengths, 1)
+    page_counts, page_lengths = terms.count([row["terms"] for row in pages])
     signals = {
-        "keywords": terms.bm25(counts, lengths, term_count / passage_count),
+        "keywords": _bm25(counts, lengths * passage_count / term_count, weights, k1=1, b=0.6),
         "letters": _letter_match(pool.query.text, texts),
-        "page": terms.bm25(*terms.count([row["terms"] for row in pages]), term_count / page_count)[page_of],
+        "page": _bm25(page_counts, page_lengths * page_count / term_count, page_weights, k1=2, b=0.75)[page_of],
         "title": title[page_of],
     }
     if pool.with_phrase:
         signals["phrase"] = np.mean([[row["id"] in ids for row in pool.passages] for ids in pool.with_phrase], axis=0)
-    return signals, (counts > 0) @ terms.weights
+    return signals, (counts > 0) @ weights
 
 
 def _grams(text: str) -> np.ndarray:
@@ -116,13 +122,13 @@ def _grams(text: str) -> np.ndarray:
     hashed = np.zeros(len(letters) - GRAM + 1, np.uint32)
     for step in range(GRAM):
         hashed = (hashed + letters[step : len(hashed) + step]) * np.uint32(2654435761)
-    return hashed >> 12
+    return hashed >> 14
 
 
 def _letter_match(query: str, texts: list[str]) -> np.ndarray:
     """The share of the query's runs of letters that a text holds: inflections, compounds, typos, word order."""
-    wanted = np.unique(_grams(f" {fold(query[:500]).strip(' ?.!')} ".ljust(GRAM)))
-    column = np.zeros(1 << 20, np.uint16)
+    wanted = sorted(set(_grams(f" {query[:500].lower().strip(' ?.!')} ".ljust(GRAM)).tolist()))
+    column = np.zeros(1 << 18, np.uint16)
     column[wanted] = np.arange(1, len(wanted) + 1)
     texts = [f" {text.lower()} " for text in texts]
     found = column[_grams("".join(texts))]
@@ -135,9 +141,11 @@ def _letter_match(query: str, texts: list[str]) -> np.ndarray:
 
 def _model_coverage(pool: Pool) -> float:
     """1 if the model knows the query's words, down to 0 if it spells them out letter by letter."""
-    text = "".join(words(pool.query.content)) if pool.query.content.isascii() else pool.query.content.replace(" ", "")
-    tokens = len(pool.embedder.tokenize([pool.query.content])[0])
-    return float(np.clip((len(text) / max(tokens, 1) - 1.5) / 1.5, 0, 1)) if tokens else 0.0
+    letters = list(pool.query.content[:300].replace(" ", ""))
+    known = np.count_nonzero(np.diff(pool.embedder.tokenize(letters)[1]))
+    tokens = len(pool.embedder.tokenize([pool.query.content[:300]])[0])
+    bytes_per_letter = len("".join(letters).encode(errors="replace")) / len(letters)
+    return float(np.clip((known / max(tokens, 1) - 1.25) * bytes_per_letter / 1.5, 0, 1))
 
 
 def _token_match(db: Database, pool: Pool, texts: list[str]) -> np.ndarray:
@@ -163,14 +171,16 @@ def weigh(pool: Pool, signals: Signals) -> Signals:
     parts = {name: WEIGHTS[name] * values for name, values in signals.items()}
     own = sum((parts[name] for name in OWN if name in parts), np.zeros(len(pool.passages)))
     turns = {(row["page"], row["position"]): at for at, row in enumerate(pool.passages) if row["speaker"]}
-    if turns and CONTEXT:
+    if turns:
         # A turn is seen with its neighbours: an answer seldom repeats the words of its question.
-        base = np.quantile(own[list(turns.values())], 0.25)
-        parts["context"] = np.zeros(len(own))
+        above = np.maximum(own - np.sort(own)[len(own) // 4], 0).tolist()
+        context = [0.0] * len(own)
         for (page, position), at in turns.items():
             for step, share in CONTEXT.items():
-                near = turns.get((page, position + step))
-                parts["context"][at] += 0 if near is None else share * max(own[near] - base, 0)
+                if (near := turns.get((page, position + step))) is not None:
+                    is_answer = step == -1 and _ASKS.search(pool.passages[near]["text"][-200:])
+                    context[at] += (ANSWER if is_answer else share) * above[near]
+        parts["context"] = np.array(context)
     return parts
 
 

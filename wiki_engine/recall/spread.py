@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..index.records import IN, Record, listed, records
+from ..index.database import IN, listed
+from ..index.records import Record, records
 from ..pages.dates import DAY
 from ..pages.entities import entities
 from ..pages.kinds import KINDS
-from ..pages.terms import content_stems, stem, words
+from ..pages.terms import content_stems, stem, term_hash, words
 from ..store.store import Store
 from . import standing
 from .hits import Hit, first_hit
@@ -36,7 +37,7 @@ def spread(store: Store, query: Query, hits: list[Hit], contested: set[str]) -> 
     """Hits for the pages reached. `hits` are best first, and one that lost a conflict leads nowhere."""
     seeds = [hit for hit in hits[: 2 * SEEDS] if not hit.is_outranked and hit.relevance >= 0.3][:SEEDS]
     visited = {hit.page.path for hit in seeds[:1]}
-    frontier = [(hit, set(query.stems) - set(content_stems(hit.passage["text"]))) for hit in seeds]
+    frontier = [(hit, _unanswered(set(query.stems), hit)) for hit in seeds]
     reached: list[Hit] = []
     for _ in range(DEPTH):
         steps = []
@@ -49,7 +50,7 @@ def spread(store: Store, query: Query, hits: list[Hit], contested: set[str]) -> 
                         continue
                     hit = first_hit(store.db, page, {}, origin.relevance * share)
                     # A step that answers more of the question is worth more than one that only goes on.
-                    answered = unanswered.intersection(content_stems(hit.passage["text"])) if unanswered else set()
+                    answered = unanswered - _unanswered(unanswered, hit)
                     hit.add("graph", origin.score * strength * (share + (0.98 - share) * bool(answered)))
                     hit.via = f"{label} {origin.page.path}"
                     steps.append((hit, unanswered - answered))
@@ -58,6 +59,10 @@ def spread(store: Store, query: Query, hits: list[Hit], contested: set[str]) -> 
         frontier = [step for step in steps if step[1] and step[0].is_fact][:SEEDS]
         visited.update(hit.page.path for hit, _ in frontier)
     return reached
+
+
+def _unanswered(stems: set[str], hit: Hit) -> set[str]:
+    return {term for term in stems if term_hash(term) not in hit.passage["terms"]}
 
 
 def _stands(store: Store, page: Record) -> bool:
@@ -92,7 +97,7 @@ def _entity(store: Store, hit: Hit, query: Query) -> Edges:
             continue
         if min(frequencies(store.db, stems).values()) > 200:
             continue
-        ids = matching(store.db, f'stems : "{" ".join(stems)}"', Scope(), 4 * FAN)
+        ids = matching(store.db, f'"{" ".join(stems)}"', Scope(), 4 * FAN)
         for page in records(store.db, f"id in (select page from passages where id {IN})", listed(ids)):
             if page.type in KINDS:
                 is_subject = not page.title.casefold().endswith(name.casefold())

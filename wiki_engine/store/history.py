@@ -115,8 +115,11 @@ class History:
             for lock in ("index.lock", "HEAD.lock", f"{BRANCH}.lock"):
                 (self.directory / lock).unlink(missing_ok=True)
         marker.touch()
+        is_bulk = feed.count(0) > 200 and not (self.directory / "index").exists()
         try:
-            self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
+            # With this threshold many files stream into one pack, which is far quicker than a file each.
+            bulk = ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"] if is_bulk else []
+            self.git(*bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
             tree = self.git("write-tree").decode().strip()
             head, head_tree = self.resolve(BRANCH, f"{BRANCH}^{{tree}}")
             if tree == head_tree and not merged:

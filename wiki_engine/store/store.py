@@ -4,6 +4,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import groupby
@@ -49,8 +50,8 @@ class Store:
     def now(self) -> float:
         return self.clock().timestamp()
 
-    def catch_up(self, thorough: bool = False) -> Counter[str]:
-        """Finish what a crash left, index what changed on disk, and commit hand edits."""
+    def catch_up(self, thorough: bool = False, meanwhile: Callable[[], object] = lambda: None) -> Counter[str]:
+        """Finish what a crash left, index what changed on disk, and commit hand edits, doing `meanwhile` as git works."""
         self.db.open()
         if self._journal.waiting(".apply"):
             with self.db.lock():
@@ -60,14 +61,14 @@ class Store:
         is_due = bool(batch) and (thorough or time.time() - int(batch[0].stem) / 1e9 > BATCH_SECONDS)
         if is_due or self.db.get("uncommitted") or self._journal.waiting(".commit") or not self.history.exists:
             with self.db.lock():
-                self._commit()
+                self._commit(meanwhile=meanwhile)
         return counts
 
     def _reconcile_hints(self, thorough: bool) -> Counter[str]:
         if not self.watcher:
             return self._reconcile(None)
         # Hints that one thread has taken must be indexed before another concludes that there are none.
-        with self.db.lock():
+        with self.db.thread_lock:
             hints = self.watcher.take_hints()
             try:
                 counts = self._reconcile(None if thorough else hints)
@@ -91,7 +92,7 @@ class Store:
         """Give new passages their vectors. A slow embedder gets a second; a watcher's thread does the rest."""
         if not self.watcher:
             self.vectors.fill(seconds=1)
-        elif hasattr(self.vectors.embedder(wait=2), "table"):
+        elif hasattr(self.vectors.embedder(wait=0), "table"):
             self.vectors.fill()
 
     @contextmanager
@@ -130,7 +131,7 @@ class Store:
             with self.db.lock():
                 self._commit()
 
-    def _commit(self, patience: float = 0) -> str | None:
+    def _commit(self, patience: float = 0, meanwhile: Callable[[], object] = lambda: None) -> str | None:
         """Commit applied changes in order, then hand edits. Returns the last change's commit."""
         version, is_new = None, not self.history.exists
         waiting = list(self._journal.commits(".commit", ".later"))
@@ -147,7 +148,11 @@ class Store:
             if is_new or self.db.get("uncommitted"):
                 tracked = self.history.tracked()
                 pages = {*tracked, *self.db.column("select path from pages")}
-                self.history.commit(sorted(pages), "person", "Edit by hand" if tracked else "Start the history")
+                with ThreadPoolExecutor(1) as thread:
+                    reason = "Edit by hand" if tracked else "Start the history"
+                    committed = thread.submit(self.history.commit, sorted(pages), "person", reason)
+                    meanwhile()
+                committed.result()
                 self.db.put("uncommitted", 0)
         except (GitError, OSError) as error:
             if isinstance(error, GitError) and error.is_lock:
@@ -191,5 +196,6 @@ class Store:
 
     def close(self) -> None:
         self.commit_waiting()
+        self.vectors.close()
         self.usage.close()
         self.db.close()

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..index.database import is_damage, sqlite3
-from ..index.records import IN, listed
+from ..index.database import IN, is_damage, listed, sqlite3
 from ..pages.caller import notify
 
 _SCHEMA = """

@@ -1,5 +1,6 @@
 """The nexus-wiki command. Each operation is a command; those that start a process are written here."""
 
+import gc
 import json
 import logging
 import os
@@ -209,4 +210,8 @@ def main() -> None:
     handler = logging.StreamHandler()
     caller.log.addHandler(handler)
     caller.log.propagate = False
-    cli(prog_name="nexus-wiki")
+    gc.set_threshold(50_000)  # imports and indexing make many objects, and few cycles
+    try:
+        cli(prog_name="nexus-wiki")
+    finally:
+        gc.freeze()  # spares the exit a collection

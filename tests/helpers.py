@@ -1,0 +1,27 @@
+import subprocess
+import sys
+from pathlib import Path
+
+COMMAND = str(Path(sys.executable).with_name("nexus-wiki"))
+REPOSITORY = Path(__file__).parents[1]
+
+
+def run(root, *arguments, stdin="", **options):
+    command = [COMMAND, "--root", str(root), *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=120, **options)
+
+
+def paths(reply, key="hits"):
+    return [item["path"] for item in reply[key]]
+
+
+def configure(root, line):
+    with (root / ".nexus" / "config.toml").open("a") as config:
+        config.write(line + "\n")
+
+
+def tree(folder):
+    """Every visible file's bytes."""
+    files = (file for file in folder.rglob("*") if file.is_file())
+    found = {file.relative_to(folder).as_posix(): file for file in files}
+    return {path: file.read_bytes() for path, file in found.items() if "/." not in f"/{path}"}

@@ -1,0 +1,174 @@
+"""What the index keeps of a page, worked out from its file alone. Many files are shared among processes."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..pages import dates, limits, paths
+from ..pages.frontmatter import as_list
+from ..pages.kinds import KINDS, RELATIONS
+from ..pages.links import anchor_key, link_name, plain
+from ..pages.page import Page, content_hash
+from ..pages.terms import analyse
+from .scan import settled_signature
+
+BATCH = 150
+SHARE_FROM = 600  # files; for fewer, starting a process costs more than it saves
+
+_TYPED_LINKS = (*RELATIONS, "unrelated", "replaces", "derived_from", "conflict_of")
+# Properties that say how a page is kept, not what it is about; their words would match every fact.
+_BOOKKEEPING = {
+    *_TYPED_LINKS,
+    *"""type title aliases tags created date source trust status status_reason by confirmed corroborated_by valid_from
+    valid_until expiry importance pinned archived priority hash session inferred keywords entities cssclasses permalink
+    replaces_hash""".split(),
+}
+
+
+class Derived(NamedTuple):
+    path: str
+    signature: str
+    hash: str
+    modified: float
+    page: tuple[Any, ...] = ()  # these three are empty for a page that has not changed
+    names: tuple[bytes, str, bytes] = (b"", "", b"")
+    passages: tuple[tuple[Any, ...], ...] = ()
+    properties: tuple[tuple[str, str], ...] = ()
+    links: tuple[tuple[Any, ...], ...] = ()
+
+
+def property_value(value: Any) -> str:
+    """The form in which a filter and a property are compared."""
+    return paths.key(plain(str(value)).strip())[:300]
+
+
+def derive(folder: Path, path: str, known_hash: str | None) -> Derived:
+    """A page that cannot be read is indexed by its name alone, with the reason."""
+    data, signature, modified, problem = b"", "unreadable", 0.0, ""
+    try:
+        with open(folder / path, "rb") as file:
+            status = os.fstat(file.fileno())
+            signature, modified = settled_signature(status), status.st_mtime
+            if status.st_size <= limits.PAGE_BYTES:
+                data = file.read()
+            else:
+                problem = f"1:larger than {limits.PAGE_BYTES:,} bytes, so its text is not indexed"
+    except OSError as error:
+        problem = f"1:cannot be read: {error.strerror}"
+    digest = content_hash(data) + (signature if problem else "")
+    if digest == known_hash:
+        return Derived(path, signature, digest, modified)
+    page = Page(path, data)
+    if not page.is_utf8:
+        problem = "1:not UTF-8; save it as UTF-8"
+    elif page.header.problem:
+        problem = "{}:{}".format(*page.header.problem)
+    names = [*page.aliases] if page.type in KINDS and not page.prop("title") else [page.title, *page.aliases]
+    if page.type not in KINDS and page.type != "session" and paths.stem(path) != page.title:
+        names.append(paths.stem(path))
+    passages, terms = _passages(page, names)
+    start, date = dates.seconds(page.prop("valid_from")), page.date
+    row = (
+        path, page.title, page.type, page.project, page.state, page.trust, date, modified,
+        date if start is None else start, dates.seconds(page.prop("valid_until")), len(passages), len(terms) // 4,
+        digest, json.dumps(page.props, ensure_ascii=False), problem,
+    )  # fmt: skip
+    anchors = [*(anchor_key(h.text) for h in page.structure.headings), *(f"^{b.lower()}" for b in page.block_ids)]
+    links = tuple(
+        (path, link.prop if link.prop in _TYPED_LINKS else "link", link.target, link_name(link.target), link.anchor,
+         page.structure.line(link.start))
+        for link in page.links
+    )  # fmt: skip
+    named = (analyse(" ".join(names))[1], "\n".join(anchors), terms)
+    return Derived(path, signature, digest, modified, row, named, passages, tuple(_properties(page)), links)
+
+
+def _properties(page: Page) -> Iterator[tuple[str, str]]:
+    yield from (("tags", tag) for tag in page.tags)
+    yield from (("aliases", property_value(alias)) for alias in page.aliases)
+    for name, value in page.props.items():
+        if name not in ("tags", "aliases") and value is not None:
+            yield from ((name, property_value(item)) for item in (value if isinstance(value, list) else [value]))
+
+
+def _passages(page: Page, names: list[str]) -> tuple[tuple[tuple[Any, ...], ...], bytes]:
+    """Each passage with the page's context among its terms, and the terms of the whole page."""
+    context = [*names, *page.tags, page.project]
+    if page.type == "session" and page.date is not None:
+        year, month, day = map(int, dates.day(page.date).split("-"))
+        context.append(f"{day} {dates.MONTHS[month - 1]} {year}")
+    described = [" ".join(as_list(value)) for name, value in page.props.items() if name not in _BOOKKEEPING]
+    if page.header.problem:
+        described.append(page.text[page.header.start : page.header.end])
+    shared = " ".join(context)
+    context_stems, context_terms = analyse(shared)
+    rows, page_terms = [], [context_terms]
+    for position, (heading, first, last, text, speaker) in enumerate(page.passages):
+        own = " ".join([text, *(described if position == 0 else [])])
+        stems, terms = analyse(f"{own} {heading.removeprefix(page.title)}")
+        page_terms.append(terms)
+        digest = content_hash(f"{shared}\0{page.title}\0{heading}\0{speaker}\0{own}".encode())
+        rows.append(
+            (digest, position, first, last, heading, speaker, text, terms + context_terms, stems + b" " + context_stems)
+        )
+    return tuple(rows), b"".join(page_terms)
+
+
+def derive_all(folder: Path, files: list[tuple[str, str | None]]) -> Iterator[Derived]:
+    """Derive each (path, known hash), in order."""
+    done = 0
+    if len(files) >= SHARE_FROM and (cores := os.cpu_count() or 1) > 1 and sys.executable:
+        try:
+            for derived in _shared(folder, files, min(cores, 4)):
+                yield derived
+                done += 1
+        except (OSError, EOFError, pickle.UnpicklingError):
+            pass  # no worker could start, or one died: the rest is done here
+    yield from (derive(folder, *file) for file in files[done:])
+
+
+def _shared(folder: Path, files: list[tuple[str, str | None]], count: int) -> Iterator[Derived]:
+    # Not multiprocessing: forking is unsafe beside threads, and spawning runs the calling script again.
+    from concurrent.futures import ThreadPoolExecutor
+    from queue import SimpleQueue
+
+    def ask(start: int) -> Any:
+        worker = idle.get()
+        try:
+            pickle.dump((folder, files[start : start + BATCH]), worker.stdin)
+            worker.stdin.flush()
+            return pickle.load(worker.stdout)
+        finally:
+            idle.put(worker)
+
+    idle: SimpleQueue[Any] = SimpleQueue()
+    command = [sys.executable, "-P", "-c", f"from {__name__} import work; work()"]
+    with ExitStack() as stack:
+        for _ in range(count):
+            idle.put(stack.enter_context(subprocess.Popen(command, stdin=-1, stdout=-1, stderr=subprocess.DEVNULL)))
+        threads = stack.enter_context(ThreadPoolExecutor(count))
+        ahead = []
+        for start in range(0, len(files), BATCH):
+            ahead.append(threads.submit(ask, start))
+            if len(ahead) > 2 * count:
+                yield from ahead.pop(0).result()
+        for batch in ahead:
+            yield from batch.result()
+
+
+def work() -> None:
+    """A worker's life: batches in, batches out, until its input ends."""
+    import gc
+
+    gc.disable()  # its caches are large and hold no cycles
+    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+        folder, files = pickle.load(sys.stdin.buffer)
+        sys.stdout.buffer.write(pickle.dumps([derive(folder, *file) for file in files]))
+        sys.stdout.buffer.flush()
+    os._exit(0)
