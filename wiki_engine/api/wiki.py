@@ -7,12 +7,24 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ..memory import editing, status, versions
+from ..memory import (
+    editing,
+    facts,
+    health,
+    lifecycle,
+    maintenance,
+    moving,
+    provenance,
+    purge,
+    relating,
+    status,
+    versions,
+)
 from ..models.embedders import Embedder
 from ..pages import caller, limits
 from ..pages.errors import InvalidError, WikiError
 from ..pages.settings import find_root, load_settings
-from ..recall import finding
+from ..recall import discovery, finding, graph, grounding
 from ..store.layout import lay_out
 from ..store.store import Reply, Store
 from .registry import Operation, operation
@@ -62,6 +74,34 @@ class Wiki:
     write = operation(editing.write, "destructive", "small")
     log = operation(editing.log, "write", "default")
     delete = operation(editing.delete, "destructive")
+    move = operation(moving.move, "write")
+
+    remember = operation(facts.remember, "write", "small")
+    observe = operation(facts.observe, "write", "default")
+    forget = operation(lifecycle.forget, "destructive", "small", catches_up=True)
+    update = operation(lifecycle.update, "write")
+    confirm = operation(lifecycle.confirm, "write")
+    pin = operation(lifecycle.pin, "write")
+    feedback = operation(lifecycle.feedback, "write", catches_up=True)
+    promote = operation(lifecycle.promote, "write")
+    reject = operation(lifecycle.reject, "destructive")
+    settle = operation(lifecycle.settle, "destructive")
+    purge = operation(purge.purge, "destructive", "people")
+    lineage = operation(provenance.lineage, "read")
+    provenance = operation(provenance.provenance, "read")
+    ground = operation(grounding.ground, "read")
+
+    links = operation(graph.links, "read")
+    route = operation(graph.route, "read")
+    graph = operation(graph.graph_report, "read")
+    discover = operation(discovery.discover, "read")
+    relate = operation(relating.relate, "write")
+
+    lint = operation(health.lint, "write", "default", catches_up=True)
+    review = operation(health.review, "read")
+    drift = operation(health.drift, "read")
+    maintain = operation(maintenance.maintain, "write")
+
     history = operation(versions.history, "read")
     rollback = operation(versions.rollback, "destructive")
     undo = operation(versions.undo, "destructive")
@@ -88,7 +128,8 @@ class Wiki:
         """
         from .background import Background
 
-        self._background = self._background or Background(self._store, [], on_change)
+        tasks = [(maintenance.EVERY_SECONDS, maintenance.when_due)]
+        self._background = self._background or Background(self._store, tasks, on_change)
 
     def close(self) -> None:
         """Stop watching, and commit what was waiting."""

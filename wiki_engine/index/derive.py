@@ -27,7 +27,7 @@ _BOOKKEEPING = {
     *_TYPED_LINKS,
     *"""type title aliases tags created date source trust status status_reason by confirmed corroborated_by valid_from
     valid_until expiry importance pinned archived priority hash session inferred keywords entities cssclasses permalink
-    replaces_hash""".split(),
+    replaces_hash sources_hash text_hash origin historical""".split(),
 }
 
 

@@ -172,6 +172,11 @@ def set_properties(text: str, changes: Mapping[str, Any]) -> str:
     return text
 
 
+def new_header(values: Mapping[str, Any]) -> str:
+    """The frontmatter of a new page."""
+    return "".join(["---\n", *(f"{_scalar(name)}: {_flow(value)}\n" for name, value in values.items()), "---\n"])
+
+
 def _date_text(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()

@@ -58,10 +58,10 @@ def matches(target: str, source: str, files: Iterable[str]) -> list[str]:
         if found := [file for name, file in keyed if name in (exact, exact + ".md")]:
             return [min(found, key=lambda file: not file.removesuffix(".md").endswith(target.removesuffix(".md")))]
     found = [file for name, file in keyed if name.endswith((f"/{wanted}", f"/{wanted}.md"))]
-    return sorted(found, key=lambda file: (-_shared_folders(file, source), len(file)))
+    return sorted(found, key=lambda file: (-shared_folders(file, source), len(file)))
 
 
-def _shared_folders(one: str, other: str) -> int:
+def shared_folders(one: str, other: str) -> int:
     return posixpath.commonprefix([one, other]).count("/")
 
 

@@ -12,7 +12,7 @@ PASSAGE_CHARS = 1000  # blocks under one heading are joined up to this
 BLOCK_CHARS = 2000  # one block stays whole up to this
 
 GENERATED = re.compile(
-    r"^(?:- \[\[[^\]\n]*\]\] <!-- auto -->|#+ [\w /-]+ <!-- auto -->|<!-- /?nexus:list -->)\r?$", re.M
+    r"^(?:- \[\[[^\]\n]*\]\] <!-- auto -->|## [^\n<]+ <!-- auto -->|<!-- /?nexus:list -->)\r?$", re.M
 )
 _TURN = re.compile(r"\*\*([^*\n]{1,60}?)(?:\*\*:|:\*\*)\s")
 _HIDDEN = re.compile(

@@ -12,6 +12,7 @@ from ..pages.fields import Between, Limit
 from ..pages.terms import STOP_WORDS, stem, words
 from ..store.store import Reply, Store
 from .hits import describe, within_budget
+from .lookup import Scope, corpus_size, frequencies, rarity
 from .query import Intent, parse_query
 
 Method = Literal["hybrid", "keyword", "vector"]
@@ -27,6 +28,7 @@ def recall(
     max_tokens: Budget = 6000,
     method: Method = "hybrid",
     intent: Intent | None = None,
+    follow_edges: bool = True,
     as_of: str | None = None,
     include_inactive: bool = False,
     relevant_only: bool = False,
@@ -44,17 +46,20 @@ def recall(
         max_tokens: Budget for the hits.
         method: Force keywords or vectors alone.
         intent: Which edges to follow from the best hits; detected if left out.
+        follow_edges: Also bring the pages that the best hits lead to.
         as_of: What was true at this date.
         include_inactive: Also superseded, forgotten and pending pages.
         relevant_only: Leave out hits below the relevance floor.
         explain: Show each score's signals.
     """
-    from .pool import Scope
     from .ranking import FLOOR, Search, rank
 
     moment = end_of(as_of) if as_of else None
     parsed = parse_query(query, store.now if moment is None else moment, intent)
-    hits = rank(store, Search(parsed, Scope(*condition(filters)), limit, per_page, method, moment, include_inactive))
+    hits = rank(
+        store,
+        Search(parsed, Scope(*condition(filters)), limit, per_page, method, moment, include_inactive, follow_edges),
+    )
     is_relevant = any(hit.relevance >= FLOOR for hit in hits)
     if relevant_only:
         hits = [hit for hit in hits if hit.relevance >= FLOOR]
@@ -71,7 +76,6 @@ def similar(store: Store, path: str, *, limit: Limit = 10) -> Reply:
         path: The page.
         limit: Most hits.
     """
-    from .pool import Scope, corpus_size, frequencies, rarity
     from .ranking import Search, rank
 
     page = store.page(store.locate(path))

@@ -16,7 +16,8 @@ from ..store.usage import Use
 from . import signals as scoring
 from . import standing
 from .hits import Hit, first_hit
-from .pool import Pool, Scope, gather
+from .lookup import Scope
+from .pool import Pool, gather
 from .query import Query
 from .spread import spread
 
@@ -86,7 +87,7 @@ def _score(store: Store, pool: Pool, method: str) -> list[Hit]:
 def _choose(store: Store, search: Search, hits: list[Hit]) -> list[Hit]:
     db, now = store.db, store.now
     moment, is_past = (now, False) if search.as_of is None else (search.as_of, True)
-    contested = _contested(db)
+    contested = standing.contested(db)
 
     def allowed(page: Record) -> bool:
         return bool(
@@ -117,12 +118,6 @@ def _choose(store: Store, search: Search, hits: list[Hit]) -> list[Hit]:
         hits = _settle_conflicts(store, hits, allowed) if reached else hits
     _hold_back_outsiders(hits)
     return _diversify(sorted(hits, key=lambda hit: -hit.score), search.limit, search.per_page)
-
-
-def _contested(db: Database) -> set[str]:
-    """The pages at either end of a supersession or a conflict."""
-    sql = "select source, target from links where relation in ('supersedes', 'contradicts', 'conflict_of')"
-    return db.memo("contested", lambda: {path for row in db.rows(f"{sql} and relation != 'link'") for path in row})
 
 
 def _merged(hits: list[Hit]) -> list[Hit]:

@@ -9,7 +9,8 @@ from ..index.database import IN, Database, listed
 from ..index.vectors import unit_rows
 from ..pages.dates import DAY
 from ..pages.terms import stem, term_hash, words
-from .pool import Pool, corpus_size, frequencies, page_frequencies, rarity
+from .lookup import corpus_size, frequencies, page_frequencies, rarity
+from .pool import Pool
 
 Signals = dict[str, np.ndarray]
 

@@ -17,7 +17,7 @@ from ..pages.terms import content_stems, stem, term_hash, words
 from ..store.store import Store
 from . import standing
 from .hits import Hit, first_hit
-from .pool import Scope, frequencies, matching
+from .lookup import Scope, frequencies, matching
 from .query import Query
 
 # The share of a hit's score that passes along each kind of edge.

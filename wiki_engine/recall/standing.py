@@ -20,45 +20,61 @@ class Verdict(NamedTuple):
     reason: str
 
 
-def authority(kind: str, source: str, trust: str, age_days: float) -> int:
-    """An index into AUTHORITIES: the lower, the stronger."""
-    if source.lower() in ("compressed", "consolidation", "summary"):
-        return 5
-    if trust == "external" or not source or source.lower() in ("unknown", "inferred"):
-        return 4
-    if trust == "user":
-        return 0
-    return 1 if kind == "rule" else 2 if kind == "decision" and age_days < RECENT_DAYS else 3
+class Claim(NamedTuple):
+    """What decides a statement's weight against another."""
+
+    type: str
+    source: str
+    trust: str
+    recorded: float
+    begun: float
+
+    def authority(self, now: float) -> int:
+        """An index into AUTHORITIES: the lower, the stronger."""
+        # A fact's page that names no source was typed by a person.
+        source = self.source.lower() or ("user" if self.type in KINDS else "")
+        if source in ("compressed", "consolidation", "summary"):
+            return 5
+        if self.trust == "external" or source in ("", "unknown", "inferred"):
+            return 4
+        if self.trust == "user":
+            return 0
+        is_recent = now - self.recorded < RECENT_DAYS * dates.DAY
+        return 1 if self.type == "rule" else 2 if self.type == "decision" and is_recent else 3
 
 
-def page_authority(page: Record, now: float) -> int:
-    # A fact's page that names no source was typed by a person.
-    source = page.text("source") or ("user" if page.type in KINDS else "")
-    return authority(page.type, source, page.trust, (now - recorded(page)) / dates.DAY)
+def claim(page: Record) -> Claim:
+    return Claim(page.type, page.text("source"), page.trust, recorded(page), page.valid_from or page.modified)
 
 
 def recorded(page: Record) -> float:
     return dates.seconds(page.text("created")) or page.date or page.modified
 
 
+def weigh(one: Claim, other: Claim, now: float) -> tuple[bool, str]:
+    """Whether the first of two claims that disagree wins, and why the winner does. It wins a full tie."""
+    if (one.trust == "external") != (other.trust == "external"):
+        return other.trust == "external", "text from outside never outranks the wiki's own"
+    first, second = one.authority(now), other.authority(now)
+    if first != second:
+        return first < second, f"{AUTHORITIES[min(first, second)]} outranks {AUTHORITIES[max(first, second)]}"
+    return one.begun >= other.begun, f"equal authority ({AUTHORITIES[first]}), so the newer wins"
+
+
 def judge(db: Database, one: Record, other: Record, now: float) -> Verdict:
     """Which of two pages that disagree to believe."""
+    one, other = sorted((one, other), key=lambda page: page.path)
+    # Within one second, the page that names the other came after it.
+    if db.rows("select 1 from links where source = ? and target = ?", other.path, one.path):
+        one, other = other, one
+    wins, reason = weigh(claim(one), claim(other), now)
+    return Verdict(one.path, other.path, reason) if wins else Verdict(other.path, one.path, reason)
 
-    def strength(page: Record) -> tuple[bool, int, float, int]:
-        # Within one second, the page that names the other came after it.
-        names = len(
-            db.rows("select 1 from links where source = ? and target in (?, ?)", page.path, one.path, other.path)
-        )
-        return page.trust != "external", -page_authority(page, now), page.valid_from or page.modified, names
 
-    (loses, loser), (wins, winner) = sorted(((strength(p), p) for p in (one, other)), key=lambda pair: pair[0])
-    if wins[0] != loses[0]:
-        reason = "the other comes from outside the wiki"
-    elif wins[1] != loses[1]:
-        reason = f"{AUTHORITIES[-wins[1]]} outranks {AUTHORITIES[-loses[1]]}"
-    else:
-        reason = f"equal authority ({AUTHORITIES[-wins[1]]}), and it is newer"
-    return Verdict(winner.path, loser.path, reason)
+def contested(db: Database) -> set[str]:
+    """The pages at either end of a supersession or a conflict."""
+    sql = "select source, target from links where relation in ('supersedes', 'contradicts', 'conflict_of')"
+    return db.memo("contested", lambda: {path for row in db.rows(f"{sql} and relation != 'link'") for path in row})
 
 
 def successors(db: Database, path: str) -> list[Record]:
@@ -76,9 +92,7 @@ def is_current(db: Database, page: Record, moment: float, is_past: bool = False)
     if ended or (begins is not None and begins > moment) or page.state in ("pending", "rolled_back"):
         return False
     later = successors(db, page.path)
-    if page.state == "deprecated" and page.valid_until is None and not later:
-        return False
-    if page.state == "deprecated" and not is_past and not later:
+    if page.state == "deprecated" and not (is_past and (later or page.valid_until is not None)):
         return False
     return not any(not (is_past or new.text("valid_from")) or (new.valid_from or 0) <= moment for new in later)
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..pages import limits, paths
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
-from ..pages.page import Page
+from ..pages.page import Page, content_hash
 from .journal import disk_hash, safe_file
 
 
@@ -44,6 +44,12 @@ class Change:
         if page := self.get(path):
             return page
         raise NotFoundError(f"There is no page {path}. Find its path with `recall` or `list`.")
+
+    def raw(self, path: str) -> bytes:
+        """Any file's content, however large, as for moving it."""
+        data = safe_file(self._folder, path).read_bytes()
+        self.before.setdefault(path, content_hash(data))
+        return data
 
     def write(self, path: str, content: str | bytes) -> Page:
         data = content.encode() if isinstance(content, str) else content

@@ -138,12 +138,14 @@ class History:
     def tracked(self) -> list[str]:
         return os.fsdecode(self.git("ls-files", "-z")).split("\0")[:-1]
 
-    def versions(self, path: str | None, limit: int, start: str = BRANCH) -> list[dict[str, Any]]:
+    def versions(
+        self, path: str | None, limit: int, start: str = BRANCH, only: tuple[str, ...] = ()
+    ) -> list[dict[str, Any]]:
         """Commits, newest first, each with the pages it changed. One page's are followed through renames."""
         if not self.resolve(start)[0]:
             return []
         scope = ["--follow", "-M90%", start, "--", path] if path else ["--no-renames", start, "--"]
-        log = self.git("log", f"-n{limit}", "-z", "--name-status", "--format=%x01%H%x00%at%x00%an%x00%s", *scope)
+        log = self.git("log", f"-n{limit}", "-z", "--name-status", "--format=%x01%H%x00%at%x00%an%x00%s", *only, *scope)
         versions = []
         for entry in log.decode(errors="replace").split("\x01")[1:]:
             commit, when, actor, reason, *changes = entry.rstrip("\0").split("\0")

@@ -1,0 +1,63 @@
+"""Where a text names a page by its title or an alias."""
+
+import re
+from collections.abc import Iterator
+
+from ..index.database import IN, Database, listed
+from ..pages import paths
+from ..pages.kinds import KINDS
+from ..pages.terms import STOP_WORDS, analyse, stem, words
+
+LONGEST = 6  # words in a name
+_STANDING = re.compile(r"(?:index|log|user/profile|projects/[^/]+/(?:decisions|todos))\.md|(?:.*/)?readme\.md", re.I)
+
+Name = tuple[str, ...]
+
+
+def is_standing_page(path: str) -> bool:
+    """Whether a page is part of the wiki's furniture, which nothing need link to."""
+    return bool(_STANDING.fullmatch(path))
+
+
+def names(db: Database) -> dict[Name, list[str]]:
+    """The pages that each name can mean. Facts and sessions are statements and events, not things with names."""
+
+    def collect() -> dict[Name, list[str]]:
+        named = f"p.state = 'canonical' and p.type not {IN}"
+        kinds = listed([*KINDS, "session"])
+        rows = db.rows(f"select path, title from pages p where {named} order by 1", kinds)
+        rows += [(path, paths.stem(path)) for path, _ in rows if not path.endswith("/overview.md")]
+        aliases = "select path, value from properties join pages p on p.id = page where key = 'aliases'"
+        rows += db.rows(f"{aliases} and p.state = 'canonical' order by 1")
+        found: dict[Name, list[str]] = {}
+        for path, name in rows:
+            parts = words(name)
+            if (
+                len(name) > 2
+                and 0 < len(parts) <= LONGEST
+                and not STOP_WORDS.issuperset(parts)
+                and not is_standing_page(path)
+            ):
+                known = found.setdefault(tuple(map(stem, parts)), [])
+                known += [path] * (path not in known)
+        return found
+
+    return db.memo("names", collect)
+
+
+def mentions(db: Database, text: str) -> Iterator[Name]:
+    """Each name in the text, the longest where they overlap."""
+    known = names(db)
+    openers = db.memo("openers", lambda: {name[0] for name in known})
+    stems, reached = analyse(text)[0].decode().split(), 0
+    for at, first in enumerate(stems):
+        if first in openers and at >= reached:
+            spans = (tuple(stems[at : at + size]) for size in range(LONGEST, 0, -1))
+            if name := next((span for span in spans if span in known), None):
+                reached = at + len(name)
+                yield name
+
+
+def mentioned(db: Database, text: str) -> list[str]:
+    """The pages that a text names beyond doubt."""
+    return list(dict.fromkeys(pages[0] for name in mentions(db, text) if len(pages := names(db)[name]) == 1))
