@@ -60,9 +60,9 @@ def rank(store: Store, search: Search) -> list[Hit]:
 def _query_vector(store: Store, search: Search) -> np.ndarray | None:
     vectors, vector = store.vectors, None
     if embedder := vectors.embedder(wait=2 if store.watcher else -1):
-        store.embed()
         text = search.query.content if hasattr(embedder, "table") else search.query.text
         if (embedded := vectors.embed(embedder, [text])) is not None:
+            store.embed()
             vector = embedded[0] if vectors.is_current(embedder, len(embedded[0])) else None
             if missing := vectors.missing():
                 notify(f"{missing:,} passages are found by keywords only until they are embedded (`nexus-wiki index`).")
