@@ -93,6 +93,9 @@ class Vectors:
             self.problem, self._failed_at = f"the embedder failed ({error})", time.time()
             return None
         self.problem = ""
+        if self._db.get("model") == embedder.name and self._db.get("width") not in (None, vectors.shape[1]):
+            notify(f"The vectors of {embedder.name} have a new width, so every passage is embedded again.")
+            self._adopt(embedder)
         return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
 
     def is_current(self, embedder: Embedder, width: int) -> bool:
@@ -140,14 +143,13 @@ class Vectors:
         import numpy as np
 
         db = self._db
-        blobs = {row["id"]: row["vector"] for row in rows}
+        blobs, width = {row["id"]: row["vector"] for row in rows}, db.get("width")
         if wanted := [row for row in rows if row["vector"] is None]:
             vectors = self.embed(embedder, [_in_context(*row[1:4]) for row in wanted])
             if vectors is None:
                 return False
-            if db.get("width") not in (None, vectors.shape[1]):
-                self._adopt(embedder)
-                return True
+            if width and width != vectors.shape[1]:
+                return True  # every passage waits again, and these rows may hold vectors of the old width
             scaled = np.round(vectors * 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12))
             blobs |= {row["id"]: vector.tobytes() for row, vector in zip(wanted, scaled.astype(np.int8), strict=True)}
         with db.lock(), db.transaction("immediate"):
