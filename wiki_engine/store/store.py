@@ -120,7 +120,7 @@ class Store:
                     self.served[who, path] = content_hash(data)
             try:
                 self._reconcile(files.keys())
-            except (sqlite3.OperationalError, OSError) as error:
+            except (sqlite3.Error, OSError) as error:
                 caller.notify(f"The change is saved, but the index could not be updated yet ({error}).")
             if not change.later:
                 change.version = self._commit(patience=1)
