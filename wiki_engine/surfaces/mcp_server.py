@@ -1,7 +1,9 @@
 """The MCP server: operations as tools, and pages as resources."""
 
 import json
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote, unquote
@@ -102,7 +104,8 @@ def serve_stdio(wiki: Wiki, profile: str, read_only: bool) -> None:
     async def run() -> None:
         # Only once the transport has taken standard output for itself can a noisy model not corrupt it.
         async with stdio_server() as streams, anyio.create_task_group() as tasks:
-            tasks.start_soon(anyio.to_thread.run_sync, wiki.watch)
-            await server.run(*streams, server.create_initialization_options())
+            with redirect_stdout(sys.stderr):  # or a buffered print would come out once the transport lets go
+                tasks.start_soon(anyio.to_thread.run_sync, wiki.watch)
+                await server.run(*streams, server.create_initialization_options())
 
     anyio.run(run)
