@@ -62,6 +62,8 @@ def _install(model: str, folder: Path) -> None:
     progress(f"Fetching the embedding model '{model}' (first use only)", 0, 0)
     if os.path.isabs(model) and not os.path.isdir(model):
         raise InvalidError(f"the folder {model} does not exist")
+    if not os.path.isdir(model):
+        _check_hub(PRESETS[model][0] if model in PRESETS else model)
     static = _distil(*PRESETS[model]) if model in PRESETS else StaticModel.from_pretrained(model, force_download=False)
     table = static.embedding.astype(np.float32)
     if static.token_mapping is not None:
@@ -79,6 +81,14 @@ def _install(model: str, folder: Path) -> None:
         except OSError:
             if not folder.is_dir():  # else another process got there first
                 raise
+
+
+def _check_hub(repository: str) -> None:
+    """Fail at once if a download is needed and cannot start: the hub's client would retry, loudly, for long."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+    if not isinstance(try_to_load_from_cache(repository, "model.safetensors"), str):
+        get_hf_file_metadata(hf_hub_url(repository, "tokenizer.json"), timeout=30)
 
 
 def _distil(repository: str, first_token: int) -> Any:
