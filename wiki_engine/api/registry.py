@@ -153,7 +153,8 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
 
 def _masked(store: Store, name: str, value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _masked(store, str(key), item) for key, item in value.items()}
+        pairs = ((store.mask(str(key)), item) for key, item in value.items())
+        return {key: _masked(store, key, item) for key, item in pairs}
     if isinstance(value, list):
         return [_masked(store, name, item) for item in value]
     # With its name in front, since `api_key` is what shows a property's value to be a secret.
