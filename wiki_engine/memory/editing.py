@@ -103,6 +103,8 @@ def write(
             change.check_new(path)
         check_version(store, path, old, expect, is_blind=content is not None and mode in ("replace", "section"))
         text = _edited(old, content, mode, section, find) if old else content or ""
+        if old and find and content:
+            text = _mask_patched_lines(store, old, text, find, content)
         page = change.write(path, set_properties(text, properties or {}))
         change.reason = reason or f"{'Edit' if old else 'Create'} {path}"
     if page.header.problem:
@@ -110,6 +112,14 @@ def write(
     if old is None or expect or (mode == "replace" and content is not None):
         store.served[caller.current.get().name, path] = page.hash
     return {"path": path, "hash": page.hash}
+
+
+def _mask_patched_lines(store: Store, page: Page, new: str, find: str, content: str) -> str:
+    """A patch can give the value alone, when only the rest of its line shows it to be a secret."""
+    start = page.text.find(find) if find in page.text else page.text.find(edit.like(page.text, find))
+    end = start + len(edit.like(page.text, content))
+    start, end = new.rfind("\n", 0, start) + 1, new.find("\n", max(end - 1, start)) + 1 or len(new)
+    return new[:start] + store.mask(new[start:end]) + new[end:]
 
 
 def check_version(store: Store, path: str, page: Page | None, expect: str | None, is_blind: bool) -> None:
