@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 RETRY_SECONDS = 600
 SLOW_BATCH = 32
+_UNRELATED = [
+    "Knead the dough until smooth", "Mortgage rates rose sharply", "Penguins huddle against blizzards",
+    "Compile with warnings enabled", "Her violin needs tuning", "Volcanic ash grounded flights",
+]  # fmt: skip
 
 
 def _in_context(title: str, heading: str, text: str) -> str:
@@ -36,6 +40,8 @@ class Vectors:
         self._loading = threading.Lock()
         self._failed_at = 0.0
         self._told = ""
+        self._is_calibrated = False
+        self.chance = 0.0
         self.problem = ""
 
     def embedder(self, wait: float = -1) -> Embedder | None:
@@ -100,6 +106,16 @@ class Vectors:
 
     def is_current(self, embedder: Embedder, width: int) -> bool:
         return bool(self._db.get("model") == embedder.name and self._db.get("width") == width)
+
+    def embed_query(self, embedder: Embedder, text: str) -> np.ndarray | None:
+        """The first query also takes the embedder's measure: how alike it finds texts that are not."""
+        probes = [] if self._is_calibrated else _UNRELATED
+        if (vectors := self.embed(embedder, [text, *probes])) is None:
+            return None
+        if probes:
+            pairs = ((vectors[1:] @ vectors[1:].T).sum() - (vectors[1:] ** 2).sum()) / (len(probes) * (len(probes) - 1))
+            self.chance, self._is_calibrated = min(max(float(pairs), 0), 0.9), True
+        return vectors[0]  # type: ignore[no-any-return]
 
     def missing(self) -> int:
         return int(self._db.column("select count(*) from unembedded")[0])

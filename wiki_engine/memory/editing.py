@@ -7,6 +7,7 @@ from ..index.records import record
 from ..pages import caller, edit, paths, templates
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
+from ..pages.kinds import KINDS
 from ..pages.page import Page
 from ..recall.standing import current_version
 from ..store.change import Change
@@ -36,7 +37,11 @@ def read(store: Store, path: str, *, section: str | None = None, lines: str | li
         caller.notify(f'The page goes on: read it with lines="{page.text.count(chr(10), 0, end) + 1}-".')
     if not page.is_utf8:
         caller.notify(f"{page.path} is not UTF-8, so some characters are shown as \ufffd.")
-    store.served[caller.current.get().name, page.path] = page.hash
+    # Having seen part of a newer text does not entitle the caller to replace the whole of it.
+    who = caller.current.get().name
+    store.served[who, f"{page.path}#"] = page.hash
+    if not (section or lines) or (who, page.path) not in store.served:
+        store.served[who, page.path] = page.hash
     store.usage.add(page.path, Use(reads=1, last=store.now))
     reply = {"path": page.path, "content": page.text[start:end], "frontmatter": page.header.values, "hash": page.hash}
     return reply | standing_of(store, page.path)
@@ -101,11 +106,12 @@ def write(
             if content is None or expect or mode in ("section", "patch"):
                 raise NotFoundError(f"There is no page {path} to edit. Check the path, or create it.")
             change.check_new(path)
-        check_version(store, path, old, expect, is_blind=content is not None and mode in ("replace", "section"))
+        saw_part = old and mode == "section" and store.served.get((caller.current.get().name, f"{path}#")) == old.hash
+        check_version(store, path, old, expect, content is not None and mode in ("replace", "section") and not saw_part)
         text = _edited(old, content, mode, section, find) if old else content or ""
         if old and find and content:
             text = _mask_patched_lines(store, old, text, find, content)
-        page = change.write(path, set_properties(text, properties or {}))
+        page = _held_for_review(store, change, old, change.write(path, set_properties(text, properties or {})))
         change.reason = reason or f"{'Edit' if old else 'Create'} {path}"
     if page.header.problem:
         caller.notify("Saved, but line {}: {}.".format(*page.header.problem))
@@ -122,12 +128,22 @@ def _mask_patched_lines(store: Store, page: Page, new: str, find: str, content: 
     return new[:start] + store.mask(new[start:end]) + new[end:]
 
 
+def _held_for_review(store: Store, change: Change, old: Page | None, page: Page) -> Page:
+    """Where facts are reviewed, an agent cannot get round that by writing their pages."""
+    if not (store.settings.review and caller.current.get().is_agent and {page.type, old and old.type} & KINDS.keys()):
+        return page
+    if old:
+        raise InvalidError("This wiki holds facts for review. Call remember with `supersedes` to propose the change.")
+    caller.notify("The page is pending until a person has reviewed it.")
+    return change.set(page.path, status="pending", status_reason="held for review")
+
+
 def check_version(store: Store, path: str, page: Page | None, expect: str | None, is_blind: bool) -> None:
     """Refuse a stale `expect`. An edit that overwrites text unseen is checked against the version last served."""
     seen = expect or (store.served.get((caller.current.get().name, path)) if is_blind else None)
     if page and seen and seen != page.hash:
         raise ConflictError(
-            f"{path} has changed since you read it. Read it again, then redo your edit on the new text."
+            f"{path} has changed since you read it. Read the whole page again, then redo your edit on the new text."
         )
 
 

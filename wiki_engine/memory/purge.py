@@ -7,7 +7,7 @@ from ..pages import caller, paths
 from ..pages.errors import InvalidError, NotFoundError
 from ..store.history import BRANCH, History
 from ..store.store import Reply, Store
-from .lists import listed_change
+from . import lists
 
 _MESSAGE = b"A change to a purged page\n"
 
@@ -30,8 +30,10 @@ def purge(store: Store, path: str, *, confirm: bool = False) -> Reply:
         # An earlier name may be another page's by now.
         names = {path} | {name for name in names if not (store.folder / name).exists()}
         linking = store.db.column("select distinct source from links where target = ? order by 1", path)
-        with listed_change(store, "Purge a page") as change:
+        with store.change("Purge a page") as change:
             change.delete(path)
+            for listing in set(lists.existing(store)) - {path}:
+                lists.refresh(store, change, listing)
         _rewrite(store.history, names)
         for name in names:
             store.usage.erase(name)

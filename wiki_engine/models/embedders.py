@@ -1,18 +1,16 @@
 """The embedder protocol, the embedders that ship, and the choice among them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 from ..pages.errors import InvalidError
 from ..pages.settings import Settings
-from .endpoint import post
+from .endpoint import RefusedError, post
 
 
 class Embedder(Protocol):
-    """Turns texts into vectors. Pass one to `Wiki(root, embedder=...)`.
-
-    It may also have a `floor`: the cosine below which it finds two texts unrelated (default 0.3).
-    """
+    """Turns texts into vectors. Pass one to `Wiki(root, embedder=...)`."""
 
     @property
     def name(self) -> str:
@@ -49,8 +47,21 @@ class EndpointEmbedder:
         self._model, self._settings = model, settings
 
     def embed(self, texts: Sequence[str]) -> Any:
+        try:
+            return self._ask(texts)
+        except RefusedError:
+            # One text that the server will not take must not hold back the others; it is left to keywords.
+            vectors: list[Any] = [None] * len(texts)
+            for at, text in enumerate(texts if len(texts) > 1 else ()):
+                with suppress(RefusedError):
+                    vectors[at] = self._ask([text])[0]
+            if not (width := max(len(vector or ()) for vector in vectors)):
+                raise
+            return [vector or [0] * width for vector in vectors]
+
+    def _ask(self, texts: Sequence[str]) -> list[Any]:
         body = {"model": self._model, "input": list(texts)}
-        timeout = 60 if len(texts) > 1 else 10  # one text is a query, and someone is waiting
+        timeout = 60 if len(texts) > 8 else 10  # a few texts are a query, and someone is waiting
         reply = post(self._settings.embedding_url, "embeddings", self._settings.embedding_key, body, timeout)
         return [row["embedding"] for row in sorted(reply["data"], key=lambda row: row["index"])]
 

@@ -8,6 +8,10 @@ from ..pages.errors import WikiError
 _PASSING = (408, 429, 500, 502, 503, 504)
 
 
+class RefusedError(WikiError):
+    """The server works, but will not take this input."""
+
+
 def post(base_url: str, route: str, key: str, body: dict[str, Any], timeout: float, tries: int = 3) -> Any:
     """The JSON reply. Rate limits and passing faults are tried again, as the server advises."""
     import httpx2
@@ -23,7 +27,8 @@ def post(base_url: str, route: str, key: str, body: dict[str, Any], timeout: flo
             time.sleep(min(float(advised) if advised.isdecimal() else attempt / 2, timeout))
         if not reply.is_success:
             detail = reply.text.replace(key, "[key]") if key else reply.text
-            raise WikiError(f"{url} answered {reply.status_code}: {' '.join(detail.split())[:200]}")
+            kind = RefusedError if reply.status_code in (400, 413, 422) else WikiError
+            raise kind(f"{url} answered {reply.status_code}: {' '.join(detail.split())[:200]}")
         return reply.json()
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         raise WikiError(f"{url} gave no usable answer: {error or type(error).__name__}") from error

@@ -128,8 +128,8 @@ def _typed(text: str) -> Any:
     """A plain scalar is a number only if writing that number gives the same text back."""
     if text.lower() in _CONSTANTS:
         return _CONSTANTS[text.lower()]
-    if re.fullmatch(r"-?\d{1,15}(\.\d{1,20})?", text):
-        number = float(text) if "." in text else int(text)
+    if re.fullmatch(r"-?\d{1,30}(\.\d{1,20})?(e-\d\d)?", text):
+        number = float(text) if "." in text or "e" in text else int(text)
         if str(number) == text:
             return number
     return text

@@ -16,18 +16,18 @@ from ..store.store import Reply, Store
 from .lookup import corpus_size
 from .mentions import Name, is_standing_page, mentions, names
 
-ACTIVE, PROPOSED = 0.85, 0.3
+ACTIVE, PROPOSED = 0.85, 0.2
 NEIGHBOURS = 5
 # The log-odds that a person would link the two pages, fitted on links hidden from a real vault.
 ODDS = {
-    "base": -6.0,
-    "mention": 2.0,
-    "words": 1.0,
-    "rarity": 1.5,
-    "cosine": 3.0,
-    "backlink": 1.5,
-    "popularity": 0.3,
-    "cue": 2.0,
+    "base": -6.4,
+    "mention": 0.65,
+    "words": 0.85,
+    "rarity": 3.5,
+    "cosine": 2.25,
+    "backlink": 1.65,
+    "popularity": 0.1,
+    "cue": 1.6,
 }
 # The words just before a mention name the relation.
 _CUES = {

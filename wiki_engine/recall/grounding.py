@@ -14,6 +14,7 @@ from .query import parse_query
 
 WEIGHTS = {"similarity": 0.08, "dominance": 0.02, "grounding": 0.45, "factual": 0.4, "coverage": 0.05}
 LABELS = ((0.8, "high"), (0.6, "good"), (0.4, "partial"), (0.2, "low"), (0, "none"))
+_YES_OR_NO = re.compile(r"(?:^|, )\W*(?:is|are|was|were|do|does|did|has|have|can|will|should)\b|\bboth\b", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.I)
 
 
@@ -42,7 +43,7 @@ def ground(store: Store, query: str, answer: str) -> Reply:
     texts = [plain(f"{hit.page.title}. {hit.passage['text']} {hit.page.text('reason')}") for hit in evidence]
     held = {stem(word) for text in texts for word in words(text)}
     # A bare yes or no claims what the question says.
-    is_verdict = set(words(answer)) <= {"yes", "no"}
+    is_verdict = set(words(answer)) <= {"yes", "no"} and bool(_YES_OR_NO.search(query))
     claim = query if is_verdict else answer
     similarity = max((hit.relevance for hit in evidence), default=0)
     dominance = 1 - hits[1].score / max(hits[0].score, 1e-9) / 2 if len(hits) > 1 else len(hits)

@@ -61,9 +61,9 @@ def _query_vector(store: Store, search: Search) -> np.ndarray | None:
     vectors, vector = store.vectors, None
     if embedder := vectors.embedder(wait=2 if store.watcher else -1):
         text = search.query.content if hasattr(embedder, "table") else search.query.text
-        if (embedded := vectors.embed(embedder, [text])) is not None:
+        if (embedded := vectors.embed_query(embedder, text)) is not None:
             store.embed()
-            vector = embedded[0] if vectors.is_current(embedder, len(embedded[0])) else None
+            vector = embedded if vectors.is_current(embedder, len(embedded)) else None
             if missing := vectors.missing():
                 notify(f"{missing:,} passages are found by keywords only until they are embedded (`nexus-wiki index`).")
     if search.method == "vector" and (problem := vectors.problem or store.db.knn_problem):

@@ -32,7 +32,8 @@ OWN = ("keywords", "letters", "tokens", "meaning")
 PREFIX = 0.4  # what a shared beginning is worth beside a shared stem
 GRAM = 4
 _ASKS = re.compile(r"[?？؟]\W*(?:[\[(].*)?$")
-KEYWORD_FLOOR, STATIC_FLOOR = 0.35, 0.75
+KEYWORD_FLOOR, MEANING_FLOOR = 0.4, 0.32
+TRANSFORMER = 2.5  # its cosine stands in for the token match too, and is the better judge
 
 
 class Terms:
@@ -72,10 +73,10 @@ def measure(db: Database, pool: Pool, method: str) -> tuple[Signals, np.ndarray]
     signals, coverage = ({}, np.zeros(len(texts))) if method == "vector" else _lexical(db, pool, texts)
     if pool.vector is not None:
         is_static = hasattr(pool.embedder, "table")
-        trust = _model_coverage(pool) if is_static and method != "vector" else 1.0
-        trust *= 0.3 if pool.query.is_identifier and method != "vector" else 1.0
+        trust = 1.0 if method == "vector" else _trust(pool)
         cosines = unit_rows([row["vector"] for row in pool.passages], len(pool.vector)) @ pool.vector
-        signals["meaning"] = trust * np.maximum(cosines, 0) * (1 if is_static else 3)
+        above_chance = np.maximum(cosines - pool.chance, 0) / (1 - pool.chance)
+        signals["meaning"] = trust * above_chance * (1 if is_static else TRANSFORMER)
         if is_static:
             signals["tokens"] = trust * _token_match(db, pool, texts)
     asked = set(words(pool.query.text))
@@ -140,6 +141,11 @@ def _letter_match(query: str, texts: list[str]) -> np.ndarray:
     return np.asarray(held @ weights / weights.sum())
 
 
+def _trust(pool: Pool) -> float:
+    """How far to believe the model on this query: little for an identifier, and only as far as it can read it."""
+    return (0.3 if pool.query.is_identifier else 1) * (_model_coverage(pool) if hasattr(pool.embedder, "table") else 1)
+
+
 def _model_coverage(pool: Pool) -> float:
     """1 if the model knows the query's words, down to 0 if it spells them out letter by letter."""
     letters = list(pool.query.content[:300].replace(" ", ""))
@@ -187,11 +193,9 @@ def weigh(pool: Pool, signals: Signals) -> Signals:
 
 def relevance(pool: Pool, signals: Signals, coverage: np.ndarray) -> np.ndarray:
     """How surely each passage is about the query, on a scale where the floor is 0.5 whatever the embedder."""
-    lexical = coverage / KEYWORD_FLOOR
     if "meaning" not in signals:
-        return np.asarray(lexical / 2).clip(0, 1)
-    if "tokens" in signals:
-        semantic = (signals["tokens"] + signals["meaning"]) / STATIC_FLOOR
-    else:
-        semantic = signals["meaning"] / 3 / getattr(pool.embedder, "floor", 0.3)
-    return np.asarray(np.maximum(semantic, lexical * 0.7) / 2).clip(0, 1)
+        return np.asarray(coverage / KEYWORD_FLOOR / 2).clip(0, 1)
+    cosines = signals["meaning"] / (1 if "tokens" in signals else TRANSFORMER)
+    if "keywords" not in signals:
+        return np.asarray(cosines / KEYWORD_FLOOR / 2).clip(0, 1)
+    return np.asarray((coverage + cosines) / (KEYWORD_FLOOR + MEANING_FLOOR * _trust(pool)) / 2).clip(0, 1)

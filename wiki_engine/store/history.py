@@ -1,12 +1,14 @@
 """The pages' own git repository, driven through plumbing commands so that no hook or filter runs."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -27,9 +29,11 @@ _INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "
 
 
 class GitError(WikiError):
-    @property
-    def is_lock(self) -> bool:
-        return ".lock" in str(self) and "exists" in str(self)
+    """git is missing, or failed."""
+
+
+class LockedError(GitError):
+    """The commit is queued."""
 
 
 class History:
@@ -95,48 +99,78 @@ class History:
     def commit(
         self, paths: Iterable[str], actor: str, reason: str, merged: str = "", patience: float = 0
     ) -> str | None:
-        """Commit these paths as they are on disk; None if they are as committed. The caller holds the wiki's lock."""
+        """Commit these paths as they are on disk; None if they are as committed. The caller holds the wiki's lock.
+
+        While another program holds git's lock, the snapshot is queued, and committed with the next.
+        """
         feed = b"".join(os.fsencode(path) + b"\0" for path in paths)
         deadline = time.monotonic() + patience
         self._prepare()
-        while True:
-            try:
-                return self._guarded_commit(feed, actor, reason, merged)
-            except GitError as error:
-                if not error.is_lock or time.monotonic() > deadline:
-                    raise
+        with self._marked():
+            while (self.directory / "index.lock").exists() and time.monotonic() < deadline:
                 time.sleep(0.1)
+            queue, index = self.directory / "queue", self.directory / "index"
+            if is_locked := (self.directory / "index.lock").exists():
+                if not (index := self.directory / "queue-index").exists() and (self.directory / "index").exists():
+                    shutil.copyfile(self.directory / "index", index)
+            elif (self.directory / "queue-index").exists():
+                (self.directory / "queue-index").replace(index)
+            # With this threshold many files stream into one pack, which is far quicker than a file each.
+            is_bulk = feed.count(0) > 200 and not index.exists()
+            bulk = ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"] if is_bulk else []
+            update = [*bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"]
+            self.git(*update, feed=feed, GIT_INDEX_FILE=str(index))
+            tree = self.git("write-tree", GIT_INDEX_FILE=str(index)).decode().strip()
+            waiting = json.loads(queue.read_bytes()) if queue.exists() else []
+            waiting += [[tree, actor, reason, merged]] * bool(merged or not waiting or waiting[-1][0] != tree)
+            if is_locked:
+                self._put("queue", json.dumps(waiting))
+                raise LockedError("another git process holds its lock")
+            commits = [self._commit_tree(*entry) for entry in waiting]
+            queue.unlink(missing_ok=True)
+            return commits[-1]
 
-    def _guarded_commit(self, feed: bytes, actor: str, reason: str, merged: str) -> str | None:
-        # A marker that outlived its commit shows that git's locks are from a killed writer of ours.
+    @contextmanager
+    def _marked(self) -> Iterator[None]:
+        """A marker that outlived its commit shows that git's locks are from a killed writer of ours."""
         marker = self.directory / "committing"
         if marker.exists():
             time.sleep(0.2)  # its git may still be finishing
-            for lock in ("index.lock", "HEAD.lock", f"{BRANCH}.lock"):
+            for lock in ("index.lock", "queue-index.lock", "HEAD.lock", f"{BRANCH}.lock"):
                 (self.directory / lock).unlink(missing_ok=True)
         marker.touch()
-        is_bulk = feed.count(0) > 200 and not (self.directory / "index").exists()
         try:
-            # With this threshold many files stream into one pack, which is far quicker than a file each.
-            bulk = ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"] if is_bulk else []
-            self.git(*bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
-            tree = self.git("write-tree").decode().strip()
-            head, head_tree = self.resolve(BRANCH, f"{BRANCH}^{{tree}}")
-            if tree == head_tree and not merged:
-                return None
-            parents = [flag for parent in (head, merged) if parent for flag in ("-p", parent)]
-            name = re.sub(r"[<>\x00-\x1f]", "", actor).strip(" .,:;\"'\\")[:100] or "unknown"
-            who = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
-                   for part, value in (("NAME", name), ("EMAIL", "nexus-wiki@localhost"))}  # fmt: skip
-            message = " ".join(reason.replace("\0", "").split())[:500].encode() + b"\n"
-            commit = self.git("commit-tree", tree, *parents, feed=message, timeout=None, **who).decode().strip()
-            self.git("update-ref", BRANCH, commit, timeout=None, **who)
-            return commit
+            yield
         finally:
             marker.unlink()
 
+    def _commit_tree(self, tree: str, actor: str, reason: str, merged: str) -> str | None:
+        head, head_tree, merged_tree = self.resolve(BRANCH, f"{BRANCH}^{{tree}}", f"{merged or 'none'}^{{tree}}")
+        if tree == head_tree and not merged:
+            return None
+        name = re.sub(r"[<>\x00-\x1f]", "", actor).strip(" .,:;\"'\\")[:100] or "unknown"
+        who = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
+               for part, value in (("NAME", name), ("EMAIL", "nexus-wiki@localhost"))}  # fmt: skip
+        if tree == merged_tree and head and self.merge_base(head, merged) == head:
+            commit = merged  # nothing of ours to add, so two machines do not merge back and forth for ever
+        else:
+            parents = [flag for parent in (head, merged) if parent for flag in ("-p", parent)]
+            message = " ".join(reason.replace("\0", "").split())[:500].encode(errors="replace") + b"\n"
+            commit = self.git("commit-tree", tree, *parents, feed=message, timeout=None, **who).decode().strip()
+        self.git("update-ref", BRANCH, commit, timeout=None, **who)
+        return commit
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        try:
+            return self.git("merge-base", one, other).decode().strip()
+        except GitError:
+            return None
+
     def tracked(self) -> list[str]:
-        return os.fsdecode(self.git("ls-files", "-z")).split("\0")[:-1]
+        try:
+            return os.fsdecode(self.git("ls-files", "-z")).split("\0")[:-1]
+        except (GitError, OSError):
+            return []  # the commit that follows says what is wrong
 
     def versions(
         self, path: str | None, limit: int, start: str = BRANCH, only: tuple[str, ...] = ()

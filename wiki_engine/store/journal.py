@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..pages.errors import ConflictError, InvalidError
+from ..pages.kinds import FOLDER_TYPES
 from ..pages.page import content_hash
 from ..pages.paths import inner_path
 
@@ -102,7 +103,8 @@ class Journal:
         for path in (step[0] for step in entry["steps"] if step[2]):
             with suppress(OSError):  # stops at the first folder that is not empty
                 for parent in (self._folder / path).parents[: path.count("/")]:
-                    parent.rmdir()
+                    if parent.parent != self._folder or parent.name not in FOLDER_TYPES:
+                        parent.rmdir()
         journal.replace(journal.with_suffix(".later" if entry["later"] else ".commit"))
 
     def _replace(self, staged: Path, file: Path, before: str | None) -> None:

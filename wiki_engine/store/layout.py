@@ -8,7 +8,7 @@ from ..pages.kinds import FOLDER_TYPES
 from ..pages.settings import FORMAT, load_settings
 
 # Only the pages and the settings belong in a surrounding repository.
-_IGNORED = "/*\n!/.gitignore\n!/config.toml\n!/wiki/\n!/templates/\n"
+_IGNORED = "/*\n!/.gitignore\n!/config.toml\n!/wiki/\n!/templates/\n.nexus-*\n"
 
 
 def lay_out(root: Path, here: bool) -> bool:

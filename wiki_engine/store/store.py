@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,7 @@ from ..pages.links import link_name, matches
 from ..pages.page import Page, content_hash
 from ..pages.settings import Settings
 from .change import Change, read_page
-from .history import GitError, History
+from .history import GitError, History, LockedError
 from .journal import Journal
 from .masking import mask_secrets
 from .usage import Usage
@@ -51,7 +52,10 @@ class Store:
         return self.clock().timestamp()
 
     def catch_up(self, thorough: bool = False, meanwhile: Callable[[], object] = lambda: None) -> Counter[str]:
-        """Finish what a crash left, index what changed on disk, and commit hand edits, doing `meanwhile` as git works."""
+        """Finish what a crash left, index what changed on disk, and commit hand edits.
+
+        `meanwhile` runs while git works on those.
+        """
         self.db.open()
         if self._journal.waiting(".apply"):
             with self.db.lock():
@@ -133,35 +137,37 @@ class Store:
 
     def _commit(self, patience: float = 0, meanwhile: Callable[[], object] = lambda: None) -> str | None:
         """Commit applied changes in order, then hand edits. Returns the last change's commit."""
-        version, is_new = None, not self.history.exists
-        waiting = list(self._journal.commits(".commit", ".later"))
-        try:
-            for (actor, reason, merged), group in groupby(
-                waiting, key=lambda item: (item[0]["actor"], item[0]["reason"], item[0]["merged"])
-            ):
-                entries = list(group)
-                changed = {step[0] for entry, _ in entries for step in entry["steps"] if paths.is_page(step[0])}
-                version = self.history.commit(changed, actor, reason, merged, patience)
-                for entry in entries:
-                    waiting.remove(entry)
-                    entry[1]()
-            if is_new or self.db.get("uncommitted"):
-                tracked = self.history.tracked()
-                pages = {*tracked, *self.db.column("select path from pages")}
-                with ThreadPoolExecutor(1) as thread:
-                    reason = "Edit by hand" if tracked else "Start the history"
-                    committed = thread.submit(self.history.commit, sorted(pages), "person", reason)
-                    meanwhile()
-                committed.result()
-                self.db.put("uncommitted", 0)
-        except (GitError, OSError) as error:
-            if isinstance(error, GitError) and error.is_lock:
-                caller.notify("The pages are saved, but the commit is pending: another git process holds its lock.")
-            else:
+        version, is_kept, is_new = None, True, not self.history.exists
+
+        def commit(*arguments: Any) -> str | None:
+            nonlocal is_kept
+            try:
+                return self.history.commit(*arguments)
+            except LockedError as error:
+                caller.notify(f"The pages are saved, but the commit is pending: {error}.")
+            except (GitError, OSError) as error:
                 caller.notify(f"The pages are saved, but their history is not being kept: {error}.")
-                for _, retire in waiting:
-                    retire()
-                self.db.put("uncommitted", 1)
+            is_kept = False
+            return None
+
+        waiting = self._journal.commits(".commit", ".later")
+        for label, group in groupby(waiting, key=lambda item: (item[0]["actor"], item[0]["reason"], item[0]["merged"])):
+            entries = list(group)
+            version = commit(
+                {step[0] for entry, _ in entries for step in entry["steps"] if paths.is_page(step[0])}, *label, patience
+            )
+            for _, retire in entries:
+                retire()
+        if is_new or self.db.get("uncommitted"):
+            tracked = self.history.tracked()
+            pages = sorted({*tracked, *self.db.column("select path from pages")})
+            with ThreadPoolExecutor(1) as thread:
+                reason = "Edit by hand" if tracked else "Start the history"
+                thread.submit(copy_context().run, commit, pages, "person", reason)
+                meanwhile()
+            self.db.put("uncommitted", not is_kept)
+        elif not is_kept:
+            self.db.put("uncommitted", 1)
         return version and version[:12]
 
     def locate(self, path: str) -> str:
