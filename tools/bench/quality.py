@@ -11,7 +11,10 @@ from sqlite_utils import Database
 from .datasets import Corpus, Hits, suites
 from .scratch import wiki_of
 
-STOP = set("a an and are as at be by did do does for from has have how i in is it my of on or that the to was were what when where which who why with".split())  # fmt: skip
+STOP = set(
+    "a an and are as at be by did do does for from has have how i in is it my of on or that the "
+    "to was were what when where which who why with".split()
+)
 DEPTH = 50
 
 

@@ -5,11 +5,23 @@ import time
 from collections.abc import Callable
 
 from ..index.watcher import Watcher
+from ..memory import jobs, maintenance, sync
 from ..pages import caller
 from ..store.store import Store
 
 QUIET_SECONDS = 0.5  # an editor's burst of saves becomes one commit
 Task = tuple[float, Callable[[Store], object]]
+
+
+def upkeep_tasks(store: Store) -> list[Task]:
+    tasks: list[Task] = [(maintenance.EVERY_SECONDS, maintenance.when_due)]
+    if store.settings.llm_url:
+        tasks.append((jobs.EVERY_SECONDS, jobs.run_jobs))
+    if store.settings.sync_minutes:
+        tasks.append(
+            (store.settings.sync_minutes * 60, lambda store: sync.remembered_remote(store) and sync.sync(store))
+        )
+    return tasks
 
 
 class Background:

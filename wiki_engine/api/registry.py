@@ -20,7 +20,7 @@ Audience = Literal["small", "default", "full", "people"]
 REQUIRED: Any = inspect.Parameter.empty
 
 # These fields name or match what is already there, so masking them would change their meaning.
-_UNMASKED = ("find", "query", "expect", "version", "remote", "out")
+_UNMASKED = ("find", "query", "expect", "version", "remote", "out", "id")
 
 
 class Field(NamedTuple):

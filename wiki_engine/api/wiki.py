@@ -11,20 +11,25 @@ from ..memory import (
     editing,
     facts,
     health,
+    ingest,
+    jobs,
     lifecycle,
     maintenance,
     moving,
     provenance,
     purge,
     relating,
+    sessions,
+    skills,
     status,
+    sync,
     versions,
 )
 from ..models.embedders import Embedder
 from ..pages import caller, limits
 from ..pages.errors import InvalidError, WikiError
 from ..pages.settings import find_root, load_settings
-from ..recall import discovery, finding, graph, grounding
+from ..recall import context, discovery, finding, graph, grounding
 from ..store.layout import lay_out
 from ..store.store import Reply, Store
 from .registry import Operation, operation
@@ -102,6 +107,20 @@ class Wiki:
     drift = operation(health.drift, "read")
     maintain = operation(maintenance.maintain, "write")
 
+    ingest = operation(ingest.ingest, "write", "default")
+    export_skill = operation(skills.export_skill, "write", catches_up=True)
+
+    rules = operation(context.rules, "read")
+    context = operation(context.context, "read")
+    record_turn = operation(sessions.record_turn, "write")
+    save_session = operation(sessions.save_session, "write", "default")
+    day = operation(sessions.day, "read")
+    answer_job = operation(jobs.answer_job, "write")
+    run_jobs = operation(jobs.run_jobs, "write")
+    research = operation(jobs.research, "write")
+    jobs = operation(jobs.jobs, "read")
+
+    sync = operation(sync.sync, "write")
     history = operation(versions.history, "read")
     rollback = operation(versions.rollback, "destructive")
     undo = operation(versions.undo, "destructive")
@@ -121,14 +140,15 @@ class Wiki:
         except Exception as error:
             return failure(error)
 
-    def watch(self, on_change: Callable[[dict[str, int]], None] | None = None) -> None:
-        """Until `close`, index edits as they are saved and do the upkeep, on background threads.
+    def watch(self, on_change: Callable[[dict[str, int]], None] | None = None, *, upkeep: bool = True) -> None:
+        """Until `close`, index edits as they are saved, on background threads.
 
         Answers are current without this; with it they are quicker, since none has to check the disk.
+        With `upkeep` it also runs maintenance, and the model's jobs and sync where they are set up.
         """
-        from .background import Background
+        from .background import Background, upkeep_tasks
 
-        tasks = [(maintenance.EVERY_SECONDS, maintenance.when_due)]
+        tasks = upkeep_tasks(self._store) if upkeep else []
         self._background = self._background or Background(self._store, tasks, on_change)
 
     def close(self) -> None:

@@ -17,7 +17,7 @@ from ..pages.errors import WikiError
 
 # The same choice as sqlite-utils makes, since two drivers in one process do not see each other's locks.
 if TYPE_CHECKING or not find_spec("pysqlite3"):
-    import sqlite3
+    import sqlite3 as sqlite3
 else:
     import pysqlite3 as sqlite3
 
@@ -154,7 +154,9 @@ class Database:
             tables.execute("pragma page_size = 8192")
             tables.enable_wal()
             tables.executescript(SCHEMA)
-            tables.table("meta").insert_all([{"key": "uncommitted", "value": 1}, {"key": "version", "value": VERSION}])
+            tables.table("meta").insert_all(
+                {"key": k, "value": v} for k, v in (("uncommitted", 1), ("version", VERSION))
+            )
             self.connect()
         if why:
             notify(f"{why}, so it was rebuilt from the pages.")

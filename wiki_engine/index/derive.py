@@ -27,7 +27,7 @@ _BOOKKEEPING = {
     *_TYPED_LINKS,
     *"""type title aliases tags created date source trust status status_reason by confirmed corroborated_by valid_from
     valid_until expiry importance pinned archived priority hash session inferred keywords entities cssclasses permalink
-    replaces_hash sources_hash text_hash origin historical""".split(),
+    replaces_hash sources_hash text_hash origin historical repeats ended folded""".split(),
 }
 
 
@@ -167,7 +167,7 @@ def work() -> None:
     import gc
 
     gc.disable()  # its caches are large and hold no cycles
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         folder, files = pickle.load(sys.stdin.buffer)
         sys.stdout.buffer.write(pickle.dumps([derive(folder, *file) for file in files]))
         sys.stdout.buffer.flush()

@@ -105,3 +105,10 @@ def condition(filters: Filters) -> tuple[str, tuple[Any, ...]]:
 def end_of(moment: str) -> float:
     """A day named without a time lasts to its end."""
     return dates.parse_time(moment).timestamp() + (0 if ":" in moment else dates.DAY - 0.001)
+
+
+def session_pages(db: Database, session: str) -> list[str]:
+    """The pages of one session, in order."""
+    held = "id in (select page from properties where key = 'session' and value = ?) and type = 'session'"
+    pages = records(db, held, property_value(session))
+    return [page.path for page in sorted(pages, key=lambda page: (page.text("created"), len(page.path), page.path))]

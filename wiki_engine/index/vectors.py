@@ -40,8 +40,6 @@ class Vectors:
         self._loading = threading.Lock()
         self._failed_at = 0.0
         self._told = ""
-        self._is_calibrated = False
-        self.chance = 0.0
         self.problem = ""
 
     def embedder(self, wait: float = -1) -> Embedder | None:
@@ -107,15 +105,11 @@ class Vectors:
     def is_current(self, embedder: Embedder, width: int) -> bool:
         return bool(self._db.get("model") == embedder.name and self._db.get("width") == width)
 
-    def embed_query(self, embedder: Embedder, text: str) -> np.ndarray | None:
-        """The first query also takes the embedder's measure: how alike it finds texts that are not."""
-        probes = [] if self._is_calibrated else _UNRELATED
-        if (vectors := self.embed(embedder, [text, *probes])) is None:
-            return None
-        if probes:
-            pairs = ((vectors[1:] @ vectors[1:].T).sum() - (vectors[1:] ** 2).sum()) / (len(probes) * (len(probes) - 1))
-            self.chance, self._is_calibrated = min(max(float(pairs), 0), 0.9), True
-        return vectors[0]  # type: ignore[no-any-return]
+    def _measure_chance(self, embedder: Embedder) -> float:
+        """How alike the embedder finds texts that are not: the zero of its scale."""
+        vectors, count = self.embed(embedder, _UNRELATED), len(_UNRELATED)
+        alike = 0 if vectors is None else (vectors @ vectors.T).sum() - (vectors**2).sum()
+        return min(max(float(alike) / (count * (count - 1)), 0), 0.9)
 
     def missing(self) -> int:
         return int(self._db.column("select count(*) from unembedded")[0])
@@ -168,6 +162,8 @@ class Vectors:
                 return True  # every passage waits again, and these rows may hold vectors of the old width
             scaled = np.round(vectors * 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12))
             blobs |= {row["id"]: vector.tobytes() for row, vector in zip(wanted, scaled.astype(np.int8), strict=True)}
+        if not width:
+            db.put("chance", self._measure_chance(embedder))
         with db.lock(), db.transaction("immediate"):
             if db.get("model") != embedder.name:
                 return False  # another process changed the model
@@ -182,7 +178,7 @@ class Vectors:
             db.each("insert or replace into vectors values (?, ?)", fresh)
             if fresh and not db.knn_problem:
                 matrix = np.frombuffer(b"".join(blob for _, blob in fresh), np.int8).reshape(len(fresh), -1)
-                signs = zip(fresh, np.packbits(matrix > 0, axis=1), matrix.any(axis=1), strict=True)
+                signs = zip(fresh, np.packbits(matrix > 0, axis=1), np.count_nonzero(matrix, axis=1), strict=True)
                 sql = "insert into nearest (rowid, signs) values (?, vec_bit(?))"
                 db.each(sql, [(row[0], bits.tobytes()) for row, bits, is_set in signs if is_set])
         return True

@@ -76,6 +76,13 @@ class Survey:
         texts = first_passages(self.store.db, (page.id for page in facts))
         return {page.path: texts[page.id] for page in facts if texts[page.id]}
 
+    @cached_property
+    def own(self) -> set[str]:
+        """The pages that the wiki made, and that no person has edited since."""
+        log = self.store.history.versions(None, 10**6, only=("--author=^person <", "--min-parents=1"))
+        edited = {path for version in log for path in version["paths"]}
+        return {page.path for page in self.pages.values() if "by" in page.props and not page.problem} - edited
+
     def texts(self, pages: Iterable[Record]) -> Iterator[Page]:
         return (
             page
@@ -95,8 +102,8 @@ def _links(survey: Survey) -> Iterator[Finding]:
     near: dict[str, list[str]] = {}
     sql = "select * from links where target is null or rivals or anchor != '' order by source, line"
     for source, _, written, name, anchor, line, target, rivals in db.rows(sql):
-        if "origin" in survey.pages[source].props:
-            continue  # an ingested text's links belong to where it came from
+        if {"origin", "session"} & survey.pages[source].props.keys():
+            continue  # the links of an ingested text or a transcript belong to where it came from
         if written and target is None:
             if name not in near and len(near) < SUGGESTIONS and "." not in name[-5:]:
                 near[name] = get_close_matches(name, [other for other in names if other[:1] == name[:1]], 1, 0.8)
@@ -222,7 +229,8 @@ def _disagreements(survey: Survey) -> Iterator[Finding]:
         for one, other in combinations(group[:20], 2):
             relation = compare(survey.statements[one.path], survey.statements[other.path])
             are_apart = len({one.project, other.project} - {""}) > 1 or one.text("subject") != other.text("subject")
-            if relation in ("same", "updates") and not are_apart:
+            sql = "select 1 from links where relation = 'unrelated' and source in (?1, ?2) and target in (?1, ?2)"
+            if relation in ("same", "updates") and not are_apart and not store.db.rows(sql, one.path, other.path):
                 winner, loser, reason = standing.judge(store.db, one, other, store.now)
                 seen.add(frozenset((winner, loser)))
                 fix = partial(_supersede, store, winner, loser, relation == "same", reason)

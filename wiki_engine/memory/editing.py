@@ -18,14 +18,23 @@ Mode = Literal["create", "replace", "append", "section", "patch"]
 AGENT_READ_CHARS = 60_000  # hosts refuse tool results much longer than this
 
 
-def read(store: Store, path: str, *, section: str | None = None, lines: str | list[int] | None = None) -> Reply:
+def read(
+    store: Store,
+    path: str,
+    *,
+    section: str | None = None,
+    lines: str | list[int] | None = None,
+    wiki: str | None = None,
+) -> Reply:
     """Read a page. Call it to see a hit in full, and before changing a page.
 
     Args:
         path: The page.
         section: Only the section under this heading.
         lines: Only these lines, as "10-40".
+        wiki: The hit's wiki, if it names one.
     """
+    store = store.layer(wiki)
     page = store.page(store.locate(path))
     start, end = 0, len(page.text)
     if section:

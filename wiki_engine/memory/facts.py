@@ -23,7 +23,7 @@ from ..store.store import Reply, Store
 from . import infer
 from .compare import analyse as statement_of
 from .compare import compare
-from .lists import listed_change
+from .lists import PROFILE_TYPES, listed_change
 
 BATCH = 1000
 
@@ -89,15 +89,32 @@ def remember(
         raise InvalidError("Give either `text`, one statement, or `facts`, a list of them.")
     limits.refuse_past(BATCH, len(facts or ()), "The batch", "facts")
     batch = [{"text": fact} if isinstance(fact, str) else dict(fact) for fact in facts or []] or [{"text": text}]
-    items = [(fact.pop("text", None), details | (checked(Details, fact) if fact else {})) for fact in batch]
-    with listed_change(store, "") as change:
-        keeper = Keeper(store, change)
-        results = [keeper.keep(statement, more) for statement, more in items]
-        verb = {"duplicate": "Confirm", "superseded": "Update", "pending": "Stage"}.get(
-            results[0]["outcome"], "Remember"
-        )
-        change.reason = f"Remember {len(items)} facts" if len(items) > 1 else f"{verb}: {str(items[0][0])[:100]}"
+    items: list[tuple[Any, Any]] = [
+        (fact.pop("text", None), details | (checked(Details, fact) if fact else {})) for fact in batch
+    ]
+    results = keep_all(store, items)
     return {"results": results} if facts else results[0]
+
+
+def keep_all(store: Store, items: list[tuple[Any, Details]]) -> list[Reply]:
+    """Keep statements in one commit; those about the user go to the personal wiki, in one of its own."""
+
+    def is_personal(text: Any, details: Details) -> bool:
+        is_loose = not (details.get("project") or details.get("supersedes")) and isinstance(text, str)
+        return is_loose and (details.get("type") or infer.infer_type(text)) in PROFILE_TYPES
+
+    homes = [store.personal if is_personal(*item) else store for item in items]
+    results: dict[int, Reply] = {}
+    for home in dict.fromkeys(homes):
+        own = [at for at, other in enumerate(homes) if other is home]
+        with listed_change(home, "") as change:
+            keeper = Keeper(home, change)
+            results |= {at: keeper.keep(*items[at]) | ({} if home is store else {"wiki": "personal"}) for at in own}
+            verb = {"duplicate": "Confirm", "superseded": "Update", "pending": "Stage"}.get(
+                results[own[0]]["outcome"], "Remember"
+            )
+            change.reason = f"Remember {len(own)} facts" if len(own) > 1 else f"{verb}: {items[own[0]][0][:100]}"
+    return [results[at] for at in range(len(items))]
 
 
 def observe(store: Store, text: str, *, kind: Literal["preference", "pattern", "feedback"] | None = None) -> Reply:
@@ -189,7 +206,7 @@ class Keeper:
         who = caller.current.get()
         for name in ("valid_from", "valid_until"):
             if written := details.get(name):
-                details[name] = dates.stamp(dates.parse_time(written)).removesuffix("T00:00:00Z")  # type: ignore[literal-required]
+                details[name] = dates.stamp(dates.parse_time(written)).removesuffix("T00:00:00Z")
         if (details.get("valid_until") or "9") <= (details.get("valid_from") or "0"):
             raise InvalidError("valid_until must come after valid_from.")
         return {
@@ -261,7 +278,7 @@ class Keeper:
 
     def _is_believed(self, page: Page, is_held: bool) -> bool:
         if page.state == "pending":
-            return is_held or page.trust != "user" and caller.current.get().is_agent
+            return is_held or (page.trust != "user" and caller.current.get().is_agent)
         known = None if page.path in self.change.files else record(self.store.db, page.path)
         is_upcoming = (dates.seconds(page.prop("valid_from")) or 0) > self.store.now
         return page.state == "canonical" and (
@@ -315,6 +332,8 @@ class Keeper:
             updates["source"] = source
         if tier or not own_tier:  # text from outside cannot keep the wiki's own facts fresh, or change them
             updates |= {"confirmed": header["created"], "archived": None}
+            if page.type == "preference":
+                updates["repeats"] = (repeats if isinstance(repeats := page.props.get("repeats"), int) else 0) + 1
             given = ("subject", "attribute", "reason", "tradeoffs", "valid_until", "priority", "pinned", "project")
             updates |= {name: header[name] for name in given if header[name] and not page.prop(name)}
             if set(header["tags"]) - set(page.tags):

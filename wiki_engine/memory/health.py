@@ -53,7 +53,7 @@ def lint(
             change.reason = f"Lint: fix {len(fixed)} findings"
     order = ("error", "warning", "info")
     found = sorted(find(set(SEVERITIES)), key=lambda finding: (finding.path, finding.line))
-    counts = Counter(SEVERITIES[finding.check] for finding in found)
+    counts: Counter[str] = Counter(SEVERITIES[finding.check] for finding in found)
     if caller.current.get().is_agent and len(found) > AGENT_FINDINGS:
         found = sorted(found, key=lambda finding: order.index(SEVERITIES[finding.check]))[:AGENT_FINDINGS]
         caller.notify(f"Only the {AGENT_FINDINGS} most severe findings are shown.")

@@ -47,14 +47,23 @@ def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Re
         return Keeper(store, change).keep(text, carried | details | {"supersedes": old.path})  # type: ignore[arg-type]
 
 
-def forget(store: Store, path: str | None = None, *, query: str | None = None, reason: str | None = None) -> Reply:
+def forget(
+    store: Store,
+    path: str | None = None,
+    *,
+    query: str | None = None,
+    reason: str | None = None,
+    wiki: str | None = None,
+) -> Reply:
     """Stop believing a page. Call it when the user says to forget something, or a fact is wrong. It can be undone.
 
     Args:
         path: The page.
         query: Or words that clearly match one fact.
         reason: Why.
+        wiki: The hit's wiki, if it names one.
     """
+    store = store.layer(wiki)
     if bool(path) == bool(query):
         raise InvalidError("Give either `path` or `query`.")
     path = path or _only_match(store, query or "")
@@ -69,7 +78,9 @@ def forget(store: Store, path: str | None = None, *, query: str | None = None, r
 
 
 def _only_match(store: Store, query: str) -> str:
-    hits = recall(store, query, type=",".join(KINDS), per_page=1, limit=5, relevant_only=True, explain=True)["hits"]
+    hits = recall(
+        store, query, type=",".join(KINDS), per_page=1, limit=5, relevant_only=True, wikis="project", explain=True
+    )["hits"]
     # A hit reached through an edge is not what the words describe.
     hits = [hit for hit in hits if "via" not in hit and hit["relevance"] >= 0.6]
     if not hits:
@@ -149,14 +160,18 @@ def settle(store: Store, path: str, other: str, *, keep_both: bool = False, reas
     """
     with listed_change(store, "") as change:
         winner, loser = known(store, path), known(store, other)
-        if loser.path not in [page.path for page in standing.opponents(store.db, winner, store.now)]:
-            raise InvalidError(f"{winner.path} and {loser.path} are not in conflict. `review` lists the conflicts.")
+        if winner.path == loser.path or not all(standing.is_current(store.db, p, store.now) for p in (winner, loser)):
+            raise ConflictError(
+                f"{winner.path} and {loser.path} are not two current pages. `review` lists the conflicts."
+            )
         shared = set(targets(store, winner.path, "supersedes")) & set(targets(store, loser.path, "supersedes"))
         for one, two in ((winner, loser), (loser, winner)):
             for relation in ("contradicts", "conflict_of"):
                 change.set(one.path, **{relation: unlinked(store, one, relation, {two.path})})
         if keep_both:
             change.set(loser.path, supersedes=unlinked(store, loser, "supersedes", shared))
+            if not shared and loser.path not in [page.path for page in standing.opponents(store.db, winner, store.now)]:
+                change.set(loser.path, unrelated=linked(change.page(loser.path), "unrelated", winner.path))
         else:
             change.set(winner.path, supersedes=linked(change.page(winner.path), "supersedes", loser.path))
             retire(change, loser.path, dates.stamp(store.clock()), reason)

@@ -15,6 +15,7 @@ from ..store.store import Store
 from .editing import text_or_template
 
 PROFILE, INDEX = "user/profile.md", "index.md"
+LISTING = r"index\.md|user/profile\.md|projects/[^/]+/decisions\.md"
 PROFILE_TYPES = ("profile", "preference", "pattern")
 LONGEST = 200  # entries in a list of facts
 PER_FOLDER = 25  # entries for one folder in the index

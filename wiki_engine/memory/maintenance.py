@@ -1,5 +1,6 @@
 """Upkeep: apply the safe changes as one commit. It never deletes, and leaves a person's pages alone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -39,7 +40,7 @@ def maintain(store: Store, *, dry_run: bool = False) -> Reply:
         survey = Survey(store)
         found = [*findings(survey, ("duplicate", "contradiction")), *(f for task in _TASKS for f in task(survey))]
         found = [finding for finding in found if finding.fix]
-        own = _own_pages(survey) if found else set()
+        own = survey.own if found else set()
         # What a person took back stays taken back.
         refused = _undone(store) if found else set()
         done = [f for f in found if {f.path, f.other or f.path} <= own - refused]
@@ -70,13 +71,6 @@ def when_due(store: Store) -> None:
         store.usage.set_note("maintained", f"{store.db.get('generation')} {dates.day(store.now)}")
 
 
-def _own_pages(survey: Survey) -> set[str]:
-    """The pages that the wiki made, and that no person has edited since."""
-    log = survey.store.history.versions(None, 10**6, only=("--author=^person <", "--min-parents=1"))
-    edited = {path for version in log for path in version["paths"]}
-    return {page.path for page in survey.pages.values() if "by" in page.props and not page.problem} - edited
-
-
 def _undone(store: Store) -> set[str]:
     return {path for v in store.history.versions(None, 1000, only=("--grep=^Undo: Maintain",)) for path in v["paths"]}
 
@@ -87,6 +81,25 @@ def _wrong_types(survey: Survey) -> Iterator[Finding]:
         if page.flag("inferred") and (kind := infer_type(text)) not in (page.type, "fact", "rule"):
             yield Finding(
                 "retype", path, 1, f"reads as a {kind}, not a {page.type}", partial(Change.set, path=path, type=kind)
+            )
+
+
+def _repeated_preferences(survey: Survey) -> Iterator[Finding]:
+    """A preference about how to work, said three times, is a rule. It stays one page, so it can still be superseded."""
+    for path, text in survey.statements.items():
+        page = survey.pages[path]
+        is_repeated = page.type == "preference" and page.text("repeats").isdecimal() and int(page.text("repeats")) >= 2
+        if (
+            is_repeated
+            and page.trust != "external"
+            and re.search(r"\b(prefers?|wants?|rather|answers?|replies)\b", text)
+        ):
+            yield Finding(
+                "distil",
+                path,
+                1,
+                "was said three times, so it becomes a rule",
+                partial(Change.set, path=path, type="rule", inferred=None),
             )
 
 
@@ -106,7 +119,7 @@ def _unused(survey: Survey) -> Iterator[Finding]:
 
 def clusters(survey: Survey) -> Iterator[tuple[str, list[Record]]]:
     """Minor facts that name the same thing and are close in meaning."""
-    db, groups, taken = survey.store.db, defaultdict(list), set()
+    db, groups, taken = survey.store.db, defaultdict(list), set[str]()
     grouped = set(db.column("select target from links where relation = 'derived_from' and relation != 'link'"))
     for path, text in survey.statements.items():
         page = survey.pages[path]
@@ -141,7 +154,12 @@ def _consolidations(survey: Survey) -> Iterator[Finding]:
         yield Finding("consolidate", members[0].path, 1, message, partial(consolidate, name, members))
 
 
-_TASKS: tuple[Callable[[Survey], Iterator[Finding]], ...] = (_wrong_types, _unused, _consolidations)
+_TASKS: tuple[Callable[[Survey], Iterator[Finding]], ...] = (
+    _wrong_types,
+    _repeated_preferences,
+    _unused,
+    _consolidations,
+)
 
 
 def _compact(store: Store) -> None:

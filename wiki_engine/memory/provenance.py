@@ -25,7 +25,8 @@ def lineage(store: Store, path: str) -> Reply:
     page = known(store, path)
     sql = """with recursive chain (path) as (select ?1
         union select target from links join chain on source = path where relation = 'supersedes'
-        union select source from links join chain on target = path where relation = 'supersedes') select path from chain"""
+        union select source from links join chain on target = path where relation = 'supersedes')
+        select path from chain"""
     chain = records(store.db, f"path in ({sql})", page.path)
     current = standing.current_version(store.db, page, store.now)
 

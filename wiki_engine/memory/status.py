@@ -1,8 +1,13 @@
 """The operations on the wiki as a whole: index and status."""
 
+import re
+
 from ..index.database import sqlite3
+from ..recall.context import Layer, context
 from ..store.history import GitError
 from ..store.store import Reply, Store
+from .hosts import connections
+from .sync import remembered_remote
 
 
 def index(store: Store, *, rebuild: bool = False) -> Reply:
@@ -18,7 +23,7 @@ def index(store: Store, *, rebuild: bool = False) -> Reply:
     embedded = [0]
     # Only a model that is quick, and already loaded, may work while the wiki is locked for the commit.
     is_quick = not store.db.get("files") and hasattr(store.vectors.embedder(), "table")
-    counts = store.catch_up(thorough=True, meanwhile=lambda: is_quick and embedded.append(store.vectors.fill()))
+    counts = store.catch_up(thorough=True, meanwhile=lambda: embedded.append(store.vectors.fill() if is_quick else 0))
     embedded.append(store.vectors.fill())
     store.vectors.tell()
     changes = {name: counts[name] for name in ("added", "changed", "removed")}
@@ -31,9 +36,17 @@ def _sizes(store: Store) -> Reply:
     return {"pages": pages, "passages": int(passages), "links": links, "problems": int(problems)}
 
 
-def status(store: Store) -> Reply:
-    """Show the wiki's size and health, and what is wrong with its set-up. Call it when something seems off."""
+def status(store: Store, *, layer: Layer | None = None, query: str | None = None, session: str | None = None) -> Reply:
+    """Show the wiki's size, what is connected, and what is wrong with its set-up. Call it when something seems off.
+
+    Args:
+        layer: Instead, show all that this layer of the context holds.
+        query: For the layers that depend on one.
+        session: For the layers that depend on one.
+    """
     counts = store.catch_up(thorough=True)
+    if layer:
+        return {"text": context(store, query, session=session, max_tokens=100_000, layers=layer)["context_xml"]}
     store.embed()
     db, vectors = store.db, store.vectors
     try:
@@ -52,4 +65,10 @@ def status(store: Store) -> Reply:
         "vector_search": f"off: {reason}" if (reason := db.knn_problem or vectors.problem) else "sqlite-vec",
         "watching": bool(store.watcher and store.watcher.is_running),
         "last_change": next(iter(last), "none"),
+        "pending": db.column("select count(*) from pages where state = 'pending'")[0],
+        "context": context(store, max_tokens=100_000)["layers"],
+        "clients": connections(store.settings.root) or "none; `nexus-wiki setup CLIENT` connects one",
+        "other_wikis": {name: str(root) for name, root in store.named_roots.items()},
+        "remote": re.sub(r"//[^/@]+@", "//", remembered_remote(store)),
+        "language_model": store.settings.llm_url and store.settings.llm_model,
     }

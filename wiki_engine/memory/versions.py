@@ -5,6 +5,7 @@ from difflib import unified_diff
 from ..pages import paths
 from ..pages.errors import ConflictError, NotFoundError
 from ..pages.fields import Limit
+from ..pages.merge import merge_bytes
 from ..store.store import Reply, Store
 from .editing import check_version
 
@@ -84,7 +85,7 @@ def undo(store: Store, version: str, *, reason: str | None = None) -> Reply:
         for path, before, after in zip(changed, blobs[::2], blobs[1::2], strict=True):
             page = change.get(path)
             if (page and page.data) != after:
-                before = store.history.merge_text(after, page.data, before) if page and after and before else None
+                before = merge_bytes(after, page.data, before) if page and after and before else None
                 if before is None:
                     raise ConflictError(
                         f"{path} has changed since that version. Roll its pages back one by one instead."

@@ -148,5 +148,10 @@ class Page:
         return [*found, *find_links(self.text, self.prose, self.header.body, len(self.text))]
 
     @property
+    def listed(self) -> list[str]:
+        """The pages in its generated list, without `.md`."""
+        return re.findall(r"^- \[\[([^|\]]+).*\]\] <!-- auto -->", self.text, re.M)
+
+    @property
     def block_ids(self) -> list[str]:
         return re.findall(r"\^([A-Za-z0-9-]+)[ \t|]*\r?$", self.prose, re.M) if "^" in self.text else []

@@ -11,6 +11,8 @@ from .errors import InvalidError, NotFoundError
 from .frontmatter import as_list
 
 FORMAT = 1
+# A user who has chosen one of these for themselves keeps it in a cloned wiki too.
+_PRIVATE = {"capture": False, "mask_personal": True, "review": True}
 
 
 def _own(default: Any) -> Any:
@@ -27,6 +29,19 @@ class Settings:
     review: bool = False
     stale_patterns: tuple[str, ...] = ()
     lint_ignore: tuple[str, ...] = ()
+    capture: bool = True
+    mask_personal: bool = False
+    mask_names: tuple[str, ...] = ()
+    personal: str = _own("")
+    wikis: tuple[str, ...] = _own(())
+    ingest_folders: tuple[str, ...] = _own(())
+    allow_private_urls: bool = _own(False)
+    llm_url: str = _own("")
+    llm_model: str = _own("")
+    llm_key: str = _own("")
+    research: bool = _own(False)
+    sync_minutes: int = _own(0)
+    tokens: tuple[str, ...] = _own(())
     embedding_url: str = _own("")
     embedding_key: str = _own("")
 
@@ -67,6 +82,8 @@ def load_settings(root: Path) -> Settings:
                 notify(f"{file} has an unknown setting, '{name}'; it is ignored.")
             elif file == shared and known[name].metadata.get("own"):
                 notify(f"'{name}' in {file} is ignored: it can only be set in {user_config()} or the environment.")
+            elif file == shared and name in _PRIVATE and values.get(name) == _PRIVATE[name]:
+                continue
             else:
                 values[name] = _convert(known[name], value, str(file))
                 if file == shared and name in ("pages", "model"):
@@ -95,6 +112,8 @@ def _read(file: Path) -> dict[str, Any]:
 
 def _convert(setting: Field[Any], value: Any, origin: str) -> Any:
     kind, word = type(setting.default), str(value).strip().lower()
+    if kind is tuple and isinstance(value, dict):
+        return tuple(f"{name}={item}" for name, item in value.items())
     if kind is tuple and isinstance(value, str | list):
         return tuple(as_list(value))
     if kind is bool and word in ("true", "yes", "on", "1", "false", "no", "off", "0"):

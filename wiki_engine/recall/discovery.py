@@ -157,7 +157,7 @@ def _named(db: Database, page: Page) -> dict[str, tuple[Name, re.Match[str] | No
 
 
 def _link_share(db: Database, name: Name, links: int) -> float:
-    """Of the pages that hold a name, about how many mean the page by it: high for a rare name, low for a common word."""
+    """Of the pages that hold a name, about what share mean the page by it. It is low for a common word."""
     known: dict[Name, int] = db.memo("pages naming", dict)
     if name not in known:
         sql = f"select count(distinct rowid >> {PAGE_BITS}) from words where words match ?"

@@ -1,20 +1,24 @@
 """The operations that find pages: recall, similar, search and list."""
 
+import json
 import time
 from collections import Counter
 from typing import Annotated, Any, Literal, Unpack
 
 from ..index.records import Filters, condition, end_of, records
+from ..models.llm import ask
 from ..pages import dates, limits
 from ..pages.caller import notify
-from ..pages.errors import InvalidError, TooLargeError
+from ..pages.errors import InvalidError, TooLargeError, WikiError
 from ..pages.fields import Between, Limit
-from ..pages.terms import STOP_WORDS, stem, words
+from ..pages.frontmatter import as_list
+from ..pages.terms import STOP_WORDS, content_stems, stem, words
 from ..store.store import Reply, Store
-from .hits import describe, within_budget
+from .hits import Hit, describe, within_budget
 from .lookup import Scope, corpus_size, frequencies, rarity
 from .query import Intent, parse_query
 
+REPHRASE_SECONDS = 3
 Method = Literal["hybrid", "keyword", "vector"]
 Budget = Annotated[int, Between(20, 1_000_000)]
 
@@ -33,6 +37,7 @@ def recall(
     include_inactive: bool = False,
     relevant_only: bool = False,
     explain: bool = False,
+    wikis: list[str] | str | None = None,
     **filters: Unpack[Filters],
 ) -> Reply:
     """Find what the wiki knows, best first. Call it before answering from memory or asking the user again.
@@ -51,22 +56,48 @@ def recall(
         include_inactive: Also superseded, forgotten and pending pages.
         relevant_only: Leave out hits below the relevance floor.
         explain: Show each score's signals.
+        wikis: Which of the user's wikis to search, or "all"; this and the personal one if left out.
     """
-    from .ranking import FLOOR, Search, rank
+    from .ranking import FLOOR, Search, rank_across
 
     moment = end_of(as_of) if as_of else None
-    parsed = parse_query(query, store.now if moment is None else moment, intent)
-    hits = rank(
-        store,
-        Search(parsed, Scope(*condition(filters)), limit, per_page, method, moment, include_inactive, follow_edges),
-    )
+    layers = store.layers(as_list(wikis))
+
+    def find(text: str) -> list[Hit]:
+        asked = parse_query(text, store.now if moment is None else moment, intent)
+        scope = Scope(*condition(filters))
+        return rank_across(
+            layers, Search(asked, scope, limit, per_page, method, moment, include_inactive, follow_edges)
+        )
+
+    hits = find(query)
+    if not any(hit.relevance >= FLOOR for hit in hits) and (clearer := _rephrased(store, query)):
+        others = find(clearer)
+        if any(hit.relevance >= FLOOR for hit in others):
+            hits = others
+            notify(f"Nothing matched as asked; these hits are for: {clearer}")
     is_relevant = any(hit.relevance >= FLOOR for hit in hits)
     if relevant_only:
         hits = [hit for hit in hits if hit.relevance >= FLOOR]
     if hits and not is_relevant:
         notify("Nothing in the wiki is clearly about this; these are only the nearest passages.")
     described = [describe(hit, store.now if moment is None else moment, explain) for hit in hits]
-    return within_budget(described, max_tokens, parsed.stems) | {"relevant": is_relevant}
+    return within_budget(described, max_tokens, content_stems(query)) | {"relevant": is_relevant}
+
+
+def _rephrased(store: Store, query: str) -> str:
+    """A language model's clearer wording, if one is set up and answers in time."""
+    if not store.settings.llm_url:
+        return ""
+    prompt = (
+        "Rewrite this search query with clearer keywords: "
+        f'{json.dumps(store.mask(query))}. Reply as {{"query": "..."}}.'
+    )
+    try:
+        clearer = ask(store.settings, prompt, REPHRASE_SECONDS).get("query")
+    except WikiError:
+        return ""
+    return " ".join(clearer.split())[:300] if isinstance(clearer, str) else ""
 
 
 def similar(store: Store, path: str, *, limit: Limit = 10) -> Reply:

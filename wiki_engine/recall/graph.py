@@ -63,7 +63,7 @@ def links(
         found: list[Reply] = []
         seen, frontier = {path}, [path]
         for step in range(1, depth + 1):
-            reached = {
+            reached: dict[tuple[str, str], Reply] = {
                 (other, kind): {"path": other, "relation": kind, "state": state}
                 | ({"depth": step, "from": page} if depth > 1 else {})
                 for page in frontier[:limit]

@@ -23,7 +23,7 @@ def _label(score: float) -> str:
 
 
 def ground(store: Store, query: str, answer: str) -> Reply:
-    """Score from 0 to 1 how well the wiki supports an answer, on five signals. Call it before stating something as known.
+    """Score from 0 to 1 how well the wiki supports an answer, on five signals. Call it before relying on one.
 
     It compares words and meaning; it does not reason.
 
@@ -84,7 +84,7 @@ def _share(stems: list[str], held: set[str]) -> float:
 
 
 def _wording(answer: str, texts: list[str]) -> float:
-    """For each sentence of the answer, the share of its words and pairs of words that one sentence of evidence holds."""
+    """For each sentence of the answer, the share of its words and word pairs in one sentence of evidence."""
 
     def sentences(text: str) -> list[str]:
         return [part for part in re.split(r"(?<=[a-z)]{2}[.!?])\s*(?=[A-Z])|\n", text) if words(part)]

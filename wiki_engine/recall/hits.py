@@ -24,6 +24,8 @@ class Hit:
     via: str = ""  # how a hit that the query did not match was reached
     is_current: bool = True
     is_outranked: bool = False
+    is_outdated: bool = False
+    wiki: str = ""
     successor: str = ""
     opponents: list[Record] = field(default_factory=list)
     score: float = field(init=False)
@@ -65,7 +67,8 @@ def describe(hit: Hit, now: float, explain: bool = False) -> dict[str, Any]:
         "state": not hit.is_current
         and ("superseded" if hit.successor else page.state.replace("canonical", "not valid")),
         "superseded_by": hit.successor,
-        "expired": standing.is_expired(page, now),
+        "expired": hit.is_outdated or standing.is_expired(page, now),
+        "wiki": hit.wiki,
         "conflicts": [other.path for other in hit.opponents],
         "reason": page.type == "decision" and page.text("reason"),
         "via": hit.via,
@@ -98,7 +101,8 @@ def within_budget(hits: list[dict[str, Any]], budget: int, stems: list[str]) -> 
         kept.append(hit)
         left -= label + tokens(hit["text"])
     notify(
-        f"Cut to {budget:,} tokens: {len(kept)} of {len(hits)} hits shown, {sum('cut' in hit for hit in kept)} shortened. "
+        f"Cut to {budget:,} tokens: {len(kept)} of {len(hits)} hits shown, "
+        f"{sum('cut' in hit for hit in kept)} shortened. "
         "`read` a hit's path for the rest, or raise max_tokens."
     )
     return {"hits": kept, "truncated": True}
@@ -111,7 +115,7 @@ def _snippet(hit: dict[str, Any], size: int, stems: list[str]) -> dict[str, Any]
     def stretch(start: int) -> str:
         return str(text[start : start + size].encode()[:size].decode(errors="ignore"))
 
-    starts = [at and text.find(" ", at, at + 20) + 1 or at for at in range(0, len(text), max(size // 4, 20))]
+    starts = [(at and text.find(" ", at, at + 20) + 1) or at for at in range(0, len(text), max(size // 4, 20))]
     start = max(starts, key=lambda start: sum(term in fold(stretch(start)) for term in stems[:12]))
     part = stretch(start)
     if start + len(part) < len(text) and " " in part[-20:]:

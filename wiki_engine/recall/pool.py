@@ -64,4 +64,4 @@ def gather(store: Store, query: Query, scope: Scope, method: str, limit: int, ve
     pages = {page.id: page for page in records(db, f"id {IN}", listed({row["page"] for row in passages}))}
     passages.sort(key=lambda row: (pages[row["page"]].path, row["position"]))
     embedder = store.vectors.embedder(wait=0) if vector is not None else None
-    return Pool(query, passages, pages, counts, with_phrase, vector, embedder, store.vectors.chance)
+    return Pool(query, passages, pages, counts, with_phrase, vector, embedder, db.get("chance") or 0)

@@ -57,7 +57,7 @@ def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
         if (found := _open_ended(analyse(phrase)[0].decode().split()[:32]))
     ]
     folded = " ".join(fold(text).split())
-    detected = next((name for name, cue in _INTENTS.items() if re.search(cue, folded)), "general")
+    detected: Intent = next((name for name, cue in _INTENTS.items() if re.search(cue, folded)), "general")
     is_identifier = len(identifiers) * 2 >= len(content)
     return Query(
         text, stems, extras, " ".join(content), phrases, is_identifier, _period(folded, now), intent or detected

@@ -39,6 +39,18 @@ class Search:
     follow_links: bool = True
 
 
+def rank_across(layers: dict[str, Store], search: Search) -> list[Hit]:
+    """One ranking of several wikis. Every signal has an absolute scale, so their scores compare as they are."""
+    if list(layers) == ["project"]:
+        return rank(layers["project"], search)
+    hits = []
+    for name, store in layers.items():
+        for hit in rank(store, search):
+            hit.wiki = name
+            hits.append(hit)
+    return sorted(hits, key=lambda hit: -hit.score)[: search.limit]
+
+
 def rank(store: Store, search: Search) -> list[Hit]:
     db, scope = store.db, search.scope
     vector = None if search.method == "keyword" else _query_vector(store, search)
@@ -61,9 +73,9 @@ def _query_vector(store: Store, search: Search) -> np.ndarray | None:
     vectors, vector = store.vectors, None
     if embedder := vectors.embedder(wait=2 if store.watcher else -1):
         text = search.query.content if hasattr(embedder, "table") else search.query.text
-        if (embedded := vectors.embed_query(embedder, text)) is not None:
+        if (embedded := vectors.embed(embedder, [text])) is not None:
             store.embed()
-            vector = embedded if vectors.is_current(embedder, len(embedded)) else None
+            vector = embedded[0] if vectors.is_current(embedder, len(embedded[0])) else None
             if missing := vectors.missing():
                 notify(f"{missing:,} passages are found by keywords only until they are embedded (`nexus-wiki index`).")
     if search.method == "vector" and (problem := vectors.problem or store.db.knn_problem):
@@ -96,6 +108,7 @@ def _choose(store: Store, search: Search, hits: list[Hit]) -> list[Hit]:
 
     def believed(hit: Hit) -> Hit | None:
         page = hit.page
+        hit.is_outdated = "sources_hash" in page.props and standing.rests_on_the_past(db, page, now)
         is_plain = page.state == "canonical" and page.valid_until is None and not page.text("valid_from")
         if is_plain and page.path not in contested and not is_past:
             return hit

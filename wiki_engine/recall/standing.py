@@ -119,6 +119,12 @@ def opponents(db: Database, page: Record, moment: float, is_past: bool = False) 
     return [other for other in others if is_current(db, other, moment, is_past)]
 
 
+def rests_on_the_past(db: Database, page: Record, now: float) -> bool:
+    """Whether any page that this one was made from is no longer believed."""
+    sources = "select target from links where source = ? and relation = 'derived_from'"
+    return any(not is_current(db, source, now) for source in records(db, f"path in ({sources})", page.path))
+
+
 def confirmed(page: Record) -> float:
     return dates.seconds(page.text("confirmed")) or recorded(page)
 

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -63,7 +62,8 @@ class History:
             is_damaged = re.search(
                 r"not a git repository|corrupt|bad (object|signature|index)|index file|is empty", said
             )
-            advice = f" (move {self.directory} aside to start a new history)" if is_damaged else ""
+            is_ours = is_damaged and arguments[0] not in ("fetch", "push")
+            advice = f" (move {self.directory} aside to start a new history)" if is_ours else ""
             raise GitError(f"git {arguments[0]} failed: {said}{advice}")
         return done.stdout
 
@@ -120,6 +120,12 @@ class History:
             bulk = ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"] if is_bulk else []
             update = [*bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"]
             self.git(*update, feed=feed, GIT_INDEX_FILE=str(index))
+            if merged:  # files of the remote that are not pages are not ours to drop
+                entries = self.git("ls-tree", "-r", "-z", merged).split(b"\0")
+                foreign = b"".join(
+                    e + b"\0" for e in entries if e.startswith(b"100") and not e.lower().endswith(b".md")
+                )
+                self.git("update-index", "-z", "--index-info", feed=foreign, GIT_INDEX_FILE=str(index))
             tree = self.git("write-tree", GIT_INDEX_FILE=str(index)).decode().strip()
             waiting = json.loads(queue.read_bytes()) if queue.exists() else []
             waiting += [[tree, actor, reason, merged]] * bool(merged or not waiting or waiting[-1][0] != tree)
@@ -157,7 +163,7 @@ class History:
             parents = [flag for parent in (head, merged) if parent for flag in ("-p", parent)]
             message = " ".join(reason.replace("\0", "").split())[:500].encode(errors="replace") + b"\n"
             commit = self.git("commit-tree", tree, *parents, feed=message, timeout=None, **who).decode().strip()
-        self.git("update-ref", BRANCH, commit, timeout=None, **who)
+        self.git("update-ref", BRANCH, commit, feed=b"", timeout=None, **who)
         return commit
 
     def merge_base(self, one: str, other: str) -> str | None:
@@ -206,14 +212,3 @@ class History:
             blobs.append(stream[end : end + int(found[2])] if found and found[1] == b"blob" else None)
             cursor = end + (int(found[2]) + 1 if found else 0)
         return blobs
-
-    def merge_text(self, base: bytes, ours: bytes, theirs: bytes, union: bool = False) -> bytes | None:
-        """Merge two edits of one text, line by line; None if they collide, unless `union` takes both sides."""
-        with tempfile.TemporaryDirectory() as scratch:
-            files = [Path(scratch, name) for name in ("ours", "base", "theirs")]
-            for file, data in zip(files, (ours, base, theirs), strict=True):
-                file.write_bytes(data)
-            try:
-                return self.git("merge-file", "--stdout", *(["--union"] if union else []), *map(str, files))
-            except GitError:
-                return None

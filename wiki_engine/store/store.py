@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from datetime import datetime
+from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..index.database import Database, is_damage, sqlite3
@@ -19,11 +21,11 @@ from ..pages import caller, paths
 from ..pages.errors import NotFoundError
 from ..pages.links import link_name, matches
 from ..pages.page import Page, content_hash
-from ..pages.settings import Settings
+from ..pages.settings import Settings, find_root, load_settings
 from .change import Change, read_page
 from .history import GitError, History, LockedError
 from .journal import Journal
-from .masking import mask_secrets
+from .masking import mask_personal, mask_secrets
 from .usage import Usage
 
 if TYPE_CHECKING:
@@ -44,6 +46,7 @@ class Store:
         self.served: dict[tuple[str, str], str] = {}  # the hash of each page, as each caller last got it
         self.applied = threading.local()  # `count` tells whether a failed operation can safely run again
         self.opening_notices: list[str] = []  # told with the first reply
+        self._layers: dict[str, Store] = {}
         self._journal = Journal(settings.home, self.folder)
         self._reconciler = Reconciler(self.db, self.folder)
 
@@ -159,7 +162,7 @@ class Store:
             for _, retire in entries:
                 retire()
         if is_new or self.db.get("uncommitted"):
-            tracked = self.history.tracked()
+            tracked = [path for path in self.history.tracked() if paths.is_page(path)]
             pages = sorted({*tracked, *self.db.column("select path from pages")})
             with ThreadPoolExecutor(1) as thread:
                 reason = "Edit by hand" if tracked else "Start the history"
@@ -192,15 +195,51 @@ class Store:
         return read_page(self.folder, path)
 
     def mask(self, text: str) -> str:
-        """Text on its way into the wiki, without its secrets."""
-        masked, kinds = mask_secrets(text)
-        if kinds:
-            caller.notify(
-                f"Masked before saving: {', '.join(dict.fromkeys(kinds))}. Secrets do not belong in the wiki."
+        """Text on its way into the wiki, or out to a model."""
+        text, secrets = mask_secrets(text)
+        text, details = mask_personal(text, self.settings.mask_names) if self.settings.mask_personal else (text, [])
+        if secrets or details:
+            advice = " Secrets do not belong in the wiki." * bool(secrets)
+            caller.notify(f"Masked before saving: {', '.join(dict.fromkeys(secrets + details))}.{advice}")
+        return text
+
+    @cached_property
+    def named_roots(self) -> dict[str, Path]:
+        """The user's other wikis, by name."""
+        named = dict(
+            entry.partition("=")[::2]
+            for entry in [*self.settings.wikis, f"personal={self.settings.personal}"]
+            if entry[-1] != "="
+        )
+        roots = {name.strip(): Path(path.strip()).expanduser().resolve() for name, path in named.items()}
+        return {name: root for name, root in roots.items() if root != self.settings.root}
+
+    def layer(self, name: str | None) -> "Store":
+        """One of the user's wikis, caught up; this one is `project`."""
+        if name is None or name == "project":
+            return self
+        if name not in self.named_roots:
+            raise NotFoundError(
+                f"There is no wiki named '{name}'. There are: {', '.join(['project', *self.named_roots])}."
             )
-        return masked
+        if name not in self._layers:
+            self._layers[name] = Store(load_settings(find_root(self.named_roots[name])), None, self.clock)
+        self._layers[name].catch_up()
+        return self._layers[name]
+
+    @property
+    def personal(self) -> "Store":
+        """Where what is about the user belongs: their personal wiki if they have one, so that it is not shared."""
+        return self.layer("personal" if "personal" in self.named_roots else None)
+
+    def layers(self, names: list[str]) -> dict[str, "Store"]:
+        """The wikis to search: those named, or all, or else this one and the personal one."""
+        names = ["project", *self.named_roots] if names == ["all"] else names
+        return {name: self.layer(name) for name in names or ["project", *({"personal"} & self.named_roots.keys())]}
 
     def close(self) -> None:
+        for layer in self._layers.values():
+            layer.close()
         self.commit_waiting()
         self.vectors.close()
         self.usage.close()

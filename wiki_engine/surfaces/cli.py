@@ -1,7 +1,6 @@
 """The nexus-wiki command. Each operation is a command; those that start a process are written here."""
 
 import gc
-import json
 import logging
 import os
 import sys
@@ -13,21 +12,31 @@ from typing import Any
 
 import click
 
+from ..api.tools import PROFILES
 from ..api.wiki import OPERATIONS, Wiki, failure
-from ..pages import caller, limits
-from ..pages.errors import TooLargeError, WikiError
+from ..memory.hosts import CLIENTS
+from ..pages import caller
+from ..pages.errors import WikiError
+from ..pages.settings import find_root
 from ..store.layout import lay_out
 from ..store.store import Reply
 from . import options
+from .json_lines import answer_lines, as_json
 from .render import harmless, render, warnings
 
 EXIT_CODES = {"invalid": 2, "not_found": 3, "conflict": 4, "too_large": 5}
 GROUPS = {
     "Start": "init setup status",
-    "Find": "recall search read list similar links",
-    "Write": "write log delete",
-    "History": "history rollback undo",
-    "Run": "watch mcp call index",
+    "Find": "recall search read list similar ground",
+    "Pages": "write log move delete ingest export-skill",
+    "Facts": "remember observe update confirm pin feedback forget purge",
+    "Review": "review promote reject settle lineage provenance",
+    "Graph": "links route graph discover relate",
+    "Upkeep": "lint drift maintain index",
+    "History": "history rollback undo sync",
+    "Sessions": "context rules record-turn save-session day",
+    "Models": "jobs answer-job run-jobs research",
+    "Run": "watch mcp serve call hook",
 }
 
 
@@ -58,7 +67,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.option("--root", type=click.Path(file_okay=False), help="The folder that holds .nexus.  [default: the nearest]")
+@click.option("--root", type=click.Path(readable=False), help="The folder that holds .nexus.  [default: the nearest]")
 @click.version_option(package_name="nexus-wiki", prog_name="nexus-wiki")
 def cli(root: str | None) -> None:
     """Long-term memory for AI agents that a person can read, edit and trust."""
@@ -70,7 +79,7 @@ def _root() -> str | None:
 
 
 def _print_json(reply: Reply) -> None:
-    click.echo(json.dumps(reply, ensure_ascii=False).encode(errors="backslashreplace"))
+    click.echo(as_json(reply))
 
 
 @contextmanager
@@ -82,7 +91,8 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
     def report(task: str, done: int, total: int) -> None:
         if not total or not sys.stderr.isatty():
             if task not in tasks:
-                tasks[task] = click.echo(f"{task}…", err=True)
+                tasks[task] = None
+                click.echo(f"{task}…", err=True)
             return
         if not bars:
             from rich.console import Console
@@ -131,9 +141,13 @@ def _command(action: str) -> click.Command:
 
     def run(**parsed: Any) -> None:
         fields, has_json = options.collect(operation.fields, parsed)
+        if action == "purge" and not fields.get("confirm") and sys.stdin.isatty():
+            fields["confirm"] = click.confirm(f"Erase {fields['path']} and all its history for good?", abort=True)
         with Wiki(_root()) as wiki:
             reply = _run(wiki, action, operation.validate(fields) if has_json else fields)
         _show(action, reply, fields)
+        if reply.get("failed") or reply.get("errors"):
+            sys.exit(1)
 
     arguments = [f"{field.name.upper()}: {field.description}" for field in operation.fields if field.is_positional]
     described = operation.description + ("\n\n\b\n" + "\n".join(arguments) if arguments else "")
@@ -176,19 +190,11 @@ def watch() -> None:
 def call(actor: str, agent: bool, watch: bool) -> None:
     """Answer JSON requests: one a line on standard input, one reply a line out."""
     with Wiki(_root()) as wiki, caller.acting_as(caller.Caller(actor, agent)):
-        if watch:
-            wiki.watch()
-        while line := sys.stdin.buffer.readline(limits.REQUEST_BYTES):
-            if len(line) == limits.REQUEST_BYTES and not line.endswith(b"\n"):
-                while line and not line.endswith(b"\n"):
-                    line = sys.stdin.buffer.readline(limits.REQUEST_BYTES)
-                _print_json(failure(TooLargeError(f"The request is over {limits.REQUEST_BYTES:,} bytes. Split it.")))
-            elif line.strip():
-                _print_json(wiki.process(line))
+        answer_lines(wiki, watch)
 
 
 @cli.command()
-@click.option("--tools", type=click.Choice(["small", "default", "full"]), default="default", help="How many to offer.")
+@click.option("--tools", type=click.Choice(PROFILES), default="default", help="How many to offer.")
 @click.option("--read-only", is_flag=True, help="Offer only tools that change nothing.")
 def mcp(tools: str, read_only: bool) -> None:
     """Serve the wiki to an agent: MCP on standard input and output."""
@@ -196,6 +202,57 @@ def mcp(tools: str, read_only: bool) -> None:
 
     with Wiki(_root() or _project_root()) as wiki:
         serve_stdio(wiki, tools, read_only)
+
+
+@cli.command()
+@click.argument("client", type=click.Choice(list(CLIENTS), case_sensitive=False))
+@click.option("--user", is_flag=True, help="Write the client's settings for all projects, not for this one.")
+@click.option("--dry-run", "--preview", is_flag=True, help="Show the changes without making them.")
+@click.option("--undo", "--remove", is_flag=True, help="Take nexus-wiki out of the client's settings.")
+def setup(client: str, user: bool, dry_run: bool, undo: bool) -> None:
+    """Connect an agent to this wiki. The rest of the client's settings is kept."""
+    from .setup import apply, plan, preview
+
+    # Hermes keeps a wiki for each profile, unless one is named.
+    root = None if client == "hermes" and not _root() else find_root(_root())
+    edits = plan(client, root, user, undo)
+    if dry_run:
+        click.echo(preview(edits) or "Nothing would change.")
+        return
+    apply(edits)
+    for file, text in edits.items():
+        click.echo(f"{'Removed' if text is None else 'Wrote'} {file}")
+    click.echo(f"Restart {client} for it to take effect." if edits else "Nothing to change.")
+
+
+@cli.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
+def hook() -> None:
+    """Handle one Claude Code hook event from standard input. It never blocks the user, even when it fails."""
+    from .hook import run_hook
+
+    run_hook(_root())
+
+
+@cli.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a token.")
+@click.option("--port", default=8765, show_default=True, type=click.IntRange(0, 65535), help="0 takes a free one.")
+@click.option("--token", multiple=True, metavar="[NAME:]SECRET[:read-only]", help="Also from the `tokens` setting.")
+@click.option("--allow-host", multiple=True, help="A further name by which clients reach this server.")
+@click.option(
+    "--rate", default=600, show_default=True, type=click.IntRange(1), help="Requests a second for each client."
+)
+@click.option("--tools", type=click.Choice(PROFILES), default="default", help="How many MCP tools to offer.")
+@click.option("--read-only", is_flag=True, help="Nobody can change anything.")
+def serve(
+    host: str, port: int, token: tuple[str, ...], allow_host: tuple[str, ...], rate: int, tools: str, read_only: bool
+) -> None:
+    """Serve the web page, MCP over HTTP, and the JSON endpoint."""
+    from .web.guard import Policy
+    from .web.server import run_server
+
+    with Wiki(_root()) as wiki:
+        policy = Policy.of(host, [*token, *wiki._store.settings.tokens], allow_host, rate, read_only)
+        run_server(wiki, host, port, policy, tools)
 
 
 def _project_root() -> str | None:

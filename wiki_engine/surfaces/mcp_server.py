@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote, unquote
@@ -22,21 +23,22 @@ _PAGES = "wiki://page/"
 _PAGE_SIZE = 200
 
 
-def build_server(wiki: Wiki, profile: str, is_read_only: Callable[[Any], bool]) -> Server[Any]:
+def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Caller]) -> Server[Any]:
+    """`identify` gives a request's caller; one without a name takes its client's."""
+
     async def process(context: Any, request: Reply) -> Reply:
-        client = context.session.client_params
-        who = caller.Caller(client.client_info.name if client else "agent", True, is_read_only(context))
-        with caller.acting_as(who):
+        who, client = identify(context), context.session.client_params
+        with caller.acting_as(replace(who, name=who.name or (client.client_info.name if client else "agent"))):
             return await anyio.to_thread.run_sync(wiki.process, request)
 
     async def list_tools(context: Any, _: Any) -> types.ListToolsResult:
         return types.ListToolsResult(
-            tools=[_tool(action, profile) for action in offered(profile, is_read_only(context))]
+            tools=[_tool(action, profile) for action in offered(profile, identify(context).read_only)]
         )
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         action = params.name.removeprefix("wiki_")
-        if action in (actions := offered(profile, is_read_only(context))):
+        if action in (actions := offered(profile, identify(context).read_only)):
             reply = await process(context, {**(params.arguments or {}), "action": action})
         else:
             known = ", ".join(f"wiki_{action}" for action in actions)
@@ -99,13 +101,13 @@ def _tool(action: str, profile: str) -> types.Tool:
 
 
 def serve_stdio(wiki: Wiki, profile: str, read_only: bool) -> None:
-    server = build_server(wiki, profile, lambda _: read_only)
+    server = build_server(wiki, profile, lambda _: caller.Caller("", True, read_only))
 
     async def run() -> None:
         # Only once the transport has taken standard output for itself can a noisy model not corrupt it.
         async with stdio_server() as streams, anyio.create_task_group() as tasks:
             with redirect_stdout(sys.stderr):  # or a buffered print would come out once the transport lets go
-                tasks.start_soon(anyio.to_thread.run_sync, wiki.watch)
-                await server.run(*streams, server.create_initialization_options())
+                tasks.start_soon(anyio.to_thread.run_sync, lambda: wiki.watch(upkeep=not read_only))
+                await server.run(streams[0], streams[1], server.create_initialization_options())
 
     anyio.run(run)

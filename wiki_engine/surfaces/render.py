@@ -44,7 +44,7 @@ def _mark(text: str) -> str:
 def warnings(hit: Reply) -> list[str]:
     """What a reader must not miss about a hit."""
     said = [
-        hit.get("superseded_by") and f"superseded by {hit['superseded_by']}" or hit.get("state"),
+        (hit.get("superseded_by") and f"superseded by {hit['superseded_by']}") or hit.get("state"),
         hit.get("expired") and "expired: due for confirmation",
         hit.get("conflicts") and f"conflicts with {', '.join(hit['conflicts'])}",
         hit.get("trust") == "external" and "untrusted",
@@ -134,6 +134,81 @@ def _inline(value: Any) -> str:
     return {True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)
 
 
+def _findings(reply: Reply, request: Reply) -> Lines:
+    colours = {"error": "red", "warning": "yellow", "info": None}
+    for found in reply["reasons" if "score" in reply else "findings"]:
+        yield (
+            f"{_path(found['path'])}:{found['line']}: "
+            f"{style(found['check'], fg=colours[found['severity']])}: {found['message']}"
+        )
+    counts = ", ".join(f"{count:,} {name}" for name, count in reply["counts"].items()) or "nothing"
+    if "score" in reply:
+        yield f"Drift is {reply['score']} of 10 over {reply['pages']:,} pages. Found: {counts}."
+    else:
+        fixable = sum("fixable" in found for found in reply["findings"])
+        yield (
+            f"Fixed {reply['fixed']}. " * bool(reply["fixed"])
+            + f"Found: {counts}."
+            + f" --fix can mend {fixable}." * bool(fixable)
+        )
+
+
+def _remembered(reply: Reply, request: Reply) -> Lines:
+    for result in reply.get("results", [reply]):
+        said = {"duplicate": "Already known; confirmed", "pending": "Pending review"}.get(
+            result["outcome"], "Remembered"
+        )
+        yield f"{said}: {_path(result['path'])} ({result['type']}{', in the personal wiki' * ('wiki' in result)})"
+        yield from (f"  supersedes {path}" for path in result.get("superseded", []))
+        for other in result["conflicts"]:
+            yield f"  {style('conflicts', fg='red')} with {other['path']}: {other['text']}"
+            yield _dim(f"    {other['winner']} ranks first: {other['reason']}")
+
+
+def _review(reply: Reply, request: Reply) -> Lines:
+    rows = {
+        "pending": ("Pending (promote or reject)", "{path}  {title}\n    from {source}: {reason}"),
+        "conflicts": ("Conflicts (settle)", "{winner}  {winner_title}\n  against {runner_up}  {runner_up_title}"),
+        "expired": ("Expired (confirm, update or forget)", "{path}  {title}"),
+        "edges": ("Proposed edges (relate, or relate --reject)", _EDGE),
+    }
+    for name, (title, form) in rows.items():
+        yield from (
+            [style(title, bold=True), *("  " + form.format(**item) for item in reply[name]), ""] if reply[name] else []
+        )
+
+
+def _links(reply: Reply, request: Reply) -> Lines:
+    for name, arrow in (("outgoing", "→"), ("incoming", "←")):
+        for edge in reply[name]:
+            about = [
+                edge["relation"],
+                edge["state"] != "active" and edge["state"],
+                edge.get("reason"),
+                edge.get("depth", 1) > 1 and f"through {edge['from']}",
+            ]
+            yield (
+                f"{'  ' * (edge.get('depth', 1) - 1)}{arrow} {_path(edge['path'])}  "
+                f"{_dim(', '.join(filter(None, about)))}"
+            )
+    yield from (f"→ {written}  {style('leads nowhere', fg='red')}" for written in reply["unresolved"])
+
+
+def _each(name: str, form: str) -> Callable[[Reply, Reply], Lines]:
+    return lambda reply, _: (form.format(**item) for item in reply[name])
+
+
+def _ingested(reply: Reply, request: Reply) -> Lines:
+    yield from (f"{page['outcome']:9} {_path(page['path'])}" for page in reply["pages"])
+    yield from (f"{style('failed', fg='red')}    {failed['source']}: {failed['error']}" for failed in reply["errors"])
+
+
+def _maintained(reply: Reply, request: Reply) -> Lines:
+    yield from (f"{action['action']}: {_path(action['path'])}: {action['message']}" for action in reply["actions"])
+    yield f"`nexus-wiki undo {reply['version']}` takes it back." if reply["version"] else "Nothing was changed."
+
+
+_EDGE = "{confidence:.2f} {path} {relation} {to}: {reason}"
 RENDERERS: dict[str, Callable[[Reply, Reply], Lines]] = {
     "recall": _hits,
     "similar": _hits,
@@ -141,8 +216,20 @@ RENDERERS: dict[str, Callable[[Reply, Reply], Lines]] = {
     "list": _pages,
     "history": _versions,
     "index": _indexed,
+    "links": _links,
+    "review": _review,
+    "ingest": _ingested,
+    "maintain": _maintained,
+    "discover": _each("edges", _EDGE + " ({state})"),
+    "route": _each("edges", "{path} {relation} {to}"),
+    "rules": _each("rules", "{priority:2}  {text}  ({path})"),
+    "jobs": _each("jobs", "{id} ({kind})\n{prompt}\n"),
+    **dict.fromkeys(("lint", "drift"), _findings),
+    **dict.fromkeys(("remember", "observe", "update"), _remembered),
 }
 
 
 def render(action: str, reply: Reply, request: Reply) -> str:
+    if whole := reply.get("text") or reply.get("context_xml"):
+        return str(harmless(whole))
     return "\n".join(RENDERERS.get(action, _outline)(harmless(reply), request)).rstrip() or "Nothing to show."

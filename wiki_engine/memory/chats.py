@@ -1,0 +1,81 @@
+"""Read the conversations in Claude Code transcripts, and in ChatGPT and Claude exports."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from ..pages import dates
+from ..pages.errors import InvalidError
+from ..pages.page import content_hash
+
+_EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+
+
+class Chat(NamedTuple):
+    id: str
+    title: str
+    when: datetime | None
+    messages: list[dict[str, Any]]
+    files: list[str]
+
+
+def _time(value: Any) -> datetime | None:
+    epoch = value if isinstance(value, int | float) else dates.seconds(value)
+    return datetime.fromtimestamp(epoch, UTC) if epoch else None
+
+
+def claude_code(text: str) -> Chat | None:
+    """The format is not stable and its last line may be half written, so lines that make no sense are skipped."""
+    records = []
+    for line in text.split("\n"):
+        with suppress(ValueError, RecursionError):
+            records.append(json.loads(line))
+    said = [
+        record
+        for record in records
+        if isinstance(record, dict)
+        and record.get("type") in ("user", "assistant")
+        and isinstance(record.get("message"), dict)
+        and not any(record.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary"))
+    ]
+    if not said:
+        return None
+    messages = [{"role": record["type"], "content": record["message"].get("content")} for record in said]
+    blocks = [b for m in messages if isinstance(m["content"], list) for b in m["content"] if isinstance(b, dict)]
+    edits = [block.get("input") for block in blocks if block.get("name") in _EDITING_TOOLS]
+    files = [str(edit["file_path"]) for edit in edits if isinstance(edit, dict) and "file_path" in edit]
+    name = said[0].get("sessionId") or content_hash(str(messages[0]).encode())
+    return Chat(str(name), "", _time(said[0].get("timestamp")), messages, list(dict.fromkeys(files)))
+
+
+def _chatgpt(talk: dict[str, Any]) -> Chat:
+    """Only the branch that the user ended on, without tool calls and hidden messages."""
+    nodes, messages = dict(talk["mapping"]), []
+    at = talk.get("current_node") or next(reversed(nodes), None)
+    while node := nodes.pop(at, None):
+        at, message = node.get("parent"), node.get("message") or {}
+        is_hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
+        if message and not is_hidden and message.get("recipient") in (None, "all"):
+            parts = [part for part in (message.get("content") or {}).get("parts") or [] if isinstance(part, str)]
+            messages.append({"role": message["author"]["role"], "content": parts})
+    name = talk.get("conversation_id") or talk.get("id") or content_hash(str(messages[-1:]).encode())
+    return Chat(str(name), talk.get("title") or "", _time(talk.get("create_time")), messages[::-1], [])
+
+
+def _claude(talk: dict[str, Any]) -> Chat:
+    messages = [{"role": m.get("sender"), "content": m.get("content") or m.get("text")} for m in talk["chat_messages"]]
+    name = talk.get("uuid") or content_hash(f"{talk.get('name')} {talk.get('created_at')}".encode())
+    return Chat(str(name), talk.get("name") or "", _time(talk.get("created_at")), messages, [])
+
+
+def exported(text: str) -> Iterator[Chat]:
+    """Nothing, if the JSON is not an export."""
+    try:
+        talks = json.loads(text)
+        for talk in talks if isinstance(talks, list) else [talks]:
+            if isinstance(talk, dict) and ("mapping" in talk or "chat_messages" in talk):
+                yield _chatgpt(talk) if "mapping" in talk else _claude(talk)
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        raise InvalidError(f"It is not valid JSON, or not a chat export that can be read ({error}).") from None

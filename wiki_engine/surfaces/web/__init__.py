@@ -1,0 +1,1 @@
+"""`serve`: MCP over HTTP, the JSON endpoint, and the web page."""
