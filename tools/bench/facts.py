@@ -126,7 +126,7 @@ def discovery(data: Path, language: str = "en", seed: int = 2) -> dict[str, floa
             nearest = []
             for path in (page["path"] for page in wiki.list(limit=10_000)["pages"]):
                 linked = {path, *(edge["path"] for edge in wiki.links(path)["outgoing"])}
-                hits = wiki.recall(wiki.read(path)["content"][:5000] or path, method="vector", per_page=1, limit=6)[
+                hits = wiki.recall(wiki.read(path)["content"][:5000] or path, method="vector", per_page=1, limit=11)[
                     "hits"
                 ]
                 nearest += [(hit["score"], path, hit["path"]) for hit in hits if hit["path"] not in linked]

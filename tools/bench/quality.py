@@ -64,7 +64,7 @@ def measure(data: Path, suite: str, model: str = "default", compare: bool = True
     for corpus in corpora:
         bm25 = Bm25(corpus.pages)
         with wiki_of(corpus.pages, model, clock=lambda now=corpus.now: now) as wiki:
-            wiki.watch()
+            wiki.watch(upkeep=False)
             for question in corpus.questions:
                 others = _rankings(wiki, bm25, question.text, signals) if compare else {}
                 for metric in metrics:
@@ -82,7 +82,7 @@ def floor(data: Path, model: str = "default") -> dict[str, dict[str, float]]:
     for name, corpus in corpora.items():
         foreign = [q for other in corpora.values() if other is not corpus for q in other.questions[::4][:100]]
         with wiki_of(corpus.pages, model) as wiki:
-            wiki.watch()
+            wiki.watch(upkeep=False)
             rates[name] = {
                 label: round(mean(wiki.recall(question.text)["relevant"] for question in questions), 3)
                 for label, questions in (("hit rate", corpus.questions[::2][:200]), ("false alarms", foreign))

@@ -135,6 +135,9 @@ def measure(data: Path, qmd: str | None) -> dict[str, dict[str, float]]:
         if qmd:
             for row, seconds in _qmd(qmd, scratch, copy, queries).items():
                 rows[row]["peer"] = seconds
+        for command in ("lint", "graph"):
+            seconds = timed(lambda c=command: subprocess.run([OURS, "--root", vault, c], capture_output=True), 3)
+            rows[f"`{command}`, beside our first index"] = {"ours": seconds, "peer": rows["First index"]["ours"]}
         rows["Write, beside git add and commit"] = _writes(vault, scratch)
     return rows
 

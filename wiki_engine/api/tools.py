@@ -17,9 +17,21 @@ time, with source "user" if the user said it. If it replaces a fact that you rec
 
 # Accepted from anyone, but advertised only in the full profile: every field costs tokens in every conversation.
 _SELDOM = {
-    "recall": ("per_page", "method", "intent", "follow_edges", "include_inactive", "relevant_only", "explain", "wikis"),
+    "recall": (
+        "per_page",
+        "method",
+        "intent",
+        "follow_edges",
+        "include_inactive",
+        "relevant_only",
+        "explain",
+        "wikis",
+        "where",
+    ),
+    "list": ("until", "where"),
+    "lint": ("fail_on",),
     "search": ("case_sensitive", "since", "until", "where", "project"),
-    "remember": ("enrichment", "valid_until", "pinned", "stage", "importance", "priority", "expiry"),
+    "remember": ("enrichment", "valid_until", "pinned", "stage", "importance", "priority", "expiry", "facts"),
 }
 
 

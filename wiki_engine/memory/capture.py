@@ -25,31 +25,34 @@ _LEAD_IN = re.compile(
     r"|hey|yes|no|so|for the record|for context|"
     r"just so you know|personally)\b[,!:]? +)+", re.I,
 )  # fmt: skip
+# Where a statement ends, and a request or a remark on the conversation begins.
 _ASIDE = re.compile(
-    r",? (?:so|but|and) (?:I|I'm|I'd|I've|I'll|can|could|please|it|it's|maybe|now|what|do)\b"
-    r"|, (?:can|could|would|do|any|what|please)\b| - |;"
+    r",? (?:so|but|and) (?:I|can|could|please|it|maybe|now|what|do)\b|, (?:so|can|could|would|do|any|what|please)\b"
+    r"|, and the | and would |(?<!,) which \w+ (?:shall|should|do)\b| - |;",
+    re.I,
 )
 _PASSING = re.compile(
     r"\b(?:this|that|these|those|it|its|them|they|he|she|him|her|there|here|you|your"
     r"|today|tonight|tomorrow|yesterday|right now|"
     r"for now|at the moment|maybe|might|perhaps|probably|if|idea|ideas|suggestions?"
-    r"|the sound|the way|how|options?|one|ones|too)\b", re.I,
+    r"|the sound|the way|how|options?|one|ones|too|their|afterwards|following|above|an AI"
+    r"|trip|more|sounds?|though|give me|tell me)\b", re.I,
 )  # fmt: skip
 _I, _ADVERB = r"I(?: am|'m)", r"(?: (?:really|also|actually|just|still|absolutely|generally|much|strongly|now|do))*"
 _RULE = re.compile(
     r"(?:please |you should |you must |I want you to )?(?:always|never) (?!mind|been|had|heard|thought"
     r"|knew|seen|a |the |good|happy|\w+(?:ed|ing)\b)\w+ \w"
     r"|(?:from now on|going forward|in (?:the )?future)\b,? (?!I\b)\w"
-    r"|(?:please )?(?:don't|do not) ever \w|.{8,} from now on$",
+    r"|(?:please )?(?:don't|do not) ever \w|(?![^.]*\b(?:I|you can)\b).{8,} from now on$",
     re.I,
 )
-_TOLD = re.compile(r"(?:please )?(?:remember|keep in mind|note)(?: that|:) +(?=\S+ \S+ \S)", re.I)
+_TOLD = re.compile(r"(?:please )?remember(?: that|:) +(?!I will|you|it)(?=\S+ \S+ \S)", re.I)
 _LASTING = re.compile(
     "|".join(
         [
             r"my (?:name|birthday|time ?zone|job|role|pronouns|native language|\w+'s name) (?:is|are)\b",
             r"my (?:all-time )?favou?rite (?:\w+ ){1,3}(?:is|are)\b",
-            rf"{_I}{_ADVERB} (?:an? (?!bit|little|lot|tad|few|complete|total)\w|allergic|vegan|vegetarian"
+            rf"{_I}{_ADVERB} (?:an? (?!bit|little|lot|tad|few|complete|total|beginner\b)\w|allergic|vegan|vegetarian"
             r"|\d\d years old|based in|originally from|married|left-handed|colou?r-?blind|lactose)",
             rf"I{_ADVERB} (?:live in|work (?:as|at|for|from|remotely|in)|was born|grew up|speak|own an?|drive an?"
             r"|graduated|use|no longer (?:use|live|work|like|eat|drink))\b",
@@ -57,8 +60,8 @@ _LASTING = re.compile(
             r"|children|brothers?|sisters?|degree|allergy)\b",
             rf"I{_ADVERB} (?:(?:don't|do not) (?:like|eat|drink|use)|prefer|love|hate|like|enjoy|dislike"
             r"|can't stand) (?!the\b|to (?:know|ask|see|hear|think|get)|what|all|both)\w",
-            r"(?:I|we) (?:usually|always|typically|normally|never) (?!thought|knew"
-            r"|heard|realized|wanted|\w+ed\b)\w+ \w",
+            r"(?:I|we) (?:usually|typically|normally) (?!just)(?:\S+ ){3}\w",
+            r"(?:I|we) (?:always|never) (?:use|eat|drink|work|deploy|write|run|commit|test)\b",
             rf"we(?:'ve| have)?{_ADVERB} (?:decided|chose|agreed|use|deploy|switched"
             r"|migrated|moved|no longer|don't use|do not use)\b",
             r"our (?:\w+ ){1,3}(?:runs? on|uses?|lives? in|is (?:called|named|hosted|written in))\b",
@@ -79,9 +82,11 @@ def lasting_statements(turn: str) -> Iterator[tuple[str, str]]:
         return
     # Whatever follows a line that ends in a colon was pasted, and so was whatever is quoted at length.
     own = re.sub(r'^\s*>.*|["“][^"“”]{40,}["”]', "?", re.split(r":\s*\n", turn)[0], flags=re.M)
-    for sentence in re.split(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z]\.)\s+|\n", own):
+    for sentence in re.split(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z]\.)\s+|\n|,? and (?=I )", own):
         sentence = _LEAD_IN.sub("", sentence.strip())
-        told = _TOLD.match(sentence)
+        told = (
+            _TOLD.match(sentence) if len(own) < 2 * LONGEST_STATEMENT else None
+        )  # in a long brief it is part of the task
         statement = _ASIDE.split(sentence[told.end() if told else 0 :])[0].strip().rstrip(".!,")
         if "?" in statement or not 10 <= len(statement) <= LONGEST_STATEMENT:
             continue

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+DATA ?= ../shared/data
+QMD ?= qmd
+
+.PHONY: demo test check bench reference
+
+$(BIN)/nexus-wiki: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/dev.installed: $(BIN)/nexus-wiki
+	$(BIN)/pip install --quiet --editable '.[dev,documents]'
+	touch $@
+
+$(VENV)/bench.installed: $(BIN)/nexus-wiki
+	$(BIN)/pip install --quiet --editable '.[bench,onnx]'
+	touch $@
+
+demo: $(BIN)/nexus-wiki
+	$(BIN)/nexus-wiki --root example-wiki recall "why did we leave MongoDB?" --limit 4
+	$(BIN)/nexus-wiki --root example-wiki recall "is staging on birch?" --limit 1
+
+test: $(VENV)/dev.installed
+	$(BIN)/pytest -q -n auto
+
+check: $(VENV)/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/bench.installed
+	$(BIN)/python -m tools.bench --data $(DATA) --qmd $(QMD) $(PARTS)
+
+reference: $(BIN)/nexus-wiki
+	$(BIN)/python -m tools.reference

@@ -1,0 +1,59 @@
+"""The manual's examples run, and it says what the code does."""
+
+import os
+import re
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from tools.reference import PAGE, reference
+from wiki_engine.memory.checks import SEVERITIES
+from wiki_engine.pages.settings import Settings
+from wiki_engine.surfaces.cli import GROUPS, cli
+
+from .helpers import COMMAND, REPOSITORY, run
+
+MANUAL = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+EXAMPLES = [
+    pytest.param(language, code, id=f"{page.name}-{number}")
+    for page in MANUAL
+    for number, (language, code) in enumerate(
+        re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+    )
+]
+
+
+@pytest.mark.parametrize(("language", "code"), EXAMPLES)
+def test_example_runs(language, code, tmp_path):
+    program = [sys.executable, "-c"] if language == "python" else ["sh", "-ec"]
+    env = os.environ | {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run([*program, code], cwd=tmp_path, env=env, input="", capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Nothing found" not in done.stdout
+
+
+def test_the_reference_is_current():
+    assert PAGE.read_text("utf-8") == reference(), "run `make reference`"
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in MANUAL:
+        for target, anchor in re.findall(r"\]\(([\w/.]+)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.M)
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_setting_and_check_is_documented():
+    text = "".join(page.read_text("utf-8") for page in MANUAL)
+    names = [*(setting.name for setting in fields(Settings)[1:]), *SEVERITIES]
+    assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_help_lists_every_command_on_one_screen(tmp_path):
+    assert sorted(" ".join(GROUPS.values()).split()) == cli.list_commands(None)
+    assert len(run(tmp_path, "--help").stdout.splitlines()) <= 24
