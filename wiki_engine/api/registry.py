@@ -8,8 +8,8 @@ from functools import cached_property, wraps
 from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, get_args, get_type_hints
 
 from ..index.database import is_damage, sqlite3
-from ..pages import caller
-from ..pages.errors import InvalidError, WikiError
+from ..pages import caller, limits
+from ..pages.errors import InvalidError, TooLargeError, WikiError
 from ..store.journal import RacedError
 from ..store.store import Reply, Store
 
@@ -118,6 +118,8 @@ class Operation:
                 f"The wiki could not be read or written: {error}. Check the free space and permissions of "
                 f"{store.settings.root}, then try again; no page was harmed."
             ) from error
+        except RecursionError:
+            raise TooLargeError("The request nests too deeply. Flatten it.") from None
         except UnicodeEncodeError:
             raise InvalidError("The request holds text that is not valid Unicode. Send it as UTF-8.") from None
         finally:
@@ -157,6 +159,10 @@ def _masked(store: Store, name: str, value: Any) -> Any:
         return {key: _masked(store, key, item) for key, item in pairs}
     if isinstance(value, list):
         return [_masked(store, name, item) for item in value]
+    if isinstance(value, str):
+        limits.refuse_past(limits.REQUEST_BYTES, len(value), f"'{name}'")
+        if "\0" in value:
+            raise InvalidError(f"'{name}' holds a NUL character, which text cannot. Remove it.")
     # With its name in front, since `api_key` is what shows a property's value to be a secret.
     return store.mask(f"{name}: {value}")[len(name) + 2 :] if isinstance(value, str) else value
 

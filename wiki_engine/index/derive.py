@@ -66,7 +66,9 @@ def derive(folder: Path, path: str, known_hash: str | None) -> Derived:
         return Derived(path, signature, digest, modified)
     page = Page(path, data)
     if not page.is_utf8:
-        problem = "1:not UTF-8; save it as UTF-8"
+        problem = "1:not UTF-8, or it holds NUL bytes; save it as UTF-8"
+    elif b"\r" in data and b"\n" not in data:
+        problem = "1:its lines end in CR alone, so it reads as one line; save it with LF or CRLF"
     elif page.header.problem:
         problem = "{}:{}".format(*page.header.problem)
     names = [*page.aliases] if page.type in KINDS and not page.prop("title") else [page.title, *page.aliases]

@@ -9,7 +9,7 @@ LONGEST_TURN, LONGEST_STATEMENT = 1200, 200
 
 # What hosts and we ourselves put into a turn. None of it is the user's.
 _INJECTED = re.compile(
-    r"<(memory[_-]context|system-reminder|system|command-\w+|local-command-\w+|ide_\w+|tool_result)\b[^>]*>.*?(?:</\1>|\Z)",
+    r"<(memory[_-]context|system-reminder|system|command-\w+|local-command-\w+|ide_\w+|tool_result)\b[^<>]*>.*?(?:</\1>|\Z)",
     re.S,
 )
 # A turn that hands over a text, or sets up a fiction, speaks for someone else.

@@ -1,6 +1,7 @@
 """The nexus-wiki command. Each operation is a command; those that start a process are written here."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -264,6 +265,8 @@ def _project_root() -> str | None:
 def main() -> None:
     # The matrices here are small: starting and waking BLAS's threads costs more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may not have every character that a page has
     handler = logging.StreamHandler()
     caller.log.addHandler(handler)
     caller.log.propagate = False
