@@ -5,7 +5,9 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
+from textwrap import dedent
 from typing import Literal, NamedTuple
 
 from ..index.database import IN, listed
@@ -43,6 +45,8 @@ _CUES = {
     r"|gotcha|warning|otherwise|must not)\b",
     "Prerequisites": r"\b(?:requires?|required|needs?|prerequisites?|before (?:you|\w+ing)|must (?:be|have))\b",
 }
+# How things stand is something to know beforehand, not something to do.
+_STATE = re.compile(r"(?!.*\b(?:step|order)\b)(?:[^\s,]+ ){1,4}(?:is|are|has|have|runs|uses|lives|takes)\b", re.I)
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "finally": 999, "lastly": 999}
 _CHECKSUM = re.compile(r'^  checksum: "(\w*)"\r?\n', re.M)
 
@@ -81,7 +85,7 @@ def export_skill(
         raise NotFoundError(f"The wiki has no current facts on '{topic}'. Leave the topic out to see what it has.")
     if file.exists() and not _is_untouched(file.read_bytes().decode(errors="replace")):
         raise ConflictError(f"{file} was written or edited by hand. Move it aside, or choose another name.")
-    sources = list(dict.fromkeys(item.path for item in items))
+    sources, title = list(dict.fromkeys(item.path for item in items)), topic[0].upper() + topic[1:]
 
     def body(trace: str) -> str:
         sections = {
@@ -92,7 +96,7 @@ def export_skill(
             ]
             for section in SECTIONS
         }
-        return templates.render(store.settings.home, "skill.md", title=topic[0].upper() + topic[1:], sections=sections)
+        return templates.render(store.settings.home, "skill.md", title=title, sections=sections)
 
     with store.change(f"Export skill {name}") as change:
         old, text = change.get(path), body("link")
@@ -112,7 +116,7 @@ def export_skill(
         change.write(path, (old.editable[: old.header.body] if old else new_header(header)) + text)
         change.set(path, **made)
     description = json.dumps(
-        re.sub("-{3,}", "-", f"How to handle {topic[:300]}. Use when a task involves {topic[:300]}."),
+        re.sub("-{3,}", "-", f"{title[:300]}: steps, pitfalls and checks. Use when a task involves {topic[:300]}."),
         ensure_ascii=False,
     )
     skill = f'---\nname: "{name}"\ndescription: {description}\nmetadata:\n  page: "{path}"\n{{}}---\n'
@@ -158,10 +162,10 @@ def _gather(store: Store, topic: str) -> list[Item]:
     from ..recall.ranking import FLOOR, Search, rank
 
     usable = Scope(
-        "p.trust != 'external' and p.type not in ('session', 'skill', 'diary', 'event', 'request', 'profile')"
+        "p.trust != 'external' and p.type not in ('session', 'diary', 'event', 'request', 'profile') "
+        "and p.id not in (select page from properties where key = 'text_hash')"  # no export feeds another
     )
     hits = rank(store, Search(parse_query(topic, store.now), usable, limit=80, follow_links=False))
-    # Being near the topic is not enough: a passage must hold most of its words.
     hits = [hit for hit in hits if hit.relevance >= FLOOR and hit.coverage >= 0.5 and not hit.is_outranked]
     asked, items = set(content_stems(topic)), list[Item]()
     pages: list[Record] = list(
@@ -177,8 +181,11 @@ def _gather(store: Store, topic: str) -> list[Item]:
         ),
     ):
         file = store.page(page.path)
-        if page.type in KINDS:
-            found = [Item(_section(file.statement, page.type), " ".join(file.statement.split()), page.path)]
+        if page.type in KINDS and len(file.passages) == 1:
+            # Being near the topic is not enough: a fact must hold most of its words.
+            held = asked & {*content_stems(" ".join([file.statement, *file.tags, file.project]))}
+            statement = " ".join(file.statement.split())
+            found = [Item(_section(statement, page.type), statement, page.path)] if len(held) > len(asked) / 2 else []
         else:
             is_about = asked <= {*content_stems(" ".join([page.title, *file.tags]))}
             found = [item for item, heading in _listed(file) if is_about or asked <= {*content_stems(heading)}]
@@ -194,17 +201,33 @@ def _gather(store: Store, topic: str) -> list[Item]:
 
 def _section(text: str, kind: str) -> str:
     usual = {"issue": "Pitfalls", "learning": "Pitfalls", "decision": "Prerequisites", "entity": "Prerequisites"}
-    return next((name for name, cue in _CUES.items() if re.search(cue, text, re.I)), usual.get(kind, "Steps"))
+    uncued = usual.get(kind, "Prerequisites" if _STATE.match(text) else "Steps")
+    return next((name for name, cue in _CUES.items() if re.search(cue, text, re.I)), uncued)
 
 
 def _listed(page: Page) -> Iterator[tuple[Item, str]]:
     """A longer page's numbered items, and the bullets under a heading that names a section."""
-    for passage in page.passages:
-        last = passage.heading.rpartition(" > ")[2]
-        section = next((name for name, cue in _HEADINGS.items() if re.search(cue, last, re.I)), None)
-        for marker, text in re.findall(r"^([-*]|\d+[.)]) +(.+(?:\n {2,}\S.*)*)", passage.text, re.M):
-            if section or marker[0].isdigit():
-                yield Item(section or "Steps", " ".join(plain(text).split()), page.path), passage.heading
+    from markdown_it import MarkdownIt
+
+    body, headings = page.body.replace("\r\n", "\n"), dict[str, str]()
+    lines = body.split("\n")
+    for token, after in pairwise(MarkdownIt().parse(body)):
+        if token.type == "heading_open":
+            headings = {tag: text for tag, text in headings.items() if tag < token.tag} | {token.tag: after.content}
+        elif token.type == "list_item_open" and token.level == 1 and token.map:
+            last = next(reversed(headings.values()), "")
+            section = next((name for name, cue in _HEADINGS.items() if re.search(cue, last, re.I)), None)
+            first, *rest = lines[slice(*token.map)]
+            # An item keeps its own code blocks and inner lists.
+            text = re.sub(r"^\s*\S+ *(?:\[.\] )?", "", first) + "\n" + dedent("\n".join(rest))
+            if (section or token.info) and text.strip():
+                yield Item(section or "Steps", _unlinked(text.strip()), page.path), " ".join(headings.values())
+
+
+def _unlinked(text: str) -> str:
+    """Links mean nothing outside the wiki, but code may hold brackets of its own."""
+    parts = re.split(r"(```.*?```|`[^`\n]+`)", text, flags=re.S)
+    return "".join(part if at % 2 else plain(part) for at, part in enumerate(parts))
 
 
 def _in_order(steps: list[Item]) -> list[Item]:
