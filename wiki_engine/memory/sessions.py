@@ -48,7 +48,11 @@ def record_turn(
         pages = [change.page(path) for path in session_pages(home.db, session)]
         if pages and turns_of(pages[-1])[-len(turns) :] == turns:
             turns = []  # a host that retries must not double the turn
+        if not (pages or turns):
+            return {"path": None, "facts": []}
         path = add_turns(home, change, session, pages, turns, project=project)
+        if turns and pages and pages[0].prop("ended"):
+            change.set(path, ended=None)
     return {"path": path, "facts": _capture(store, session, turns, project)} | _origin(store, home)
 
 
@@ -61,7 +65,7 @@ def spoken(messages: Iterable[dict[str, Any]]) -> list[Turn]:
             blocks = (block if isinstance(block, dict) else {"text": block} for block in content)
             content = "\n\n".join(str(b["text"]) for b in blocks if b.get("type", "text") == "text" and b.get("text"))
         speaker = _SPEAKERS.get(str(message.get("role")).lower())
-        if speaker and (text := without_injections(str(content))):
+        if speaker and (text := without_injections(str(content).encode(errors="replace").decode())):
             cut = " […]" * (len(text) > TURN_CHARS)
             turns.append(
                 Turn(speaker, "\n".join(line.rstrip() for line in text[:TURN_CHARS].splitlines()).strip() + cut)
@@ -111,7 +115,7 @@ def _capture(store: Store, session: str, turns: list[Turn], project: str | None)
     for text, kind in (found for turn in turns if turn.speaker == "user" for found in lasting_statements(turn.text)):
         own_project = project if kind not in ("profile", "preference", "pattern", "rule") else None
         items.append((text, {"type": kind, "source": f"user:{session[:40]}", "project": own_project}))  # type: ignore[typeddict-item]
-    results = keep_all(store, items) if store.settings.capture else []
+    results = keep_all(store, items)
     return [{"path": result["path"], "outcome": result["outcome"]} for result in results]
 
 
@@ -157,6 +161,11 @@ def save_session(
         "Files": _bullets(f"`{file.replace('`', '')}`" for file in touched),
         "Decisions": _bullets(decided), "Open items": _bullets(still_open),
     }  # fmt: skip
+    if turns and not store.settings.capture:
+        caller.notify("Capture is off, so the transcript was not stored.")
+        turns = []
+        if not any(sections.values()):
+            return {"path": None, "turns_added": 0, "facts": []}
     with home.change(f"Save session: {title or session}") as change:
         pages = [change.page(path) for path in session_pages(home.db, session)]
         turns = unrecorded(pages, turns)
