@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from ..pages import dates
+from ..pages import caller, dates
 from ..pages.errors import InvalidError
 from ..pages.page import content_hash
 
@@ -74,8 +74,11 @@ def exported(text: str) -> Iterator[Chat]:
     """Nothing, if the JSON is not an export."""
     try:
         talks = json.loads(text)
-        for talk in talks if isinstance(talks, list) else [talks]:
-            if isinstance(talk, dict) and ("mapping" in talk or "chat_messages" in talk):
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"It is not valid JSON ({error}).") from None
+    for number, talk in enumerate(talks if isinstance(talks, list) else [talks], 1):
+        if isinstance(talk, dict) and ("mapping" in talk or "chat_messages" in talk):
+            try:
                 yield _chatgpt(talk) if "mapping" in talk else _claude(talk)
-    except (ValueError, RecursionError, LookupError, TypeError, AttributeError, OverflowError) as error:
-        raise InvalidError(f"It is not valid JSON, or not a chat export that can be read ({error}).") from None
+            except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+                caller.notify(f"Conversation {number} of the export is damaged, and was skipped.")

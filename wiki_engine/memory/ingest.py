@@ -200,15 +200,14 @@ def _as_ingested(store: Store, page: Page) -> str:
     )
     bodies = (Page(page.path, blob).body for blob in blobs if blob)
     found = next((body for body in bodies if content_hash(body.encode()) == page.prop("hash")), "")
-    return found or store.usage.note(f"ingested {page.path} {page.prop('hash')}")
+    names = {page.path, *(path for version in versions for path in version["paths"])}  # it may have been moved since
+    return found or max(store.usage.note(f"ingested {name} {page.prop('hash')}") for name in names)
 
 
 def _keep_chat(store: Store, change: Change, chat: chats.Chat, project: str | None) -> list[Reply]:
     """Old talk becomes a searchable session, not facts: what was said then may not hold now."""
     pages = [change.page(path) for path in session_pages(store.db, chat.id)]
-    turns = [
-        Turn(speaker, store.mask(text.encode(errors="replace").decode())) for speaker, text in spoken(chat.messages)
-    ]
+    turns = [Turn(speaker, store.mask(text)) for speaker, text in spoken(chat.messages)]
     if not turns:
         return []
     new, title = unrecorded(pages, turns), store.mask(" ".join(str(chat.title).split()))
