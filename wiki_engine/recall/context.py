@@ -36,17 +36,23 @@ class Item(NamedTuple):
     text: str
     attributes: dict[str, Any]
 
+    @property
+    def is_whole(self) -> bool:
+        """A rule or a fact is never cut, since half of one can mislead."""
+        return self.tag in ("rule", "fact")
+
     def xml(self, room: int) -> str:
-        """Empty if not even a useful part fits. A rule or a fact is never cut, since half of one can mislead."""
+        """Empty if not even a useful part fits."""
         attributes = "".join(f' {name}="{escape(str(value))}"' for name, value in self.attributes.items() if value)
         text = plain(self.text).strip()
-        while True:
+        while text:
             element = _NOT_XML.sub("", f"<{self.tag}{attributes}>{escape(text, quote=False)}</{self.tag}>\n")
             if tokens(element) <= room:
                 return element
-            if len(text) < 120 or self.tag in ("rule", "fact"):
-                return ""
+            if len(text) < 120 or room < 20 or self.is_whole:
+                break
             text = text[: min(len(text) * 3 // 4, room * 4)] + "…"
+        return ""
 
 
 @dataclass
@@ -145,7 +151,7 @@ def _profile(now: Situation) -> Iterator[Item]:
 
 
 def _project(now: Situation) -> Iterator[Item]:
-    if now.project and (page := now.store.get(f"projects/{now.project}/overview.md")):
+    if now.project and (page := now.store.get(f"projects/{now.project}/overview.md")) and page.state == "canonical":
         text = "\n".join(passage.text for passage in page.passages[:4])
         yield Item(
             "overview",
@@ -200,8 +206,8 @@ def _recent_turns(now: Situation) -> Iterator[Item]:
 
 
 def _diary(now: Situation) -> Iterator[Item]:
-    if page := now.store.personal.get("sessions/diary.md"):
-        yield Item("summary", page.passages[0].text, {"page": page.path})
+    if (page := now.store.personal.get("sessions/diary.md")) and page.state == "canonical":
+        yield Item("summary", "\n".join(passage.text for passage in page.passages), {"page": page.path})
     for page in _recent_sessions(now)[:3]:
         if not page.prop("folded"):
             yield Item("entry", gist(page), {"date": page.date and dates.day(page.date), "page": page.path})
@@ -209,7 +215,9 @@ def _diary(now: Situation) -> Iterator[Item]:
 
 def _nudge(now: Situation) -> Iterator[Item]:
     own = listed(page.path for page in now.pages_of_session)
-    sql = f"select max(date) from pages where project = ? and path not {IN}"
+    # Hosts name no project, so their sessions count as work on the one that is taken to be active.
+    loose = "" if now.named_project else "or (project = '' and type = 'session')"
+    sql = f"select max(date) from pages where (project = ? {loose}) and path not {IN}"
     last = max(store.db.column(sql, now.project, own)[0] or 0 for store in now.layers.values())
     if not last or (away := int((now.store.now - last) / dates.DAY)) < AWAY_DAYS:
         return
@@ -275,11 +283,9 @@ def context(
             while items:
                 identity = (items[0].attributes.get("page"), items[0].text)
                 wrapper = 0 if chosen[name] else tokens(f"<{name}>\n</{name}>\n")
-                element = (
-                    ""
-                    if identity in seen
-                    else items[0].xml(min(room - wrapper, 400 if items[0].tag not in ("rule", "fact") else room))
-                )
+                # A layer's best rule or fact may exceed its share, or a small budget would go to lesser layers.
+                space = (left if items[0].is_whole and not chosen[name] else room) - wrapper
+                element = "" if identity in seen else items[0].xml(space if items[0].is_whole else min(space, 400))
                 if not element and identity not in seen and is_first_pass:
                     break
                 items.pop(0)
