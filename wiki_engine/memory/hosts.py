@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import tomllib
@@ -82,6 +83,8 @@ def connections(root: Path) -> dict[str, str]:
 
 def _state(name: str, file: Path, text: str, root: Path, for_user: bool) -> str:
     if name == "hermes":
+        if not re.search(rf"^[^#\n]*\bprovider: *[\"']?{NAME}", text, re.M):
+            return "another memory provider is selected"
         if not (link := hermes_home() / "plugins" / NAME / "connection.json").exists():
             return "its plugin is missing"
         program = json.loads(link.read_bytes())["command"][0]

@@ -110,6 +110,7 @@ def _hermes(root: Path | None, undo: bool) -> Edits:
     )
     if undo:
         removed: Edits = dict.fromkeys(plugin / name for name in ("__init__.py", "plugin.yaml", "connection.json"))
+        removed[home / f"{NAME}.json"] = None
         return removed | ({config: _provider(text, config)[1](earlier) or None} if provider == NAME else {})
     tools = [tool_schema(action, "default") for action in offered("default")]
     connection = {"command": _program(), "earlier_provider": earlier, "instructions": INSTRUCTIONS, "tools": tools}
