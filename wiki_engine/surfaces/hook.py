@@ -34,8 +34,11 @@ def run_hook(root: str | None) -> None:
         )
         timer.daemon = True
         timer.start()
-        with Wiki(root) as wiki, caller.acting_as(caller.Caller("claude-code", is_agent=True)):
-            _handle(wiki, name, event)
+        try:
+            with Wiki(root) as wiki, caller.acting_as(caller.Caller("claude-code", is_agent=True)):
+                _handle(wiki, name, event)
+        finally:
+            timer.cancel()
     except NotFoundError:
         pass  # a project without a wiki
     except Exception as error:
