@@ -63,6 +63,7 @@ def test_facts_tagged_with_the_topic_keep_the_order_they_came_in(wiki):
 
 def test_a_section_is_capped_and_any_topic_makes_a_valid_skill(wiki, put):
     put("concepts/kiln.md", "# Kiln firing\n\n" + "".join(f"{n}. Set dial {n} to {n}00.\n" for n in range(1, 21)))
+    assert wiki.export_skill()["topics"] == [{"topic": "Kiln firing", "facts": 1}]
     reply = wiki.export_skill('kiln: "firing" --- {}', name="Kiln Fíring!")
     assert texts(reply) == [f"Set dial {n} to {n}00." for n in range(1, 16)] and reply["notices"]
     assert reply["path"] == "skills/kiln-firing.md"
@@ -71,7 +72,7 @@ def test_a_section_is_capped_and_any_topic_makes_a_valid_skill(wiki, put):
 
 
 def test_a_step_keeps_its_code_and_code_is_no_step(wiki, put):
-    steps = "1. On [[hosts|cedar]], run:\n\n   ```sh\n   [[ -d out ]] && make\n   ```\n2. Copy it.\n"
+    steps = "1. On [[hosts|cedar]] ![[icon.svg]], run:\n\n   ```sh\n   [[ -d out ]] && make\n   ```\n2. Copy it.\n"
     put("concepts/backup.md", f"# Backup\n\n{steps}\n```\n1. Sample output\n```\n")
     reply = wiki.export_skill("backup")
     assert reply["items"] == {"Steps": 2}

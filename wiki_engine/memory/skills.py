@@ -150,12 +150,17 @@ def _destination(store: Store, out: str | None, deploy: str | None) -> Path:
 
 
 def _topics(store: Store) -> list[Reply]:
-    """Tags and projects with enough trusted facts behind them."""
+    """Tags and projects with enough trusted facts behind them, then the pages that hold numbered steps."""
     facts = f"p.state = 'canonical' and p.trust != 'external' and p.type {IN}"
     sql = f"""select value, count(*) from properties join pages p on p.id = page
         where key in ('tags', 'project', 'entities', 'keywords') and {facts}
         group by 1 having count(distinct page) >= 3 order by total(key = 'tags') desc, 2 desc, 1 limit 20"""
-    return [{"topic": topic, "facts": count} for topic, count in store.db.rows(sql, listed(KINDS))]
+    guides = """select title, 1 from pages p join passages s on s.page = p.id
+        where p.state = 'canonical' and p.trust != 'external' and p.type not in ('session', 'skill')
+        and s.text like '%1. %' || char(10) || '2. %' || char(10) || '3. %'
+        group by 1 order by count(*) desc, 1 limit 20"""
+    found = [*store.db.rows(sql, listed(KINDS)), *store.db.rows(guides)]
+    return [{"topic": topic, "facts": count} for topic, count in found[:20]]
 
 
 def _gather(store: Store, topic: str) -> list[Item]:
@@ -225,9 +230,9 @@ def _listed(page: Page) -> Iterator[tuple[Item, str]]:
 
 
 def _unlinked(text: str) -> str:
-    """Links mean nothing outside the wiki, but code may hold brackets of its own."""
+    """Links and embeds mean nothing outside the wiki, but code may hold brackets of its own."""
     parts = re.split(r"(```.*?```|`[^`\n]+`)", text, flags=re.S)
-    return "".join(part if at % 2 else plain(part) for at, part in enumerate(parts))
+    return "".join(part if at % 2 else plain(re.sub(r" ?!\[\[[^\]\n]*\]\]", "", part)) for at, part in enumerate(parts))
 
 
 def _in_order(steps: list[Item]) -> list[Item]:
