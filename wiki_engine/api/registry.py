@@ -21,6 +21,7 @@ REQUIRED: Any = inspect.Parameter.empty
 
 # These fields name or match what is already there, so masking them would change their meaning.
 _UNMASKED = ("find", "query", "expect", "version", "remote", "out", "id")
+_PATHS = ("path", "to", "other", "supersedes")
 
 
 class Field(NamedTuple):
@@ -41,6 +42,7 @@ class Operation:
     effect: Effect
     audience: Audience
     catches_up: bool
+    masks_itself: str  # a field that the function needs whole, and masks before it stores it
 
     @property
     def description(self) -> str:
@@ -111,7 +113,10 @@ class Operation:
         token = caller.notices.set(notices)
         try:
             if self.effect != "read":
-                fields = {k: v if k in _UNMASKED else _masked(store, k, v) for k, v in fields.items()}
+                fields = {
+                    k: v if k in _UNMASKED or k == self.masks_itself else _masked(store, k, v)
+                    for k, v in fields.items()
+                }
             reply = self._attempt(store, fields)
         except (OSError, sqlite3.Error) as error:
             raise WikiError(
@@ -164,7 +169,7 @@ def _masked(store: Store, name: str, value: Any) -> Any:
         if "\0" in value:
             raise InvalidError(f"'{name}' holds a NUL character, which text cannot. Remove it.")
     # With its name in front, since `api_key` is what shows a property's value to be a secret.
-    return store.mask(f"{name}: {value}")[len(name) + 2 :] if isinstance(value, str) else value
+    return store.mask(f"{name}: {value}", is_path=name in _PATHS)[len(name) + 2 :] if isinstance(value, str) else value
 
 
 def operation(
@@ -172,9 +177,12 @@ def operation(
     effect: Effect,
     audience: Audience = "full",
     catches_up: bool | None = None,
+    masks_itself: str = "",
 ) -> Callable[Concatenate[Any, P], Reply]:
     """Make a function a method of `Wiki`. A read catches up with the disk first; a write does so under the lock."""
-    declared = Operation(function, effect, audience, effect == "read" if catches_up is None else catches_up)
+    declared = Operation(
+        function, effect, audience, effect == "read" if catches_up is None else catches_up, masks_itself
+    )
 
     @wraps(function)
     def method(self: Any, /, *arguments: P.args, **named: P.kwargs) -> Reply:

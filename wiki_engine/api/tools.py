@@ -30,6 +30,7 @@ _SELDOM = {
     ),
     "list": ("until", "where"),
     "lint": ("fail_on",),
+    "save_session": ("ended",),
     "search": ("case_sensitive", "since", "until", "where", "project"),
     "remember": ("enrichment", "valid_until", "pinned", "stage", "importance", "priority", "expiry", "facts"),
 }

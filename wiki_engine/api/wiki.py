@@ -107,7 +107,7 @@ class Wiki:
     drift = operation(health.drift, "read")
     maintain = operation(maintenance.maintain, "write")
 
-    ingest = operation(ingest.ingest, "write", "default")
+    ingest = operation(ingest.ingest, "write", "default", masks_itself="source")
     export_skill = operation(skills.export_skill, "write", catches_up=True)
 
     rules = operation(context.rules, "read")

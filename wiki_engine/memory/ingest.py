@@ -71,7 +71,7 @@ def ingest(store: Store, source: str, *, project: str | None = None, tags: list[
     while batch := list(islice(stream, BATCH)):  # fetched and converted outside the lock
         for home, kind in ((store, Document), (store.personal, chats.Chat)):
             items = [item for item in batch if isinstance(item, kind)]
-            with home.change(f"Ingest {Path(source).name or source}") as change:
+            with home.change(store.mask(f"Ingest {Path(source).name or source}")) as change:
                 for item in items:
                     try:
                         pages += (

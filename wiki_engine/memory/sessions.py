@@ -93,7 +93,7 @@ def add_turns(
     def start(part: int) -> tuple[str, str]:
         header = {"type": "session", "date": f"{when:%Y-%m-%d}", "created": dates.stamp(when), "session": session,
                   "by": caller.current.get().name, "project": project and paths.slug(project), **more}  # fmt: skip
-        name = re.sub(r"[\[\]<>`]|%%", "", title) + f" ({part})" * (part > 1)
+        name = _as_heading(title) + f" ({part})" * (part > 1)
         text = new_header({key: value for key, value in header.items() if value}) + f"# {name}\n"
         return change.free_path("sessions", f"{when:%Y-%m-%d} {title[:44]}" + f" {part}" * (part > 1)), text
 
@@ -136,6 +136,7 @@ def save_session(
     project: str | None = None,
     session: str | None = None,
     messages: list[dict[str, Any]] | None = None,
+    ended: bool = True,
 ) -> Reply:
     """Save what this session did. Call it when a piece of work ends; saving again only adds what is new.
 
@@ -150,6 +151,7 @@ def save_session(
         project: The project.
         session: The id that its turns were recorded under.
         messages: The transcript: objects with role and content.
+        ended: False if the conversation goes on.
     """
     if not (title or session):
         raise InvalidError("Give the session a `title`, or the `session` id that its turns were recorded under.")
@@ -178,9 +180,10 @@ def save_session(
                 change.write(path, _with_section(change.page(path), name, text))
         page = change.page(path)
         project = paths.slug(project) if project else page.project
-        if not pages or page.hash != pages[0].hash or turns or (title and not page.prop("ended")):
-            named = {"title": title} if title and title != page.title else {}
-            change.set(path, **named, project=project or None, ended=dates.stamp(store.clock()) if title else None)
+        if not pages or page.hash != pages[0].hash or turns or (ended and not page.prop("ended")):
+            change.set(path, project=project or None, ended=dates.stamp(store.clock()) if ended else None)
+        if title:
+            change.write(path, _retitled(change.page(path), title))
         if home is store:
             _add_todos(store, change, project, still_open, f" ({wikilink(path, dates.day(store.now))})")
     if home is not store and still_open:
@@ -194,6 +197,16 @@ def save_session(
         "turns_added": len(turns),
         "facts": facts + _capture(store, session, turns, project),
     } | _origin(store, home)
+
+
+def _as_heading(title: str) -> str:
+    return re.sub(r"[\[\]<>`]|%%", "", title)
+
+
+def _retitled(page: Page, title: str) -> str:
+    """A session is named after its opening words until it is given a title."""
+    heading = next((heading for heading in page.structure.headings[:1] if heading.level == 1), None)
+    return page.text.replace(f"# {heading.text}", f"# {_as_heading(title)}", 1) if heading else page.text
 
 
 def _items(value: list[str] | str | None) -> list[str]:

@@ -20,7 +20,7 @@ _SECRETS = (
         r"\b(?:sk-(?=[\w-]{0,99}\d)[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}|glpat-[\w-]{20,}"
         r"|xox[abprs]-[\w-]{10,}|(?:hf|npm)_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})",
     ),
-    ("token", ("github_pat_", "eyj"), r"\b(?:github_pat_\w{30,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})"),
+    ("token", ("github_pat_", "eyj"), r"\b(?:github_pat_\w{30,}|eyJ[\w-]{8,500}+\.eyJ[\w-]{8,}\.[\w-]{8,})"),
     ("token", ("bearer",), r"\b(?i:bearer) +(?P<secret>(?=[\w.~+/-]{0,99}\d)[\w.~+/-]{20,}=*)"),
     ("password", ("://",), r"://[^\s:/@]{0,100}:(?P<secret>(?![$<{\[*]|pass(?:word)?@)[^\s@/]{3,200})@"),
     (

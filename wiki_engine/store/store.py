@@ -194,10 +194,12 @@ class Store:
     def get(self, path: str) -> Page | None:
         return read_page(self.folder, path)
 
-    def mask(self, text: str) -> str:
+    def mask(self, text: str, is_path: bool = False) -> str:
         """Text on its way into the wiki, or out to a model."""
         text, secrets = mask_secrets(text)
-        text, details = mask_personal(text, self.settings.mask_names) if self.settings.mask_personal else (text, [])
+        text, details = (
+            mask_personal(text, self.settings.mask_names) if self.settings.mask_personal and not is_path else (text, [])
+        )
         if secrets or details:
             advice = " Secrets do not belong in the wiki." * bool(secrets)
             caller.notify(f"Masked before saving: {', '.join(dict.fromkeys(secrets + details))}.{advice}")

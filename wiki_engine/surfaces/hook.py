@@ -80,4 +80,10 @@ def _handle(wiki: Wiki, name: str, event: Reply) -> None:
             messages.append({"role": "assistant", "content": last})
         if messages or event.get("compact_summary"):
             summary = str(event.get("compact_summary") or "")[:20_000]
-            call("save_session", messages=messages, files=chat and chat.files, summary=summary)
+            call(
+                "save_session",
+                messages=messages,
+                files=chat and chat.files,
+                summary=summary,
+                ended=name == "SessionEnd",
+            )

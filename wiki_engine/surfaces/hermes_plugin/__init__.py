@@ -160,13 +160,14 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
             )
 
     def on_pre_compress(self, messages: list[Any], **kwargs: Any) -> str:
-        self.on_session_end(messages)
+        self.on_session_end(messages, ended=False)
         self._is_new = True
         reply = self._wiki.ask({"action": "context", "session": self._session, "layers": "session", "max_tokens": 600})
         return str(reply["context_xml"]) if reply.get("layers") else ""
 
-    def on_session_end(self, messages: list[Any], **kwargs: Any) -> None:
-        self._save("save_session", session=self._session, messages=[m for m in messages or [] if isinstance(m, dict)])
+    def on_session_end(self, messages: list[Any], ended: bool = True, **kwargs: Any) -> None:
+        said = [message for message in messages or [] if isinstance(message, dict)]
+        self._save("save_session", session=self._session, messages=said, ended=ended)
 
     def on_session_switch(self, new_session_id: str, **kwargs: Any) -> None:
         self._session, self._is_new = new_session_id, True
