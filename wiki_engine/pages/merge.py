@@ -1,5 +1,6 @@
 """Three-way merges of a page: by frontmatter key, and by line. None means that the two edits collide."""
 
+import re
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -19,7 +20,13 @@ def _edits(base: list[str], changed: list[str]) -> list[Edit]:
 
 def merge_lines(base: str, ours: str, theirs: str, union: bool = False) -> str | None:
     """Lines added at one place are all kept. With `union`, so are both rewrites of a line."""
-    old, *sides = (text.splitlines(keepends=True) for text in (base, ours, theirs))
+    if theirs == base or ours in (base, theirs):
+        return ours if theirs == base else theirs
+    # A last line without its newline is the same line as with it, or two additions to the end would collide.
+    ending = "\r\n" if "\r\n" in ours else "\n"
+    texts = (base, ours, theirs)
+    was, mine, yours = (bool(text) and not text.endswith("\n") for text in texts)
+    old, *sides = (re.findall(r"[^\n]*\n", t + ending * (t[-1:] not in ("", "\n"))) for t in texts)
     merged: list[str] = []
     reached, last = 0, None
     for edit in sorted(_edits(old, sides[0]) + _edits(old, sides[1]), key=lambda edit: edit[:2]):
@@ -31,12 +38,22 @@ def merge_lines(base: str, ours: str, theirs: str, union: bool = False) -> str |
         if last and last[:2] == edit[:2]:  # where one side's addition begins with the other's, it is said once
             shorter = min(len(lines), len(last[2]))
             lines = lines[shorter:] if lines[:shorter] == last[2][:shorter] else lines
-        added = old[reached:start] + lines
-        if added and merged and not merged[-1].endswith("\n"):
-            merged[-1] += "\n"
-        merged += added
+        merged += old[reached:start] + lines
         reached, last = max(reached, end), edit
-    return "".join(merged + old[reached:])
+    text = "".join(merged + old[reached:])
+    return text.removesuffix(ending) if (yours if mine == was else mine) else text
+
+
+def _says_both(merged: dict[str, Any], old: dict[str, Any], ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
+    """Lines that merge can still change meaning, as when one side's list item lands under the other's new key."""
+    for name in {*merged, *ours, *theirs}:
+        was, mine, yours = old.get(name), ours.get(name), theirs.get(name)
+        if was in (mine, yours) or mine == yours:
+            if merged.get(name) != (yours if mine == was else mine):
+                return False
+        elif not isinstance(was, dict):
+            return False
+    return True
 
 
 def merge_page(base: str | None, ours: str, theirs: str, union: bool = False) -> str | None:
@@ -54,8 +71,10 @@ def merge_page(base: str | None, ours: str, theirs: str, union: bool = False) ->
         return None
     # A plain merge of the headers keeps the comments that either side added; failing that, merge key by key.
     head = merge_lines((base or "")[: old.body], ours[: own.body], theirs[: other.body]) if old.start else None
-    if head is not None and not (header := read_header(head)).problem and header.body == len(head):
-        return head + body
+    header = read_header(head or "")
+    is_whole = head is not None and not header.problem and header.body == len(head)
+    if is_whole and _says_both(header.values, old.values, own.values, other.values):
+        return f"{head}{body}"
     changes = {}
     for name in dict.fromkeys([*other.values, *old.values]):
         was, mine, yours = (side.values.get(name) for side in (old, own, other))
