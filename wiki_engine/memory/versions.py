@@ -79,7 +79,7 @@ def undo(store: Store, version: str, *, reason: str | None = None) -> Reply:
         commit = store.history.find(version)
         if not store.history.resolve(f"{commit}^")[0]:
             raise ConflictError("That version starts the history, so there is nothing before it to go back to.")
-        entry = store.history.versions(None, 1, commit)[0]
+        entry = store.history.versions(None, 1, commit, ("-m", "--first-parent"))[0]  # a merge lists its pages too
         changed = entry["paths"]
         blobs = store.history.contents(*(f"{commit}{side}:{path}" for path in changed for side in ("^", "")))
         for path, before, after in zip(changed, blobs[::2], blobs[1::2], strict=True):

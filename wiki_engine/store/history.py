@@ -18,6 +18,7 @@ from ..pages.errors import NotFoundError, WikiError
 BRANCH = "refs/heads/main"
 # A cloned project could bring these files with commands in them, so they are always made to say this.
 _FIXED = {
+    "HEAD": f"ref: {BRANCH}\n",
     "config": "# nexus-wiki rewrites this file.\n[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
     "\tfilemode = false\n\tfsmonitor = false\n\tquotepath = false\n\tprecomposeunicode = false\n"
     "\thooksPath = /dev/null\n[log]\n\tshowSignature = false\n[commit]\n\tgpgSign = false\n",
@@ -35,6 +36,14 @@ class LockedError(GitError):
     """The commit is queued."""
 
 
+def _is_own(name: bytes) -> bool:
+    return name.lower().endswith(b".md") and b"/." not in b"/" + name
+
+
+def _folders(name: bytes) -> list[bytes]:
+    return [name[: slash.start()] for slash in re.finditer(b"/", name)]
+
+
 class History:
     def __init__(self, home: Path, folder: Path) -> None:
         self.directory, self._folder = home / "history.git", folder
@@ -43,6 +52,14 @@ class History:
     def git(self, *arguments: str, feed: bytes = b"", timeout: float | None = None, **variables: str) -> bytes:
         if not self._is_checked:
             self._prepare()
+        try:
+            return self._run(arguments, feed, timeout, variables)
+        except GitError as error:
+            if not re.search(r"index file (corrupt|smaller)", str(error)) or arguments[0] in ("fetch", "push"):
+                raise
+        # Git's index only repeats the last commit, so a damaged one is made again.
+        Path(variables.get("GIT_INDEX_FILE", self.directory / "index")).unlink(missing_ok=True)
+        self._run(("read-tree", BRANCH), b"", None, variables)
         return self._run(arguments, feed, timeout, variables)
 
     def _run(self, arguments: tuple[str, ...], feed: bytes, timeout: float | None, variables: dict[str, str]) -> bytes:
@@ -58,13 +75,14 @@ class History:
         except subprocess.TimeoutExpired:
             raise GitError(f"git {arguments[0]} took more than {timeout} seconds") from None
         if done.returncode:
-            said = " ".join(done.stderr.decode(errors="replace").split())[:400]
+            said = " ".join(done.stderr.decode(errors="replace").split())
             is_damaged = re.search(
-                r"not a git repository|corrupt|bad (object|signature|index)|index file|is empty", said
+                r"not a git repository|corrupt|bad (object|signature|index)|index file|is empty|broken|invalid object",
+                said,
             )
             is_ours = is_damaged and arguments[0] not in ("fetch", "push")
             advice = f" (move {self.directory} aside to start a new history)" if is_ours else ""
-            raise GitError(f"git {arguments[0]} failed: {said}{advice}")
+            raise GitError(f"git {arguments[0]} failed: {said[:300]}{advice}")
         return done.stdout
 
     def _prepare(self) -> None:
@@ -73,7 +91,6 @@ class History:
         if not (self.directory / "HEAD").exists():
             for name in ("objects", "refs/heads"):
                 (self.directory / name).mkdir(parents=True, exist_ok=True)
-            self._put("HEAD", f"ref: {BRANCH}\n")
         for name, text in _FIXED.items():
             if not (file := self.directory / name).is_file() or file.read_bytes() != text.encode():
                 self._put(name, text)
@@ -115,17 +132,16 @@ class History:
                     shutil.copyfile(self.directory / "index", index)
             elif (self.directory / "queue-index").exists():
                 (self.directory / "queue-index").replace(index)
+            is_new = not index.exists()
+            if is_new and (head := self.resolve(BRANCH)[0]):  # or the commit would drop every other page
+                self.git("read-tree", head, GIT_INDEX_FILE=str(index))
             # With this threshold many files stream into one pack, which is far quicker than a file each.
-            is_bulk = feed.count(0) > 200 and not index.exists()
+            is_bulk = feed.count(0) > 200 and is_new
             bulk = ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"] if is_bulk else []
             update = [*bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"]
             self.git(*update, feed=feed, GIT_INDEX_FILE=str(index))
-            if merged:  # files of the remote that are not pages are not ours to drop
-                entries = self.git("ls-tree", "-r", "-z", merged).split(b"\0")
-                foreign = b"".join(
-                    e + b"\0" for e in entries if e.startswith(b"100") and not e.lower().endswith(b".md")
-                )
-                self.git("update-index", "-z", "--index-info", feed=foreign, GIT_INDEX_FILE=str(index))
+            if merged:
+                self._carry_foreign(merged, str(index))
             tree = self.git("write-tree", GIT_INDEX_FILE=str(index)).decode().strip()
             waiting = json.loads(queue.read_bytes()) if queue.exists() else []
             waiting += [[tree, actor, reason, merged]] * bool(merged or not waiting or waiting[-1][0] != tree)
@@ -135,6 +151,18 @@ class History:
             commits = [self._commit_tree(*entry) for entry in waiting]
             queue.unlink(missing_ok=True)
             return commits[-1]
+
+    def _carry_foreign(self, merged: str, index: str) -> None:
+        """The remote's files that are not pages stay as the remote has them, and never reach the disk."""
+        staged = self.git("ls-files", "-z", GIT_INDEX_FILE=index).split(b"\0")[:-1]
+        pages = {name for name in staged if _is_own(name)}
+        taken = pages | {folder for name in pages for folder in _folders(name)}
+        feed = [b"0 " + b"0" * len(merged) + b"\t" + name for name in staged if name not in pages]
+        for entry in self.git("ls-tree", "-r", "-z", merged).split(b"\0")[:-1]:
+            name = entry.partition(b"\t")[2]
+            if not _is_own(name) and name not in taken and not any(part in pages for part in _folders(name)):
+                feed.append(entry)
+        self.git("update-index", "-z", "--index-info", feed=b"".join(e + b"\0" for e in feed), GIT_INDEX_FILE=index)
 
     @contextmanager
     def _marked(self) -> Iterator[None]:
@@ -174,7 +202,7 @@ class History:
 
     def tracked(self) -> list[str]:
         try:
-            return os.fsdecode(self.git("ls-files", "-z")).split("\0")[:-1]
+            return [os.fsdecode(name) for name in self.git("ls-files", "-z").split(b"\0") if _is_own(name)]
         except (GitError, OSError):
             return []  # the commit that follows says what is wrong
 
@@ -184,16 +212,20 @@ class History:
         """Commits, newest first, each with the pages it changed. One page's are followed through renames."""
         if not self.resolve(start)[0]:
             return []
-        scope = ["--follow", "-M90%", start, "--", path] if path else ["--no-renames", start, "--"]
+        scope = ["--follow", "-c", "-M90%", start, "--", path] if path else ["--no-renames", start, "--"]
         log = self.git("log", f"-n{limit}", "-z", "--name-status", "--format=%x01%H%x00%at%x00%an%x00%s", *only, *scope)
         versions = []
-        for entry in log.decode(errors="replace").split("\x01")[1:]:
+        for entry in (entries := log.decode(errors="replace").split("\x01")[1:]):
             commit, when, actor, reason, *changes = entry.rstrip("\0").split("\0")
             changed = [name for name in changes if name[-3:].lower() == ".md"]
+            if path and not changed:
+                continue  # git lists every merge, also those that took the page as one side had it
             time_ = stamp(datetime.fromtimestamp(int(when), UTC))
             versions.append({"id": commit[:12], "time": time_, "actor": actor, "reason": reason, "paths": changed})
             if path and changes and changes[0].strip().startswith("C"):
-                break  # a copy's history is not the page's own
+                return versions  # a copy's history is not the page's own
+        if len(versions) < len(entries) == limit:
+            return self.versions(path, limit * 8, start, only)[:limit]
         return versions
 
     def find(self, version: str) -> str:
