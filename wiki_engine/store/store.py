@@ -21,7 +21,7 @@ from ..pages import caller, paths
 from ..pages.errors import NotFoundError
 from ..pages.links import link_name, matches
 from ..pages.page import Page, content_hash
-from ..pages.settings import Settings, find_root, load_settings
+from ..pages.settings import Settings, load_settings
 from .change import Change, read_page
 from .history import GitError, History, LockedError
 from .journal import Journal
@@ -162,7 +162,7 @@ class Store:
             for _, retire in entries:
                 retire()
         if is_new or self.db.get("uncommitted"):
-            tracked = [path for path in self.history.tracked() if paths.is_page(path)]
+            tracked = self.history.tracked()
             pages = sorted({*tracked, *self.db.column("select path from pages")})
             with ThreadPoolExecutor(1) as thread:
                 reason = "Edit by hand" if tracked else "Start the history"
@@ -207,13 +207,10 @@ class Store:
 
     @cached_property
     def named_roots(self) -> dict[str, Path]:
-        """The user's other wikis, by name."""
-        named = dict(
-            entry.partition("=")[::2]
-            for entry in [*self.settings.wikis, f"personal={self.settings.personal}"]
-            if entry[-1] != "="
-        )
-        roots = {name.strip(): Path(path.strip()).expanduser().resolve() for name, path in named.items()}
+        """The user's other wikis, by name. One given as a bare path is named after its folder."""
+        entries = [*self.settings.wikis, f"personal={self.settings.personal}"]
+        named = dict(entry.partition("=")[::2] if "=" in entry else (Path(entry).name, entry) for entry in entries)
+        roots = {name.strip(): Path(path.strip()).expanduser().resolve() for name, path in named.items() if path}
         return {name: root for name, root in roots.items() if root != self.settings.root}
 
     def layer(self, name: str | None) -> "Store":
@@ -225,7 +222,12 @@ class Store:
                 f"There is no wiki named '{name}'. There are: {', '.join(['project', *self.named_roots])}."
             )
         if name not in self._layers:
-            self._layers[name] = Store(load_settings(find_root(self.named_roots[name])), None, self.clock)
+            if not ((root := self.named_roots[name]) / ".nexus").is_dir():
+                raise NotFoundError(
+                    f"Your settings name a wiki '{name}' at {root}, but there is none. "
+                    f"Run `nexus-wiki --root {root} init`, or change the setting."
+                )
+            self._layers[name] = Store(load_settings(root), None, self.clock)
         self._layers[name].catch_up()
         return self._layers[name]
 
