@@ -11,6 +11,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -99,16 +100,17 @@ class Journal:
             if is_deletion and before and disk_hash(file) == before:
                 file.unlink()
             elif staged.exists():
-                self._replace(staged, file, before)
+                self._replace(staged, file)
         for path in (step[0] for step in entry["steps"] if step[2]):
             with suppress(OSError):  # stops at the first folder that is not empty
                 for parent in (self._folder / path).parents[: path.count("/")]:
                     if parent.parent != self._folder or parent.name not in FOLDER_TYPES:
                         parent.rmdir()
+        self._rescue(journal, entry)
         journal.replace(journal.with_suffix(".later" if entry["later"] else ".commit"))
 
-    def _replace(self, staged: Path, file: Path, before: str | None) -> None:
-        """Whatever a person saved since the change was planned is kept beside it, never overwritten."""
+    def _replace(self, staged: Path, file: Path) -> None:
+        """The old file is held until the commit, since an editor that has it open may still write to it."""
         file.parent.mkdir(parents=True, exist_ok=True)
         old = staged.with_suffix(".old")
         old.unlink(missing_ok=True)
@@ -118,12 +120,23 @@ class Journal:
             with suppress(FileNotFoundError):
                 shutil.copyfile(file, old)
         staged.replace(file)
-        if (found := disk_hash(old)) in (None, before):
-            old.unlink(missing_ok=True)
-        else:
-            old.replace(file.with_name(f"{file.stem} (conflict {found[:6]}){file.suffix}"))
+
+    def _rescue(self, journal: Path, entry: dict[str, Any]) -> None:
+        """Whatever a person saved since the change was planned is kept beside the page, never overwritten."""
+        for number, (path, before, _) in enumerate(entry["steps"]):
+            if (found := disk_hash(old := journal.with_suffix(f".{number}.old"))) and found != before:
+                file = safe_file(self._folder, path)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                old.replace(file.with_name(f"{file.stem} (conflict {found[:6]}){file.suffix}"))
+
+    def _retire(self, journal: Path, entry: dict[str, Any]) -> None:
+        self._rescue(journal, entry)
+        for number in range(len(entry["steps"])):
+            journal.with_suffix(f".{number}.old").unlink(missing_ok=True)
+        journal.unlink()
 
     def commits(self, *suffixes: str) -> Iterator[tuple[dict[str, Any], Callable[[], None]]]:
         """Each applied change that awaits its commit, oldest first, with the function that retires it."""
         for journal in self.waiting(*suffixes):
-            yield json.loads(journal.read_bytes()), journal.unlink
+            entry = json.loads(journal.read_bytes())
+            yield entry, partial(self._retire, journal, entry)
