@@ -1,12 +1,13 @@
 """The web page: each view calls operations and fills a template. Editing stays in the user's editor."""
 
 import hmac
+import re
 import secrets
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import anyio
 from jinja2 import Environment, FileSystemLoader
@@ -23,6 +24,7 @@ from ...pages.links import plain
 from ...pages.page import Page
 from ...store.store import Reply
 from ..render import highlighted, warnings
+from .checking import Checks
 from .markup import draw_graph, page_url, render_page
 
 # What a button may do, and what to say when it is done.
@@ -36,18 +38,19 @@ ACTIONS = {
     "rollback": "Restored.",
     "undo": "Undone.",
 }
-GRAPH_PAGES = 40
+GRAPH_PAGES = 32
 _HERE = Path(__file__).parent
 
 
 class Views:
     def __init__(self, wiki: Wiki) -> None:
         self._wiki, self._db = wiki, wiki._store.db
+        self._checks = Checks(wiki)
         self._form_token = secrets.token_urlsafe(24)  # only our own pages can read it, so only they can post
         self._templates = Environment(
             loader=FileSystemLoader(_HERE / "templates"), autoescape=True, trim_blocks=True, lstrip_blocks=True
         )
-        self._templates.filters |= {"url": page_url, "plain": plain, "marked": _marked, "warnings": warnings}
+        self._templates.filters |= {"url": page_url, "plain": _bare, "marked": _marked, "warnings": warnings}
         self._templates.globals |= {"form_token": self._form_token, "name": wiki._store.settings.root.name}
 
     def routes(self) -> list[Route]:
@@ -67,7 +70,7 @@ class Views:
 
     def _html(self, request: Request, view: str, values: Reply, status: int = 200) -> Response:
         here = (
-            request.url.path
+            quote(request.scope["path"])
             + "?"
             + urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "done"])
         )
@@ -132,11 +135,9 @@ class Views:
         # Generated lists make no edges, and carry whole paths.
         targets = {written: f"{written}.md" for written in page.listed} | targets
         heading = next(iter(page.structure.headings), None)
-        body = (
-            page.text[heading.end :]
-            if heading and plain(heading.text) == page.title and heading.level == 1
-            else page.body
-        )
+        body = page.body
+        if heading and plain(heading.text) == page.title and heading.level == 1:  # the template shows the title
+            body = page.text[page.header.body : heading.start] + page.text[heading.end :]
         links = self._wiki.links(path)
         shown = {
             name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
@@ -158,7 +159,8 @@ class Views:
         return self._wiki.history(asked["path"], diff=True)
 
     def review(self, asked: Reply) -> Reply:
-        return self._wiki.review(limit=30)
+        waiting = self._wiki.review(limit=30)
+        return waiting | {"titles": self._titles([edge[end] for edge in waiting["edges"] for end in ("path", "to")])}
 
     def graph(self, asked: Reply) -> Reply:
         if "path" in asked:
@@ -186,22 +188,17 @@ class Views:
 
     def health(self, asked: Reply) -> Reply:
         status = self._wiki.status()
-        with caller.acting_as(caller.Caller("web")):  # lint without `fix` changes nothing
-            checked = self._db.memo(
-                f"health {self._wiki._store.clock():%F}", lambda: (self._wiki.drift(), self._wiki.lint())
-            )
-        findings = sorted(
-            checked[1]["findings"], key=lambda found: ("error", "warning", "info").index(found["severity"])
-        )
-        return {
-            "status": status,
-            "drift": checked[0],
-            "counts": checked[1]["counts"],
-            "findings": findings,
-        } | self._wiki.history(limit=15)
+        checked = self._checks.latest((self._db.get("generation"), self._wiki._store.clock().date()))
+        return {"status": status} | checked | self._wiki.history(limit=15)
 
     def _titles(self, paths: list[str]) -> dict[str, str]:
-        return dict(self._db.rows(f"select path, title from pages where path {IN}", listed(paths)))
+        sql = f"select path, title from pages where path {IN}"
+        return {path: _bare(title) for path, title in self._db.rows(sql, listed(paths))}
+
+
+def _bare(text: str) -> str:
+    """A passage without the marks of its links, emphasis and code."""
+    return re.sub(r"\*\*|`+", "", plain(text))
 
 
 def _marked(text: str, query: str) -> Markup:
