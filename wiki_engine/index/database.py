@@ -183,6 +183,17 @@ class Database:
             self.connection.execute(f"begin {kind}")
             yield
 
+    @contextmanager
+    def filling(self) -> Iterator[None]:
+        """Within a transaction that fills an empty index: sorting once at the end beats inserting in order."""
+        later = "name glob 'links_*' or name in ('properties_page', 'passages_digest')"
+        indexes = self.rows(f"select name, sql from sqlite_master where type = 'index' and ({later})")
+        for name, _ in indexes:
+            self.rows(f"drop index {name}")
+        yield
+        for _, sql in indexes:
+            self.rows(sql)
+
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self.connection.execute(sql, values).fetchall()
 

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Collection
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 
@@ -35,7 +36,8 @@ class Reconciler:
             known = dict(self._signatures())
             with db.transaction("immediate"):
                 renamed = {link_name(path) for path in stale if (path in disk) != (path in known)}
-                self._update(stale, disk, renamed, known, counts)
+                with nullcontext() if known else db.filling():
+                    self._update(stale, disk, renamed, known, counts)
                 version = os.urandom(8).hex()
                 db.put("files", version)
                 if counts or renamed:

@@ -93,7 +93,9 @@ def _chunk(chunk: str) -> tuple[bytes, bytes]:
     folded = fold(chunk)
     stems: list[str] = []
     hashes: list[bytes] = []
-    for run, word in [("", folded)] if folded.isalpha() and max(folded) < "\u0e00" else _runs(folded):
+    for run, word in (
+        [("", folded)] if folded.isalpha() and (folded.isascii() or max(folded) < "\u0e00") else _runs(folded)
+    ):
         if word:
             stems.append(root := stem(word[:64]))
             hashes.append(crc32(root.encode()).to_bytes(4, "little"))
@@ -105,7 +107,7 @@ def _chunk(chunk: str) -> tuple[bytes, bytes]:
             starts = "*".join("".join(_compiled("[\u3400-\u9fff]+").findall(run)) + " ")[:-1].encode("utf-16-le")
             hashes += [letters[: len(letters) // 4 * 4], letters[2 : 2 + len(run) // 2 * 4], starts]
     others = [name[:64] for name in _COMPOUND.findall(folded[:500])] if "." in folded or "_" in folded else []
-    if not chunk.islower() and len(parts := _CAMEL.split(chunk[:100])) > 1 and chunk.isascii():
+    if chunk.isascii() and not chunk[1:].islower() and len(parts := _CAMEL.split(chunk[:100])) > 1:
         others += map(stem, words(" ".join(parts)))
     if others:
         hashes += map(term_hash, others + prefixes(others))

@@ -8,6 +8,7 @@ import numpy as np
 from ..index.database import IN, Database, listed
 from ..index.vectors import unit_rows
 from ..pages.dates import DAY
+from ..pages.kinds import KINDS
 from ..pages.terms import stem, term_hash, words
 from .lookup import corpus_size, frequencies, page_frequencies, rarity
 from .pool import Pool
@@ -80,8 +81,13 @@ def measure(db: Database, pool: Pool, method: str) -> tuple[Signals, np.ndarray]
         if is_static:
             signals["tokens"] = trust * _token_match(db, pool, texts)
     asked = set(words(pool.query.text))
-    speakers = {name: _is_named(name, asked) for name in {row["speaker"] for row in pool.passages}}
-    signals["speaker"] = np.array([speakers[row["speaker"]] for row in pool.passages], float)
+    said_by = [
+        row["speaker"] or "user" * (page.type in KINDS and page.trust == "user")
+        for page, row in zip(pages, pool.passages, strict=True)
+    ]
+    speakers = {name: _is_named(name, asked) for name in set(said_by)}
+    if any(row["speaker"] for row in pool.passages):
+        signals["speaker"] = np.array([speakers[name] for name in said_by], float)
     if period := pool.query.period:
         times = np.array([page.modified if page.date is None else page.date for page in pages])
         # People speak of an event for some days after it, and seldom before.
@@ -181,7 +187,13 @@ def weigh(pool: Pool, signals: Signals) -> Signals:
     if turns:
         # A turn is seen with its neighbours: an answer seldom repeats the words of its question.
         above = np.maximum(own - np.sort(own)[len(own) // 4], 0).tolist()
-        context = [0.0] * len(own)
+        # Other passages stand by themselves, a fact most of all, and must not lose to a turn for want of neighbours.
+        is_fact = [pool.pages[row["page"]].type in KINDS for row in pool.passages]
+        alone = [
+            0 if row["speaker"] else ANSWER + 0.1 if fact else 0.2
+            for row, fact in zip(pool.passages, is_fact, strict=True)
+        ]
+        context = [share * match for share, match in zip(alone, above, strict=True)]
         for (page, position), at in turns.items():
             for step, share in CONTEXT.items():
                 if (near := turns.get((page, position + step))) is not None:
