@@ -13,7 +13,10 @@ from ..pages.terms import STOP_WORDS, stem
 
 Relation = Literal["same", "updates", "conflicts", "related", "unrelated"]
 
-_TOKEN = re.compile(r"[\u3040-\u9fff]|(?<!\w)-?\d+(?:[.:,/-]\d+)*|\w+(?:\+\+|#)?|[^\w\s.,;:!?'\"“”‘’()`*。，-]")
+_TOKEN = re.compile(
+    r"`[^`\n]+`|[\u3040-\u9fff]|(?<!\w)-?\.?\d+(?:[.:,/*-]\d+)*|(?<!\S)(?:--?|\.)\w+|\w+(?:\+\+|#)?|!=|\?\s*$"
+    r"|[^\w\s.,;:!?'\"“”‘’()`*。，-]"
+)
 _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not", "'m": " am",
                  "'re": " are", "'ve": " have", "'s": "", "no longer": "not", "no one": "no person",
                  "nobody": "no person", "someone": "person", "somebody": "person"}  # fmt: skip
@@ -22,22 +25,26 @@ _NEGATORS = {*"not no never none nicht kein keine keinen pas não niet не не
 _FILLER = {*"""a an the some any is are am be being do does there that which who now currently still anymore also
     really actually just always please ne""".split()}  # fmt: skip
 _COPULAS = {"is", "are", "am", "was", "were"}
+# A negation after one of these picks out other cases; it does not deny the statement.
+_CONDITIONS = {"if", "when", "whenever", "unless", "while", "who", "which", "that"}
+_HEDGES = {stem(word) for word in "some sometimes may might".split()}
 _PREPOSITIONS = {*"in on at to of for from by with under over into via as about after before".split()}
 # Each second word is the first one negated.
 _OPPOSITES = {
     stem(negative): stem(positive)
     for pair in """enabled/disabled allowed/forbidden allowed/disallowed allowed/prohibited allowed/banned
         required/optional true/false like/dislike like/hate active/inactive public/private valid/invalid
-        available/unavailable supported/unsupported online/offline included/excluded with/without safe/unsafe
+        available/unavailable supported/unsupported online/offline included/excluded safe/unsafe
         locked/unlocked encrypted/unencrypted stable/unstable approved/rejected open/closed on/off up/down""".split()
     for positive, negative in [pair.split("/")]
 }
+_POLAR_VERBS = {stem(word) for word in "like enable allow include".split()}
 _SYNONYMS = {stem(word): stem(group[0]) for group in map(str.split, ("like love enjoy", "child children kid",
              "have has", "use utilize", "need require", "big large", "small little")) for word in group}  # fmt: skip
 # Across these words two things cannot swap places and both statements hold.
 _ONE_WAY = {
-    stem(word) for word in "over than instead before after prefer from replaces manages reports outranks".split()
-}
+    stem(word) for word in "over than instead before after prefer replaces manages reports outranks".split()
+} | {stem(word) for word in "move switch migrate rename".split()}
 _CHANGE = re.compile(r"\b(?:moved|switched|migrated|changed|upgraded|renamed) (?:from \S+ )?to\b", re.I)
 
 
@@ -45,6 +52,9 @@ class Statement(NamedTuple):
     written: tuple[str, ...]  # its words, in their own case
     core: tuple[str, ...]  # the stems that carry its meaning
     negations: tuple[int, ...]  # where in the core it is negated
+    opposites: tuple[int, ...]  # where the core holds the opposite of the word that was written
+    is_past: bool
+    targets: frozenset[str]  # of its links
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -54,21 +64,55 @@ class Statement(NamedTuple):
 
 @lru_cache(maxsize=20_000)
 def analyse(text: str) -> Statement:
+    targets = frozenset(re.findall(r"\[\[([^|#\]]+/[^|#\]]+)", text))
     text = unicodedata.normalize("NFKC", plain(text)).replace("’", "'")
     written = _TOKEN.findall(_CONTRACTED.sub(lambda found: _CONTRACTIONS[found[0].lower()], text))
     lower = [word.casefold() for word in written]
     core: list[str] = []
     negations: list[int] = []
+    opposites: list[int] = []
+    is_past = False
     for at, word in _active_voice(lower):
-        root = _SYNONYMS.get(stem(word), stem(word))
+        root = _root(written, at)
+        is_asserted = _CONDITIONS.isdisjoint(lower[1 if lower[0] == "that" else 0 : at])
         is_stopping = word in ("stopped", "quit") and "".join(lower[at + 1 : at + 2]).endswith("ing")
-        if word in _NEGATORS or is_stopping or root in _OPPOSITES:
+        if is_asserted and (word in _NEGATORS or is_stopping):
             negations.append(len(core))
-        # `A` in "plan A" is a name.
-        is_filler = word in _FILLER and not (at and written[at] == "A")
-        if not (word in _NEGATORS or is_stopping or is_filler):
-            core.append(_OPPOSITES.get(root, root))
-    return Statement(tuple(written), tuple(core), tuple(negations))
+        elif word == "did":
+            is_past = True
+        elif not _is_filler(written, at):
+            if is_asserted and root in _OPPOSITES and _is_predicate(lower, at, _OPPOSITES[root]):
+                opposites.append(len(core))
+                root = _OPPOSITES[root]
+            is_past |= word.endswith("ed") and root != word and not {"is", "are", "am", "be"} & {*lower[:at]}
+            core.append(root)
+    return Statement(tuple(written), tuple(core), tuple(negations), tuple(opposites), is_past, targets)
+
+
+def _root(written: list[str], at: int) -> str:
+    """A word's stem. Code, identifiers, flags and units (MB is not Mb) count letter for letter."""
+    word = written[at]
+    is_unit = at > 0 and written[at - 1][-1].isdigit() and len(word) <= 4 and not word.islower()
+    if word[0] in "`-." or "_" in word or is_unit:
+        return word.strip("`") or word
+    root = stem(word.casefold())
+    return _SYNONYMS.get(root, root)
+
+
+def _is_filler(written: list[str], at: int) -> bool:
+    """ "Plan A", "some tests" and "not always" each lose their meaning without the small word."""
+    word = written[at].casefold()
+    if at == 0:
+        return word in _FILLER and word != "some"
+    return word in _FILLER and written[at] != "A" and (written[at - 1].casefold(), word) != ("not", "always")
+
+
+def _is_predicate(words: list[str], at: int, positive: str) -> bool:
+    """ "The bucket is private" denies that it is public. "Private buckets are logged" denies nothing."""
+    before = [word for word in words[:at] if word in _COPULAS or word not in _FILLER | _NEGATORS]
+    if positive in _POLAR_VERBS:
+        return at > 0 or not words[at].endswith("ed")
+    return bool(before) and before[-1] in {*_COPULAS, "turned", "switched", "="}
 
 
 def _active_voice(words: list[str]) -> list[tuple[int, str]]:
@@ -85,24 +129,31 @@ def compare(old_text: str, new_text: str) -> Relation:
     old, new = analyse(old_text), analyse(new_text)
     if not old.core or not new.core:
         return "same" if old_text.strip() == new_text.strip() else "unrelated"
+    if old.key == new.key and (old.is_past != new.is_past or (old.targets - new.targets and new.targets - old.targets)):
+        return "related"
     if old.core == new.core or _is_fronted(old, new) or _is_fronted(new, old):
         return _by_polarity(old, new)
     if old.key == new.key:
         return "updates" if _is_reversed(old, new) else "related"
-    if len(old.negations) == len(new.negations) == 0 and (_is_other_value(old, new) or _is_move(old, new, new_text)):
+    is_negated = old.negations or new.negations or old.opposites or new.opposites
+    if not is_negated and (_is_other_value(old, new) or _is_move(old, new, new_text)):
         return "conflicts"
     shared = {*old.core} & {*new.core} - STOP_WORDS
     return "related" if len(shared) * 3 >= min(len(old.core), len(new.core)) else "unrelated"
 
 
 def _by_polarity(old: Statement, new: Statement) -> Relation:
-    if len(old.negations) % 2 != len(new.negations) % 2:
-        return "updates"
+    negated, opposed = len(new.negations) - len(old.negations), len(new.opposites) - len(old.opposites)
+    if abs(negated) + abs(opposed) == 1:
+        # Someone can neither like nor hate a thing, and some tests can be flaky while some are not.
+        return "related" if (opposed and old.negations) or _HEDGES & {*old.core} else "updates"
+    if (old.negations, old.opposites) == (new.negations, new.opposites):
+        return "same"
     is_one_clause = not {"and", "but", "or", "if", "when"} & {*old.core}
-    are_alike = old.negations == new.negations or (
-        is_one_clause and (old.core != new.core or not old.negations or not new.negations)
-    )
-    return "same" if are_alike else "related"
+    is_reordered = old.core != new.core and not negated and not opposed
+    # "Not enabled" is "disabled", but "does not like" is not "hates".
+    is_reworded = negated == -opposed != 0 and len(old.negations + old.opposites) == 1 and "like" not in old.core
+    return "same" if is_one_clause and (is_reordered or is_reworded) else "related"
 
 
 def _is_fronted(one: Statement, other: Statement) -> bool:
@@ -120,7 +171,8 @@ def _is_reversed(old: Statement, new: Statement) -> bool:
             if before[second:] + before[first:second] + before[:first] == after:
                 is_contrast = start + first in old.negations  # "tabs, not spaces"
                 pivots = {*before[first:second], *(old.core[:start] if before[first:second] == ("to",) else ())}
-                return len(old.negations) == len(new.negations) and (is_contrast or bool(pivots & _ONE_WAY))
+                is_as_negated = (len(old.negations), len(old.opposites)) == (len(new.negations), len(new.opposites))
+                return is_as_negated and (is_contrast or bool(pivots & _ONE_WAY))
     return False
 
 

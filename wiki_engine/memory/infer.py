@@ -8,10 +8,10 @@ from ..pages.terms import STOP_WORDS, words
 _USER = r"(?:i|(?:the )?user)"
 # The first that matches wins.
 _TYPES = {
-    "rule": r"^(?:please )?(?:always|never|do not|don't|from now on|going forward)\b"
+    "rule": r"^(?:please )?(?:always|never|do not|don't|from now on|going forward)\b(?!-)"
     r"|\b(?:must(?! have)|should (?:always|never))\b"
     r"|^(?:rule|policy):",
-    "decision": r"\b(?:decided|chose|settled on|agreed (?:to|on|that)|opted|(?:go|going"
+    "decision": r"\b(?<!not )(?<!n't )(?<!yet )(?:decided|chose|settled on|agreed (?:to|on|that)|opted|(?:go|going"
     r"|went) with|we will use|we'll use)\b"
     r"|^decision:|\b(?:we|i) (?:switched|migrated|picked|dropped)\b",
     "preference": r"\b(?:prefers?|favou?rite|dislikes?|hates?|loves?|likes|enjoys?|would rather)\b"
