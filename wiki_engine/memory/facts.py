@@ -1,5 +1,6 @@
 """Remember: a statement becomes a small page, after it is compared with what is already believed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypedDict, Unpack
 
@@ -157,6 +158,18 @@ def retire(change: Change, path: str, until: str | None, reason: str | None) -> 
         change.set(path, status="deprecated", valid_until=until, status_reason=reason)
 
 
+def give_way(change: Change, path: str, until: str, now: float) -> None:
+    """End a belief when its successor begins. Until then it holds."""
+    if (dates.seconds(until) or 0) <= now:
+        retire(change, path, until, None)
+    elif (page := change.page(path)).is_utf8 and not page.header.problem:
+        change.set(path, valid_until=until)
+
+
+def beliefs_hash(pages: Iterable[Page]) -> str:
+    return "-".join(sorted(map(belief_hash, pages)))
+
+
 @dataclass
 class Keeper:
     """Keeps statements within one change, so that each is also compared with those before it."""
@@ -172,26 +185,31 @@ class Keeper:
         header = self._header(text, details) | extra
         who, source = caller.current.get(), header["source"]
         is_held = details.get("stage") or (self.store.settings.review and (who.is_agent or tier_of(source) != "user"))
-        found = self._compare(text, header, bool(is_held))
+        found = self._compare(text, header)
+        self._place_in_time(header, found)
         replaced = {page.path: page for page in [*self._named(details), *found["updates"]]}
         if header["type"] == "fact" and not details.get("type"):
             header["type"] = next((page.type for page in replaced.values() if page.type in KINDS), "fact")
         if tier_of(source) == "external" and header["type"] == "rule":
             header["type"] = "fact"
             caller.notify("Text from outside cannot become a rule, so it is kept as a fact.")
-        twin = next(
-            (page for page in found["same"] if not details.get("supersedes") or page.path not in replaced), None
-        )
+        twins = [page for page in found["same"] if not details.get("supersedes") or page.path not in replaced]
+        twin = next((page for page in twins if page.state == "canonical"), None)
         stronger = [page for page in replaced.values() if self._weigh(header, page)[0]]
         if twin and not (replaced and (stronger or is_held)):
             return self._confirm(twin, header, [page for page in replaced.values() if page is not twin])
+        for draft in (page for page in twins if page.state == "pending"):
+            if is_held or stronger:
+                return self._confirm(draft, header, []) | {"outcome": "pending"}
+            if tier_of(source) != "external":
+                self.change.set(draft.path, status="rolled_back", status_reason="remembered anew")
         rivals = [page for page in found["conflicts"] if page.path not in replaced]
         header["contradicts"] = [wikilink(page.path) for page in rivals[:5]]
         targets = [wikilink(path) for path in replaced]
         if is_pending := bool(is_held or stronger):
             why = self._weigh(header, stronger[0])[1] if stronger else "held for review"
             header |= {"status": "pending", "status_reason": why, "replaces": targets}
-            header["replaces_hash"] = "-".join(map(belief_hash, replaced.values()))
+            header["replaces_hash"] = beliefs_hash(replaced.values())
         else:
             header["supersedes"] = targets
         page = self._create(text, header, details)
@@ -243,7 +261,7 @@ class Keeper:
             pages.append(self.change.page(path))
         return pages
 
-    def _compare(self, text: str, header: dict[str, Any], is_held: bool) -> dict[str, list[Page]]:
+    def _compare(self, text: str, header: dict[str, Any]) -> dict[str, list[Page]]:
         """The believed facts that the statement repeats, updates or conflicts with."""
         db, found = self.store.db, {name: list[Page]() for name in ("same", "updates", "conflicts")}
         counts = frequencies(db, analyse(text)[0].decode().split()[:64])
@@ -262,11 +280,7 @@ class Keeper:
         likely = [path for path, other in texts.items() if compare(other, text) in found]
         for path in dict.fromkeys([*likely, *slotted, *own]):
             page = self.change.get(path)
-            if (
-                not page
-                or not self._is_believed(page, is_held)
-                or len({page.project, header["project"]} - {"", None}) > 1
-            ):
+            if not page or not self._is_believed(page) or len({page.project, header["project"]} - {"", None}) > 1:
                 continue
             relation: str = compare(page.body, text)
             theirs = tuple(property_value(page.prop(name)) for name in ("subject", "attribute"))
@@ -276,9 +290,21 @@ class Keeper:
                 found[relation].append(page)
         return found
 
-    def _is_believed(self, page: Page, is_held: bool) -> bool:
+    def _place_in_time(self, header: dict[str, Any], found: dict[str, list[Page]]) -> None:
+        """A statement about another time disputes nothing: it ends where a later belief begins."""
+        begins = dates.seconds(header["valid_from"]) or self.store.now
+        later = [page for page in found["updates"] if (dates.seconds(page.prop("valid_from")) or 0) > begins]
+        if later:
+            ends = [page.prop("valid_from") for page in later] + [header["valid_until"]]
+            header["valid_until"] = min(filter(None, ends), key=dates.parse_time)
+        if (end := dates.seconds(header["valid_until"])) is not None:
+            for relation, pages in found.items():
+                is_over = end <= self.store.now and relation != "same"
+                pages[:] = [p for p in pages if not is_over and (dates.seconds(p.prop("valid_from")) or 0) < end]
+
+    def _is_believed(self, page: Page) -> bool:
         if page.state == "pending":
-            return is_held or (page.trust != "user" and caller.current.get().is_agent)
+            return True
         known = None if page.path in self.change.files else record(self.store.db, page.path)
         is_upcoming = (dates.seconds(page.prop("valid_from")) or 0) > self.store.now
         return page.state == "canonical" and (
@@ -316,26 +342,27 @@ class Keeper:
         }
 
     def _supersede(self, path: str, header: dict[str, Any]) -> None:
-        until = header["valid_from"] or header["created"]
-        if (dates.seconds(until) or 0) <= self.store.now:
-            retire(self.change, path, until, None)
-        elif not self.change.page(path).header.problem:
-            self.change.set(path, valid_until=until)  # it holds until its successor begins
+        give_way(self.change, path, header["valid_from"] or header["created"], self.store.now)
 
     def _confirm(self, page: Page, header: dict[str, Any], replaced: list[Page]) -> Reply:
         own, source = page.prop("source") or "user", header["source"]
         others = list(dict.fromkeys([*as_list(page.props.get("corroborated_by")), own, source]))
         tier, own_tier = TIERS.index(tier_of(source)), TIERS.index(page.trust)
-        best = source if tier > own_tier else own
+        is_unreviewed = self.store.settings.review and caller.current.get().is_agent and page.state == "canonical"
+        best = source if tier > own_tier and not is_unreviewed else own
         updates: dict[str, Any] = {"corroborated_by": [name for name in others if name != best][:20] or None}
-        if tier > own_tier:
+        if best != own:
             updates["source"] = source
         if tier or not own_tier:  # text from outside cannot keep the wiki's own facts fresh, or change them
             updates |= {"confirmed": header["created"], "archived": None}
             if page.type == "preference":
                 updates["repeats"] = (repeats if isinstance(repeats := page.props.get("repeats"), int) else 0) + 1
             given = ("subject", "attribute", "reason", "tradeoffs", "valid_until", "priority", "pinned", "project")
-            updates |= {name: header[name] for name in given if header[name] and not page.prop(name)}
+            # An end date or a project takes a fact out of view, which a weaker voice may not do.
+            barred = given if is_unreviewed else ("valid_until", "project") if tier < own_tier else ()
+            updates |= {
+                name: header[name] for name in given if header[name] and not (page.prop(name) or name in barred)
+            }
             if set(header["tags"]) - set(page.tags):
                 updates["tags"] = list(dict.fromkeys([*as_list(page.props.get("tags")), *header["tags"]]))
         if replaced:

@@ -12,7 +12,7 @@ from ..recall import standing
 from ..recall.finding import recall
 from ..store.store import Reply, Store
 from ..store.usage import Use
-from .facts import Details, Keeper, belief_hash, linked, retire
+from .facts import Details, Keeper, beliefs_hash, give_way, linked, retire
 from .lists import listed_change
 
 _CARRIED = ("project", "tags", "subject", "attribute", "expiry", "priority", "pinned")
@@ -109,7 +109,7 @@ def promote(store: Store, path: str, *, reason: str | None = None) -> Reply:
                 f"{page.path} was superseded by {later[0].path}. Reject that page to go back to this one."
             )
         replaced = targets(store, page.path, "replaces")
-        hashes = "-".join(belief_hash(change.page(old)) for old in replaced)
+        hashes = beliefs_hash(map(change.page, replaced))
         if page.text("replaces_hash") not in ("", hashes) or any(
             standing.successors(store.db, old) for old in replaced
         ):
@@ -124,7 +124,7 @@ def promote(store: Store, path: str, *, reason: str | None = None) -> Reply:
             change.set(page.path, confirmed=now, supersedes=supersedes, **cleared, **ended)
             for old in {*replaced, *targets(store, page.path, "supersedes")}:
                 if change.page(old).state == "canonical":
-                    retire(change, old, page.text("valid_from") or now, None)
+                    give_way(change, old, page.text("valid_from") or now, store.now)
         change.reason = _why("Promote", page, reason)
     return {"path": page.path, "state": "canonical", "superseded": replaced}
 

@@ -1,11 +1,12 @@
 """The generated lists in index.md, user/profile.md and each project's decisions.md."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
 
 from ..index.records import records
-from ..pages import edit
+from ..pages import dates, edit
 from ..pages.kinds import KINDS
 from ..pages.links import wikilink
 from ..pages.page import Page
@@ -61,7 +62,8 @@ def _facts(store: Store, change: Change, path: str) -> list[str]:
         where, values = f"(type in {PROFILE_TYPES} or {feedback})", []
     else:
         where, values = "type = 'decision' and project = ?", [path.split("/")[1]]
-    order = f"state = 'canonical' and trust != 'external' order by date desc, path limit {2 * LONGEST}"
+    believed = f"state = 'canonical' and trust != 'external' and (valid_until is null or valid_until > {store.now})"
+    order = f"{believed} order by date desc, path limit {2 * LONGEST}"
     doubtful = contested(store.db)
     entries = [
         (page.date or 0, page.path, page.title)
@@ -69,7 +71,8 @@ def _facts(store: Store, change: Change, path: str) -> list[str]:
         if page.path not in change.files and (page.path not in doubtful or is_current(store.db, page, store.now))
     ]
     for page in (change.get(staged) for staged in change.files if staged.endswith(".md")):
-        if page and _home_of(page) == path and page.state == "canonical" and page.trust != "external":
+        is_listed = page and _home_of(page) == path and page.state == "canonical" and page.trust != "external"
+        if page and is_listed and (dates.seconds(page.prop("valid_until")) or math.inf) > store.now:
             entries.append((page.date or 0, page.path, page.title))
     entries.sort(key=lambda entry: (-entry[0], entry[1]))
     return [f"- {wikilink(target, title)}" for _, target, title in entries[:LONGEST]]
@@ -90,6 +93,9 @@ def _map(store: Store, change: Change) -> list[str]:
         for p in staged
         if p and p.state == "canonical" and not p.props.get("archived")
     ]
+
+    if {entry[0] for entry in entries} <= {PROFILE, "log.md"}:
+        return []  # a new wiki has nothing to map
 
     def folder(path: str) -> str:
         return path.partition("/")[0] if "/" in path else ""
