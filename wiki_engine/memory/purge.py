@@ -8,6 +8,7 @@ from ..pages.errors import InvalidError, NotFoundError
 from ..store.history import BRANCH, History
 from ..store.store import Reply, Store
 from . import lists
+from .lifecycle import known, unlinked
 
 _MESSAGE = b"A change to a purged page\n"
 
@@ -24,40 +25,77 @@ def purge(store: Store, path: str, *, confirm: bool = False) -> Reply:
         raise InvalidError(f"Purging {path} cannot be undone. Confirm it to go ahead, or use `forget`, which can.")
     with store.db.lock():
         store.catch_up(thorough=True)
-        names = {name for version in store.history.versions(path, 10**6) for name in version["paths"]}
+        names, texts = _past(store.history, path)
         if not names:
             raise NotFoundError(f"There is no page {path}, now or in the history. Give its exact path.")
-        # An earlier name may be another page's by now.
-        names = {path} | {name for name in names if not (store.folder / name).exists()}
-        linking = store.db.column("select distinct source from links where target = ? order by 1", path)
+        links = store.db.rows("select distinct source, relation from links where target = ?1 and source != ?1", path)
+        linking = set()
         with store.change("Purge a page") as change:
             change.delete(path)
+            # A fact's file name spells out its words, so the edges that name it go too. Prose is left to its author.
+            for source, relation in links:
+                if relation == "link" or (page := known(store, source)).problem:
+                    linking.add(source)
+                else:
+                    change.set(source, **{relation: unlinked(store, page, relation, {path})})
             for listing in set(lists.existing(store)) - {path}:
                 lists.refresh(store, change, listing)
-        _rewrite(store.history, names)
-        for name in names:
+        vacant = {name for name in names if not (store.folder / name).exists()}  # the rest are other pages' by now
+        _rewrite(store.history, path, names, vacant, texts)
+        for name in vacant:
             store.usage.erase(name)
         store.db.reset()  # deleted rows would linger in the file's free pages
         store.catch_up()
     caller.notify("Copies elsewhere are not touched: remotes, other machines, backups, and other pages that quote it.")
-    return {"path": path, "still_linked_from": linking}
+    return {"path": path, "still_linked_from": sorted(linking)}
 
 
-def _rewrite(history: History, names: set[str]) -> None:
-    """Replay the history without the page, its lines in generated lists, or the messages of its commits."""
+def _past(history: History, path: str) -> tuple[set[str], set[bytes | None]]:
+    """Every name and every text that a page has had."""
+    held: list[tuple[str, str]] = []
+    name, start = path, BRANCH
+    while name and (versions := [version for version in history.versions(name, 10**6, start) if version["paths"]]):
+        held += [(version["id"], version["paths"][-1]) for version in versions]
+        name, start = _moved_from(history, *held[-1]), f"{held[-1][0]}^"
+    return {name for _, name in held}, set(history.contents(*(f"{commit}:{name}" for commit, name in held)))
+
+
+def _moved_from(history: History, commit: str, path: str) -> str:
+    """A move can rewrite so much of a short page that git sees one page deleted and another made."""
+    version = history.versions(None, 1, commit)[0]
+    if version["actor"] == "person":
+        return ""
+    ids = history.resolve(*(f"{commit}:{name}" for name in version["paths"]))
+    gone = [name for name, found in zip(version["paths"], ids, strict=True) if not found]
+    tails = (path.split("/", depth)[-1] for depth in range(path.count("/") + 1))
+    namesakes = (name for tail in tails for name in gone if f"/{name}".endswith(f"/{tail}"))
+    return str(next(namesakes, gone[0] if len(gone) == 1 else ""))
+
+
+def _rewrite(history: History, path: str, names: set[str], vacant: set[str], texts: set[bytes | None]) -> None:
+    """Replay the history without the page, its name in lists and edges, or the messages about it."""
     stream = history.git("fast-export", "--signed-tags=strip", "--reencode=no", BRANCH)
-    targets = b"|".join(re.escape(name[:-3].encode()) for name in names)
+    targets = b"|".join(re.escape(name[:-3].encode()) for name in vacant)
+    edge = re.compile(rb'"\[\[(?:' + targets + rb')\]\]"')
     listed = re.compile(rb"^- \[\[(?:" + targets + rb")(?:\|[^\]\n]*)?\]\] <!-- auto -->\r?\n", re.M)
-    spelled = {form for name in names for form in (name.encode(), _quoted(name))}
+    spelled = {form: name for name in names for form in (name.encode(), _quoted(name))}
     kept: list[bytes] = []
+    marks: set[bytes] = set()  # of the page's texts, which tell it from another page that had one of its names
     message_at = 0
     for line, data in _commands(stream):
         if data is not None:
+            if data in texts and kept[-1].startswith(b"mark "):
+                marks.add(kept[-1][5:-1])
             message_at = len(kept)
-            data = listed.sub(b"", data)
+            if kept[-1].startswith(b"committer ") and any(name.encode() in data for name in vacant):
+                data = _MESSAGE
+            data = edge.sub(b'"[[purged]]"', listed.sub(b"", data))
             kept.append(b"data %d\n%s" % (len(data), data))
-        elif (change := re.fullmatch(rb"(?:M \d+ \S+|D) (.*)\n", line)) and change[1] in spelled:
-            kept[message_at] = b"data %d\n%s" % (len(_MESSAGE), _MESSAGE)
+        elif (change := re.fullmatch(rb"(?:M \d+ (\S+)|D) (.*)\n", line)) and change[2] in spelled:
+            is_own = spelled[change[2]] == path or change[1] in marks
+            if is_own or not change[1]:
+                kept[message_at] = b"data %d\n%s" % (len(_MESSAGE), _MESSAGE)
+            kept.append(b"D %s\n" % change[2] if is_own else line)
         else:
             kept.append(line)
     history.git("fast-import", "--force", "--quiet", feed=b"".join(kept))
