@@ -58,7 +58,11 @@ class Survey:
         plain = (
             page for page in self.pages.values() if page.state == "canonical" and (page.valid_until or now + 1) > now
         )
-        return [page for page in plain if page.path not in doubtful or standing.is_current(db, page, now)]
+        return [
+            page
+            for page in plain
+            if (page.path not in doubtful and "valid_from" not in page.props) or standing.is_current(db, page, now)
+        ]
 
     @cached_property
     def living(self) -> list[Record]:
@@ -261,7 +265,9 @@ def _supersede(store: Store, winner: str, loser: str, are_same: bool, reason: st
 def _staleness(survey: Survey) -> Iterator[Finding]:
     now, patterns = survey.store.now, survey.store.settings.stale_patterns
     for page in survey.living:
-        since = standing.confirmed(page) if page.type in KINDS else page.modified
+        since = max(page.modified, dates.seconds(page.text("confirmed")) or 0)
+        # A fact has its expiry instead, and a static page stays true however old.
+        can_age = page.type not in KINDS and page.text("expiry").lower() != "static" and not page.flag("pinned")
         if standing.is_expired(page, now):
             yield Finding(
                 "stale",
@@ -269,7 +275,7 @@ def _staleness(survey: Survey) -> Iterator[Finding]:
                 1,
                 f"expired: last confirmed on {dates.day(standing.confirmed(page))}; confirm or update it",
             )
-        elif now - since > OLD_DAYS * dates.DAY and not page.flag("pinned") and page.type != "profile":
+        elif can_age and now - since > OLD_DAYS * dates.DAY:
             yield Finding("old", page.path, 1, f"neither changed nor confirmed since {dates.day(since)}")
     # Patterns come with a cloned wiki, so they are words with `*`, which cannot run for ever as a regex can.
     for file in survey.texts(survey.living if patterns else ()):

@@ -36,14 +36,15 @@ def maintain(store: Store, *, dry_run: bool = False) -> Reply:
     Args:
         dry_run: Only say what would be done.
     """
-    with lists.listed_change(store, "") as change:
+    with store.change("") as change:
         survey = Survey(store)
         found = [*findings(survey, ("duplicate", "contradiction")), *(f for task in _TASKS for f in task(survey))]
         found = [finding for finding in found if finding.fix]
         own = survey.own if found else set()
         # What a person took back stays taken back.
         refused = _undone(store) if found else set()
-        done = [f for f in found if {f.path, f.other or f.path} <= own - refused]
+        barred = (survey.pages.keys() - own) | refused
+        done = [finding for finding in found if not {finding.path, finding.other} & barred]
         for finding in done:
             if finding.fix:
                 finding.fix(change)
@@ -151,7 +152,8 @@ def _consolidations(survey: Survey) -> Iterator[Finding]:
 
     for name, members in clusters(survey):
         message = f"is grouped with {len(members) - 1} more facts about {name}"
-        yield Finding("consolidate", members[0].path, 1, message, partial(consolidate, name, members))
+        insight = Change(survey.store.folder, "").free_path("insights", f"about {name}")
+        yield Finding("consolidate", members[0].path, 1, message, partial(consolidate, name, members), insight)
 
 
 _TASKS: tuple[Callable[[Survey], Iterator[Finding]], ...] = (
