@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ..pages import dates
-from ..pages.errors import InvalidError
+from ..pages.errors import ConflictError, InvalidError
 from ..pages.kinds import RELATIONS
 from ..store.store import Reply, Store
 from .facts import linked, retire
@@ -29,7 +29,17 @@ def relate(store: Store, path: str, to: str, *, relation: Written = "references"
         added, removed = ("unrelated", RELATIONS[:-1]) if reject else (relation, ("unrelated",))
         change.set(page.path, **{name: unlinked(store, page, name, {target.path}) for name in removed})
         change.set(page.path, **{added: linked(change.page(page.path), added, target.path)})
+        if reject:  # an edge that the other page's properties imply
+            implying = ("contradicts", "required_by")
+            if ended := {
+                n: kept for n in implying if (kept := unlinked(store, target, n, {page.path})) != target.props.get(n)
+            }:
+                change.set(target.path, **ended)
         if added == "supersedes":
+            if page.state != "canonical":
+                raise ConflictError(
+                    f"{page.path} is not a current belief, so it cannot supersede one. Promote it first."
+                )
             if page.trust == "external" and target.trust != "external":
                 raise InvalidError(
                     "Text from outside cannot supersede the wiki's own pages. Remember the fact instead."
