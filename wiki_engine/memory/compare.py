@@ -204,6 +204,8 @@ def _is_other_value(old: Statement, new: Statement) -> bool:
         return False
     if not _COPULAS & {*one[:start]} and _COPULAS & {*one[start:]}:
         return False
+    if one[start - 1].lower() in ("has", "have") and not end:
+        return False  # a house has a red door, and a tin roof too
     return all(_is_value(words[start : len(words) - end] or words[start:]) for words in (one, other))
 
 
