@@ -13,7 +13,7 @@ from wiki_engine import Wiki
 from .datasets import load
 from .quality import Bm25
 from .scratch import unpack_vault, wiki_of
-from .speed import timed
+from .speed import in_turn
 
 
 def _holds(hits: list[Any], answers: list[str]) -> bool:
@@ -94,14 +94,9 @@ def remembering(count: int = 10_000) -> dict[str, float]:
     with wiki_of({}) as wiki:
         for _ in range(count // 1000):
             wiki.remember(facts=[statement() for _ in range(1000)])
-        laps = [
-            (timed(lambda: wiki.remember(statement())), timed(lambda n=n: wiki.write(f"n{n}", statement())))
-            for n in range(31)
-        ]
-    return {
-        "remember, seconds": sorted(lap[0] for lap in laps)[15],
-        "write, seconds": sorted(lap[1] for lap in laps)[15],
-    }
+        return in_turn(
+            31, remember=lambda _: wiki.remember(statement()), write=lambda n: wiki.write(f"n{n}", statement())
+        )
 
 
 def hide_links(vault: Path, seed: int = 1) -> set[tuple[str, str]]:

@@ -2,12 +2,13 @@
 
 import os
 import random
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -20,6 +21,7 @@ from wiki_engine import Wiki
 
 from .scratch import unpack_vault
 
+Row = dict[str, float]
 OURS = str(Path(sys.executable).with_name("nexus-wiki"))
 QUESTIONS = [
     "how do I link to a heading in another note",
@@ -58,7 +60,6 @@ def _megabytes(process: psutil.Process) -> float:
 
 def _first_index(vault: Path) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the command with its workers."""
-    shutil.rmtree(vault / ".nexus", ignore_errors=True)
     start, peak = time.perf_counter(), 0.0
     with psutil.Popen([OURS, "--root", vault, "init", "--here"], stdout=subprocess.DEVNULL, stderr=-3) as process:
         while True:
@@ -69,26 +70,40 @@ def _first_index(vault: Path) -> tuple[float, float]:
                 peak = max(peak, _megabytes(process))
 
 
-def _warm(
-    server: StdioServerParameters, tool: str, arguments: Callable[[str], Any], queries: list[str]
-) -> tuple[float, float]:
-    """Median seconds of a call, each query asked once, and the server's megabytes afterwards."""
+def _warm(servers: dict[str, StdioServerParameters], queries: list[str]) -> tuple[Row, Row]:
+    """Each server's median seconds for a call, each query asked once and of each in turn; and its megabytes."""
 
-    async def run() -> tuple[float, float]:
-        async with Client(server) as client:
-            laps = []
+    async def run() -> tuple[Row, Row]:
+        async with AsyncExitStack() as stack:
+            clients, processes = {}, {}
+            for name, server in servers.items():
+                clients[name] = await stack.enter_async_context(Client(server))
+                processes[name] = max(psutil.Process().children(), key=lambda child: child.create_time())
+            laps: dict[str, list[float]] = {name: [] for name in servers}
             for query in ["warm up"] * 5 + queries:
-                start = time.perf_counter()
-                assert not (await client.call_tool(tool, arguments(query))).is_error
-                laps.append(time.perf_counter() - start)
-            return median(laps[5:]), sum(map(_megabytes, psutil.Process().children()))
+                lexical = {"searches": [{"type": "lex", "query": query}], "rerank": False}
+                for name, client in clients.items():
+                    call = ("wiki_recall", {"query": query}) if name == "ours" else ("query", lexical)
+                    start = time.perf_counter()
+                    assert not (await client.call_tool(*call)).is_error
+                    laps[name].append(time.perf_counter() - start)
+            return {name: median(laps[name][5:]) for name in servers}, {n: _megabytes(p) for n, p in processes.items()}
 
     return anyio.run(run)
 
 
-def _our_warm(vault: Path, queries: list[str]) -> tuple[float, float]:
-    server = StdioServerParameters(command=OURS, args=["--root", str(vault), "mcp"], env=dict(os.environ))
-    return _warm(server, "wiki_recall", lambda query: {"query": query}, queries)
+def _our_server(vault: Path) -> dict[str, StdioServerParameters]:
+    return {"ours": StdioServerParameters(command=OURS, args=["--root", str(vault), "mcp"], env=dict(os.environ))}
+
+
+def _queries(english: Path) -> list[str]:
+    return QUESTIONS + random.Random(1).sample(sorted(page.stem for page in english.rglob("*.md")), 50)
+
+
+def in_turn(rounds: int, **rivals: Callable[[int], object] | None) -> Row:
+    """Median seconds of each. They take turns, so that a slow minute of the machine is slow for all."""
+    laps = [{name: timed(partial(work, number)) for name, work in rivals.items() if work} for number in range(rounds)]
+    return {name: median(lap[name] for lap in laps) for name in laps[0]}
 
 
 def _writes(vault: Path, scratch: Path) -> dict[str, float]:
@@ -104,37 +119,58 @@ def _writes(vault: Path, scratch: Path) -> dict[str, float]:
     git += ["-c", "gc.auto=0"]
     for step in (["init"], ["add", "--", ".", ":!.nexus"], ["commit", "-m", "start"]):
         _run(*git, *step, cwd=vault)
-    numbers = iter(range(10**6))
 
-    def bare() -> None:
-        (vault / (name := f"bare-{next(numbers)}.md")).write_text("A note about kilns.\n")
+    def bare(number: int) -> None:
+        (vault / (name := f"bare-{number}.md")).write_text("A note about kilns.\n")
         _run(*git, "add", name, cwd=vault)
         _run(*git, "commit", "-m", name, cwd=vault)
 
     with Wiki(vault) as wiki:
-        ours = timed(lambda: wiki.write(f"note-{next(numbers)}", "A note about kilns.\n"), 21)
-    return {"ours": ours, "peer": timed(bare, 21)}
+        # One after the other, or each of git's files would be a hand edit for the wiki to commit.
+        rounds = [
+            in_turn(7, ours=lambda n, r=r: wiki.write(f"note-{r}-{n}", "A note about kilns.\n"))
+            | in_turn(7, peer=lambda n, r=r: bare(10 * r + n))
+            for r in range(5)
+        ]
+    return {name: median(row[name] for row in rounds) for name in rounds[0]}
 
 
-def measure(data: Path, qmd: str | None) -> dict[str, dict[str, float]]:
+def measure(data: Path, qmd: str | None) -> dict[str, Row]:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        vault, copy = unpack_vault(data, scratch / "ours"), unpack_vault(data, scratch / "theirs")
-        titles = sorted(page.stem for page in (vault / "en").rglob("*.md"))
-        queries = QUESTIONS + random.Random(1).sample(titles, 50)
+        copies = [unpack_vault(data, scratch / f"ours{number}") for number in range(3)]
+        vault, theirs = copies[0], unpack_vault(data, scratch / "theirs")
         Wiki.init(scratch / "model").index()  # the one-time download is not indexing
-        rows: dict[str, dict[str, float]] = {
-            "First index": {"ours": median(_first_index(vault)[0] for _ in range(3))},
-            "Index, nothing changed": {"ours": timed(lambda: _run(OURS, "--root", vault, "index"), 7)},
-            "One-shot recall": {
-                "ours": median(timed(lambda q=q: _run(OURS, "--root", vault, "recall", q)) for q in QUESTIONS)
-            },
+
+        def env(number: int) -> dict[str, str]:
+            return {
+                "PATH": os.environ["PATH"],
+                "NODE_LLAMA_CPP_SKIP_DOWNLOAD": "true",
+                "HOME": str(scratch / f"home{number}"),
+            }
+
+        def pair(
+            rounds: int, ours: Callable[[int], list[Any]], peer: Callable[[int], list[Any]], fresh: bool = False
+        ) -> Row:
+            return in_turn(
+                rounds,
+                ours=lambda n: _run(OURS, "--root", copies[n * fresh], *ours(n)),
+                peer=(lambda n: _run(qmd, *peer(n), env=env(n * fresh))) if qmd else None,
+            )
+
+        rows = {
+            "First index": pair(
+                3, lambda _: ["init", "--here"], lambda _: ["collection", "add", theirs, "--name", "main"], True
+            ),
+            "Index, nothing changed": pair(7, lambda _: ["index"], lambda _: ["update"]),
+            "One-shot recall": pair(
+                10, lambda n: ["recall", QUESTIONS[n]], lambda n: ["search", QUESTIONS[n], "--json"]
+            ),
         }
-        warm, megabytes = _our_warm(vault, queries)
-        rows |= {"Warm recall over MCP": {"ours": warm}, "Server megabytes": {"ours": megabytes}}
-        if qmd:
-            for row, seconds in _qmd(qmd, scratch, copy, queries).items():
-                rows[row]["peer"] = seconds
+        servers = _our_server(vault) | (
+            {"peer": StdioServerParameters(command=qmd, args=["mcp"], env=env(0))} if qmd else {}
+        )
+        rows["Warm recall over MCP"], rows["Server megabytes"] = _warm(servers, _queries(vault / "en"))
         for command in ("lint", "graph"):
             seconds = timed(lambda c=command: subprocess.run([OURS, "--root", vault, c], capture_output=True), 3)
             rows[f"`{command}`, beside our first index"] = {"ours": seconds, "peer": rows["First index"]["ours"]}
@@ -142,35 +178,15 @@ def measure(data: Path, qmd: str | None) -> dict[str, dict[str, float]]:
     return rows
 
 
-def _qmd(qmd: str, scratch: Path, vault: Path, queries: list[str]) -> dict[str, float]:
-    env = {"PATH": os.environ["PATH"], "NODE_LLAMA_CPP_SKIP_DOWNLOAD": "true"}
-    firsts = []
-    for _ in range(3):
-        env["HOME"] = tempfile.mkdtemp(dir=scratch)
-        firsts.append(timed(lambda: _run(qmd, "collection", "add", vault, "--name", "main", env=env)))
-    server = StdioServerParameters(command=qmd, args=["mcp"], env=env)
-    warm = _warm(
-        server, "query", lambda query: {"searches": [{"type": "lex", "query": query}], "rerank": False}, queries
-    )
-    return {
-        "First index": median(firsts),
-        "Index, nothing changed": timed(lambda: _run(qmd, "update", env=env), 7),
-        "One-shot recall": median(timed(lambda q=q: _run(qmd, "search", q, "--json", env=env)) for q in QUESTIONS),
-        "Warm recall over MCP": warm[0],
-        "Server megabytes": warm[1],
-    }
-
-
-def scale(data: Path) -> dict[str, dict[str, float]]:
+def scale(data: Path) -> dict[str, Row]:
     """The vault once, and ten times over."""
-    rows: dict[str, dict[str, float]] = {"First index": {}, "Peak megabytes": {}, "Warm recall over MCP": {}}
+    rows: dict[str, Row] = {"First index": {}, "Peak megabytes": {}, "Warm recall over MCP": {}}
     for label, copies in (("once", 1), ("ten times", 10)):
         with tempfile.TemporaryDirectory() as name:
             for number in range(copies):
                 unpack_vault(data, Path(name, f"copy{number}"))
-            titles = sorted(page.stem for page in Path(name, "copy0/en").rglob("*.md"))
             rows["First index"][label], rows["Peak megabytes"][label] = _first_index(Path(name))
-            rows["Warm recall over MCP"][label] = _our_warm(
-                Path(name), QUESTIONS + random.Random(1).sample(titles, 50)
-            )[0]
+            rows["Warm recall over MCP"][label] = _warm(_our_server(Path(name)), _queries(Path(name, "copy0/en")))[0][
+                "ours"
+            ]
     return rows

@@ -24,14 +24,14 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"2/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"3/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 PAGE_BITS = 22  # a passage's id, shifted right by this, is its page's id
 _CONTENTLESS = ", content = '', contentless_delete = 1" if sqlite3.sqlite_version_info >= (3, 43) else ""
 
 SCHEMA = f"""
 create table meta (key text primary key, value) without rowid;
-create table files (path text primary key, name text, signature text, hash text) without rowid;
+create table files (path text primary key, name text, signature integer, hash text) without rowid;
 create index files_name on files (name);
 create table pages (
     id integer primary key, path text unique, title text, type text, project text, state text, trust text,

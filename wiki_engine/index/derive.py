@@ -16,9 +16,9 @@ from ..pages.kinds import KINDS, RELATIONS
 from ..pages.links import anchor_key, link_name, plain
 from ..pages.page import Page, content_hash
 from ..pages.terms import analyse
-from .scan import settled_signature
+from .scan import UNSETTLED, settled_signature
 
-BATCH = 150
+BATCH = 10
 SHARE_FROM = 600  # files; for fewer, starting a process costs more than it saves
 
 _TYPED_LINKS = (*RELATIONS, "unrelated", "replaces", "derived_from", "conflict_of")
@@ -33,7 +33,7 @@ _BOOKKEEPING = {
 
 class Derived(NamedTuple):
     path: str
-    signature: str
+    signature: int
     hash: str
     modified: float
     page: tuple[Any, ...] = ()  # these three are empty for a page that has not changed
@@ -50,7 +50,7 @@ def property_value(value: Any) -> str:
 
 def derive(folder: Path, path: str, known_hash: str | None) -> Derived:
     """A page that cannot be read is indexed by its name alone, with the reason."""
-    data, signature, modified, problem = b"", "unreadable", 0.0, ""
+    data, signature, modified, problem = b"", UNSETTLED, 0.0, ""
     try:
         with open(folder / path, "rb") as file:
             status = os.fstat(file.fileno())
@@ -61,7 +61,7 @@ def derive(folder: Path, path: str, known_hash: str | None) -> Derived:
                 problem = f"1:larger than {limits.PAGE_BYTES:,} bytes, so its text is not indexed"
     except OSError as error:
         problem = f"1:cannot be read: {error.strerror}"
-    digest = content_hash(data) + (signature if problem else "")
+    digest = content_hash(data) + (str(signature) if problem else "")
     if digest == known_hash:
         return Derived(path, signature, digest, modified)
     page = Page(path, data)
@@ -127,7 +127,7 @@ def derive_all(folder: Path, files: list[tuple[str, str | None]]) -> Iterator[De
     done = 0
     if len(files) >= SHARE_FROM and (cores := os.cpu_count() or 1) > 1 and sys.executable:
         try:
-            for derived in _shared(folder, files, min(cores, 4)):
+            for derived in _shared(folder, files, min(cores - 1, 3)):
                 yield derived
                 done += 1
         except (OSError, EOFError, pickle.UnpicklingError):
@@ -136,41 +136,33 @@ def derive_all(folder: Path, files: list[tuple[str, str | None]]) -> Iterator[De
 
 
 def _shared(folder: Path, files: list[tuple[str, str | None]], count: int) -> Iterator[Derived]:
+    """Each worker gets all its batches at once, and runs ahead as far as its pipe holds."""
     # Not multiprocessing: forking is unsafe beside threads, and spawning runs the calling script again.
-    from concurrent.futures import ThreadPoolExecutor
-    from queue import SimpleQueue
-
-    def ask(start: int) -> Any:
-        worker = idle.get()
-        try:
-            pickle.dump((folder, files[start : start + BATCH]), worker.stdin)
-            worker.stdin.flush()
-            return pickle.load(worker.stdout)
-        finally:
-            idle.put(worker)
-
-    idle: SimpleQueue[Any] = SimpleQueue()
     command = [sys.executable, "-P", "-c", f"from {__name__} import work; work()"]
+    pipes: Any = {
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.DEVNULL,
+        "pipesize": 1 << 20,
+    }
+    batches = [files[start : start + BATCH] for start in range(0, len(files), BATCH)]
     with ExitStack() as stack:
-        for _ in range(count):
-            idle.put(stack.enter_context(subprocess.Popen(command, stdin=-1, stdout=-1, stderr=subprocess.DEVNULL)))
-        threads = stack.enter_context(ThreadPoolExecutor(count))
-        ahead = []
-        for start in range(0, len(files), BATCH):
-            ahead.append(threads.submit(ask, start))
-            if len(ahead) > 2 * count:
-                yield from ahead.pop(0).result()
-        for batch in ahead:
-            yield from batch.result()
+        workers: list[Any] = [stack.enter_context(subprocess.Popen(command, **pipes)) for _ in range(count)]
+        for number, worker in enumerate(workers):
+            with worker.stdin:
+                pickle.dump((folder, batches[number::count]), worker.stdin)
+        for number in range(len(batches)):
+            yield from pickle.load(workers[number % count].stdout)
 
 
 def work() -> None:
-    """A worker's life: batches in, batches out, until its input ends."""
     import gc
 
     gc.disable()  # its caches are large and hold no cycles
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        folder, files = pickle.load(sys.stdin.buffer)
-        sys.stdout.buffer.write(pickle.dumps([derive(folder, *file) for file in files]))
+    folder, batches = pickle.load(sys.stdin.buffer)
+    for batch in batches:
+        pickler = pickle.Pickler(sys.stdout.buffer)
+        pickler.fast = True  # nothing is shared, so no memo is needed
+        pickler.dump([derive(folder, *file) for file in batch])
         sys.stdout.buffer.flush()
     os._exit(0)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
@@ -13,13 +13,15 @@ from ..pages.paths import is_page
 from .database import IN, Database, listed
 from .derive import derive_all
 from .rows import Resolver, remove_page, store_page
-from .scan import scan, scan_only
+from .scan import ATTACHMENT, scan, scan_only
 
 
 class Reconciler:
-    def __init__(self, db: Database, folder: Path) -> None:
-        self._db, self._folder = db, folder
-        self._known: tuple[str | None, dict[str, str]] = (None, {})
+    """`in_spare_time` is called now and then during a long run, when this process is ahead of its workers."""
+
+    def __init__(self, db: Database, folder: Path, in_spare_time: Callable[[], object]) -> None:
+        self._db, self._folder, self._in_spare_time = db, folder, in_spare_time
+        self._known: tuple[str | None, dict[str, int]] = (None, {})
 
     def __call__(self, only: Collection[str] | None = None) -> Counter[str]:
         """Reconcile every file, or only those named. Counts the pages added, changed and removed."""
@@ -47,26 +49,26 @@ class Reconciler:
             self._known = (version, known)
         return counts
 
-    def _signatures(self) -> dict[str, str]:
+    def _signatures(self) -> dict[str, int]:
         with self._db.transaction():
             version, known = self._db.get("files"), self._known
             if version != known[0]:
                 known = self._known = (version, dict(self._db.rows("select path, signature from files")))
         return known[1]
 
-    def _differing(self, disk: dict[str, str], only: Collection[str] | None) -> set[str]:
+    def _differing(self, disk: dict[str, int], only: Collection[str] | None) -> set[str]:
         known = self._signatures()
         if only is not None:
             return {path for path in only if disk.get(path) != known.get(path)}
         return set() if disk == known else {path for path, _ in disk.items() ^ known.items()}
 
     def _update(
-        self, stale: set[str], disk: dict[str, str], renamed: set[str], known: dict[str, str], counts: Counter[str]
+        self, stale: set[str], disk: dict[str, int], renamed: set[str], known: dict[str, int], counts: Counter[str]
     ) -> None:
         db, gone = self._db, stale - disk.keys()
         hashes = dict(db.rows(f"select path, hash from files where path {IN}", listed(disk)))
         db.each("delete from files where path = ?", [(path,) for path in gone])
-        db.each("insert or ignore into files values (?, ?, '', '')", [(path, link_name(path)) for path in disk])
+        db.each("insert or ignore into files values (?, ?, 0, '')", [(path, link_name(path)) for path in disk])
         resolve = _resolver(db)
         # A link may mean another file now that one has taken or left its name.
         affected = db.rows(f"select source, written, name, rowid from links where name {IN}", listed(renamed))
@@ -85,13 +87,14 @@ class Reconciler:
             else:
                 db.rows("update pages set modified = ? where path = ?", derived.modified, derived.path)
             disk[derived.path] = derived.signature
-            if len(pages) > 200:
+            if len(pages) > 200 and done % 40 == 0:
                 progress("Indexing pages", done, len(pages))
+                self._in_spare_time()
         known.update(disk)
         # Removals come last, so that a moved page can take over its old vectors.
         for path in gone:
             remove_page(db, path)
-            counts.update(["removed"] if known.pop(path, "") else [])
+            counts.update(["removed"] if known.pop(path, ATTACHMENT) else [])
 
 
 def _resolver(db: Database) -> Resolver:

@@ -55,7 +55,7 @@ def _store_passages(db: Database, page: int, derived: Derived) -> None:
             new.append((next(free), page, digest, *row))
         elif (kept := old[digest].pop(0))[:3] != tuple(row[:3]):
             db.rows("update passages set position = ?, first_line = ?, last_line = ? where id = ?", *row[:3], kept[3])
-    if db.get("width"):  # a moved or copied page finds its vectors by their digest
+    if db.get("width") and db.get("files"):  # a moved or copied page finds its vectors by their digest
         sql = "insert into vectors select ?, vector from passages join vectors using (id) where digest = ? limit 1"
         db.each(sql, [(row[0], row[2]) for row in new])
     db.each("insert into passages values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [row[:-1] for row in new])

@@ -41,6 +41,7 @@ class Vectors:
         self._failed_at = 0.0
         self._told = ""
         self.problem = ""
+        self.embedded = 0  # passages, by this process
 
     def embedder(self, wait: float = -1) -> Embedder | None:
         """The embedder, or None with the reason in `problem`. Waits this long for a thread that is loading it."""
@@ -133,10 +134,16 @@ class Vectors:
             )
             if not rows or not self._store(embedder, rows):
                 break
-            done += sum(row["vector"] is None for row in rows)
+            self.embedded += (count := sum(row["vector"] is None for row in rows))
+            done += count
             if total > (2048 if is_static else SLOW_BATCH):
                 progress("Embedding passages", total - self.missing(), total)
         return done
+
+    def fill_if_quick(self) -> None:
+        """Only a model that is loaded and quick may work while the wiki is locked."""
+        if hasattr(self._embedder, "table"):
+            self.fill()
 
     def _adopt(self, embedder: Embedder) -> None:
         db = self._db

@@ -20,14 +20,14 @@ def index(store: Store, *, rebuild: bool = False) -> Reply:
         store.db.reset()
     store.db.open()
     store.vectors.retry()
-    embedded = [0]
-    # Only a model that is quick, and already loaded, may work while the wiki is locked for the commit.
-    is_quick = not store.db.get("files") and hasattr(store.vectors.embedder(), "table")
-    counts = store.catch_up(thorough=True, meanwhile=lambda: embedded.append(store.vectors.fill() if is_quick else 0))
-    embedded.append(store.vectors.fill())
+    before = store.vectors.embedded
+    if not store.db.get("files"):
+        store.vectors.embedder()  # so that a first index can embed as it goes
+    counts = store.catch_up(thorough=True)
+    store.vectors.fill()
     store.vectors.tell()
     changes = {name: counts[name] for name in ("added", "changed", "removed")}
-    return _sizes(store) | changes | {"embedded": sum(embedded)}
+    return _sizes(store) | changes | {"embedded": store.vectors.embedded - before}
 
 
 def _sizes(store: Store) -> Reply:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +33,25 @@ class StaticEmbedder:
         self.name = f"model2vec:{folder.name}"
         self.table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
         self.weights = np.load(folder / "weights.npy")
-        tokenizer = (folder / "tokenizer.json").read_text("utf-8")
-        self._model = model2vec_rs.StaticModel.from_arrays(tokenizer, self.table, weights=self.weights, max_length=None)
+        self._source = (folder / "tokenizer.json").read_text("utf-8")
+        self._tokenizer = model2vec_rs.Tokenizer.from_str(self._source)
+
+    @cached_property
+    def _model(self) -> Any:
+        import model2vec_rs
+
+        return model2vec_rs.StaticModel.from_arrays(self._source, self.table, weights=self.weights, max_length=None)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        return self._model.encode(list(texts))
+        if len(texts) > 1:
+            return np.asarray(self._model.encode(list(texts)))
+        # Building the model reads the whole table, which would be a fifth of a command that embeds one query.
+        tokens = self.tokenize(texts)[0]
+        return np.asarray(self.weights[tokens] @ self.table[tokens] / max(len(tokens), 1))[None]
 
     def tokenize(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """All the texts' token ids in one array, and the offset at which each text's begin."""
-        return self._model.tokenizer.tokenize(list(texts), max_length=None)
+        return self._tokenizer.tokenize(list(texts), max_length=None)
 
 
 def cache_folder(model: str) -> Path:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ _LINK = re.compile(
     r"|\[(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+\]\((?:<(?P<angled>[^<>\n]++)>|(?P<url>(?:[^\s()]++|\([^\s()]*+\))++))"
     r"(?: +\"[^\"\n]*\")?\)"
 )
+_LETTERS = re.compile(r"[^\W_]+")
 _EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//|www\.", re.I)
 
 
@@ -41,6 +43,7 @@ def find_links(text: str, visible: str, start: int, end: int, prop: str = "") ->
             yield Link(target.strip(), anchor.strip(), first, last, style, prop)
 
 
+@lru_cache(maxsize=4096)
 def link_name(target: str) -> str:
     """What a link and every file that it could mean have in common."""
     name = key(target.rpartition("/")[2])
@@ -67,7 +70,7 @@ def shared_folders(one: str, other: str) -> int:
 
 def anchor_key(heading: str) -> str:
     """Headings match whatever their case and punctuation."""
-    return " ".join(re.sub(r"[\W_]+", " ", key(heading)).split())
+    return " ".join(_LETTERS.findall(key(heading)))
 
 
 def wikilink(path: str, label: str = "") -> str:
@@ -78,4 +81,6 @@ def wikilink(path: str, label: str = "") -> str:
 
 def plain(text: str) -> str:
     """Text with each wikilink replaced by the words that a reader sees."""
+    if "[[" not in text:
+        return text
     return re.sub(r"!?\[\[([^\[\]|\n]*)(?:\|([^\[\]\n]*))?\]\]", lambda m: m[2] or m[1].rpartition("/")[2], text)

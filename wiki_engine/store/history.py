@@ -21,7 +21,7 @@ _FIXED = {
     "HEAD": f"ref: {BRANCH}\n",
     "config": "# nexus-wiki rewrites this file.\n[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
     "\tfilemode = false\n\tfsmonitor = false\n\tquotepath = false\n\tprecomposeunicode = false\n"
-    "\thooksPath = /dev/null\n[log]\n\tshowSignature = false\n[commit]\n\tgpgSign = false\n",
+    "\thooksPath = /dev/null\n[index]\n\tversion = 4\n[log]\n\tshowSignature = false\n[commit]\n\tgpgSign = false\n",
     "info/attributes": "* -text -filter -ident -working-tree-encoding\n",
     "info/exclude": ".*\n",
 }
@@ -48,6 +48,7 @@ class History:
     def __init__(self, home: Path, folder: Path) -> None:
         self.directory, self._folder = home / "history.git", folder
         self._is_checked = False
+        self._last: tuple[str | None, str | None] = (None, None)  # the commit that this process made last, and its tree
 
     def git(self, *arguments: str, feed: bytes = b"", timeout: float | None = None, **variables: str) -> bytes:
         if not self._is_checked:
@@ -179,7 +180,12 @@ class History:
             marker.unlink()
 
     def _commit_tree(self, tree: str, actor: str, reason: str, merged: str) -> str | None:
-        head, head_tree, merged_tree = self.resolve(BRANCH, f"{BRANCH}^{{tree}}", f"{merged or 'none'}^{{tree}}")
+        head, head_tree, merged_tree = *self._last, None
+        ref = self.directory / BRANCH
+        if (
+            merged or not ref.is_file() or ref.read_bytes().strip().decode(errors="replace") != head
+        ):  # else ours is still the head
+            head, head_tree, merged_tree = self.resolve(BRANCH, f"{BRANCH}^{{tree}}", f"{merged or 'none'}^{{tree}}")
         if tree == head_tree and not merged:
             return None
         name = re.sub(r"[<>\x00-\x1f]", "", actor).strip(" .,:;\"'\\")[:100] or "unknown"
@@ -192,6 +198,7 @@ class History:
             message = " ".join(reason.replace("\0", "").split())[:500].encode(errors="replace") + b"\n"
             commit = self.git("commit-tree", tree, *parents, feed=message, timeout=None, **who).decode().strip()
         self.git("update-ref", BRANCH, commit, feed=b"", timeout=None, **who)
+        self._last = (commit, tree)
         return commit
 
     def merge_base(self, one: str, other: str) -> str | None:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
 from datetime import datetime
 from functools import cached_property
 from itertools import groupby
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..index.database import Database, is_damage, sqlite3
 from ..index.reconcile import Reconciler
+from ..index.scan import scan
 from ..index.vectors import Vectors
 from ..models.embedders import Embedder
 from ..pages import caller, paths
@@ -48,28 +48,35 @@ class Store:
         self.opening_notices: list[str] = []  # told with the first reply
         self._layers: dict[str, Store] = {}
         self._journal = Journal(settings.home, self.folder)
-        self._reconciler = Reconciler(self.db, self.folder)
+        self._reconciler = Reconciler(self.db, self.folder, self.vectors.fill_if_quick)
 
     @property
     def now(self) -> float:
         return self.clock().timestamp()
 
-    def catch_up(self, thorough: bool = False, meanwhile: Callable[[], object] = lambda: None) -> Counter[str]:
-        """Finish what a crash left, index what changed on disk, and commit hand edits.
-
-        `meanwhile` runs while git works on those.
-        """
+    def catch_up(self, thorough: bool = False) -> Counter[str]:
+        """Finish what a crash left, index what changed on disk, and commit hand edits."""
         self.db.open()
         if self._journal.waiting(".apply"):
             with self.db.lock():
                 self._journal.recover()
-        counts = self._reconcile_hints(thorough)
+        counts = self._reconcile_hints(thorough) if self.history.exists else self._start_history(thorough)
         batch = self._journal.waiting(".later")
         is_due = bool(batch) and (thorough or time.time() - int(batch[0].stem) / 1e9 > BATCH_SECONDS)
-        if is_due or self.db.get("uncommitted") or self._journal.waiting(".commit") or not self.history.exists:
+        if is_due or self.db.get("uncommitted") or self._journal.waiting(".commit"):
             with self.db.lock():
-                self._commit(meanwhile=meanwhile)
+                self._commit()
         return counts
+
+    def _start_history(self, thorough: bool) -> Counter[str]:
+        """The first commit reads every page too, so it runs beside the first index. A failure is told later."""
+        with self.db.lock(), ThreadPoolExecutor(1) as thread:
+            if not self.history.exists:
+                pages = sorted(filter(paths.is_page, scan(self.folder)))
+                thread.submit(self.history.commit, pages, "person", "Start the history")
+            counts = self._reconcile_hints(thorough)
+            self.db.put("uncommitted", 1)  # in case a page changed between the two readings
+            return counts
 
     def _reconcile_hints(self, thorough: bool) -> Counter[str]:
         if not self.watcher:
@@ -138,9 +145,9 @@ class Store:
             with self.db.lock():
                 self._commit()
 
-    def _commit(self, patience: float = 0, meanwhile: Callable[[], object] = lambda: None) -> str | None:
+    def _commit(self, patience: float = 0) -> str | None:
         """Commit applied changes in order, then hand edits. Returns the last change's commit."""
-        version, is_kept, is_new = None, True, not self.history.exists
+        version, is_kept = None, True
 
         def commit(*arguments: Any) -> str | None:
             nonlocal is_kept
@@ -161,13 +168,10 @@ class Store:
             )
             for _, retire in entries:
                 retire()
-        if is_new or self.db.get("uncommitted"):
+        if self.db.get("uncommitted"):
             tracked = self.history.tracked()
             pages = sorted({*tracked, *self.db.column("select path from pages")})
-            with ThreadPoolExecutor(1) as thread:
-                reason = "Edit by hand" if tracked else "Start the history"
-                thread.submit(copy_context().run, commit, pages, "person", reason)
-                meanwhile()
+            commit(pages, "person", "Edit by hand" if tracked else "Start the history")
             self.db.put("uncommitted", not is_kept)
         elif not is_kept:
             self.db.put("uncommitted", 1)
