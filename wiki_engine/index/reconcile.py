@@ -27,13 +27,13 @@ class Reconciler:
         """Reconcile every file, or only those named. Counts the pages added, changed and removed."""
         counts: Counter[str] = Counter()
         disk = scan(self._folder) if only is None else scan_only(self._folder, only)
-        if not self._differing(disk, only):
+        if not (stale := self.differing(disk, only)):
             return counts
-        db = self._db
+        db, seen = self._db, self._known[0]
         with db.lock():
             db.open()
             # The scan was only a hint: another process may have written while this one waited for the lock.
-            stale = self._differing(disk, only)
+            stale = stale if db.get("files") == seen else self.differing(disk, only)
             disk = scan_only(self._folder, stale)
             known = dict(self._signatures())
             with db.transaction("immediate"):
@@ -56,11 +56,11 @@ class Reconciler:
                 known = self._known = (version, dict(self._db.rows("select path, signature from files")))
         return known[1]
 
-    def _differing(self, disk: dict[str, int], only: Collection[str] | None) -> set[str]:
+    def differing(self, disk: dict[str, int], only: Collection[str] | None = None) -> set[str]:
         known = self._signatures()
         if only is not None:
             return {path for path in only if disk.get(path) != known.get(path)}
-        return set() if disk == known else {path for path, _ in disk.items() ^ known.items()}
+        return {path for path, _ in disk.items() ^ known.items()}
 
     def _update(
         self, stale: set[str], disk: dict[str, int], renamed: set[str], known: dict[str, int], counts: Counter[str]

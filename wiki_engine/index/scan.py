@@ -39,7 +39,7 @@ def scan(folder: Path) -> dict[str, int]:
                     continue
                 try:
                     if entry.is_file(follow_symlinks=False):
-                        is_markdown = name.endswith(".md") or is_page(name)
+                        is_markdown = name[-3:] == ".md" or is_page(name)
                         found[prefix + name] = signature(entry.stat()) if is_markdown else ATTACHMENT
                     elif entry.is_dir(follow_symlinks=False):
                         pending.append(f"{prefix}{name}/")

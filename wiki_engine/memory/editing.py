@@ -109,7 +109,7 @@ def write(
         raise InvalidError("There is nothing to write. Give content, properties or both.")
     if (section and mode not in ("section", "append")) or (find and mode != "patch"):
         raise InvalidError("`section` goes with mode section or append, and `find` with mode patch. Set the mode.")
-    with store.change(reason or "") as change:
+    with store.change(reason or "", only=path) as change:
         old = change.get(path)
         if old is None:
             if content is None or expect or mode in ("section", "patch"):

@@ -12,9 +12,9 @@ from ..store.store import Store
 from .lookup import Scope, any_of, frequencies, matching
 from .query import Query
 
-KEYWORD_CANDIDATES = 48
-VECTOR_CANDIDATES = 20
-POSTINGS = 3000  # the rarest terms, up to this many occurrences, choose the candidates; all terms score them
+KEYWORD_CANDIDATES = 32
+VECTOR_CANDIDATES = 16
+POSTINGS = 2000  # the rarest terms, up to this many occurrences, choose the candidates; all terms score them
 NEIGHBOURED = 24  # the best turns, whose neighbours join the pool
 
 _PASSAGES = "select * from passages left join vectors using (id)"

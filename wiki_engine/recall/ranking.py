@@ -60,11 +60,12 @@ def rank(store: Store, search: Search) -> list[Hit]:
         if not search.include_inactive and db.rows(f"select 1 from pages where {_HIDDEN} limit 1"):
             scope = scope.narrowed(_HIDDEN.join(("not (", ")")))
         # Hits that are thinned, or no longer believed, can leave the list short; then look further.
+        wanted = max(2 * search.limit, 24) if search.per_page else search.limit  # one page may fill many places
         for reach in (1, 4, 16):
-            pool = gather(store, search.query, scope, search.method, search.limit * reach, vector)
+            pool = gather(store, search.query, scope, search.method, wanted * reach, vector)
             hits = _score(store, pool, search.method) if pool.passages else []
             chosen = _choose(store, search, hits)
-            if len(chosen) == search.limit or len(hits) < 3 * search.limit * reach:
+            if len(chosen) == search.limit or len(hits) < 3 * wanted * reach:
                 break
         return chosen
 

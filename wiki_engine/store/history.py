@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,11 @@ def _folders(name: bytes) -> list[bytes]:
     return [name[: slash.start()] for slash in re.finditer(b"/", name)]
 
 
+@lru_cache(maxsize=1)
+def _git_program(search_path: str | None) -> str | None:
+    return shutil.which("git", path=search_path)
+
+
 class History:
     def __init__(self, home: Path, folder: Path) -> None:
         self.directory, self._folder = home / "history.git", folder
@@ -67,7 +73,7 @@ class History:
         env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
         env |= {"GIT_DIR": str(self.directory), "GIT_COMMON_DIR": str(self.directory), "LC_ALL": "C", **variables}
         env |= {"GIT_WORK_TREE": str(self._folder), "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0"}
-        if not (program := shutil.which("git")):
+        if not (program := _git_program(os.environ.get("PATH"))):
             raise GitError("git is not installed")
         try:
             done = subprocess.run(
@@ -143,7 +149,8 @@ class History:
             self.git(*update, feed=feed, GIT_INDEX_FILE=str(index))
             if merged:
                 self._carry_foreign(merged, str(index))
-            tree = self.git("write-tree", GIT_INDEX_FILE=str(index)).decode().strip()
+            # Without the flag, git looks on disk for every page of the folder that changed.
+            tree = self.git("write-tree", "--missing-ok", GIT_INDEX_FILE=str(index)).decode().strip()
             waiting = json.loads(queue.read_bytes()) if queue.exists() else []
             waiting += [[tree, actor, reason, merged]] * bool(merged or not waiting or waiting[-1][0] != tree)
             if is_locked:

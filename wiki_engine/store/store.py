@@ -24,7 +24,7 @@ from ..pages.page import Page, content_hash
 from ..pages.settings import Settings, load_settings
 from .change import Change, read_page
 from .history import GitError, History, LockedError
-from .journal import Journal
+from .journal import Journal, safe_file
 from .masking import mask_personal, mask_secrets
 from .usage import Usage
 
@@ -54,13 +54,13 @@ class Store:
     def now(self) -> float:
         return self.clock().timestamp()
 
-    def catch_up(self, thorough: bool = False) -> Counter[str]:
+    def catch_up(self, thorough: bool = False, only: set[str] | None = None) -> Counter[str]:
         """Finish what a crash left, index what changed on disk, and commit hand edits."""
         self.db.open()
         if self._journal.waiting(".apply"):
             with self.db.lock():
                 self._journal.recover()
-        counts = self._reconcile_hints(thorough) if self.history.exists else self._start_history(thorough)
+        counts = self._reconcile_hints(thorough, only) if self.history.exists else self._start_history(thorough)
         batch = self._journal.waiting(".later")
         is_due = bool(batch) and (thorough or time.time() - int(batch[0].stem) / 1e9 > BATCH_SECONDS)
         if is_due or self.db.get("uncommitted") or self._journal.waiting(".commit"):
@@ -78,16 +78,15 @@ class Store:
             self.db.put("uncommitted", 1)  # in case a page changed between the two readings
             return counts
 
-    def _reconcile_hints(self, thorough: bool) -> Counter[str]:
-        if not self.watcher:
-            return self._reconcile(None)
+    def _reconcile_hints(self, thorough: bool, only: set[str] | None = None) -> Counter[str]:
         # Hints that one thread has taken must be indexed before another concludes that there are none.
         with self.db.thread_lock:
-            hints = self.watcher.take_hints()
+            hints = self.watcher.take_hints() if self.watcher else only
             try:
                 counts = self._reconcile(None if thorough else hints)
             except BaseException:
-                self.watcher.hint(None)
+                if self.watcher:
+                    self.watcher.hint(None)
                 raise
             if counts:
                 self.db.put("uncommitted", 1)
@@ -110,11 +109,16 @@ class Store:
             self.vectors.fill()
 
     @contextmanager
-    def change(self, reason: str) -> Iterator[Change]:
-        """Plan a change under the lock; on leaving, apply it whole, index it and commit it."""
+    def change(self, reason: str, only: str | None = None) -> Iterator[Change]:
+        """Plan a change under the lock; on leaving, apply it whole, index it and commit it.
+
+        A change that looks at `only` one page needs only that page's hand edits committed first. The
+        others are then looked for while git works, which takes a third off a write in a large wiki.
+        """
         with self.db.lock():
             self._journal.recover()
-            self.catch_up()
+            only = None if self.watcher else only
+            self.catch_up(only={only} if only and safe_file(self.folder, only) else None)
             change = Change(self.folder, reason)
             yield change
             files = {
@@ -132,12 +136,22 @@ class Store:
                 # What a caller was served is still all they have seen, unless this change was made on top of it.
                 if self.served.get((who, path)) == change.before[path] and data is not None:
                     self.served[who, path] = content_hash(data)
-            try:
-                self._reconcile(files.keys())
-            except (sqlite3.Error, OSError) as error:
-                caller.notify(f"The change is saved, but the index could not be updated yet ({error}).")
-            if not change.later:
-                change.version = self._commit(patience=1)
+            with ThreadPoolExecutor(1) as thread:
+                scanned = thread.submit(scan, self.folder) if only else None
+                self._index_saved(lambda: self._reconcile(files.keys()))
+                if not change.later:
+                    change.version = self._commit(patience=1)
+            if scanned:
+                self._index_saved(
+                    lambda: self.catch_up(only=self._reconciler.differing(scanned.result()) - files.keys())
+                )
+
+    def _index_saved(self, work: Callable[[], object]) -> None:
+        """Once a change is saved it must not be reported as failed, or its caller would make it again."""
+        try:
+            work()
+        except (sqlite3.Error, OSError) as error:
+            caller.notify(f"The change is saved, but the index could not be updated yet ({error}).")
 
     def commit_waiting(self) -> None:
         """Commit the changes that were waiting for their batch."""
