@@ -140,7 +140,7 @@ class Store:
                 scanned = thread.submit(scan, self.folder) if only else None
                 self._index_saved(lambda: self._reconcile(files.keys()))
                 if not change.later:
-                    change.version = self._commit(patience=1)
+                    self._index_saved(lambda: setattr(change, "version", self._commit(patience=1)))
             if scanned:
                 self._index_saved(
                     lambda: self.catch_up(only=self._reconciler.differing(scanned.result()) - files.keys())
