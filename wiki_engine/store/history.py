@@ -37,6 +37,10 @@ class LockedError(GitError):
     """The commit is queued."""
 
 
+class _KilledError(GitError):
+    """git had no chance to remove its locks."""
+
+
 def _is_own(name: bytes) -> bool:
     return name.lower().endswith(b".md") and b"/." not in b"/" + name
 
@@ -81,6 +85,8 @@ class History:
             )
         except subprocess.TimeoutExpired:
             raise GitError(f"git {arguments[0]} took more than {timeout} seconds") from None
+        if done.returncode < 0:
+            raise _KilledError(f"git {arguments[0]} was stopped by signal {-done.returncode}")
         if done.returncode:
             said = " ".join(done.stderr.decode(errors="replace").split())
             is_damaged = re.search(
@@ -174,17 +180,22 @@ class History:
 
     @contextmanager
     def _marked(self) -> Iterator[None]:
-        """A marker that outlived its commit shows that git's locks are from a killed writer of ours."""
+        """A marker that outlived its commit shows that git's locks are from a killed writer, or a killed git, of ours."""
         marker = self.directory / "committing"
         if marker.exists():
             time.sleep(0.2)  # its git may still be finishing
             for lock in ("index.lock", "queue-index.lock", "HEAD.lock", f"{BRANCH}.lock"):
                 (self.directory / lock).unlink(missing_ok=True)
         marker.touch()
+        is_killed = False
         try:
             yield
+        except _KilledError:
+            is_killed = True
+            raise
         finally:
-            marker.unlink()
+            if not is_killed:
+                marker.unlink()
 
     def _commit_tree(self, tree: str, actor: str, reason: str, merged: str) -> str | None:
         head, head_tree, merged_tree = *self._last, None

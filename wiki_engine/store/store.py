@@ -35,6 +35,15 @@ Reply = dict[str, Any]
 BATCH_SECONDS = 120  # how long a commit may wait for others like it
 
 
+@contextmanager
+def _already_saved() -> Iterator[None]:
+    """Once a change is saved it must not be reported as failed, or its caller would make it again."""
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        caller.notify(f"The change is saved, but the index could not be updated yet ({error}).")
+
+
 class Store:
     def __init__(self, settings: Settings, embedder: Embedder | None, clock: Callable[[], datetime]) -> None:
         self.settings, self.clock, self.folder = settings, clock, settings.folder
@@ -138,20 +147,13 @@ class Store:
                     self.served[who, path] = content_hash(data)
             with ThreadPoolExecutor(1) as thread:
                 scanned = thread.submit(scan, self.folder) if only else None
-                self._index_saved(lambda: self._reconcile(files.keys()))
-                if not change.later:
-                    self._index_saved(lambda: setattr(change, "version", self._commit(patience=1)))
+                with _already_saved():
+                    self._reconcile(files.keys())
+                with _already_saved():
+                    change.version = None if change.later else self._commit(patience=1)
             if scanned:
-                self._index_saved(
-                    lambda: self.catch_up(only=self._reconciler.differing(scanned.result()) - files.keys())
-                )
-
-    def _index_saved(self, work: Callable[[], object]) -> None:
-        """Once a change is saved it must not be reported as failed, or its caller would make it again."""
-        try:
-            work()
-        except (sqlite3.Error, OSError) as error:
-            caller.notify(f"The change is saved, but the index could not be updated yet ({error}).")
+                with _already_saved():
+                    self.catch_up(only=self._reconciler.differing(scanned.result()) - files.keys())
 
     def commit_waiting(self) -> None:
         """Commit the changes that were waiting for their batch."""
@@ -161,7 +163,7 @@ class Store:
 
     def _commit(self, patience: float = 0) -> str | None:
         """Commit applied changes in order, then hand edits. Returns the last change's commit."""
-        version, is_kept = None, True
+        version, is_kept, has_edits = None, True, self.db.get("uncommitted")
 
         def commit(*arguments: Any) -> str | None:
             nonlocal is_kept
@@ -180,15 +182,15 @@ class Store:
             version = commit(
                 {step[0] for entry, _ in entries for step in entry["steps"] if paths.is_page(step[0])}, *label, patience
             )
+            if not is_kept:  # before the journal goes: if this fails too, the journal is all that remembers
+                self.db.put("uncommitted", 1)
             for _, retire in entries:
                 retire()
-        if self.db.get("uncommitted"):
+        if has_edits:
             tracked = self.history.tracked()
             pages = sorted({*tracked, *self.db.column("select path from pages")})
             commit(pages, "person", "Edit by hand" if tracked else "Start the history")
             self.db.put("uncommitted", not is_kept)
-        elif not is_kept:
-            self.db.put("uncommitted", 1)
         return version and version[:12]
 
     def locate(self, path: str) -> str:
