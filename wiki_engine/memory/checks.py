@@ -23,8 +23,8 @@ from ..store.change import Change
 from ..store.masking import find_secrets, mask_secrets
 from ..store.store import Store
 from . import lists
+from .beliefs import belief_hash, linked, retire
 from .compare import analyse, compare
-from .facts import belief_hash, linked, retire
 from .moving import retarget
 
 Severity = Literal["error", "warning", "info"]

@@ -20,7 +20,8 @@ from ..pages.transcript import Turn, turns_of
 from ..recall import standing
 from ..store.store import Reply, Store
 from .checks import Survey, findings, sources_hash
-from .facts import Details, keep_all
+from .facts import keep_all
+from .keeper import Details
 from .lifecycle import settle, targets
 from .lists import listed_change
 

@@ -12,7 +12,8 @@ from ..recall import standing
 from ..recall.finding import recall
 from ..store.store import Reply, Store
 from ..store.usage import Use
-from .facts import Details, Keeper, beliefs_hash, give_way, linked, retire
+from .beliefs import beliefs_hash, give_way, linked, retire
+from .keeper import Details, Keeper
 from .lists import listed_change
 
 _CARRIED = ("project", "tags", "subject", "attribute", "expiry", "priority", "pinned")

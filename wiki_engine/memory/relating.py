@@ -6,7 +6,7 @@ from ..pages import dates
 from ..pages.errors import ConflictError, InvalidError
 from ..pages.kinds import RELATIONS
 from ..store.store import Reply, Store
-from .facts import linked, retire
+from .beliefs import linked, retire
 from .lifecycle import known, unlinked
 from .lists import listed_change
 

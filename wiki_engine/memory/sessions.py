@@ -18,7 +18,8 @@ from ..store.change import Change
 from ..store.store import Reply, Store
 from .capture import lasting_statements, without_injections
 from .editing import one_line, text_or_template
-from .facts import Details, keep_all
+from .facts import keep_all
+from .keeper import Details
 
 PAGE_CHARS = 400_000  # a longer transcript goes on in a further page, so that adding a turn stays quick
 TURN_CHARS = 100_000
