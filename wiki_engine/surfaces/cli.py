@@ -87,7 +87,6 @@ def _print_json(reply: Reply) -> None:
 def _progress() -> Iterator[Callable[[str, int, int], None]]:
     """Bars on a terminal, and elsewhere a line for each long task, on standard error."""
     tasks: dict[str, Any] = {}
-    bars: list[Any] = []
 
     def report(task: str, done: int, total: int) -> None:
         if not total or not sys.stderr.isatty():
@@ -95,16 +94,12 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
                 tasks[task] = None
                 click.echo(f"{task}…", err=True)
             return
-        if not bars:
-            from rich.console import Console
-            from rich.progress import Progress
+        if tasks.get(task) is None:
+            from tqdm import tqdm
 
-            bars.append(
-                stack.enter_context(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
-            )
-        if task not in tasks:
-            tasks[task] = bars[0].add_task(task)
-        bars[0].update(tasks[task], completed=done, total=total)
+            tasks[task] = stack.enter_context(tqdm(desc=task, total=total, leave=False, bar_format="{l_bar}{bar}|"))
+        tasks[task].total = total
+        tasks[task].update(done - tasks[task].n)
 
     with ExitStack() as stack:
         yield report
