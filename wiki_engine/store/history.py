@@ -180,7 +180,7 @@ class History:
 
     @contextmanager
     def _marked(self) -> Iterator[None]:
-        """A marker that outlived its commit shows that git's locks are from a killed writer, or a killed git, of ours."""
+        """A marker that outlived its commit shows that git's locks are from a killed process of ours."""
         marker = self.directory / "committing"
         if marker.exists():
             time.sleep(0.2)  # its git may still be finishing
