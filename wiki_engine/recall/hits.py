@@ -72,10 +72,8 @@ def describe(hit: Hit, now: float, explain: bool = False) -> dict[str, Any]:
         "conflicts": [other.path for other in hit.opponents],
         "reason": page.type == "decision" and page.text("reason"),
         "via": hit.via,
-        "signals": explain and {name: round(part, 4) for name, part in hit.parts.items() if abs(part) >= 5e-5},
-        "relevance": explain and round(hit.relevance, 3),
     }
-    return {
+    described = {
         "path": page.path,
         "title": page.title[:200],
         "heading": passage["heading"][-200:],
@@ -83,6 +81,10 @@ def describe(hit: Hit, now: float, explain: bool = False) -> dict[str, Any]:
         "text": passage["text"],
         "score": round(hit.score, 4),
     } | {name: value for name, value in optional.items() if value}
+    if explain:
+        described["signals"] = {name: round(part, 4) for name, part in hit.parts.items() if abs(part) >= 5e-5}
+        described["relevance"] = round(hit.relevance, 3)
+    return described
 
 
 def within_budget(hits: list[dict[str, Any]], budget: int, stems: list[str]) -> dict[str, Any]:
