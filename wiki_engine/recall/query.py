@@ -26,6 +26,8 @@ _COUNTS = dict(zip("one two three four five six seven eight nine ten".split(), r
 _COUNTS |= {"a": 1, "an": 1, "a couple of": 2, "a few": 3, "few": 3}
 _UNIT_DAYS = {"day": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}
 _COUNT, _UNIT = rf"(\d{{1,3}}|{'|'.join(_COUNTS)})", f"({'|'.join(_UNIT_DAYS)})s?"
+# Time counted back from today sets the period. Its words are not searched for: a page of that time does not use them.
+_COUNTED_TIME = re.compile(rf"(?i)\b(?:{_COUNT} {_UNIT} ago|(?:past|last) {_COUNT} {_UNIT}|past {_UNIT})\b")
 
 
 @dataclass(frozen=True)
@@ -44,19 +46,21 @@ def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
     limits.refuse_past(limits.QUERY_CHARS, len(text), "The query")
     if not text.strip():
         raise InvalidError("The query is empty. Say what to look for.")
+    folded = " ".join(fold(text).split())
+    quoted = re.findall(r'["“„«]([^"“”«»]+)["”“»]', text) + re.findall(r"`([^`]+)`", text)
+    if not quoted and not STOP_WORDS.issuperset(words(timeless := _COUNTED_TIME.sub(" ", text))):
+        text = timeless
     chunks = [re.sub(r"['’]s\b", "", chunk) for chunk in text.split()]
     # `IT` and `US` are names, though `it` and `us` are stop words.
     content = [c for c in chunks if not STOP_WORDS.issuperset(words(c)) or (len(c) > 1 and c.isupper())] or chunks
     terms = analyse(" ".join(content))[0].decode().split()[:MAX_TERMS]
     stems, extras = list(dict.fromkeys(_open_ended(terms))), list(dict.fromkeys(prefixes(terms)))
     identifiers = [chunk for chunk in chunks if _IDENTIFIER.search(chunk)]
-    quoted = re.findall(r'["“„«]([^"“”«»]+)["”“»]', text) + re.findall(r"`([^`]+)`", text)
     phrases = [
         found
         for phrase in [*quoted, *identifiers][:8]
         if (found := _open_ended(analyse(phrase)[0].decode().split()[:32]))
     ]
-    folded = " ".join(fold(text).split())
     detected: Intent = next((name for name, cue in _INTENTS.items() if re.search(cue, folded)), "general")
     is_identifier = len(identifiers) * 2 >= len(content)
     return Query(
