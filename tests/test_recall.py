@@ -96,6 +96,15 @@ def test_dates_in_the_query_favour_that_time(wiki, put):
     assert {words: paths(wiki.recall(f"engine service {words}"))[0][:-3] for words in cases} == cases
 
 
+def test_time_counted_back_is_a_period_and_not_words_to_find(wiki, put):
+    put("2031-02-26.md", "The engine was serviced.")
+    put("2031-02-25.md", "Two weeks ago the mast was serviced.")
+    assert paths(wiki.recall("engine serviced two weeks ago"))[0] == "2031-02-26.md"
+    assert "2031-02-25.md" not in paths(wiki.recall("engine two weeks ago", method="keyword"))
+    assert "2031-02-25.md" in paths(wiki.recall("two weeks ago"))
+    assert "2031-02-25.md" in paths(wiki.recall('engine "two weeks ago"', method="keyword"))
+
+
 def test_the_signals_add_up_to_the_score(wiki, pages):
     pages(a="Backups run nightly.", b="Backups are kept for a year.")
     hits = wiki.recall("nightly backups", explain=True)["hits"]
@@ -109,6 +118,15 @@ def test_recall_knows_when_nothing_is_relevant(wiki, pages):
     pages(a="Backups of the database run nightly.")
     assert wiki.recall("when do database backups run")["relevant"]
     assert wiki.recall("recipe for lemon cake", relevant_only=True) == {"hits": [], "relevant": False}
+
+
+def test_a_page_whose_best_passage_is_a_repeat_shows_its_next_one(wiki, put):
+    shared = "## Schedule\n\nBackups run nightly at two, and are copied to the second site.\n\n"
+    put("a/note.md", shared + "## Keys\n\nThe nightly backups are encrypted with the office key.")
+    put("b/note.md", shared + "## Drill\n\nEach month one of the nightly backups is restored.")
+    hits = wiki.recall("backups run nightly", per_page=1)["hits"]
+    assert sorted(paths({"hits": hits})) == ["a/note.md", "b/note.md"]
+    assert ["second site" in hit["text"] for hit in hits] == [True, False]
 
 
 def test_near_duplicates_are_thinned(wiki, put):

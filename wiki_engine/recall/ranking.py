@@ -193,18 +193,22 @@ def _diversify(hits: list[Hit], limit: int, per_page: int | None) -> list[Hit]:
     """Maximal marginal relevance, in which only near-identical passages count against each other."""
     if per_page:
         taken: Counter[int] = Counter()
-        hits = [hit for hit in hits if taken.update([hit.page.id]) or taken[hit.page.id] <= per_page]
-    hits = hits[: 3 * limit + 10]
+        # A page keeps a spare passage, in case its best one repeats another page's.
+        hits = [hit for hit in hits if taken.update([hit.page.id]) or taken[hit.page.id] <= per_page + 1]
+    hits = hits[: (6 if per_page else 3) * limit + 10]
     terms = np.zeros((len(hits), 2048), np.float32)
     for row, hit in zip(terms, hits, strict=True):
         row[np.frombuffer(hit.passage["terms"], np.uint32) & 2047] = 1
     terms /= np.sqrt(np.maximum(terms.sum(axis=1, keepdims=True), 1))
     scores, penalty = np.array([hit.score for hit in hits]), np.zeros(len(hits))
-    chosen, penalties = [], 0.5 * (terms @ terms.T - TWINS) / (1 - TWINS)
-    for _ in range(min(limit, len(hits))):
+    chosen: list[Hit] = []
+    penalties = 0.5 * (terms @ terms.T - TWINS) / (1 - TWINS)
+    pages = np.array([hit.page.id for hit in hits])
+    while len(chosen) < limit and np.isfinite(scores).any():
         at = int(np.argmax(scores * (1 - penalty)))
         hits[at].add("repetition", -scores[at] * penalty[at])
         chosen.append(hits[at])
-        scores[at] = -np.inf
+        is_full = per_page and sum(hit.page.id == pages[at] for hit in chosen) == per_page
+        scores[pages == pages[at] if is_full else at] = -np.inf
         penalty = np.maximum(penalty, penalties[at])
     return chosen
