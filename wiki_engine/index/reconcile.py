@@ -12,8 +12,10 @@ from ..pages.links import link_name, matches
 from ..pages.paths import is_page
 from .database import IN, Database, listed
 from .derive import derive_all
-from .rows import Resolver, remove_page, store_page
+from .rows import Resolver, Words, remove_page, store_page, store_words
 from .scan import ATTACHMENT, scan, scan_only
+
+WORDS_BATCH = 10_000  # passages
 
 
 class Reconciler:
@@ -77,12 +79,13 @@ class Reconciler:
             [(*resolve(*row[:3]), row[3]) for row in affected],
         )
         pages = [(path, hashes.get(path)) for path in sorted(disk) if is_page(path)]
+        words: Words = []
         for done, derived in enumerate(derive_all(self._folder, pages), 1):
             db.rows(
                 "update files set signature = ?, hash = ? where path = ?", derived.signature, derived.hash, derived.path
             )
             if derived.page:
-                store_page(db, derived, resolve)
+                words += store_page(db, derived, resolve)
                 counts["changed" if derived.path in known else "added"] += 1
             else:
                 db.rows("update pages set modified = ? where path = ?", derived.modified, derived.path)
@@ -90,6 +93,9 @@ class Reconciler:
             if len(pages) > 200 and done % 40 == 0:
                 progress("Indexing pages", done, len(pages))
                 self._in_spare_time()
+            if len(words) > WORDS_BATCH:
+                store_words(db, words)
+        store_words(db, words)
         known.update(disk)
         # Removals come last, so that a moved page can take over its old vectors.
         for path in gone:

@@ -6,6 +6,7 @@ from .database import PAGE_BITS, Database
 from .derive import Derived
 
 Resolver = Callable[[str, str, str], tuple[str | None, int]]
+Words = list[tuple[int, bytes]]
 
 
 def remove_page(db: Database, path: str) -> None:
@@ -25,8 +26,14 @@ def _remove_passages(db: Database, ids: list[int]) -> None:
         db.each(f"delete from {table} where rowid = ?", [(id_,) for id_ in ids])
 
 
-def store_page(db: Database, derived: Derived, resolve: Resolver) -> None:
-    """Its new passages are left to be embedded."""
+def store_words(db: Database, words: Words) -> None:
+    """Many pages at once: FTS5 writes a segment whenever another table's statement comes between its own."""
+    db.each("insert into words (rowid, stems) values (?, cast(? as text))", words)
+    words.clear()
+
+
+def store_page(db: Database, derived: Derived, resolve: Resolver) -> Words:
+    """Its new passages are left to be embedded, and their words are returned for `store_words`."""
     known = next(iter(db.column("select id from pages where path = ?", derived.path)), None)
     sql = f"insert or replace into pages values (?{', ?' * len(derived.page)})"
     page = db.connection.execute(sql, (known, *derived.page)).lastrowid or 0
@@ -37,10 +44,10 @@ def store_page(db: Database, derived: Derived, resolve: Resolver) -> None:
     db.each("insert or ignore into properties values (?, ?, ?)", [(*pair, page) for pair in derived.properties])
     links = [(*link, *resolve(derived.path, link[2], link[3])) for link in derived.links]
     db.each("insert into links values (?, ?, ?, ?, ?, ?, ?, ?)", links)
-    _store_passages(db, page, derived)
+    return _store_passages(db, page, derived)
 
 
-def _store_passages(db: Database, page: int, derived: Derived) -> None:
+def _store_passages(db: Database, page: int, derived: Derived) -> Words:
     """Passages that did not change keep their rows, and so their vectors."""
     old: dict[str, list[tuple[int, ...]]] = {}
     for digest, *place in db.rows(
@@ -59,6 +66,6 @@ def _store_passages(db: Database, page: int, derived: Derived) -> None:
         sql = "insert into vectors select ?, vector from passages join vectors using (id) where digest = ? limit 1"
         db.each(sql, [(row[0], row[2]) for row in new])
     db.each("insert into passages values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [row[:-1] for row in new])
-    db.each("insert into words (rowid, stems) values (?, cast(? as text))", [(row[0], row[-1]) for row in new])
     db.each("insert into unembedded values (?)", [row[:1] for row in new])
     _remove_passages(db, [place[3] for places in old.values() for place in places])
+    return [(row[0], row[-1]) for row in new]
