@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+import sys
 import tempfile
 from pathlib import Path
 
@@ -61,6 +62,45 @@ def test_after_any_changes_the_index_equals_a_rebuild(steps):
                 wiki.index(rebuild=rebuild)
                 found.append([sorted(query(root, sql), key=repr) for sql in CONTENTS])
             assert found[0] == found[1]
+
+
+@pytest.fixture
+def many(root):
+    for number in range(700):
+        (root / f"f{number % 7}").mkdir(parents=True, exist_ok=True)
+        (root / f"f{number % 7}/p{number}.md").write_text(f"# Page {number}\n\nword{number} [[p{number // 2}]] #t\n")
+    Wiki.init(root, here=True).close()
+
+
+def contents(root):
+    return [sorted(query(root, sql), key=repr) for sql in [*CONTENTS, "select name from sqlite_master"]]
+
+
+def test_workers_give_the_same_index_as_one_process(many, root, monkeypatch):
+    found = []
+    for cores, python in ((1, sys.executable), (2, sys.executable), (4, sys.executable), (2, shutil.which("false"))):
+        with monkeypatch.context() as patch, Wiki(root, embedder=WordEmbedder()) as wiki:
+            patch.setattr(os, "cpu_count", lambda cores=cores: cores)
+            patch.setattr(sys, "executable", python)
+            wiki.index(rebuild=True)
+        found.append(contents(root))
+    assert len(found[0][0]) == 700 and all(each == found[0] for each in found)
+
+
+def test_a_first_index_cut_off_between_its_commits_starts_again(many, root, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with Wiki(root, embedder=WordEmbedder()) as running, Wiki(root, embedder=WordEmbedder()) as stopped:
+        running.index()
+        whole = contents(root)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("wiki_engine.index.reconcile.WORDS_BATCH", 5)
+            patch.setattr("wiki_engine.index.reconcile.progress", stop)
+            stopped.index(rebuild=True)
+        assert 0 < len(query(root, "select path from pages")) < 700
+        running.index()
+    assert contents(root) == whole
 
 
 def test_adopting_and_indexing_a_vault_changes_no_file(tmp_path):

@@ -5,7 +5,9 @@ import os
 import pickle
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +21,8 @@ from ..pages.terms import analyse
 from .scan import UNSETTLED, settled_signature
 
 BATCH = 10
+OWN_TURN = 6  # batches of a lone worker for each one of this process
+AHEAD = 100  # batches that a worker may hold while the index is busy
 SHARE_FROM = 600  # files; for fewer, starting a process costs more than it saves
 
 _TYPED_LINKS = (*RELATIONS, "unrelated", "replaces", "derived_from", "conflict_of")
@@ -123,20 +127,20 @@ def _passages(page: Page, names: list[str]) -> tuple[tuple[tuple[Any, ...], ...]
 
 
 def derive_all(folder: Path, files: list[tuple[str, str | None]]) -> Iterator[Derived]:
-    """Derive each (path, known hash), in order."""
-    done = 0
+    """Derive each (path, known hash)."""
+    left = dict(files)
     if len(files) >= SHARE_FROM and (cores := os.cpu_count() or 1) > 1 and sys.executable:
         try:
             for derived in _shared(folder, files, min(cores - 1, 3)):
                 yield derived
-                done += 1
+                del left[derived.path]
         except (OSError, EOFError, pickle.UnpicklingError):
             pass  # no worker could start, or one died: the rest is done here
-    yield from (derive(folder, *file) for file in files[done:])
+    yield from (derive(folder, *file) for file in left.items())
 
 
 def _shared(folder: Path, files: list[tuple[str, str | None]], count: int) -> Iterator[Derived]:
-    """Each worker gets all its batches at once, and runs ahead as far as its pipe holds."""
+    """Each worker gets all its batches at once, and runs ahead of the index."""
     # Not multiprocessing: forking is unsafe beside threads, and spawning runs the calling script again.
     command = [sys.executable, "-P", "-c", f"from {__name__} import work; work()"]
     pipes: Any = {
@@ -146,12 +150,16 @@ def _shared(folder: Path, files: list[tuple[str, str | None]], count: int) -> It
         "pipesize": 1 << 20,
     }
     batches = [files[start : start + BATCH] for start in range(0, len(files), BATCH)]
+    # One worker is slower than the index, so this process takes a share: the far end, whose words differ most.
+    own = [batches.pop() for _ in range(len(batches) // (OWN_TURN + 1) if count == 1 else 0)]
     with ExitStack() as stack:
         workers: list[Any] = [stack.enter_context(subprocess.Popen(command, **pipes)) for _ in range(count)]
         for number, worker in enumerate(workers):
             with worker.stdin:
                 pickle.dump((folder, batches[number::count]), worker.stdin)
         for number in range(len(batches)):
+            if own and number % OWN_TURN == 0:
+                yield from (derive(folder, *file) for file in own.pop())
             yield from pickle.load(workers[number % count].stdout)
 
 
@@ -160,9 +168,10 @@ def work() -> None:
 
     gc.disable()  # its caches are large and hold no cycles
     folder, batches = pickle.load(sys.stdin.buffer)
-    for batch in batches:
-        pickler = pickle.Pickler(sys.stdout.buffer)
-        pickler.fast = True  # nothing is shared, so no memo is needed
-        pickler.dump([derive(folder, *file) for file in batch])
-        sys.stdout.buffer.flush()
+    sending: deque[Future[int]] = deque()
+    with sys.stdout.buffer as pipe, ThreadPoolExecutor(1) as sender:
+        for batch in batches:
+            sending.append(sender.submit(pipe.write, pickle.dumps([derive(folder, *file) for file in batch])))
+            if len(sending) > AHEAD:
+                sending.popleft().result()
     os._exit(0)

@@ -29,11 +29,13 @@ class Reconciler:
         """Reconcile every file, or only those named. Counts the pages added, changed and removed."""
         counts: Counter[str] = Counter()
         disk = scan(self._folder) if only is None else scan_only(self._folder, only)
-        if not (stale := self.differing(disk, only)):
+        if not (stale := self.differing(disk, only)) and self._known[0]:
             return counts
         db, seen = self._db, self._known[0]
         with db.lock():
             db.open()
+            if not db.get("files") and db.rows("select 1 from files limit 1"):
+                db.reset()  # a first index was cut off between its commits
             # The scan was only a hint: another process may have written while this one waited for the lock.
             stale = stale if db.get("files") == seen else self.differing(disk, only)
             disk = scan_only(self._folder, stale)
@@ -55,7 +57,8 @@ class Reconciler:
         with self._db.transaction():
             version, known = self._db.get("files"), self._known
             if version != known[0]:
-                known = self._known = (version, dict(self._db.rows("select path, signature from files")))
+                rows = self._db.rows("select path, signature from files") if version else []
+                known = self._known = (version, dict(rows))
         return known[1]
 
     def differing(self, disk: dict[str, int], only: Collection[str] | None = None) -> set[str]:
@@ -95,6 +98,9 @@ class Reconciler:
                 self._in_spare_time()
             if len(words) > WORDS_BATCH:
                 store_words(db, words)
+                if not db.get("files"):  # nobody reads a first index yet, so the disk can work while the workers do
+                    db.rows("commit")
+                    db.rows("begin immediate")
         store_words(db, words)
         known.update(disk)
         # Removals come last, so that a moved page can take over its old vectors.

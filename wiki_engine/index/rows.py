@@ -1,6 +1,7 @@
 """Write and remove the rows that one page has in the index."""
 
 from collections.abc import Callable
+from typing import Any
 
 from .database import PAGE_BITS, Database
 from .derive import Derived
@@ -56,7 +57,7 @@ def _store_passages(db: Database, page: int, derived: Derived) -> Words:
         old.setdefault(digest, []).append(tuple(place))
     taken = {place[3] for places in old.values() for place in places}
     free = (id_ for id_ in range(page << PAGE_BITS, (page + 1) << PAGE_BITS) if id_ not in taken)
-    new = []
+    new: list[tuple[Any, ...]] = []
     for digest, *row in derived.passages:
         if not old.get(digest):
             new.append((next(free), page, digest, *row))
