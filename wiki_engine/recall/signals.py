@@ -57,9 +57,9 @@ class Terms:
         joined = np.frombuffer(b"".join(lists), np.uint32)
         at = np.flatnonzero(self._wanted[joined.astype(np.uint16)])
         rows, columns = np.nonzero(joined[at, None] == self._hashes)
-        counts = np.zeros((len(lists), len(self._hashes)))
-        np.add.at(counts, (np.searchsorted(lengths.cumsum(), at[rows], "right"), columns), 1)
-        return counts, lengths
+        height, width = len(lists), len(self._hashes)
+        cells = np.searchsorted(lengths.cumsum(), at[rows], "right") * width + columns
+        return np.bincount(cells, minlength=height * width).reshape(height, width), lengths
 
 
 def _bm25(counts: np.ndarray, lengths: np.ndarray, weights: np.ndarray, k1: float, b: float) -> np.ndarray:
