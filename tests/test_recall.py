@@ -114,6 +114,13 @@ def test_the_signals_add_up_to_the_score(wiki, pages):
     assert all("relevance" in hit for hit in hits)
 
 
+def test_a_hit_is_explained_even_when_its_relevance_is_zero(wiki, put):
+    put("chat.md", "---\ntype: session\n---\n**Ana:** Which harbour?\n\n**Bo:** Kirkwall.\n\n**Ana:** Fine.\n")
+    hits = wiki.recall("harbour", method="keyword", explain=True)["hits"]
+    [answer] = [hit for hit in hits if "Kirkwall" in hit["text"]]
+    assert answer["relevance"] == 0 and answer["signals"]["context"] > 0
+
+
 def test_recall_knows_when_nothing_is_relevant(wiki, pages):
     pages(a="Backups of the database run nightly.")
     assert wiki.recall("when do database backups run")["relevant"]
