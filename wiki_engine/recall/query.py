@@ -26,8 +26,9 @@ _COUNTS = dict(zip("one two three four five six seven eight nine ten".split(), r
 _COUNTS |= {"a": 1, "an": 1, "a couple of": 2, "a few": 3, "few": 3}
 _UNIT_DAYS = {"day": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}
 _COUNT, _UNIT = rf"(\d{{1,3}}|{'|'.join(_COUNTS)})", f"({'|'.join(_UNIT_DAYS)})s?"
+_AGO = f"{_COUNT} {_UNIT} ago"
 # Time counted back from today sets the period. Its words are not searched for: a page of that time does not use them.
-_COUNTED_TIME = re.compile(rf"(?i)\b(?:{_COUNT} {_UNIT} ago|(?:past|last) {_COUNT} {_UNIT}|past {_UNIT})\b")
+_COUNTED_TIME = re.compile(rf"(?i)\b(?:{_AGO}|(?:past|last) {_COUNT} {_UNIT}|past {_UNIT})\b")
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def _period(text: str, now: float) -> Period | None:
             return named
         if found := re.search(r"\b(?:today|(yesterday|last night))\b", text):
             return days_ago(1, 1) if found[1] else days_ago(0, 0)
-        if found := re.search(rf"\b{_COUNT} {_UNIT} ago\b", text):
+        if found := re.search(rf"\b{_AGO}\b", text):
             unit = _UNIT_DAYS[found[2]]
             middle = unit * (_COUNTS.get(found[1]) or int(found[1]))
             return days_ago(middle + unit // 2, middle - unit // 2)

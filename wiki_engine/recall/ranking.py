@@ -208,7 +208,8 @@ def _diversify(hits: list[Hit], limit: int, per_page: int | None) -> list[Hit]:
         at = int(np.argmax(scores * (1 - penalty)))
         hits[at].add("repetition", -scores[at] * penalty[at])
         chosen.append(hits[at])
-        is_full = per_page and sum(hit.page.id == pages[at] for hit in chosen) == per_page
-        scores[pages == pages[at] if is_full else at] = -np.inf
+        scores[at] = -np.inf
+        if per_page and sum(hit.page.id == pages[at] for hit in chosen) == per_page:
+            scores[pages == pages[at]] = -np.inf
         penalty = np.maximum(penalty, penalties[at])
     return chosen
