@@ -18,6 +18,13 @@ def test_init_write_recall_read(root):
     assert "already" in run(root, "init").stdout and "+# Café" in run(root, "history", "ops/a", "--diff").stdout
 
 
+def test_a_heading_that_only_begins_like_the_title_is_found_and_shown_whole(root):
+    run(root, "init")
+    run(root, "write", "Car", stdin="## Cargo\n\nAt most two tonnes.\n")
+    assert "Car > Cargo" in run(root, "recall", "tonnes").stdout
+    assert "Car.md" in run(root, "recall", "cargo", "--method", "keyword").stdout
+
+
 def test_properties_and_filters(wiki, root):
     run(root, "write", "a", "text", "--set", "tags=[ops, db]", "--set", "zip=01234", "--set", "n=3")
     assert wiki.read("a")["frontmatter"] == {"tags": ["ops", "db"], "zip": "01234", "n": 3}

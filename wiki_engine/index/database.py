@@ -24,7 +24,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"3/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"4/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 PAGE_BITS = 22  # a passage's id, shifted right by this, is its page's id
 _CONTENTLESS = ", content = '', contentless_delete = 1" if sqlite3.sqlite_version_info >= (3, 43) else ""

@@ -17,6 +17,7 @@ from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS, RELATIONS
 from ..pages.links import anchor_key, link_name, plain
 from ..pages.page import Page, content_hash
+from ..pages.structure import below_title
 from ..pages.terms import analyse
 from .scan import UNSETTLED, settled_signature
 
@@ -117,7 +118,7 @@ def _passages(page: Page, names: list[str]) -> tuple[tuple[tuple[Any, ...], ...]
     rows, page_terms = [], [context_terms]
     for position, (heading, first, last, text, speaker) in enumerate(page.passages):
         own = " ".join([text, *(described if position == 0 else [])])
-        stems, terms = analyse(f"{own} {heading.removeprefix(page.title)}")
+        stems, terms = analyse(f"{own} {below_title(heading, page.title)}")
         page_terms.append(terms)
         digest = content_hash(f"{shared}\0{page.title}\0{heading}\0{speaker}\0{own}".encode())
         rows.append(

@@ -101,3 +101,8 @@ class Structure:
                 yield start, cut
                 start = cut
         yield start, start + len(self._written[start:end].rstrip())
+
+
+def below_title(heading: str, title: str) -> str:
+    """A passage's trail of headings, without the first if that only repeats the page's title."""
+    return f"{heading} > ".removeprefix(f"{title} > ").removesuffix(" > ")

@@ -6,6 +6,7 @@ from typing import Any
 
 from click import style
 
+from ..pages.structure import below_title
 from ..pages.terms import content_stems, stem, words
 from ..store.store import Reply
 
@@ -54,7 +55,7 @@ def warnings(hit: Reply) -> list[str]:
 
 def _hits(reply: Reply, request: Reply) -> Lines:
     for hit in reply["hits"]:
-        place = hit["heading"].removeprefix(hit["title"]).removeprefix(" > ")
+        place = below_title(hit["heading"], hit["title"])
         title = "" if hit["title"].rstrip("…") in hit["text"] and not place else hit["title"]
         where = ":".join(filter(None, (hit.get("wiki"), hit["path"], str(hit["lines"][0]))))
         yield f"{_path(where)}  {style(' > '.join(filter(None, (title, place))), bold=True)}".rstrip()
