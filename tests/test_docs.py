@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tools.reference import PAGE, reference
-from wiki_engine.memory.checks import SEVERITIES
 from wiki_engine.pages.settings import Settings
 from wiki_engine.surfaces.cli import GROUPS, cli
+from wiki_engine.upkeep.checks import SEVERITIES
 
 from .helpers import COMMAND, REPOSITORY, run
 

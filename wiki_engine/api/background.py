@@ -4,10 +4,11 @@ import threading
 import time
 from collections.abc import Callable
 
+from ..editing import sync
 from ..index.watcher import Watcher
-from ..memory import jobs, maintenance, sync
 from ..pages import caller
 from ..store.store import Store
+from ..upkeep import jobs, maintenance
 
 QUIET_SECONDS = 0.5  # an editor's burst of saves becomes one commit
 Task = tuple[float, Callable[[Store], object]]

@@ -7,31 +7,22 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ..memory import (
-    editing,
-    facts,
-    health,
-    ingest,
-    jobs,
-    lifecycle,
-    maintenance,
-    moving,
-    provenance,
-    purge,
-    relating,
-    sessions,
-    skills,
-    status,
-    sync,
-    versions,
-)
+from ..beliefs import facts, lifecycle, provenance, relating
+from ..editing import moving, purge, sync, versions
+from ..editing import text as editing
+from ..graph import discovery
+from ..graph import edges as graph
 from ..models.embedders import Embedder
 from ..pages import caller, limits
 from ..pages.errors import InvalidError, WikiError
 from ..pages.settings import find_root, load_settings
-from ..recall import context, discovery, finding, graph, grounding
+from ..recall import finding, grounding
+from ..sessions import context
+from ..sessions import recording as sessions
+from ..sources import ingest, skills
 from ..store.layout import lay_out
 from ..store.store import Reply, Store
+from ..upkeep import health, jobs, maintenance, status
 from .registry import Operation, operation
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""Ranking, the graph, context and grounding."""
+"""Finding passages: the query, candidates, signals, ranking and grounding."""

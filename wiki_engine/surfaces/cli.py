@@ -15,10 +15,10 @@ import click
 
 from ..api.tools import PROFILES
 from ..api.wiki import OPERATIONS, Wiki, failure
-from ..memory.hosts import CLIENTS
 from ..pages import caller
 from ..pages.errors import WikiError
 from ..pages.settings import find_root
+from ..sessions.hosts import CLIENTS
 from ..store.layout import lay_out
 from ..store.store import Reply
 from . import options

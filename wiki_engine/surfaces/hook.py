@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..api.wiki import OPERATIONS, Wiki
-from ..memory.chats import claude_code
 from ..pages import caller, limits
 from ..pages.errors import NotFoundError
 from ..pages.settings import find_root
+from ..sessions.chats import claude_code
 from ..store.store import Reply
 
 RECALL_SECONDS, SAVE_SECONDS = 10, 25  # both short of the timeouts that setup asks the host for

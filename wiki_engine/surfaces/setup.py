@@ -13,10 +13,10 @@ from typing import Any
 import tomlkit
 
 from ..api.tools import INSTRUCTIONS, offered, tool_schema
-from ..memory.hosts import CLIENTS, HOOKS, NAME, hermes_home, hooks_file, is_our_hook
 from ..pages import edit
 from ..pages.errors import InvalidError
 from ..pages.frontmatter import line_end, read_header, set_properties
+from ..sessions.hosts import CLIENTS, HOOKS, NAME, hermes_home, hooks_file, is_our_hook
 
 Edits = dict[Path, str | None]  # each file's new text; None removes it
 

@@ -1,0 +1,114 @@
+import shutil
+
+import networkx
+import pytest
+
+from wiki_engine import Wiki
+from wiki_engine.pages.errors import ConflictError, NotFoundError
+
+from ..helpers import REPOSITORY, paths, tree
+
+
+@pytest.fixture
+def chain(wiki, put):
+    put("a.md", '---\ndepends_on: ["[[b]]"]\ncontradicts: "[[d]]"\n---\nAlpha `[[c]]` [[wanted]]')
+    put("b.md", "Beta [[c]] [[wanted]]")
+    put("c.md", '# "Gamma" <&>\n\nText')
+    put("d.md", "Delta")
+    put("alone.md", "Alone")
+    return wiki
+
+
+@pytest.fixture(scope="module")
+def example_root(tmp_path_factory):
+    skipped = shutil.ignore_patterns("*.db*", "*.git")
+    return shutil.copytree(REPOSITORY / "example-wiki", tmp_path_factory.mktemp("example") / "wiki", ignore=skipped)
+
+
+@pytest.fixture
+def example(example_root, clock):
+    with Wiki(example_root, clock=clock) as opened:
+        yield opened
+
+
+def edges(wiki, path, way="outgoing", **options):
+    return {(edge["path"], edge["relation"]) for edge in wiki.links(path, **options)[way]}
+
+
+def test_edges_have_relations_inverses_and_depth(chain):
+    assert edges(chain, "a") == {("b.md", "depends_on"), ("d.md", "contradicts")}
+    assert edges(chain, "b") == {("a.md", "required_by"), ("c.md", "link")}
+    assert edges(chain, "d") == edges(chain, "d", "incoming") == {("a.md", "contradicts")}
+    assert ("c.md", "link") in edges(chain, "a", depth=2)
+    assert chain.links("a")["unresolved"] == ["wanted"]
+    assert chain.route("d", "c")["pages"] == ["d.md", "a.md", "b.md", "c.md"]
+    with pytest.raises(NotFoundError):
+        chain.route("a", "alone")
+
+
+def test_the_report_and_its_exports(chain):
+    report = chain.graph()
+    assert report["relations"].items() >= {"depends_on": 1, "contradicts": 1}.items()
+    assert report["wanted_pages"] == [{"name": "wanted", "wanted_by": 2}]
+    assert (report["hubs"][0]["score"], report["component_sizes"][0]) == (1, 4)
+    assert "alone.md" in report["orphans"]
+    assert networkx.parse_graphml(chain.graph(format="graphml")["text"]).has_edge("a.md", "b.md")
+    mermaid = chain.graph(format="mermaid")["text"]
+    assert "-->|depends_on|" in mermaid
+    assert "<&>" not in mermaid
+
+
+def test_a_rejection_removes_an_edge_written_on_either_page(chain):
+    chain.relate("d", "a", reject=True)
+    assert edges(chain, "a") == {("b.md", "depends_on")}
+
+
+def test_two_pages_cannot_supersede_each_other(chain):
+    chain.relate("c", "d", relation="supersedes")
+    with pytest.raises(ConflictError):
+        chain.relate("d", "c", relation="supersedes")
+
+
+def test_discovery_proposes_and_a_rejection_outlasts_a_rebuild(wiki, put, folder):
+    put("glaze.md", "# Glaze firing\n\nGlaze firing depends on the electric kiln. See the pottery wheel.")
+    put("kiln.md", "# Electric kiln\n\nIt fires pottery and glaze.")
+    put("wheel.md", "# Pottery wheel\n\nIt shapes clay before firing.")
+    before = tree(folder)
+    proposed = {edge["to"]: edge for edge in wiki.discover("glaze")["edges"]}
+    assert [proposed[path]["relation"] for path in ("kiln.md", "wheel.md")] == ["depends_on", "references"]
+    assert all(
+        edge["reason"] and (edge["state"] == "active") == (edge["confidence"] >= 0.85) for edge in proposed.values()
+    )
+    assert tree(folder) == before
+    wiki.relate("glaze", "kiln", relation="depends_on")
+    wiki.relate("glaze", "wheel", reject=True)
+    wiki.index(rebuild=True)
+    assert wiki.discover("glaze")["edges"] == []
+    states = {edge["path"]: edge["state"] for edge in wiki.links("glaze", discovered=True)["outgoing"]}
+    assert states == {"kiln.md": "active", "wheel.md": "rejected"}
+
+
+def test_why_brings_the_decision_and_its_cause(example):
+    hits = paths(example.recall("why did we leave MongoDB?", limit=4))
+    assert {"decisions/billing-runs-on-postgresql.md", "facts/monthly-report-times-out-without-joins.md"} <= {*hits}
+    assert "decisions/billing-runs-on-mongodb.md" not in hits
+
+
+def test_recall_follows_a_name_from_fact_to_fact(wiki):
+    texts = ["Tomas Wrenfield is married to Ilse Varga", "Ilse Varga grew up in Szeged", "Oak burns slowly"]
+    second = paths(wiki.remember(facts=texts), "results")[1]
+    question = "Which town is the spouse of Tomas Wrenfield from?"
+    assert paths(wiki.recall(question, method="keyword"))[1] == second
+    assert second not in paths(wiki.recall(question, method="keyword", follow_edges=False))
+
+
+def test_ground_tells_a_supported_answer_from_others(example):
+    question = "Which host does staging run on?"
+    right, old, invented = (
+        example.ground(question, f"Staging runs on the host {h}") for h in ("cedar", "birch", "maple")
+    )
+    assert right["label"] == "high"
+    assert right["score"] > max(old["score"], invented["score"]) + 0.15
+    assert list(right["signals"]) == ["similarity", "dominance", "grounding", "factual", "coverage"]
+    assert "maple" in invented["signals"]["factual"]["reason"]
+    assert example.ground("Who painted Guernica?", "Picasso")["score"] < 0.2

@@ -1,0 +1,42 @@
+import pytest
+
+from wiki_engine.sessions.capture import lasting_statements
+
+
+@pytest.mark.parametrize(
+    ("turn", "kept"),
+    [
+        ("Always answer briefly.", [("Always answer briefly.", "rule")]),
+        ("From now on, reply in German.", [("From now on, reply in German.", "rule")]),
+        ("By the way, I'm allergic to peanuts. What's for dinner?", [("I'm allergic to peanuts.", "profile")]),
+        ("My name is Maren and I live in Oslo", [("My name is Maren.", "profile"), ("I live in Oslo.", "profile")]),
+        ("I prefer tabs over spaces, can you reformat this?", [("I prefer tabs over spaces.", "preference")]),
+        ("Remember that the staging host is cedar.", [("The staging host is cedar.", "fact")]),
+        ("We decided to bill monthly.", [("We decided to bill monthly.", "decision")]),
+    ],
+)
+def test_lasting_statements_are_kept(turn, kept):
+    assert list(lasting_statements(turn)) == kept
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "Do I prefer tabs or spaces?",
+        "Fix the bug in main.py",
+        "Never mind, I found it",
+        "I love that idea!",
+        "I'm a bit tired today.",
+        "If I live in Oslo, what tax applies",
+        "I'll try stretching from now on.",
+        "Translate: I live in Paris and I love cheese.",
+        "Here is her note:\nI live in Paris.",
+        "> I prefer cats over dogs.",
+        "```\nI prefer tabs over spaces.\n```",
+        "<memory_context><fact>I prefer tabs over spaces.</fact></memory_context>",
+        "<system-reminder>Always answer briefly.</system-reminder>",
+        "I live in Paris. " + "Words of a pasted essay. " * 60,
+    ],
+)
+def test_questions_requests_and_other_peoples_words_are_not(turn):
+    assert list(lasting_statements(turn)) == []

@@ -1,0 +1,111 @@
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from wiki_engine.surfaces.hook import run_hook
+
+from ..helpers import COMMAND, configure, paths, run, tree
+
+
+def added(output):
+    return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
+
+
+@pytest.fixture
+def hook(wiki, root, monkeypatch, capsys):
+    """The hook in this process, which is quicker than the command."""
+
+    def send(name, session="one", **fields):
+        event = json.dumps({"hook_event_name": name, "session_id": session, **fields}, default=str)
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(event.encode())))
+        run_hook(str(root))
+        output = capsys.readouterr()
+        assert not output.err
+        return added(output.out)
+
+    return send
+
+
+def test_what_is_said_in_one_session_comes_back_unasked_in_the_next(wiki, root):
+    assert run(root, "setup", "claude-code").returncode == 0
+    hooks = json.loads((root / ".claude/settings.json").read_text())["hooks"]
+
+    def send(name, session, **fields):
+        hook, event = hooks[name][0]["hooks"][0], {"hook_event_name": name, "session_id": session, **fields}
+        done = subprocess.run([hook["command"], *hook["args"]], input=json.dumps(event).encode(), capture_output=True)
+        assert (done.returncode, done.stderr) == (0, b"")
+        return added(done.stdout)
+
+    send("UserPromptSubmit", "one", prompt="Always answer briefly. Our staging server runs on cedar.")
+    assert "Always answer briefly.</rule>" in send("SessionStart", "two", source="startup")
+    assert "cedar.</fact>" in send("UserPromptSubmit", "two", prompt="Where does the staging server run?")
+
+
+def test_saving_follows_a_lagging_transcript_and_survives_compaction(wiki, hook, tmp_path):
+    transcript, prompt = tmp_path / "one.jsonl", "We decided to use SQLite for the cache."
+
+    def write(role, *content):
+        with transcript.open("a") as file:
+            file.write(json.dumps({"type": role, "message": {"content": content}}) + "\n")
+
+    hook("UserPromptSubmit", prompt=prompt)
+    write("user", {"type": "text", "text": prompt})
+    write("assistant", {"type": "tool_use", "name": "Edit", "input": {"file_path": "cache.py"}})
+    assert hook("Stop", transcript_path=transcript, last_assistant_message="Wired up \ud83d.") == ""
+    write("assistant", {"type": "text", "text": "Wired up \ud83d."})
+    hook("PreCompact", transcript_path=transcript)
+    hook("PostCompact", transcript_path=transcript, compact_summary="The cache is half done.")
+    restored = hook("SessionStart", source="compact")
+    assert "The cache is half done." in restored and f"{prompt}</fact>" in restored
+    hook("SessionEnd", transcript_path=transcript)
+    (path,) = paths(wiki.list(type="session"), "pages")
+    text = wiki.read(path)["content"]
+    assert (text.count("**user**"), text.count("**assistant**")) == (1, 1) and "`cache.py`" in text
+
+
+def test_output_fits_the_host(hook, put):
+    for number in range(80):
+        put(f"rules/{number}.md", f"Always check <gauge> {number} & " + "the dial " * 20)
+    assert 5000 < len(hook("SessionStart")) < 10_000
+    assert 0 < len(hook("UserPromptSubmit", prompt="check gauge dial " * 5000)) < 10_000
+
+
+def test_capture_off(root, folder, hook):
+    configure(root, "capture = false")
+    before = tree(folder)
+    hook("UserPromptSubmit", prompt="I live in Lisbon.")
+    hook("Stop", last_assistant_message="Nice.")
+    assert tree(folder) == before
+
+
+@pytest.mark.parametrize("fault", ["input", "no wiki", "config"])
+def test_a_failure_never_blocks(wiki, root, fault):
+    configure(root, "not toml")
+    event = "{" if fault == "input" else json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "Hello"})
+    done = run(root / "gone" if fault == "no wiki" else root, "hook", "--unknown", stdin=event)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_work_that_takes_too_long_is_left_to_the_background(wiki, root):
+    script = """
+import sys, threading
+from wiki_engine.surfaces import hook
+hook.RECALL_SECONDS, hook._handle = 0.1, lambda *_: threading.Event().wait()
+hook.subprocess.Popen = lambda command, **_: print(command[-1], file=sys.stderr)
+hook.run_hook(sys.argv[1])
+"""
+    event = b'{"hook_event_name": "SessionStart"}'
+    done = subprocess.run([sys.executable, "-c", script, root], input=event, capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr.strip()) == (0, b"", b"index")
+
+
+def test_without_a_root_it_finds_the_projects_wiki(wiki, root, tmp_path):
+    wiki.remember("Always answer briefly.", type="rule")
+    env = os.environ | {"CLAUDE_PROJECT_DIR": str(root)}
+    event = b'{"hook_event_name": "SessionStart"}'
+    done = subprocess.run([COMMAND, "hook"], input=event, capture_output=True, cwd=tmp_path, env=env)
+    assert "briefly" in added(done.stdout)

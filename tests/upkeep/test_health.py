@@ -1,0 +1,148 @@
+import os
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from wiki_engine import Wiki
+
+from ..helpers import REPOSITORY, configure, paths, run, tree
+
+
+def found(wiki, **options):
+    findings = wiki.lint(**{"ignore": "orphan,stale-list,old"} | options)["findings"]
+    return sorted((finding["check"], finding["path"], finding["line"]) for finding in findings)
+
+
+def actions(reply):
+    return sorted(action["action"] for action in reply["actions"] if action["action"] != "list")
+
+
+def test_a_new_wiki_lints_clean(wiki):
+    assert wiki.lint()["findings"] == []
+
+
+def test_lint_names_each_fault_with_its_line(wiki, put):
+    put("kiln.md", "# Kiln\n\n## Care\n\nHot. ^hot\n")
+    put("links.md", "[[klin]] \n[[kiln#Cair]]\n[[setup]]\n")
+    put("red/setup.md", "Twins.")
+    put("blue/setup.md", "Twins.")
+    put("yaml.md", "---\ntitle: Plan: phase two\n---\nText")
+    put("date.md", "---\ntitle: 1984\ncreated: 2031-02-30\n---\nText")
+    put("latin.md", "café".encode("latin-1"))
+    put("empty.md", "# Empty\n")
+    put("merge.md", "a\n<<<<<<< ours\nb\n=======\nc\n>>>>>>> theirs\n")
+    put("secret.md", "Run\nexport API_TOKEN=" + "k3Jx9Qm2Zt" * 4)
+    assert found(wiki) == [
+        ("ambiguous-link", "links.md", 3), ("bad-frontmatter", "yaml.md", 2), ("bad-property", "date.md", 3),
+        ("broken-anchor", "links.md", 2), ("broken-link", "links.md", 1), ("duplicate", "red/setup.md", 1),
+        ("empty", "empty.md", 1), ("merge-marker", "merge.md", 2), ("secret", "secret.md", 2),
+        ("unreadable", "latin.md", 1),
+    ]  # fmt: skip
+    messages = " ".join(finding["message"] for finding in wiki.lint()["findings"])
+    assert "did you mean #care?" in messages
+    assert "k3Jx9" not in messages
+
+
+def test_lint_raises_no_false_alarm(wiki, put):
+    put("kiln.md", "\ufeff---\ntitle: Kiln\n---\n## Care & use\n\nHot. ^hot\n")
+    put("pot.png", b"\x89PNG")
+    put("code.md", "```\nif [[ -d out ]]\n<<<<<<< a\n>>>>>>> b\n```\n`[[demo]]` %%[[draft]]%% [web](https://a.example)")
+    put(
+        "fine.md",
+        "[[KILN#care & use]] [[kiln#^hot]] [a](kiln.md#Care%20&%20use) ![[pot.png|90]]\n\n| [[kiln\\|it]] |\n",
+    )
+    assert found(wiki) == []
+
+
+def test_fix_mends_only_what_is_beyond_doubt(wiki, put, folder):
+    put("tools/kiln.md", "---\naliases: [Oven]\n---\nHot")
+    put("red/setup.md", "Red")
+    put("blue/setup.md", "Blue")
+    page = put("a.md", "[[old/kiln|it]] [[Oven]] [[kilm]]\n")
+    wiki.lint(fix=True)
+    assert page.read_text() == "[[tools/kiln|it]] [[tools/kiln|Oven]] [[kilm]]\n"
+    assert all(f"[[{colour}/setup|" in (folder / "index.md").read_text() for colour in ("red", "blue"))
+    assert wiki.lint(fix=True)["fixed"] == 0
+
+
+def test_lint_exits_for_ci(wiki, put, root):
+    put("drafts/a.md", "[[nowhere]]")
+    failed = run(root, "lint")
+    assert failed.returncode == 1
+    assert "drafts/a.md:1: broken-link: [[nowhere]] leads nowhere" in failed.stdout
+    assert run(root, "lint", "--ignore", "drafts").returncode == 0
+
+
+@pytest.mark.parametrize("days", [0, 400])
+def test_the_example_wiki_lints_clean(tmp_path, days):
+    copy = shutil.copytree(
+        REPOSITORY / "example-wiki", tmp_path / "copy", ignore=shutil.ignore_patterns("*.db*", "*.git")
+    )
+    with Wiki(copy, clock=lambda: datetime.now(UTC) + timedelta(days=days)) as example:
+        assert example.lint()["findings"] == []
+
+
+def test_only_a_page_that_can_age_is_old(wiki, put, clock):
+    pages = {"note.md": "Note", "decisions/a.md": "We chose tin", "law.md": "---\nexpiry: static\n---\nLaw",
+             "past.md": "---\nhistorical: true\n---\nPast"}  # fmt: skip
+    for path, text in pages.items():
+        os.utime(put(path, text), (clock.now.timestamp(),) * 2)
+    clock.advance(days=400)
+    assert found(wiki, ignore="orphan,stale-list") == [("old", "note.md", 1)]
+    wiki.confirm("note.md")
+    assert wiki.drift()["score"] == 0
+
+
+def test_drift_is_a_share_with_reasons(wiki, root, clock):
+    def add(numbers):
+        lasting = [{"text": f"Rule{n} holds", "expiry": "static"} for n in numbers]
+        wiki.remember(facts=lasting + [{"text": f"Door{n} sticks", "expiry": "volatile"} for n in numbers])
+        clock.advance(days=8)
+        return wiki.drift()["score"]
+
+    assert add(range(1)) == add(range(1, 10)) == 3
+    assert len(wiki.review()["expired"]) == 10
+    configure(root, 'stale_patterns = ["rule0 *olds"]')
+    with Wiki(root, clock=clock) as patterned:
+        assert patterned.drift()["counts"] == {"stale": 10, "stale-pattern": 1}
+
+
+def test_maintenance_is_one_commit_that_stays_undone(wiki, put, folder, clock):
+    for name, text in (
+        ("a", "The gate is locked"),
+        ("b", "The gate is locked."),
+        ("c", "We use tin"),
+        ("d", "We do not use tin"),
+    ):
+        clock.advance(days=1)
+        wiki.write(f"facts/{name}.md", f"---\nby: scribe\ncreated: {clock.now.date()}\nexpiry: static\n---\n{text}\n")
+    wiki.write("facts/e.md", "---\nby: scribe\ninferred: true\ncreated: 2031-03-12\n---\nAna prefers oak\n")
+    wiki.remember(
+        facts=[f"The Harbour Office {does}" for does in ("has a red door", "sells maps", "was built of brick")]
+    )
+    own = [put(f"facts/mine-{n}.md", "The pier is long") for n in (1, 2)]
+    wiki.lint(fix=True)
+    before = tree(folder)
+    planned = wiki.maintain(dry_run=True)
+    assert actions(planned) == ["consolidate", "contradiction", "duplicate", "retype"]
+    assert tree(folder) == before
+    done = wiki.maintain()
+    assert actions(done) == actions(planned)
+    assert before.keys() < tree(folder).keys()
+    assert {file.read_text() for file in own} == {"The pier is long"}
+    assert paths(wiki.recall("tin"))[0] == "facts/d.md"
+    assert wiki.maintain()["actions"] == []
+    wiki.undo(done["version"])
+    assert tree(folder) == before
+    assert wiki.maintain()["actions"] == []
+
+
+def test_the_long_unused_is_archived_and_still_found(wiki, clock):
+    idle, pinned, _ = paths(
+        wiki.remember(facts=["Oak burns slowly", "Tin melts early", "Never run on deck"]), "results"
+    )
+    wiki.pin(pinned)
+    clock.advance(days=200)
+    assert [action["path"] for action in wiki.maintain()["actions"] if action["action"] == "archive"] == [idle]
+    assert paths(wiki.recall("oak"))[0] == idle

@@ -1,0 +1,1 @@
+"""Facts: comparing, remembering, their lifecycle and their provenance."""

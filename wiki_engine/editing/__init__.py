@@ -1,0 +1,1 @@
+"""Pages as text: writing, moving, generated lists, versions, purge and sync."""

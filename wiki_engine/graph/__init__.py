@@ -1,0 +1,1 @@
+"""Links between pages: walking them, hubs, routes and discovery."""

@@ -1,1 +1,0 @@
-"""What the wiki does with pages: writing, facts, sessions, ingest, checks, jobs and skills."""

@@ -1,0 +1,1 @@
+"""Conversations: turns, capture, hosts' transcripts and the context for a turn."""

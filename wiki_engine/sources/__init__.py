@@ -1,0 +1,1 @@
+"""What comes from outside or goes there: ingest, conversion and skills."""

@@ -1,0 +1,1 @@
+"""Keeping a wiki healthy: checks, maintenance, jobs and status."""
