@@ -32,6 +32,9 @@ class Settings:
     capture: bool = True
     mask_personal: bool = False
     mask_names: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    never_send: tuple[str, ...] = ()
+    attachment_megabytes: int = 10
     personal: str = _own("")
     wikis: tuple[str, ...] = _own(())
     ingest_folders: tuple[str, ...] = _own(())
@@ -39,6 +42,7 @@ class Settings:
     llm_url: str = _own("")
     llm_model: str = _own("")
     llm_key: str = _own("")
+    llm_command: str = _own("")
     research: bool = _own(False)
     sync_minutes: int = _own(0)
     tokens: tuple[str, ...] = _own(())
