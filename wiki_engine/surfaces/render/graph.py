@@ -1,0 +1,41 @@
+"""Links, routes and proposed edges."""
+
+from .text import Fields, Lines, Renderer, cyan, dim, red
+
+
+def proposed_edge(edge: Fields) -> str:
+    return f"{edge['confidence']:.2f} {edge['path']} {edge['relation']} {edge['to']}: {edge['reason']}"
+
+
+def _links(reply: Fields, request: Fields) -> Lines:
+    for edge in reply["outgoing"]:
+        yield _neighbour("→", edge)
+    for edge in reply["incoming"]:
+        yield _neighbour("←", edge)
+    for written in reply["unresolved"]:
+        yield f"→ {written}  {red('leads nowhere')}"
+
+
+def _neighbour(arrow: str, edge: Fields) -> str:
+    depth = edge.get("depth", 1)
+    about = [edge["relation"]]
+    if edge["state"] != "active":
+        about.append(edge["state"])
+    if edge.get("reason"):
+        about.append(edge["reason"])
+    if depth > 1:
+        about.append(f"through {edge['from']}")
+    return f"{'  ' * (depth - 1)}{arrow} {cyan(edge['path'])}  {dim(', '.join(about))}"
+
+
+def _discovered(reply: Fields, request: Fields) -> Lines:
+    for edge in reply["edges"]:
+        yield f"{proposed_edge(edge)} ({edge['state']})"
+
+
+def _route(reply: Fields, request: Fields) -> Lines:
+    for edge in reply["edges"]:
+        yield f"{edge['path']} {edge['relation']} {edge['to']}"
+
+
+RENDERERS: dict[str, Renderer] = {"links": _links, "discover": _discovered, "route": _route}

@@ -1,0 +1,33 @@
+"""What the wiki holds: lists of pages, exact matches, and the index's counts."""
+
+import re
+
+from .text import Fields, Lines, Renderer, cyan, dim, marked
+
+
+def _matches(reply: Fields, request: Fields) -> Lines:
+    pattern = re.compile(re.escape(request["pattern"]), re.IGNORECASE)
+    for match in reply["matches"]:
+        text = pattern.sub(lambda found: marked(found[0]), match["text"])
+        yield f"{cyan(match['path'])}:{match['line']}: {text}"
+    if not reply["matches"]:
+        yield "Nothing found."
+
+
+def _pages(reply: Fields, request: Fields) -> Lines:
+    for page in reply["pages"]:
+        state = dim(f"  ({page['state']})") if "state" in page else ""
+        yield f"{cyan(page['path'])}  {page['title']}{state}"
+    if len(reply["pages"]) < reply["total"] or not reply["total"]:
+        yield dim(f"{len(reply['pages'])} of {reply['total']:,} pages")
+
+
+def _indexed(reply: Fields, request: Fields) -> Lines:
+    totals = ", ".join(f"{reply[name]:,} {name}" for name in ("pages", "passages", "links"))
+    changes = ", ".join(f"{reply[name]:,} {name}" for name in ("added", "changed", "removed") if reply[name])
+    yield f"{totals} ({changes or 'nothing changed'})."
+    if reply["problems"]:
+        yield f"{reply['problems']:,} could not be read in full; `nexus-wiki lint` says why."
+
+
+RENDERERS: dict[str, Renderer] = {"search": _matches, "list": _pages, "index": _indexed}
