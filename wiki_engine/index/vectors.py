@@ -16,6 +16,7 @@ from ..pages.caller import notify, progress
 from ..pages.errors import WikiError
 from ..pages.settings import Settings
 from .database import IN, Database, listed
+from .second_tier import SecondTier
 
 if TYPE_CHECKING:
     import numpy as np
@@ -28,7 +29,7 @@ _UNRELATED = [
 ]  # fmt: skip
 
 
-def _in_context(title: str, heading: str, text: str) -> str:
+def in_context(title: str, heading: str, text: str) -> str:
     return "\n".join(part for part in (title if title[:40] not in text + heading else "", heading, text) if part)
 
 
@@ -36,6 +37,7 @@ class Vectors:
     def __init__(self, db: Database, settings: Settings, embedder: Embedder | None) -> None:
         self._db, self._settings, self._embedder = db, settings, embedder
         self._is_given = embedder is not None
+        self.transformer = SecondTier(db, embedder is None and settings.model.lower() == "default")
         self._searcher = ThreadPoolExecutor(1)
         self._loading = threading.Lock()
         self._failed_at = 0.0
@@ -162,13 +164,12 @@ class Vectors:
         db = self._db
         blobs, width = {row["id"]: row["vector"] for row in rows}, db.get("width")
         if wanted := [row for row in rows if row["vector"] is None]:
-            vectors = self.embed(embedder, [_in_context(*row[1:4]) for row in wanted])
+            vectors = self.embed(embedder, [in_context(*row[1:4]) for row in wanted])
             if vectors is None:
                 return False
             if width and width != vectors.shape[1]:
                 return True  # every passage waits again, and these rows may hold vectors of the old width
-            scaled = np.round(vectors * 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12))
-            blobs |= {row["id"]: vector.tobytes() for row, vector in zip(wanted, scaled.astype(np.int8), strict=True)}
+            blobs |= {row["id"]: vector.tobytes() for row, vector in zip(wanted, quantized(vectors), strict=True)}
         if not width:
             db.put("chance", self._measure_chance(embedder))
         with db.lock(), db.transaction("immediate"):
@@ -227,3 +228,11 @@ def unit_rows(blobs: list[bytes | None], width: int) -> np.ndarray:
     joined = b"".join(blob or bytes(width) for blob in blobs)
     rows = np.frombuffer(joined, np.int8).reshape(len(blobs), width).astype(np.float32)
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))
+
+
+def quantized(vectors: np.ndarray) -> np.ndarray:
+    """Each row scaled to the range of int8, which keeps its direction."""
+    import numpy as np
+
+    largest = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
+    return np.asarray(np.round(vectors * 127 / largest), np.int8)
