@@ -1,5 +1,6 @@
 """The only indexer. It makes the index say what the disk says, and never writes a page."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -10,10 +11,11 @@ from pathlib import Path
 from ..pages.caller import progress
 from ..pages.links import link_name, matches
 from ..pages.paths import is_page
+from ..pages.selection import Selection
 from .database import IN, Database, listed
 from .derive import derive_all
 from .rows import Resolver, Words, remove_page, store_page, store_words
-from .scan import ATTACHMENT, scan, scan_only
+from .scan import ATTACHMENT, Listing, Verdicts, list_files, signatures
 
 WORDS_BATCH = 10_000  # passages
 
@@ -24,12 +26,32 @@ class Reconciler:
     def __init__(self, db: Database, folder: Path, in_spare_time: Callable[[], object]) -> None:
         self._db, self._folder, self._in_spare_time = db, folder, in_spare_time
         self._known: tuple[str | None, dict[str, int]] = (None, {})
+        self._verdicts: Verdicts | None = None
+        self._rules = ""  # the digest of the top folder's rules at the last whole scan
+
+    def selection(self) -> Selection:
+        """Which files belong to the wiki at this moment."""
+        return Selection(self._db.file.parents[1], self._folder)
+
+    def listing(self, selection: Selection | None = None) -> Listing:
+        """Scan the whole pages folder."""
+        listing = list_files(selection or self.selection(), self._verdicts)
+        self._verdicts = listing.verdicts
+        return listing
 
     def __call__(self, only: Collection[str] | None = None) -> Counter[str]:
         """Reconcile every file, or only those named. Counts the pages added, changed and removed."""
         counts: Counter[str] = Counter()
-        disk = scan(self._folder) if only is None else scan_only(self._folder, only)
+        selection = self.selection()
+        rules = selection.rules_in("").digest
+        if self._verdicts is None:
+            self._verdicts = json.loads(self._db.get("verdicts") or "{}")
+        if only is None or self._rules not in ("", rules):
+            only, disk = None, self.listing(selection).files
+        else:
+            disk = signatures(self._folder, [path for path in only if not selection.why_ignored(path)])
         if not (stale := self.differing(disk, only)) and self._known[0]:
+            self._rules = rules
             return counts
         db, seen = self._db, self._known[0]
         with db.lock():
@@ -38,7 +60,7 @@ class Reconciler:
                 db.reset()  # a first index was cut off between its commits
             # The scan was only a hint: another process may have written while this one waited for the lock.
             stale = stale if db.get("files") == seen else self.differing(disk, only)
-            disk = scan_only(self._folder, stale)
+            disk = signatures(self._folder, [p for p in stale if p in disk or not selection.why_ignored(p)])
             known = dict(self._signatures())
             with db.transaction("immediate"):
                 renamed = {link_name(path) for path in stale if (path in disk) != (path in known)}
@@ -46,11 +68,12 @@ class Reconciler:
                     self._update(stale, disk, renamed, known, counts)
                 version = os.urandom(8).hex()
                 db.put("files", version)
+                db.put("verdicts", json.dumps(self._verdicts))
                 if counts or renamed:
                     db.put("generation", version)
                 if counts and only is None:
                     db.put("uncommitted", 1)
-            self._known = (version, known)
+            self._known, self._rules = (version, known), rules
         return counts
 
     def _signatures(self) -> dict[str, int]:

@@ -1,9 +1,14 @@
 """Page paths: what a request may name, and readable names for new pages."""
 
+import os
 import re
 import unicodedata
 
 from .errors import InvalidError
+
+NAME_BYTES = 255  # the longest name of a file on common disks
+NEW_NAME_BYTES = 240  # leaves room for the name of a conflict's copy
+SLUG_BYTES = 180
 
 _UNPORTABLE = re.compile(r'[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)', re.I)
 
@@ -17,14 +22,26 @@ def is_page(path: str) -> bool:
     return path[-3:].lower() == ".md"
 
 
+def exact_path(path: str) -> str:
+    """Check that a path from the disk, the index or git stays in the pages folder. However odd, it is not respelled."""
+    has_windows_syntax = os.name == "nt" and re.search(r"[\\:]", path)
+    if has_windows_syntax or "\0" in path or any(not part or part.startswith(".") for part in path.split("/")):
+        raise _outside(path)
+    return path
+
+
+def _outside(path: str) -> InvalidError:
+    return InvalidError(f"'{path}' is not inside the pages folder. Give a relative path without dot-folders.")
+
+
 def inner_path(path: str) -> str:
-    """Check that a path stays in the pages folder, and spell it with `/`."""
+    """Check that a request's path stays in the pages folder, and spell it with `/`."""
     spelled = path.strip().replace("\\", "/")
     parts = [part for part in spelled.split("/") if part not in ("", ".")]
     if not parts or re.match(r"/|[A-Za-z]:/|~/", spelled) or any(part.startswith(".") for part in parts):
-        raise InvalidError(f"'{path}' is not inside the pages folder. Give a relative path without dot-folders.")
-    if re.search(r"[\x00-\x1f\ud800-\udfff]", spelled) or any(len(part.encode()) > 240 for part in parts):
-        raise InvalidError("A file name cannot hold control characters or more than 240 bytes. Choose another.")
+        raise _outside(path)
+    if re.search(r"[\x00-\x1f\ud800-\udfff]", spelled) or any(len(part.encode()) > NAME_BYTES for part in parts):
+        raise InvalidError(f"A file name cannot hold control characters or over {NAME_BYTES} bytes. Choose another.")
     return "/".join(parts)
 
 
@@ -37,6 +54,8 @@ def page_path(path: str) -> str:
 
 
 def check_portable(path: str) -> None:
+    if len(path.rpartition("/")[2].encode()) > NEW_NAME_BYTES:
+        raise InvalidError(f"A new file's name cannot hold more than {NEW_NAME_BYTES} bytes. Choose a shorter one.")
     if _UNPORTABLE.search(path):
         raise InvalidError(
             f"'{path}' cannot be a file on Windows. Avoid < > : \" | ? *, a final dot or space, and names like CON."
@@ -55,5 +74,5 @@ def slug(text: str, length: int = 60) -> str:
     name = "-".join(words.split())
     if len(name) > length:
         name = name[: length + 1].rpartition("-")[0] or name[:length]
-    name = name.encode()[:180].decode(errors="ignore") or "page"
+    name = name.encode()[:SLUG_BYTES].decode(errors="ignore") or "page"
     return name + "-page" if _UNPORTABLE.search(name) else name

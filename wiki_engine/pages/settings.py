@@ -1,6 +1,7 @@
 """Where a wiki is, and its settings: the user's own, then the wiki's, then the environment."""
 
 import os
+import shlex
 import tomllib
 from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
@@ -9,10 +10,13 @@ from typing import Any
 from .caller import notify
 from .errors import InvalidError, NotFoundError
 from .frontmatter import as_list
+from .worktrees import in_main_worktree
 
 FORMAT = 1
 # A user who has chosen one of these for themselves keeps it in a cloned wiki too.
-_PRIVATE = {"capture": False, "mask_personal": True, "review": True}
+_PRIVATE = {"capture": False, "mask_personal": True, "review": True, "private_from_git": True}
+# The wiki's patterns come first and the user's own after them, so that the user's have the last word.
+_JOINED = ("exclude", "never_send")
 
 
 def _own(default: Any) -> Any:
@@ -35,6 +39,9 @@ class Settings:
     exclude: tuple[str, ...] = ()
     never_send: tuple[str, ...] = ()
     attachment_megabytes: int = 10
+    private_from_git: bool = False
+    title_keys: tuple[str, ...] = ()
+    date_keys: tuple[str, ...] = ()
     personal: str = _own("")
     wikis: tuple[str, ...] = _own(())
     ingest_folders: tuple[str, ...] = _own(())
@@ -57,6 +64,14 @@ class Settings:
     def folder(self) -> Path:
         return (self.root / self.pages).resolve()
 
+    @property
+    def is_adopted(self) -> bool:
+        """Whether the pages are a folder of the user's own, as after `init --here`."""
+        return not self.folder.is_relative_to(self.home)
+
+
+_SETTINGS = {setting.name: setting for setting in fields(Settings) if setting.name != "root"}
+
 
 def user_config() -> Path:
     from platformdirs import user_config_path
@@ -68,37 +83,60 @@ def find_root(root: str | os.PathLike[str] | None) -> Path:
     named = root or os.environ.get("NEXUS_WIKI_ROOT")
     start = Path(named or ".").expanduser().resolve()
     for folder in [start] if named else [start, *start.parents]:
-        if (folder / ".nexus").is_dir():
-            return folder
+        if ((shared := shared_root(folder)) / ".nexus").is_dir():
+            return shared
     raise NotFoundError(
         f"There is no wiki at {start}. Run `nexus-wiki init` there (`init --here` adopts existing notes), "
         "or pass --root."
     )
 
 
+def shared_root(folder: Path) -> Path:
+    """The folder itself or, in a second git worktree, its counterpart in the main one if that holds a wiki.
+
+    A worktree whose wiki has a history of its own keeps it, or what it remembers would be lost from sight.
+    """
+    if (folder / ".nexus" / "history.git").exists():
+        return folder
+    counterpart = in_main_worktree(folder)
+    return counterpart if counterpart and (counterpart / ".nexus").is_dir() else folder
+
+
 def load_settings(root: Path) -> Settings:
-    known = {setting.name: setting for setting in fields(Settings)[1:]}
     shared = root / ".nexus" / "config.toml"
     values: dict[str, Any] = {}
     for file in (user_config(), shared):
         for name, value in _read(file).items():
-            if name not in known:
+            if name not in _SETTINGS:
                 notify(f"{file} has an unknown setting, '{name}'; it is ignored.")
-            elif file == shared and known[name].metadata.get("own"):
+            elif file == shared and _SETTINGS[name].metadata.get("own"):
                 notify(f"'{name}' in {file} is ignored: it can only be set in {user_config()} or the environment.")
             elif file == shared and name in _PRIVATE and values.get(name) == _PRIVATE[name]:
                 continue
             else:
-                values[name] = _convert(known[name], value, str(file))
+                values[name] = _convert(_SETTINGS[name], value, str(file))
                 if file == shared and name in ("pages", "model"):
                     _check_inside(root, name, values[name])
-    for name, setting in known.items():
+    for name, setting in _SETTINGS.items():
         variable = f"NEXUS_WIKI_{name.upper()}"
         if os.environ.get(variable) and name not in ("format", "pages"):
             values[name] = _convert(setting, os.environ[variable], variable)
+    values |= {name: _joined(root, name) for name in _JOINED}
     settings = Settings(root, **values)
     _check_inside(root, "pages", settings.pages)
     return settings
+
+
+def current_exclude(root: Path) -> tuple[str, ...]:
+    """The `exclude` setting as the files have it at this moment, so that a running server obeys a change at once."""
+    return _joined(root, "exclude")
+
+
+def _joined(root: Path, name: str) -> tuple[str, ...]:
+    variable = f"NEXUS_WIKI_{name.upper()}"
+    given = [(str(file), _read(file).get(name)) for file in (root / ".nexus" / "config.toml", user_config())]
+    given.append((variable, os.environ.get(variable)))
+    return tuple(item for origin, value in given if value for item in _convert(_SETTINGS[name], value, origin))
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -116,6 +154,8 @@ def _read(file: Path) -> dict[str, Any]:
 
 def _convert(setting: Field[Any], value: Any, origin: str) -> Any:
     kind, word = type(setting.default), str(value).strip().lower()
+    if setting.name == "llm_command" and isinstance(value, list):
+        return shlex.join(map(str, value))
     if kind is tuple and isinstance(value, dict):
         return tuple(f"{name}={item}" for name, item in value.items())
     if kind is tuple and isinstance(value, str | list):
