@@ -1,12 +1,21 @@
 """Who is calling, and what to tell them besides the answer."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
 log = logging.getLogger("nexus-wiki")
+
+NAME_CHARS = 100
+_NAME_OF_A_PERSON = re.compile(r"\W*(?:user|person|.*\(web\))\W*", re.I | re.S)
+
+
+def names_a_person(name: str) -> bool:
+    """Whether pages and history show a person under this name, which no agent may therefore take."""
+    return bool(_NAME_OF_A_PERSON.fullmatch("".join(filter(str.isprintable, name))))
 
 
 @dataclass(frozen=True)
@@ -15,6 +24,13 @@ class Caller:
     is_agent: bool = False
     read_only: bool = False
     progress: Callable[[str, int, int], None] | None = None
+    sees_other_wikis: bool = True  # false for a guest, to whom the host's personal wiki is closed
+
+    def __post_init__(self) -> None:
+        name = self.name[:NAME_CHARS]
+        if self.is_agent and names_a_person(name):
+            name = "agent"
+        object.__setattr__(self, "name", name)
 
 
 current: ContextVar[Caller] = ContextVar("caller", default=Caller())  # noqa: B039 (frozen)
