@@ -1,62 +1,61 @@
 """Find and mask secrets, and on request personal details."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-_NAME = r"(?:api[_ -]?key|secret(?:[_-]?access)?(?:[_-]?key)?|token|passw(?:or)?d|pwd|(?:access|private|auth)[_-]?key)"
-# A group named `secret` narrows what is masked. The words are a quick test of whether to try the pattern.
-_SECRETS = (
-    (
-        "private key",
-        ("private key",),
-        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-        r"(?:(?s:.){0,10000}?-----END [A-Z ]{0,50}-----|[\w+/=\s]*[\w=])",
-    ),
-    ("key", ("akia", "asia", "aiza"), r"\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35})\b"),
-    (
-        "token",
-        ("sk-", "k_live", "k_test", "gh", "glpat", "xox", "hf_", "npm_", "pypi-"),
-        r"\b(?:sk-(?=[\w-]{0,99}\d)[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}|glpat-[\w-]{20,}"
-        r"|xox[abprs]-[\w-]{10,}|(?:hf|npm)_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})",
-    ),
-    ("token", ("github_pat_", "eyj"), r"\b(?:github_pat_\w{30,}|eyJ[\w-]{8,500}+\.eyJ[\w-]{8,}\.[\w-]{8,})"),
-    ("token", ("bearer",), r"\b(?i:bearer) +(?P<secret>(?=[\w.~+/-]{0,99}\d)[\w.~+/-]{20,}=*)"),
-    ("password", ("://",), r"://[^\s:/@]{0,100}:(?P<secret>(?![$<{\[*]|pass(?:word)?@)[^\s@/]{3,200})@"),
-    (
-        "secret",
-        ("key", "secret", "token", "pass", "pwd"),
-        rf"(?i:{_NAME})[\"'`*]{{0,2}}(?: *[=:] *| is )[\"'`]?(?![$<{{\[(]|(?i:your|example|changeme|https?:))"
-        r"(?P<secret>[A-Za-z0-9]{32,}[\w+/=-]*|(?=[^\s\"'`]{0,99}\d)(?=[^\s\"'`]{0,99}[A-Za-z])[^\s\"'`,;()\[\]]{8,}(?<!\.))",
-    ),
-)
+from .secret_rules import Verdict, compiled, suspects
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
 
 
-def find_secrets(text: str) -> Iterator[tuple[int, int, str]]:
-    """The start, end and kind of each secret, in order."""
-    lower, spans, reached = text.lower(), [], 0
-    for kind, words, pattern in _SECRETS:
-        if any(word in lower for word in words):
-            spans += [(*found.span(found.lastgroup or 0), kind) for found in _compiled(pattern).finditer(text)]
-    for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if start >= reached:
-            yield start, end, kind
-            reached = end
+def _apart(spans: Iterable[Span]) -> Iterator[Span]:
+    """The spans in order, with those that overlap joined. The earlier one names the kind."""
+    joined: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        if joined and span.start < joined[-1].end:
+            joined[-1] = joined[-1]._replace(end=max(span.end, joined[-1].end))
+        else:
+            joined.append(span)
+    return iter(joined)
 
 
-def mask_secrets(text: str) -> tuple[str, list[str]]:
-    """The text with its secrets masked, and their kinds."""
-    parts, kinds, cursor = [], [], 0
-    for start, end, kind in find_secrets(text):
-        parts += [text[cursor:start], f"(masked {kind})"]
-        kinds.append(kind)
-        cursor = end
-    return "".join(parts) + text[cursor:], kinds
+def _found(text: str, verdict: Verdict) -> Iterator[Span]:
+    return _apart(Span(each.start, each.end, each.kind) for each in suspects(text) if each.verdict is verdict)
+
+
+def find_secrets(text: str) -> Iterator[Span]:
+    """What is surely a secret, in order."""
+    return _found(text, Verdict.SURE)
+
+
+def find_doubts(text: str) -> Iterator[Span]:
+    """What may be a secret, but may as well be an id, a hash or an example."""
+    return _found(text, Verdict.MAYBE)
+
+
+def _mask(text: str, spans: Iterable[Span], held: str) -> tuple[str, list[str]]:
+    pieces, kinds, cursor = [], [], 0
+    for start, end, kind in spans:
+        if not is_held(text[start:end], held):
+            pieces += [text[cursor:start], f"(masked {kind})"]
+            kinds.append(kind)
+            cursor = end
+    return "".join(pieces) + text[cursor:], kinds
+
+
+def is_held(value: str, held: str) -> bool:
+    """A model sends a page back with its own line ends, so each line of the value is looked for by itself."""
+    return bool(held) and all(line in held for line in value.splitlines())
+
+
+def mask_secrets(text: str, held: str = "") -> tuple[str, list[str]]:
+    """The text with its secrets masked, and their kinds. Those that also stand in `held` are left."""
+    return _mask(text, find_secrets(text), held)
 
 
 _GIVEN_NAMES = """
@@ -69,20 +68,23 @@ _GIVEN_NAMES = """
 """.split()
 _FULL_NAME = r"[A-ZÀ-Þ][a-zß-ÿ]+(?:[ -][A-ZÀ-Þ][a-zß-ÿ]+){0,2}"
 _INTRODUCED = "my name is|call me|wife|husband|partner|son|daughter|friend|colleague|boss|manager|sister|brother"
+_EMAIL = r"(?<![\w.+-])([\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+)"
+_PHONE = r"(?<![\w+.-])(\+\d[\d ().-]{7,16}\d|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|0\d{2,4}[ /]\d{3,4} ?\d{3,5})\b"
+_INTRODUCED_NAME = rf"\b(?:(?i:{_INTRODUCED}),? |(?:Mrs?|Ms|Dr|Prof)\.? )({_FULL_NAME})"
+_COMMON_NAME = rf"\b((?:{'|'.join(_GIVEN_NAMES)})(?: {_FULL_NAME})?)\b"
+_LINK_TARGET = r"(\[\[[^\[\]|\n]{1,300})"
 
 
-def mask_personal(text: str, names: tuple[str, ...]) -> tuple[str, list[str]]:
-    """Mask emails, phone numbers and names: those listed, those introduced as names, and common given names."""
-    listed = "".join(f"|(?i:{re.escape(name)})" for name in sorted(names, key=len, reverse=True))
-    patterns = {
-        "email": r"(?<![\w.+-])()[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+",
-        "phone": r"(?<![\w+.-])()(?:\+\d[\d ().-]{7,16}\d"
-        r"|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|0\d{2,4}[ /]\d{3,4} ?\d{3,5})\b",
-        "name": rf"\b((?i:{_INTRODUCED}),? |(?:Mrs?|Ms|Dr|Prof)\.? ){_FULL_NAME}"
-        rf"|\b(?:(?:{'|'.join(_GIVEN_NAMES)})(?: {_FULL_NAME})?{listed})\b",
-    }
-    kinds = []
-    for kind, pattern in patterns.items():
-        text, count = _compiled(pattern).subn(rf"\1(masked {kind})", text)
-        kinds += [kind] * bool(count)
-    return text, kinds
+def mask_personal(text: str, names: tuple[str, ...], held: str = "") -> tuple[str, list[str]]:
+    """Mask emails, phone numbers and names: those listed, those introduced as names, and common given names.
+
+    A link's target is a path, and stays.
+    """
+    patterns = [("email", _EMAIL), ("phone", _PHONE), ("name", _INTRODUCED_NAME), ("name", _COMMON_NAME)]
+    patterns += [("name", rf"(?i)\b({re.escape(name)})\b") for name in names]
+    outside_links = compiled(_LINK_TARGET).sub(lambda link: "[" * len(link[0]), text)
+    spans = [
+        Span(*found.span(1), kind) for kind, pattern in patterns for found in compiled(pattern).finditer(outside_links)
+    ]
+    text, kinds = _mask(text, _apart(spans), held)
+    return text, list(dict.fromkeys(kinds))
