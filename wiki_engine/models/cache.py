@@ -4,7 +4,9 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ..pages.caller import progress
 from ..pages.paths import slug
@@ -53,3 +55,11 @@ def download(repository: str, revision: str, file: str, target: Path) -> None:
 
     check_hub(repository, revision, file)
     shutil.copyfile(hf_hub_download(repository, file, revision=revision), target)
+
+
+@cache
+def load_tokenizer(file: Path) -> Any:
+    """Loaded once in a process, since the two tiers and all open wikis share it."""
+    import model2vec_rs
+
+    return model2vec_rs.Tokenizer.from_file(str(file))

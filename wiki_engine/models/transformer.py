@@ -1,6 +1,7 @@
 """The small transformer of the second tier: downloaded once, and run on onnxruntime."""
 
 import os
+import re
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,15 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
-from .cache import cache_folder, download, installing
+from .cache import cache_folder, download, installing, load_tokenizer
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 NAME = f"{REPOSITORY}@{REVISION[:8]}"
 WIDTH = 384
 MAX_TOKENS = 256  # the length that the model's authors cut texts to
+MAX_CHARS = 8 * MAX_TOKENS
+# The share of a text's letters that stand in words which the model knows whole is about 0.9 for English,
+# 0.2 to 0.3 for other languages in the Latin script, and 0 for the rest.
+READABLE = 0.45
+JARGON = 20  # letters of unknown names and terms that do not count against a text
 _START, _END = 101, 102  # the ids of [CLS] and [SEP]
-_LETTERS_PER_TOKEN = 2  # with fewer, the model is spelling a text out rather than reading it
+_WORD = re.compile(r"[^\W\d_]+")
 
 _loading = threading.Lock()
 _loaded: dict[Path, "Transformer"] = {}
@@ -29,7 +35,6 @@ class Transformer:
 
     def __init__(self, folder: Path) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reports to its maker unless told not to
-        import model2vec_rs
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -37,18 +42,31 @@ class Transformer:
         options.enable_cpu_mem_arena = False  # an arena keeps the memory of the longest text for good
         options.log_severity_level = 3  # errors only
         self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
-        self._tokenizer = model2vec_rs.Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._vector = lru_cache(64)(self._run)  # a fact is compared, then stored: the same text twice
+        self._tokenizer = load_tokenizer(folder / "tokenizer.json")
+        self.vector = lru_cache(512)(self._run)  # a fact is compared and then stored; a query goes to several wikis
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """A unit vector for each text, or zeros for one that the model cannot read."""
-        return np.array([self._vector(text) for text in texts], np.float32).reshape(len(texts), WIDTH)
+        vectors = np.zeros((len(texts), WIDTH), np.float32)
+        for row, text in enumerate(texts):
+            if self.known_share(text, excused=JARGON) >= READABLE:
+                vectors[row] = self.vector(text)
+        return vectors
+
+    def known_share(self, text: str, excused: int = 0) -> float:
+        """The share of a text that is in words the model knows, leaving out `excused` letters of unknown ones."""
+        words = _WORD.findall(text[:MAX_CHARS])
+        if not words:
+            return 0
+        latin = [word for word in words if word.isascii()]
+        pieces = np.diff(self._tokenizer.tokenize(latin, max_length=None)[1])
+        known = sum(len(word) for word, count in zip(latin, pieces, strict=True) if count == 1)
+        unknown = sum(map(len, latin)) - known
+        counted = len("".join(words).encode()) - min(unknown, excused)  # in bytes: a Chinese character says more
+        return known / counted if counted else 1
 
     def _run(self, text: str) -> np.ndarray:
-        text = text[: MAX_TOKENS * 8].encode(errors="replace").decode()
-        tokens = self._tokenizer.tokenize([text], max_length=None)[0]
-        if not len(tokens) or len("".join(text.split())) < _LETTERS_PER_TOKEN * len(tokens):
-            return np.zeros(WIDTH, np.float32)
+        tokens = self._tokenizer.tokenize([text[:MAX_CHARS].encode(errors="replace").decode()], max_length=None)[0]
         ids = np.array([[_START, *tokens[: MAX_TOKENS - 2], _END]], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = self._session.run(None, inputs)[0][0].mean(axis=0)
@@ -57,8 +75,8 @@ class Transformer:
 
 def load_transformer() -> Transformer:
     """The one transformer of this process, which all its wikis share."""
-    folder = install()
     with _loading:
+        folder = install()
         if folder not in _loaded:
             _loaded[folder] = Transformer(folder)
         return _loaded[folder]
@@ -69,6 +87,21 @@ def install() -> Path:
     folder = cache_folder(NAME)
     if not folder.is_dir():
         with installing(folder, REPOSITORY) as made:
-            download(REPOSITORY, REVISION, "tokenizer.json", made / "tokenizer.json")
             download(REPOSITORY, REVISION, "onnx/model_quantized.onnx", made / "model.onnx")
+            download(REPOSITORY, REVISION, "tokenizer.json", made / "tokenizer.json")
     return folder
+
+
+def token_table() -> np.ndarray:
+    """The model's first layer, a row for each token, up to a common scale and offset."""
+    from google.protobuf.empty_pb2 import Empty
+    from google.protobuf.unknown_fields import UnknownFieldSet
+
+    def fields(message: bytes, number: int) -> list[bytes]:
+        return [field.data for field in UnknownFieldSet(Empty.FromString(message)) if field.field_number == number]
+
+    # An ONNX file is a protocol buffer, and these are the numbers of its fields.
+    graph, initializer, name, raw_data = 7, 5, 8, 9
+    tensors = fields(fields((install() / "model.onnx").read_bytes(), graph)[0], initializer)
+    table = next(t for t in tensors if fields(t, name) == [b"embeddings.word_embeddings.weight_quantized"])
+    return np.frombuffer(fields(table, raw_data)[0], np.uint8).reshape(-1, WIDTH).astype(np.float32)

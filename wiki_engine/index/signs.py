@@ -1,0 +1,85 @@
+"""How vectors are kept. A passage's vector is stored as int8; sqlite-vec holds only its signs, to pick candidates."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .database import Database
+
+if TYPE_CHECKING:
+    import numpy as np
+
+MOST_NEAREST = 4096  # sqlite-vec's own limit
+
+
+def to_blobs(vectors: np.ndarray) -> list[bytes]:
+    """Each row is scaled to the range of int8, which keeps its direction."""
+    import numpy as np
+
+    largest = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
+    return [row.tobytes() for row in np.round(vectors * 127 / largest).astype(np.int8)]
+
+
+def unit_rows(blobs: Sequence[bytes | None], width: int) -> np.ndarray:
+    """Stored vectors as a matrix of unit rows; a missing one is zero."""
+    import numpy as np
+
+    joined = b"".join(blob or bytes(width) for blob in blobs)
+    return unit(np.frombuffer(joined, np.int8).reshape(len(blobs), width).astype(np.float32))
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    import numpy as np
+
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))
+
+
+def page_means(pages: Sequence[int], stored: Sequence[tuple[int, bytes]], width: int) -> np.ndarray:
+    """For each page, the unit mean of the vectors that are stored with its id, or zeros."""
+    import numpy as np
+
+    row_of = {page: row for row, page in enumerate(pages)}
+    sums = np.zeros((len(pages), width), np.float32)
+    for page, blob in stored:
+        sums[row_of[page]] += unit_rows([blob], width)[0]
+    return unit(sums)
+
+
+@dataclass(frozen=True)
+class Signs:
+    """One sqlite-vec table, by passage id. Where the extension cannot be loaded, it holds and finds nothing."""
+
+    db: Database
+    table: str
+
+    def create(self, width: int) -> None:
+        if not self.db.knn_problem:
+            bits = -(-width // 8) * 8
+            self.db.rows(f"drop table if exists {self.table}")
+            self.db.rows(f"create virtual table {self.table} using vec0 (signs bit[{bits}], chunk_size = 4096)")
+
+    def add(self, vectors: Sequence[tuple[int, bytes]]) -> None:
+        import numpy as np
+
+        if vectors and not self.db.knn_problem:
+            matrix = np.frombuffer(b"".join(blob for _, blob in vectors), np.int8).reshape(len(vectors), -1)
+            signs = zip(vectors, np.packbits(matrix > 0, axis=1), matrix.any(axis=1), strict=True)
+            rows = [(id_, bits.tobytes()) for (id_, _), bits, is_set in signs if is_set]
+            self.db.each(f"insert into {self.table} (rowid, signs) values (?, vec_bit(?))", rows)
+
+    def remove(self, ids: Sequence[int]) -> None:
+        if not self.db.knn_problem:
+            self.db.each(f"delete from {self.table} where rowid = ?", [(id_,) for id_ in ids])
+
+    def nearest(self, vector: np.ndarray, count: int, among: str = "", values: tuple[Any, ...] = ()) -> list[int]:
+        """The ids of the nearest passages. `among` selects the ids to choose from, before the search."""
+        import numpy as np
+
+        if self.db.knn_problem or not vector.any():
+            return []
+        sql = f"select rowid from {self.table} where signs match vec_bit(?) and k = ?"
+        if among:
+            sql += f" and rowid in ({among})"
+        return self.db.column(sql, np.packbits(vector > 0).tobytes(), min(count, MOST_NEAREST), *values)
