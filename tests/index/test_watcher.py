@@ -1,7 +1,9 @@
+import errno
 import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -106,3 +108,32 @@ def test_without_a_watcher_status_compares_with_the_disk(wiki, put):
     put("a.md", "alpha")
     status = wiki.status()
     assert (status["pages"], status["caught_up"], status["watching"]) == (before + 1, 1, False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+def test_when_watches_run_out_answers_scan_the_disk(watched, put, monkeypatch):
+    from watchdog.observers.inotify_c import InotifyFD
+
+    def add_callback(self, path, *rest, add=InotifyFD.add_callback):
+        if path.endswith(b"late"):
+            raise OSError(errno.ENOSPC, "inotify watch limit reached")
+        return add(self, path, *rest)
+
+    monkeypatch.setattr(InotifyFD, "add_callback", add_callback)
+    for word in ("alpha", "omega"):
+        put("late/a.md", word)
+        assert found(watched, word) == ["late/a.md"]
+    assert not watched.status()["watching"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+def test_when_the_queue_overflows_the_disk_is_scanned(watched, put, monkeypatch):
+    from watchdog.observers.inotify import InotifyWatchGroup
+
+    def lose_pages(self, event, deliver=InotifyWatchGroup.on_event):
+        self.on_events_lost() if event.name == b"a.md" else deliver(self, event)
+
+    assert found(watched, "alpha") == []
+    monkeypatch.setattr(InotifyWatchGroup, "on_event", lose_pages)
+    put("a.md", "alpha")
+    assert found(watched, "alpha") == ["a.md"]

@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,7 +13,8 @@ import Stemmer
 
 from ..pages import limits
 from ..pages.caller import notify
-from ..pages.errors import WikiError
+from ..pages.errors import NotFoundError, WikiError
+from .location import index_file
 
 # The same choice as sqlite-utils makes, since two drivers in one process do not see each other's locks.
 if TYPE_CHECKING or not find_spec("pysqlite3"):
@@ -24,8 +25,10 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"4/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"5/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
+BUSY_SECONDS = 30  # how long a statement waits for another process's write
+BLOCK_BYTES = 8192  # SQLite's unit of storage
 PAGE_BITS = 22  # a passage's id, shifted right by this, is its page's id
 _CONTENTLESS = ", content = '', contentless_delete = 1" if sqlite3.sqlite_version_info >= (3, 43) else ""
 
@@ -76,11 +79,30 @@ def is_damage(error: Exception) -> bool:
     return isinstance(error, sqlite3.DatabaseError) and any(sign in str(error) for sign in signs)
 
 
+def _remove(file: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{file}{suffix}").unlink(missing_ok=True)
+
+
+def _write_empty(file: Path) -> None:
+    """Make the file an empty index in one step, leaving none of its old content on disk."""
+    from sqlite_utils import Database as Tables
+
+    with closing(sqlite3.connect(":memory:")) as empty, closing(sqlite3.connect(file, timeout=BUSY_SECONDS)) as target:
+        tables = Tables(empty, execute_plugins=False)
+        tables.execute(f"pragma page_size = {BLOCK_BYTES}")
+        tables.executescript(SCHEMA)
+        tables.table("meta").insert_all([{"key": "uncommitted", "value": 1}, {"key": "version", "value": VERSION}])
+        target.executescript(f"pragma page_size = {BLOCK_BYTES}; pragma journal_mode = wal")
+        empty.backup(target)
+        target.executescript("pragma wal_checkpoint(truncate)")
+
+
 class Database:
     """One connection for each thread. Whoever writes holds `lock()`, which spans processes."""
 
     def __init__(self, home: Path) -> None:
-        self.file = home / "index.db"
+        self.home, self.file = home, index_file(home)
         self.knn_problem = ""
         self._local = threading.local()
         self.thread_lock = threading.RLock()
@@ -92,7 +114,11 @@ class Database:
         from filelock import FileLock, Timeout
 
         with self.thread_lock:
-            self._processes = self._processes or FileLock(self.file.with_name("lock"), thread_local=False)
+            if not self.home.is_dir():  # taking the lock would make the folder again
+                raise NotFoundError(
+                    f"The wiki is no longer at {self.home.parent}. If it was moved, start this program again there."
+                )
+            self._processes = self._processes or FileLock(self.home / "lock", thread_local=False)
             try:
                 self._processes.acquire(timeout=limits.LOCK_SECONDS, poll_interval=0.005)
             except Timeout:
@@ -118,45 +144,55 @@ class Database:
             identity = os.stat(self.file).st_ino
             if getattr(self._local, "identity", None) != identity:
                 self.close()
-                self._local.connection = self._new_connection()
-                if self.get("version") != VERSION:
-                    return False
-                self._local.identity = identity
-        except (FileNotFoundError, sqlite3.DatabaseError) as error:
-            if isinstance(error, sqlite3.DatabaseError) and not is_damage(error):
-                raise
+                self._local.connection, self._local.identity = self._new_connection(), identity
+            is_usable: bool = self.get("version") == VERSION
+        except FileNotFoundError:
             return False
-        return True
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            is_usable = False
+        if not is_usable:
+            self.close()
+        return is_usable
 
     def _new_connection(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.file, timeout=30)
+        connection = sqlite3.connect(self.file, timeout=BUSY_SECONDS)
         connection.row_factory = sqlite3.Row
         # Found by hand: importing sqlite_vec imports numpy, which a keyword-only command can do without.
-        extension = find_spec("sqlite_vec")
+        if (package := find_spec("sqlite_vec")) and package.origin:
+            try:
+                connection.enable_load_extension(True)
+                connection.load_extension(str(Path(package.origin).with_name("vec0")))
+            except (AttributeError, sqlite3.OperationalError) as error:
+                self.knn_problem = f"{sqlite3.__name__} cannot load sqlite-vec ({error})"
+        else:
+            self.knn_problem = "sqlite-vec is not installed, since it has no build for this platform"
         try:
-            connection.enable_load_extension(True)
-            connection.load_extension(str(Path(extension.origin or "").with_name("vec0")) if extension else "vec0")
-        except (AttributeError, sqlite3.OperationalError) as error:
-            self.knn_problem = f"{sqlite3.__name__} cannot load sqlite-vec ({error})"
-        connection.executescript("pragma synchronous = normal; pragma cache_size = -16000")
+            connection.executescript("pragma synchronous = normal; pragma cache_size = -16000")
+        except sqlite3.DatabaseError:
+            connection.close()  # or the damaged file would be held open while it is replaced
+            raise
         return connection
 
     def reset(self, why: str = "") -> None:
         """Start an empty index; the next reconcile fills it."""
-        from sqlite_utils import Database as Tables
-
         with self.lock():
             self.close()
-            for suffix in ("", "-wal", "-shm"):
-                Path(f"{self.file}{suffix}").unlink(missing_ok=True)
-            self._local.connection = self._new_connection()
-            tables = Tables(self.connection, execute_plugins=False)
-            tables.execute("pragma page_size = 8192")
-            tables.enable_wal()
-            tables.executescript(SCHEMA)
-            tables.table("meta").insert_all(
-                {"key": k, "value": v} for k, v in (("uncommitted", 1), ("version", VERSION))
-            )
+            if self.file.parent != self.home:
+                self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with suppress(OSError):
+                    _remove(self.home / self.file.name)  # from before the folder was shared
+            # A new file is best: those who are reading the old one can finish.
+            with suppress(PermissionError):  # Windows removes no file that is open, so there it is overwritten
+                _remove(self.file)
+            try:
+                _write_empty(self.file)
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                self.file.write_bytes(b"")  # too damaged for SQLite to overwrite
+                _write_empty(self.file)
             self.connect()
         if why:
             notify(f"{why}, so it was rebuilt from the pages.")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ..pages.caller import progress
 from ..pages.links import link_name, matches
@@ -15,9 +16,18 @@ from ..pages.selection import Selection
 from .database import IN, Database, listed
 from .derive import derive_all
 from .rows import Resolver, Words, remove_page, store_page, store_words
-from .scan import ATTACHMENT, Listing, Verdicts, list_files, signatures
+from .scan import Listing, Verdicts, list_files, signatures
 
 WORDS_BATCH = 10_000  # passages
+LONG_RUN = 200  # pages; with more, progress is reported
+PROGRESS_STEP = 40  # pages
+
+
+class Indexed(NamedTuple):
+    """The signature of each file in one version of the index. An index that was never filled has no version."""
+
+    version: str | None
+    signatures: dict[str, int]
 
 
 class Reconciler:
@@ -25,13 +35,39 @@ class Reconciler:
 
     def __init__(self, db: Database, folder: Path, in_spare_time: Callable[[], object]) -> None:
         self._db, self._folder, self._in_spare_time = db, folder, in_spare_time
-        self._known: tuple[str | None, dict[str, int]] = (None, {})
+        self._indexed = Indexed(None, {})
         self._verdicts: Verdicts | None = None
-        self._rules = ""  # the digest of the top folder's rules at the last whole scan
+        self._rules = ""  # the digest of the top folder's rules when this process last reconciled
+
+    def __call__(self, only: Collection[str] | None = None) -> Counter[str]:
+        """Reconcile every file, or only those named.
+
+        Counts the pages `added`, `changed` and `removed`, and the `attachments` that came or went.
+        """
+        selection = self.selection()
+        rules = selection.rules_in("").digest
+        if self._verdicts is None:
+            self._verdicts = json.loads(self._db.get("verdicts") or "{}")
+        if self._rules not in ("", rules):
+            only = None
+        disk = self.listing(selection).files if only is None else self._on_disk(selection, only)
+        stale = self.differing(disk, only)
+        counts: Counter[str] = Counter()
+        if stale or not self._indexed.version:
+            seen = self._indexed.version
+            with self._db.lock():
+                self._open()
+                if self._db.get("files") != seen:  # another process wrote while this one waited for the lock
+                    stale = self.differing(disk, only)
+                # What was seen before the lock was only a hint, so those files are looked at again.
+                current = signatures(self._folder, stale & disk.keys()) | self._on_disk(selection, stale - disk.keys())
+                counts = self._write(stale, current, is_whole=only is None)
+        self._rules = rules
+        return counts
 
     def selection(self) -> Selection:
         """Which files belong to the wiki at this moment."""
-        return Selection(self._db.file.parents[1], self._folder)
+        return Selection(self._db.home.parent, self._folder)
 
     def listing(self, selection: Selection | None = None) -> Listing:
         """Scan the whole pages folder."""
@@ -39,85 +75,77 @@ class Reconciler:
         self._verdicts = listing.verdicts
         return listing
 
-    def __call__(self, only: Collection[str] | None = None) -> Counter[str]:
-        """Reconcile every file, or only those named. Counts the pages added, changed and removed."""
-        counts: Counter[str] = Counter()
-        selection = self.selection()
-        rules = selection.rules_in("").digest
-        if self._verdicts is None:
-            self._verdicts = json.loads(self._db.get("verdicts") or "{}")
-        if only is None or self._rules not in ("", rules):
-            only, disk = None, self.listing(selection).files
-        else:
-            disk = signatures(self._folder, [path for path in only if not selection.why_ignored(path)])
-        if not (stale := self.differing(disk, only)) and self._known[0]:
-            self._rules = rules
-            return counts
-        db, seen = self._db, self._known[0]
-        with db.lock():
-            db.open()
-            if not db.get("files") and db.rows("select 1 from files limit 1"):
-                db.reset()  # a first index was cut off between its commits
-            # The scan was only a hint: another process may have written while this one waited for the lock.
-            stale = stale if db.get("files") == seen else self.differing(disk, only)
-            disk = signatures(self._folder, [p for p in stale if p in disk or not selection.why_ignored(p)])
-            known = dict(self._signatures())
-            with db.transaction("immediate"):
-                renamed = {link_name(path) for path in stale if (path in disk) != (path in known)}
-                with nullcontext() if known else db.filling():
-                    self._update(stale, disk, renamed, known, counts)
-                version = os.urandom(8).hex()
-                db.put("files", version)
-                db.put("verdicts", json.dumps(self._verdicts))
-                if counts or renamed:
-                    db.put("generation", version)
-                if counts and only is None:
-                    db.put("uncommitted", 1)
-            self._known, self._rules = (version, known), rules
-        return counts
+    def differing(self, disk: dict[str, int], only: Collection[str] | None = None) -> set[str]:
+        """The paths whose signature on disk is not the one in the index."""
+        indexed = self._signatures()
+        if only is not None:
+            return {path for path in only if disk.get(path) != indexed.get(path)}
+        if disk == indexed:
+            return set()
+        return {path for path, _ in disk.items() ^ indexed.items()}
+
+    def _on_disk(self, selection: Selection, paths: Collection[str]) -> dict[str, int]:
+        found = signatures(self._folder, paths)
+        return {path: signature for path, signature in found.items() if not selection.why_ignored(path)}
 
     def _signatures(self) -> dict[str, int]:
         with self._db.transaction():
-            version, known = self._db.get("files"), self._known
-            if version != known[0]:
+            version, indexed = self._db.get("files"), self._indexed
+            if version != indexed.version:
                 rows = self._db.rows("select path, signature from files") if version else []
-                known = self._known = (version, dict(rows))
-        return known[1]
+                indexed = self._indexed = Indexed(version, dict(rows))
+        return indexed.signatures
 
-    def differing(self, disk: dict[str, int], only: Collection[str] | None = None) -> set[str]:
-        known = self._signatures()
-        if only is not None:
-            return {path for path in only if disk.get(path) != known.get(path)}
-        return {path for path, _ in disk.items() ^ known.items()}
+    def _open(self) -> None:
+        self._db.open()
+        if not self._db.get("files") and self._db.rows("select 1 from files limit 1"):
+            self._db.reset()  # a first index was cut off between its commits
 
-    def _update(
-        self, stale: set[str], disk: dict[str, int], renamed: set[str], known: dict[str, int], counts: Counter[str]
-    ) -> None:
-        db, gone = self._db, stale - disk.keys()
-        hashes = dict(db.rows(f"select path, hash from files where path {IN}", listed(disk)))
-        db.each("delete from files where path = ?", [(path,) for path in gone])
-        db.each("insert or ignore into files values (?, ?, 0, '')", [(path, link_name(path)) for path in disk])
-        resolve = _resolver(db)
-        # A link may mean another file now that one has taken or left its name.
-        affected = db.rows(f"select source, written, name, rowid from links where name {IN}", listed(renamed))
-        db.each(
-            "update links set target = ?, rivals = ? where rowid = ?",
-            [(*resolve(*row[:3]), row[3]) for row in affected],
-        )
-        pages = [(path, hashes.get(path)) for path in sorted(disk) if is_page(path)]
+    def _write(self, stale: set[str], disk: dict[str, int], is_whole: bool) -> Counter[str]:
+        """Index the stale paths, of which those in `disk` exist. The caller holds the lock."""
+        db, before = self._db, self._signatures()
+        gone = stale - disk.keys()
+        came_or_went = {path for path in stale if (path in disk) != (path in before)}
+        with db.transaction("immediate"):
+            with nullcontext() if before else db.filling():
+                resolve = _update_files(db, disk, gone, came_or_went)
+                read, rewritten = self._update_pages([path for path in sorted(disk) if is_page(path)], resolve)
+                for path in gone:  # last, so that a moved page can take over its old vectors
+                    remove_page(db, path)
+            counts = Counter("changed" if path in before else "added" for path in rewritten)
+            counts.update("removed" for path in came_or_went & gone if is_page(path))
+            counts.update("attachments" for path in came_or_went if not is_page(path))
+            version = os.urandom(8).hex()
+            db.put("files", version)
+            db.put("verdicts", json.dumps(self._verdicts))
+            if counts:
+                db.put("generation", version)
+            if counts and is_whole:
+                db.put("uncommitted", 1)
+        after = before | disk | read
+        for path in gone:
+            after.pop(path, None)
+        self._indexed = Indexed(version, after)
+        return counts
+
+    def _update_pages(self, paths: list[str], resolve: Resolver) -> tuple[dict[str, int], list[str]]:
+        """Returns the signature that each page had when it was read, and the pages whose content is new."""
+        db = self._db
+        hashes = dict(db.rows(f"select path, hash from files where path {IN}", listed(paths)))
+        read: dict[str, int] = {}
+        rewritten: list[str] = []
         words: Words = []
-        for done, derived in enumerate(derive_all(self._folder, pages), 1):
-            db.rows(
-                "update files set signature = ?, hash = ? where path = ?", derived.signature, derived.hash, derived.path
-            )
+        for derived in derive_all(self._folder, [(path, hashes[path]) for path in paths]):
+            path = derived.path
+            read[path] = derived.signature
+            db.rows("update files set signature = ?, hash = ? where path = ?", derived.signature, derived.hash, path)
             if derived.page:
                 words += store_page(db, derived, resolve)
-                counts["changed" if derived.path in known else "added"] += 1
+                rewritten.append(path)
             else:
-                db.rows("update pages set modified = ? where path = ?", derived.modified, derived.path)
-            disk[derived.path] = derived.signature
-            if len(pages) > 200 and done % 40 == 0:
-                progress("Indexing pages", done, len(pages))
+                db.rows("update pages set modified = ? where path = ?", derived.modified, path)
+            if len(paths) > LONG_RUN and len(read) % PROGRESS_STEP == 0:
+                progress("Indexing pages", len(read), len(paths))
                 self._in_spare_time()
             if len(words) > WORDS_BATCH:
                 store_words(db, words)
@@ -125,22 +153,36 @@ class Reconciler:
                     db.rows("commit")
                     db.rows("begin immediate")
         store_words(db, words)
-        known.update(disk)
-        # Removals come last, so that a moved page can take over its old vectors.
-        for path in gone:
-            remove_page(db, path)
-            counts.update(["removed"] if known.pop(path, ATTACHMENT) else [])
+        return read, rewritten
+
+
+def _update_files(db: Database, present: Collection[str], gone: set[str], came_or_went: set[str]) -> Resolver:
+    """Bring the list of files up to date, and the links that may mean another file since one took or left a name."""
+    db.each("delete from files where path = ?", [(path,) for path in gone])
+    db.each("insert or ignore into files values (?, ?, 0, '')", [(path, link_name(path)) for path in present])
+    resolve = _resolver(db)
+    names = {link_name(path) for path in came_or_went}
+    affected = db.rows(f"select source, written, name, rowid from links where name {IN}", listed(names))
+    db.each(
+        "update links set target = ?, rivals = ? where rowid = ?",
+        [(*resolve(source, written, name), rowid) for source, written, name, rowid in affected],
+    )
+    return resolve
 
 
 def _resolver(db: Database) -> Resolver:
     """Gives a link's target, and how many other files it could mean."""
-    named = cache(lambda name: db.column("select path from files where name = ?", name))
+
+    @cache
+    def named(name: str) -> list[str]:
+        return db.column("select path from files where name = ?", name)
 
     @cache
     def from_folder(folder: str, written: str, name: str) -> tuple[str | None, int]:
-        found = matches(written, f"{folder}_", named(name))
+        found = matches(written, f"{folder}any page", named(name))  # all pages of a folder resolve alike
         return (found[0], len(found) - 1) if found else (None, 0)
 
-    return lambda source, written, name: (
-        from_folder(source[: source.rfind("/") + 1], written, name) if written else (None, 0)
-    )
+    def resolve(source: str, written: str, name: str) -> tuple[str | None, int]:
+        return from_folder(source[: source.rfind("/") + 1], written, name) if written else (None, 0)
+
+    return resolve

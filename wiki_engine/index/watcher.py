@@ -5,28 +5,33 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
 
 from ..pages.caller import notify
+from ..pages.selection import Selection, holds_rules
+
+MARKER_SECONDS = 1  # how long the marker's event may take before the watch counts as dead
 
 # Reading a page emits events too, so only these are asked for.
 _CHANGES = [
     events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent,
-    events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent,
+    events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent, events.EventsLostEvent,
 ]  # fmt: skip
 
 
 class Watcher(events.FileSystemEventHandler):
     def __init__(self, folder: Path, home: Path, on_change: Callable[[], None]) -> None:
-        self._folder, self._on_change = folder, on_change
+        self._folder, self._root, self._on_change = folder, home.parent, on_change
         self._markers = home if home.is_relative_to(folder) else folder
         self._awaited: dict[str, threading.Event] = {}
         self._guard = threading.Lock()
         self._hints: set[str] | None = None
-        self._observer: Any = None
+        # Folders that may have no watch. When the system has none left to give, only starting a watch says so.
+        self._doubtful: set[str] = set()
+        self._observer: BaseObserver | None = None
         self.start()
 
     def start(self) -> None:
@@ -53,10 +58,21 @@ class Watcher(events.FileSystemEventHandler):
             path = name[len(str(self._folder)) + 1 :].replace(os.sep, "/")
             if marker := self._awaited.get(name):
                 marker.set()
-            elif "/." not in f"/{path}":
+            elif holds_rules(path):
+                self.hint(None)
+            elif "/." in f"/{path}":
+                continue
+            elif isinstance(event, events.DirCreatedEvent):
+                self._doubt(f"{path}/")
+            else:
                 self.hint(None if event.is_directory or not path.isprintable() else path)
 
-    def on_events_lost(self, *_: Any) -> None:
+    def on_events_lost(self, event: events.EventsLostEvent) -> None:
+        self._doubt("")
+
+    def _doubt(self, folder: str) -> None:
+        with self._guard:
+            self._doubtful.add(folder)
         self.hint(None)
 
     def hint(self, path: str | None) -> None:
@@ -69,25 +85,36 @@ class Watcher(events.FileSystemEventHandler):
         self._on_change()
 
     def take_hints(self) -> set[str] | None:
-        """The files changed since the last call, up to this very moment; None if that cannot be known.
-
-        Events arrive in order, so once a marker file's event is here, every earlier edit's is too.
-        """
+        """The files changed since the last call, up to this very moment; None if that cannot be known."""
         if not self._observer:
             return None
+        try:
+            is_alive = self._await_marker()
+        except OSError:
+            return None
+        with self._guard:
+            hints, self._hints = self._hints, set()
+            doubtful, self._doubtful = self._doubtful, set()
+        # Events end without a word when the pages folder is deleted and made again.
+        if not is_alive or self._holds_pages(doubtful):
+            self.start()
+            return None
+        return hints
+
+    def _await_marker(self) -> bool:
+        """Events arrive in order, so once a marker file's event is here, every earlier edit's is too."""
         marker = str(self._markers / f".nexus-{os.getpid()}-{os.urandom(4).hex()}")
         seen = self._awaited[marker] = threading.Event()
         try:
             os.close(os.open(marker, os.O_CREAT | os.O_WRONLY))
-            is_alive = seen.wait(1)
-        except OSError:
-            return None
+            return seen.wait(MARKER_SECONDS)
         finally:
             del self._awaited[marker]
             with suppress(OSError):
                 os.unlink(marker)
-        if not is_alive:
-            self.start()  # as after the folder was deleted and made again, which ends events silently
-        with self._guard:
-            hints, self._hints = self._hints, set()
-        return hints if is_alive else None
+
+    def _holds_pages(self, folders: set[str]) -> bool:
+        if not folders:
+            return False
+        selection = Selection(self._root, self._folder)
+        return not all(selection.why_ignored(folder) for folder in folders)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import limits
 from .errors import InvalidError
@@ -24,12 +24,21 @@ _MISREAD = {*_CONSTANTS, "yes", "no", "on", "off", "y", "n"}
 
 @dataclass
 class Node:
+    """A YAML value, and where it stands in the page's text. `size` counts it and all values within it."""
+
     value: Any
     start: int
     end: int
     children: list["Node"] = field(default_factory=list)
     block: bool = False
     size: int = 1
+
+
+class Problem(NamedTuple):
+    """What keeps a page from being read in full."""
+
+    line: int
+    message: str
 
 
 @dataclass
@@ -40,7 +49,7 @@ class Header:
     end: int = 0
     body: int = 0
     entries: dict[str, tuple[Node, Node]] = field(default_factory=dict)
-    problem: tuple[int, str] | None = None
+    problem: Problem | None = None
 
     @property
     def values(self) -> dict[str, Any]:
@@ -48,7 +57,10 @@ class Header:
 
 
 class _RefusedError(Exception):
-    """YAML that parses but that a page cannot hold: a message, and an offset."""
+    """YAML that parses but that a page cannot hold."""
+
+    def __init__(self, what: str, offset: int) -> None:
+        self.what, self.offset = what, offset
 
 
 def read_header(text: str) -> Header:
@@ -58,6 +70,7 @@ def read_header(text: str) -> Header:
     if not fenced:
         return absent
     first = _FIRST_LINE.search(fenced[1])
+    # With nothing but lines that start with #, a blank line before them shows that they are headings, not comments.
     is_prose = not _KEY_LINE.match(first[0]) if first else fenced[1].startswith(("\n#", "\r\n#"))
     if is_prose:
         return absent
@@ -69,9 +82,9 @@ def read_header(text: str) -> Header:
     except yaml.YAMLError as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         reason = getattr(error, "problem", None) or getattr(error, "reason", "unreadable")
-        header.problem = (2 + (mark.line if mark else 0), f"the frontmatter is not valid YAML: {reason}")
+        header.problem = Problem(2 + (mark.line if mark else 0), f"the frontmatter is not valid YAML: {reason}")
     except _RefusedError as error:
-        header.problem = (text.count("\n", 0, error.args[1]) + 1, f"the frontmatter {error.args[0]}")
+        header.problem = Problem(text.count("\n", 0, error.offset) + 1, f"the frontmatter {error.what}")
     return header
 
 
@@ -135,11 +148,18 @@ def _typed(text: str) -> Any:
     return text
 
 
+def as_text(value: Any) -> str:
+    """A single value as it is spelled in YAML, not in Python."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "" if value is None else str(value).strip()
+
+
 def as_list(value: Any) -> list[str]:
     """A property that should be a list, however it was typed."""
     if isinstance(value, list | tuple):
-        return [text for item in value if item is not None and (text := str(item).strip())]
-    return as_list(str(value).split(",")) if value is not None else []
+        return [text for text in map(as_text, value) if text]
+    return as_list(as_text(value).split(","))
 
 
 def as_tags(value: Any) -> list[str]:
@@ -157,7 +177,9 @@ def set_properties(text: str, changes: Mapping[str, Any]) -> str:
     for name, value in changes.items():
         before = read_header(text)
         if before.problem:
-            raise InvalidError(f"Line {before.problem[0]}: {before.problem[1]}. Mend it before setting properties.")
+            raise InvalidError(
+                f"Line {before.problem.line}: {before.problem.message}. Mend it before setting properties."
+            )
         if not name.strip():
             raise InvalidError("A property needs a name.")
         name = next((known for known in before.entries if known.lower() == name.lower()), name)

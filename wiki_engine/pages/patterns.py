@@ -3,17 +3,14 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from .caller import notify
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 # In a .gitignore, the patterns below this line keep files from git but leave them in the wiki.
 GIT_ONLY = "# nexus-wiki: the files below stay in the wiki"
@@ -36,33 +33,56 @@ class GitPatterns:
     ignores_case: bool = False
 
     def decide(self, path: str) -> bool | None:
-        if not self.lines:
-            return None
-        return self._compiled.check_file(self._comparable(path.removeprefix(self.prefix))).include
+        """As in git, the last pattern that matches the entry itself decides. Its folders have been asked before."""
+        entry = self._comparable(path.removeprefix(self.prefix).removesuffix("/"))
+        for pattern in reversed(self._compiled):
+            if pattern.is_for_folders and not path.endswith("/"):
+                continue
+            # pathspec's one named group marks a match of a folder above the entry.
+            if (found := pattern.regex.search(entry)) and not found.lastgroup:
+                return pattern.leaves_out
+        return None
 
     @cached_property
-    def _compiled(self) -> "GitIgnoreSpec":
-        return _compile(tuple(map(self._comparable, self.lines)))
+    def _compiled(self) -> list["_Compiled"]:
+        return _compile(tuple(map(self._comparable, self.lines))) if self.lines else []
 
     def _comparable(self, text: str) -> str:
         return unicodedata.normalize("NFC", text.lower() if self.ignores_case else text)
 
 
+class _Compiled(NamedTuple):
+    regex: re.Pattern[str]
+    is_for_folders: bool
+    leaves_out: bool
+
+
 @lru_cache(maxsize=256)
-def _compile(lines: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
+def _compile(lines: tuple[str, ...]) -> list[_Compiled]:
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    patterns = []
+    compiled = []
     for line in lines:
+        is_for_folders = line.rstrip().endswith("/")
         with suppress(ValueError, re.error):  # git, too, passes over a pattern that it cannot read
-            patterns.append(GitIgnoreSpecPattern(line))
-    return GitIgnoreSpec(patterns, backend="simple")
+            source, leaves_out = GitIgnoreSpecPattern.pattern_to_regex(line.rstrip()[:-1] if is_for_folders else line)
+            if source:
+                compiled.append(_Compiled(re.compile(source, re.S), is_for_folders, bool(leaves_out)))
+    return compiled
+
+
+def steps(path: str) -> Iterator[tuple[str, str]]:
+    """The way down to a path: each folder, with the entry in it that leads on. A folder's path ends in `/`."""
+    prefix = ""
+    for name in re.findall(r"[^/]+/?", path):
+        yield prefix, prefix + name
+        prefix += name
 
 
 def matches_any(patterns: Iterable[str], path: str) -> bool:
-    """Whether a setting's patterns match a path, in any letter case."""
-    return bool(GitPatterns(tuple(patterns), ignores_case=True).decide(path))
+    """Whether a setting's patterns match a path or a folder above it, in any letter case."""
+    compiled = GitPatterns(tuple(patterns), ignores_case=True)
+    return any(compiled.decide(entry) for _, entry in steps(path))
 
 
 def read_gitignore(file: Path) -> tuple[str, ...]:

@@ -7,13 +7,12 @@ is never a deletion.
 import os
 import re
 import stat
-from collections.abc import Iterator
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
 from .page import content_hash
-from .patterns import GitPatterns, Patterns, obsidian_filters, read_gitignore, template_folders
+from .patterns import GitPatterns, Patterns, obsidian_filters, read_gitignore, steps, template_folders
 from .settings import current_exclude
 
 IGNORE_FILE = ".gitignore"
@@ -40,6 +39,12 @@ class Reason(StrEnum):
 def original_of(conflict_copy: str) -> str:
     """The path of the file that a conflict copy is a copy of."""
     return _CONFLICT_COPY.sub("", conflict_copy)
+
+
+def holds_rules(path: str) -> bool:
+    """Whether a change to this file may change which files are left out."""
+    others = (".nexus/config.toml", ".obsidian/app.json", ".obsidian/templates.json")
+    return path in others or (path.rpartition("/")[2] == IGNORE_FILE and "/." not in f"/{path}"[: -len(IGNORE_FILE)])
 
 
 def is_conflict_copy(name: str) -> bool:
@@ -91,13 +96,13 @@ class Selection:
             return Reason.CONFLICT_COPY
         if not is_unicode(path):
             return Reason.NOT_UNICODE
-        for prefix, entry in _steps(path):
+        for prefix, entry in steps(path):
             if reason := self.rules_in(prefix).verdict(entry):
                 return reason
         return None
 
     def _obstacle(self, path: str) -> Reason | None:
-        for _, entry in _steps(path):
+        for _, entry in steps(path):
             try:
                 if stat.S_ISLNK(os.lstat(f"{self.folder}/{entry.rstrip('/')}").st_mode):
                     return Reason.SYMLINK
@@ -127,11 +132,3 @@ class Selection:
 
 def is_unicode(name: str) -> bool:
     return name.isprintable() or name.encode(errors="ignore").decode() == name
-
-
-def _steps(path: str) -> Iterator[tuple[str, str]]:
-    """The way down to a path: each folder, with the entry in it that leads on."""
-    prefix = ""
-    for name in re.findall(r"[^/]+/?", path):
-        yield prefix, prefix + name
-        prefix += name

@@ -5,7 +5,8 @@ from pathlib import Path
 from ..pages import templates
 from ..pages.errors import ConflictError
 from ..pages.kinds import FOLDER_TYPES
-from ..pages.settings import FORMAT, load_settings
+from ..pages.settings import FORMAT, load_settings, shared_root
+from .private import keep_folders_from_git
 
 # Only the pages and the settings belong in a surrounding repository.
 _IGNORED = "/*\n!/.gitignore\n!/config.toml\n!/wiki/\n!/templates/\n.nexus-*\n"
@@ -13,15 +14,18 @@ _IGNORED = "/*\n!/.gitignore\n!/config.toml\n!/wiki/\n!/templates/\n.nexus-*\n"
 
 def lay_out(root: Path, here: bool) -> bool:
     """Create what is missing and overwrite nothing. Returns whether the wiki is new."""
+    root = shared_root(root)
     home = root / ".nexus"
     home.mkdir(parents=True, exist_ok=True)
     config = home / "config.toml"
-    if is_new := not config.exists():
+    is_new = not config.exists()
+    if is_new:
         text = templates.render(home, "config.toml", format=FORMAT, pages="." if here else ".nexus/wiki")
         config.write_bytes(text.encode())
     if not (home / ".gitignore").exists():
         (home / ".gitignore").write_bytes(_IGNORED.encode())
-    folder = load_settings(root).folder
+    settings = load_settings(root)
+    folder = settings.folder
     if here and folder != root:
         raise ConflictError(
             f"{root} is already a wiki, with its pages in {folder}. Change `pages` in {config} instead."
@@ -31,4 +35,5 @@ def lay_out(root: Path, here: bool) -> bool:
             (folder / name).mkdir(parents=True)
         for path in ("index.md", "log.md", "user/profile.md"):
             (folder / path).write_bytes(templates.render(home, Path(path).name).encode())
+        keep_folders_from_git(settings)
     return is_new
