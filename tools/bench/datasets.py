@@ -4,13 +4,24 @@ import json
 import lzma
 import math
 import re
+import tarfile
+import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+import frontmatter
 
 Hits = list[dict[str, Any]]
+Half = Literal["fitting", "reported", "both"]
+
+
+def is_in(half: Half, text: str) -> bool:
+    """Questions are split by a checksum of their text. Weights and floors are fitted on one half only."""
+    return half == "both" or (zlib.crc32(text.encode()) % 2 == 0) == (half == "fitting")
 
 
 @dataclass
@@ -101,6 +112,34 @@ def xquad(data: Path, language: str) -> Iterator[Corpus]:
     )
 
 
+def vault(data: Path, language: str = "en") -> dict[str, str]:
+    pages = {}
+    with tarfile.open(next(data.glob("obsidian-help.tar*"))) as archive:
+        for member in archive:
+            path = member.name.removeprefix("./")
+            if path.startswith(f"{language}/") and path.endswith(".md") and (file := archive.extractfile(member)):
+                pages[path.removeprefix(f"{language}/")] = file.read().decode()
+    return pages
+
+
+def vault_questions(data: Path) -> Iterator[Corpus]:
+    rows = load(data, "vault_questions.jsonl")
+    yield Corpus(vault(data), [Question(row["question"], set(row["answers"])) for row in rows if row["answers"]])
+
+
+def vault_names(data: Path) -> Iterator[Corpus]:
+    """Each file name and alias as a query. A file name beats an alias, and any of several namesakes is right."""
+    pages = vault(data)
+    by_name: dict[str, set[str]] = {}
+    by_alias: dict[str, set[str]] = {}
+    for path, text in pages.items():
+        by_name.setdefault(Path(path).stem.lower(), set()).add(path)
+        aliases = frontmatter.loads(text).get("aliases") or []
+        for alias in aliases if isinstance(aliases, list) else [aliases]:
+            by_alias.setdefault(str(alias).lower(), set()).add(path)
+    yield Corpus(pages, [Question(name, paths) for name, paths in (by_alias | by_name).items()])
+
+
 def _pages(hits: Hits, count: int) -> list[str]:
     return list(dict.fromkeys(hit["path"] for hit in hits))[:count]
 
@@ -122,13 +161,36 @@ class Metric:
     score: Callable[[Question, Hits], float]
 
 
-def suites(data: Path) -> Iterator[tuple[str, Iterator[Corpus], list[Metric]]]:
+def _any_in(count: int) -> Callable[[Question, Hits], float]:
+    return lambda question, hits: any(hit["path"] in question.pages for hit in hits[:count])
+
+
+@dataclass
+class Suite:
+    name: str
+    read: Callable[[], Iterator[Corpus]]
+    metrics: list[Metric]
+    has_second_tier: bool = True
+
+    def corpora(self, half: Half) -> Iterator[Corpus]:
+        for corpus in self.read():
+            if questions := [question for question in corpus.questions if is_in(half, question.text)]:
+                yield replace(corpus, questions=questions)
+
+
+def suites(data: Path) -> dict[str, Suite]:
+    """The longest to run come first."""
     five = {"limit": 5, "per_page": 1}
     any_five = Metric("LoCoMo any@5", five, lambda question, hits: bool(question.pages & {*_pages(hits, 5)}))
     all_five = Metric("LongMemEval-S all@5", five, lambda question, hits: question.pages <= {*_pages(hits, 5)})
-    yield "locomo", locomo(data), [Metric("LoCoMo evidence", {"limit": 20}, evidence), any_five]
-    yield "longmemeval", longmemeval(data), [all_five]
-    yield "scifact", scifact(data), [Metric("SciFact nDCG@10", {"limit": 10, "per_page": 1}, ndcg)]
+    found = [
+        Suite("longmemeval", partial(longmemeval, data), [all_five], has_second_tier=False),
+        Suite("scifact", partial(scifact, data), [Metric("SciFact nDCG@10", {"limit": 10, "per_page": 1}, ndcg)]),
+        Suite("locomo", partial(locomo, data), [Metric("LoCoMo evidence", {"limit": 20}, evidence), any_five]),
+        Suite("vault", partial(vault_questions, data), [Metric("Vault questions hit@5", {}, _any_in(5))]),
+        Suite("names", partial(vault_names, data), [Metric("Vault pages by name hit@1", {}, _any_in(1))]),
+    ]
     for language in sorted(file.name.split(".")[1] for file in (data / "xquad").glob("xquad.*")):
-        first = Metric(f"XQuAD {language} hit@1", {"limit": 1}, lambda q, hits: bool(q.pages & {*_pages(hits, 1)}))
-        yield f"xquad-{language}", xquad(data, language), [first]
+        first = Metric(f"XQuAD {language} hit@1", {"limit": 1}, _any_in(1))
+        found.append(Suite(f"xquad-{language}", partial(xquad, data, language), [first]))
+    return {suite.name: suite for suite in found}

@@ -1,90 +1,165 @@
-"""Retrieval quality: ours beside plain BM25 and RRF, and ours without each signal."""
+"""Retrieval quality and silence: both tiers and the first alone, beside BM25 and the peers' recipe."""
 
-import re
+import html
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from sqlite_utils import Database
-
-from .datasets import Corpus, Hits, suites
+from .baselines import DEPTH, Bm25, Dense, rrf
+from .datasets import Corpus, Half, Hits, Metric, Question, Suite, is_in, load, suites, vault
 from .scratch import wiki_of
+from .vector_cache import use_vector_cache
 
-STOP = set(
-    "a an and are as at be by did do does for from has have how i in is it my of on or that the "
-    "to was were what when where which who why with".split()
-)
-DEPTH = 50
-
-
-class Bm25:
-    """FTS5 as it comes: porter stems, no stop words, terms joined by OR, a paragraph to a row."""
-
-    def __init__(self, pages: dict[str, str]) -> None:
-        self._db = Database(memory=True)
-        self._db.execute("create virtual table rows using fts5 (path unindexed, text, tokenize = porter)")
-        for path, text in pages.items():
-            is_session = text.startswith("---")
-            paragraphs = text.split("---\n", 2)[2].strip().split("\n\n") if is_session else [text]
-            self._db.conn.executemany("insert into rows values (?, ?)", [(path, part) for part in paragraphs])
-
-    def __call__(self, query: str) -> Hits:
-        terms = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query.lower()) if word not in STOP)
-        sql = "select path, text from rows where rows match ? order by rank limit 200"
-        return list(self._db.query(sql, [terms or '""']))
+Rows = dict[str, dict[str, float]]
+TIERS = {"first tier": "static", "both tiers": "default"}
+SIGNALS = "keywords letters tokens meaning transformer page title name phrase speaker date context priors".split()
+CONTEXT_TOKENS = 900
+_DEEP = {"limit": DEPTH, "max_tokens": 1_000_000}
 
 
-def rrf(*rankings: Hits) -> Hits:
-    scores: dict[tuple[str, str], float] = defaultdict(float)
-    found = {}
-    for ranking in rankings:
-        for rank, hit in enumerate(ranking):
-            key = (hit["path"], hit["text"][:200] if hit["text"].startswith("**") else "")
-            scores[key] += 1 / (61 + rank)
-            found.setdefault(key, hit)
-    return [found[key] for key in sorted(scores, key=lambda key: -scores[key])]
+class Scores:
+    def __init__(self) -> None:
+        self._scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(self, metric: Metric, ranker: str, question: Question, hits: Hits) -> None:
+        self._scores[metric.name][ranker].append(metric.score(question, hits))
+
+    def means(self) -> Rows:
+        return {
+            metric: {ranker: round(mean(scores), 3) for ranker, scores in by_ranker.items()}
+            for metric, by_ranker in self._scores.items()
+        }
 
 
-def _rankings(wiki: Any, bm25: Bm25, query: str, signals: set[str]) -> dict[str, Hits]:
-    deep = {"limit": DEPTH, "max_tokens": 1_000_000}
-    explained = wiki.recall(query, explain=True, **deep)["hits"]
-    keywords = bm25(query)
-    rankings = {"BM25": keywords, "RRF": rrf(keywords, wiki.recall(query, method="vector", **deep)["hits"])}
-    for name in signals:
-        rankings[f"without {name}"] = sorted(explained, key=lambda hit: hit["signals"].get(name, 0) - hit["score"])
-    return rankings
+@contextmanager
+def _indexed(corpus: Corpus, model: str) -> Iterator[Any]:
+    use_vector_cache()
+    with wiki_of(corpus.pages, model, wait=True, clock=lambda: corpus.now) as wiki:
+        wiki.watch(upkeep=False)  # so that each question does not scan the folder
+        yield wiki
 
 
-def measure(data: Path, suite: str, model: str = "default", compare: bool = True) -> dict[str, dict[str, float]]:
+def _score_ours(wiki: Any, ranker: str, suite: Suite, corpus: Corpus, scores: Scores) -> None:
+    for question in corpus.questions:
+        for metric in suite.metrics:
+            scores.add(metric, ranker, question, wiki.recall(question.text, **metric.request)["hits"])
+
+
+def _score_baselines(static_wiki: Any, suite: Suite, corpus: Corpus, scores: Scores) -> None:
+    bm25 = Bm25(corpus.pages)
+    dense = Dense(corpus.pages) if suite.has_second_tier else None
+    for question in corpus.questions:
+        keywords = bm25(question.text)
+        nearest = static_wiki.recall(question.text, method="vector", **_DEEP)["hits"]
+        rankings = {"BM25": keywords, "BM25 + static": rrf(keywords, nearest)}
+        if dense:
+            rankings["BM25 + transformer"] = rrf(keywords, dense(question.text))
+        for ranker, hits in rankings.items():
+            for metric in suite.metrics:
+                scores.add(metric, ranker, question, hits)
+
+
+def compare(data: Path, half: Half, name: str) -> Rows:
     """Each of a suite's metrics, for each ranker."""
-    signals = {*"keywords letters tokens meaning page title phrase speaker date context priors nothing".split()}
-    corpora, metrics = next((corpora, metrics) for name, corpora, metrics in suites(data) if name == suite)
-    scores: dict[str, dict[str, list[float]]] = {metric.name: defaultdict(list) for metric in metrics}
-    for corpus in corpora:
-        bm25 = Bm25(corpus.pages)
-        with wiki_of(corpus.pages, model, clock=lambda now=corpus.now: now) as wiki:
-            wiki.watch(upkeep=False)
+    suite, scores = suites(data)[name], Scores()
+    for corpus in suite.corpora(half):
+        with _indexed(corpus, "static") as wiki:
+            _score_baselines(wiki, suite, corpus, scores)
+            _score_ours(wiki, "first tier", suite, corpus, scores)
+        if suite.has_second_tier:
+            with _indexed(corpus, "default") as wiki:
+                _score_ours(wiki, "both tiers", suite, corpus, scores)
+    return scores.means()
+
+
+def with_model(data: Path, name: str, model: str, half: Half = "reported") -> dict[str, float]:
+    """A suite's metrics under one value of the `model` setting."""
+    suite, scores = suites(data)[name], Scores()
+    for corpus in suite.corpora(half):
+        with _indexed(corpus, model) as wiki:
+            _score_ours(wiki, model, suite, corpus, scores)
+    return {metric: row[model] for metric, row in scores.means().items()}
+
+
+def _without_each_signal(data: Path, half: Half, name: str) -> Rows:
+    suite, scores = suites(data)[name], Scores()
+    for corpus in suite.corpora(half):
+        with _indexed(corpus, "default" if suite.has_second_tier else "static") as wiki:
             for question in corpus.questions:
-                others = _rankings(wiki, bm25, question.text, signals) if compare else {}
-                for metric in metrics:
-                    ours = wiki.recall(question.text, **metric.request)["hits"]
-                    for ranker, hits in {"ours": ours, **others}.items():
-                        scores[metric.name][ranker].append(metric.score(question, hits))
-    return {metric: {name: round(mean(values), 3) for name, values in by.items()} for metric, by in scores.items()}
+                explained = wiki.recall(question.text, explain=True, **_DEEP)["hits"]
+                for signal in ["", *SIGNALS]:
+                    hits = sorted(explained, key=lambda hit: hit["signals"].get(signal, 0) - hit["score"])  # noqa: B023
+                    for metric in suite.metrics:
+                        scores.add(metric, signal, question, hits)
+    return scores.means()
 
 
-def floor(data: Path, model: str = "default") -> dict[str, dict[str, float]]:
+def _for_each_suite(data: Path, measure: Callable[[str], Rows]) -> Rows:
+    with ProcessPoolExecutor() as cores:
+        return {metric: row for rows in cores.map(measure, suites(data)) for metric, row in rows.items()}
+
+
+def quality(data: Path, half: Half = "reported") -> Rows:
+    """A row for each metric, and a column for each ranker."""
+    return dict(sorted(_for_each_suite(data, partial(compare, data, half)).items()))
+
+
+def ablation(data: Path, half: Half = "reported") -> Rows:
+    """The change in each metric when one signal is subtracted from the explained scores."""
+    scores = _for_each_suite(data, partial(_without_each_signal, data, half))
+    return {
+        f"without {signal}": {metric: round(row[signal] - row[""], 3) for metric, row in sorted(scores.items())}
+        for signal in SIGNALS
+    }
+
+
+def silence(data: Path, half: Half = "reported") -> Rows:
+    """On the vault: what `context` injects and what `recall` calls relevant, for its own questions and for others."""
+    rows: Rows = defaultdict(dict)
+    for tier, model in TIERS.items():
+        with _indexed(Corpus(vault(data), []), model) as wiki:
+            for measure, outcomes in _silence(wiki, data, half).items():
+                rows[measure][tier] = round(mean(outcomes), 3)
+    return dict(rows)
+
+
+def _silence(wiki: Any, data: Path, half: Half) -> dict[str, list[bool]]:
+    questions = [row for row in load(data, "vault_questions.jsonl") if is_in(half, row["question"])]
+    answerable = [row for row in questions if row["answers"]]
+    unanswerable = [row["question"] for row in questions if not row["answers"]]
+    prompts = [row["prompt"] for row in load(data, "coding_prompts.jsonl") if is_in(half, row["prompt"])]
+
+    def has_its_page(row: dict[str, Any]) -> bool:
+        xml = html.unescape(wiki.context(row["question"], max_tokens=CONTEXT_TOKENS)["context_xml"])
+        return any(f'page="{path}"' in xml for path in row["answers"])
+
+    def gets_text(prompt: str) -> bool:
+        # The reminder says that the prompt may hold something to remember; it is no text of the wiki's.
+        return bool(wiki.context(prompt, max_tokens=CONTEXT_TOKENS)["layers"].keys() - {"reminder"})
+
+    return {
+        "Answerable: a right page is in `context`": list(map(has_its_page, answerable)),
+        "Answerable: called relevant": [wiki.recall(row["question"])["relevant"] for row in answerable],
+        "Unanswerable: called relevant": [wiki.recall(question)["relevant"] for question in unanswerable],
+        "Coding prompts: any text in `context`": list(map(gets_text, prompts)),
+    }
+
+
+def floor(data: Path, half: Half = "reported") -> Rows:
     """How often a wiki calls its own questions relevant, and how often those of the other sets."""
-    wanted = ("locomo", "scifact", "xquad-en")
-    corpora: dict[str, Corpus] = {name: next(found) for name, found, _ in suites(data) if name in wanted}
-    rates = {}
+    corpora = {name: next(suites(data)[name].corpora(half)) for name in ("locomo", "scifact", "xquad-en", "xquad-de")}
+    rows: Rows = defaultdict(dict)
     for name, corpus in corpora.items():
-        foreign = [q for other in corpora.values() if other is not corpus for q in other.questions[::4][:100]]
-        with wiki_of(corpus.pages, model) as wiki:
-            wiki.watch(upkeep=False)
-            rates[name] = {
-                label: round(mean(wiki.recall(question.text)["relevant"] for question in questions), 3)
-                for label, questions in (("hit rate", corpus.questions[::2][:200]), ("false alarms", foreign))
-            }
-    return rates
+        others = [other for other_name, other in corpora.items() if other_name[:5] != name[:5]]
+        asked = {"own": corpus.questions[:150], "others'": [q for other in others for q in other.questions[::3][:50]]}
+        for tier, model in TIERS.items():
+            with _indexed(corpus, model) as wiki:
+                for whose, questions in asked.items():
+                    rate = mean(wiki.recall(question.text)["relevant"] for question in questions)
+                    rows[name][f"{whose}, {tier}"] = round(rate, 3)
+    return dict(rows)

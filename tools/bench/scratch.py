@@ -11,7 +11,7 @@ from wiki_engine import Wiki
 
 
 @contextmanager
-def wiki_of(pages: dict[str, str], model: str = "default", **options: Any) -> Iterator[Wiki]:
+def wiki_of(pages: dict[str, str], model: str = "default", wait: bool = False, **options: Any) -> Iterator[Wiki]:
     with tempfile.TemporaryDirectory() as root:
         for path, text in pages.items():
             Path(root, path).parent.mkdir(parents=True, exist_ok=True)
@@ -20,7 +20,7 @@ def wiki_of(pages: dict[str, str], model: str = "default", **options: Any) -> It
         with Path(root, ".nexus/config.toml").open("a") as config:
             config.write(f'model = "{model}"\n')
         with Wiki(root, **options) as wiki:
-            wiki.index()
+            wiki.index(**({"wait": True} if wait else {}))
             yield wiki
 
 
