@@ -65,6 +65,15 @@ def test_any_text_parses_into_passages_as_written(text):
         ("```\nif [[ -d out ]]\n```\n`[[demo]]` %% [[a]] %% <!-- [[b]] --> \\[[c]]", []),
         ('---\nsee: ["[[a]]"]\n---\n[[b]]', [("a", ""), ("b", "")]),
         ("A stray ` tick\n# Heading\n[[a]] and `code`", [("a", "")]),
+        ("$x[[0]]$ and\n$$\ny[[1]]\n$$\n[[a]]", [("a", "")]),
+        ("From $5 for [[a]] to $6, [[b]]/$7, or \\$8 [[c]]$", [("a", ""), ("b", ""), ("c", "")]),
+        ("| $5 | [[a]] | 6$ |", [("a", "")]),
+        ("[![alt](b.png)](a.md)", [("a.md", ""), ("b.png", "")]),
+        ("[x]( a.md 'T' ) [two\nlines](b.md (T))", [("a.md", ""), ("b.md", "")]),
+        ("[x](a\\_\\(1.md) [y](b&amp;c.md) ![](d.png?raw=true)", [("a_(1.md", ""), ("b&c.md", ""), ("d.png", "")]),
+        ('[x][k] [y]\n\n[K]: a#Top "T"\r\n[y]:\n  <b c.md>\n[z]: d.md', [("a", "Top"), ("b c.md", ""), ("d.md", "")]),
+        ("[user]: hello\n\n[^1]: a.md\n\n[w]: https://example.com/a.md", []),
+        ('<img width="9" src="a b.png"> <a href=\'c.md#T\'>c</a>', [("a b.png", ""), ("c.md", "T")]),
         ("- a stray ` tick\n- [[a]]\n- `code`", [("a", "")]),
     ],
 )
@@ -110,3 +119,8 @@ def test_passages_follow_headings():
 def test_a_long_block_is_cut_and_loses_nothing(unit):
     texts = [passage.text for passage in page(unit * 2000).passages]
     assert max(map(len, texts)) <= 2000 and "".join("".join(texts).split()) == "".join(unit.split()) * 2000
+
+
+def test_a_huge_heading_is_not_repeated_in_every_passage():
+    passages = page(f"# {'x' * 50_000}\n\n" + "A sentence. " * 1000).passages
+    assert len(passages) > 5 and max(len(passage.heading) for passage in passages) <= 300

@@ -1,14 +1,18 @@
 """Edits to a page's body. Each returns the new text, and keeps the page's line ends."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
+from .blocks import Heading
 from .errors import ConflictError, InvalidError, NotFoundError
 from .frontmatter import line_end
+from .links import anchor_key
 from .page import Page
-from .structure import GENERATED
+from .structure import GENERATED, HEADING_CHARS
 
 LIST_START, LIST_END = "<!-- nexus:list -->", "<!-- /nexus:list -->"
+_HEADINGS_SHOWN = 40
 
 
 def like(text: str, addition: str) -> str:
@@ -18,7 +22,7 @@ def like(text: str, addition: str) -> str:
 
 def append(text: str, addition: str) -> str:
     gap = "\n" if text.lstrip("\ufeff") and not text.endswith("\n") else ""
-    return text + like(text, gap + addition + ("" if addition.endswith("\n") else "\n"))
+    return text + like(text, gap + addition.removesuffix("\n") + "\n")
 
 
 def replace(page: Page, content: str) -> str:
@@ -29,24 +33,44 @@ def replace(page: Page, content: str) -> str:
     return mark + (content if "\r\n" in content else like(page.text, content))
 
 
-def find_section(page: Page, name: str) -> tuple[int, int, int]:
-    """Offsets of a section's heading, of its text, and of its end. `name` may be `Parent > Child`."""
-    headings = page.structure.headings
+class Section(NamedTuple):
+    """Offsets of a section's heading, of its text, and of its end."""
+
+    heading: int
+    start: int
+    end: int
+
+
+def find_section(page: Page, name: str) -> Section:
+    """`name` is a heading, perhaps with its `##`, or `Parent > Child`. Punctuation counts only if it has to."""
     marks, wanted = re.split(r"(?<=#) +|^(?!#+ )", name.strip(), maxsplit=1)
-    trail: dict[int, str] = {}
-    found = []
-    for position, heading in enumerate(headings):
-        trail = {level: text for level, text in trail.items() if level < heading.level} | {heading.level: heading.text}
-        named = f" > {' > '.join(trail.values())}".casefold().endswith(f" > {wanted.casefold()}")
-        if named and len(marks) in (0, heading.level):
-            end = next((later.start for later in headings[position + 1 :] if later.level <= heading.level), None)
-            found.append((heading.start, heading.end, len(page.text) if end is None else end))
+    found = _sections(page, wanted, len(marks), str.casefold)
+    if not found and anchor_key(wanted):
+        found = _sections(page, wanted, len(marks), anchor_key)
     if len(found) > 1:
         raise InvalidError(f"{page.path} has {len(found)} sections named '{wanted}'. Name one as 'Parent > {wanted}'.")
     if not found:
-        known = ", ".join(f"'{heading.text}'" for heading in headings[:40]) or "none"
+        shown = page.structure.headings[:_HEADINGS_SHOWN]
+        known = ", ".join(f"'{heading.text[:HEADING_CHARS]}'" for heading in shown) or "none"
         raise NotFoundError(f"{page.path} has no section '{wanted}'. Its headings: {known}.")
     return found[0]
+
+
+def _sections(page: Page, wanted: str, level: int, form: Callable[[str], str]) -> list[Section]:
+    """The sections whose trail of headings ends as wanted, when both are put in this form. Level 0 is any."""
+
+    def spelled(trail: str) -> str:
+        return "".join(f" > {form(part)}" for part in trail.split(" > "))
+
+    headings = page.structure.headings
+    trail: list[Heading] = []
+    found = []
+    for position, heading in enumerate(headings):
+        trail = [*(above for above in trail if above.level < heading.level), heading]
+        if level in (0, heading.level) and spelled(" > ".join(part.text for part in trail)).endswith(spelled(wanted)):
+            ends = (later.start for later in headings[position + 1 :] if later.level <= heading.level)
+            found.append(Section(heading.start, heading.end, next(ends, len(page.text))))
+    return found
 
 
 def replace_section(page: Page, name: str, content: str) -> str:
@@ -80,5 +104,8 @@ def set_list(text: str, lines: Iterable[str]) -> str:
     before, _, rest = text.partition(LIST_START)
     inside, closed, after = rest.partition(LIST_END)
     typed = "\n".join(line for line in re.split(r"\r?\n", inside) if not GENERATED.fullmatch(line)).strip("\n")
-    listed = [LIST_START, *(f"{line} <!-- auto -->" for line in lines), *([typed] if typed else []), LIST_END]
-    return before + like(text, "\n".join(listed) + ("" if closed else "\n")) + after
+    listed = [LIST_START, *(f"{line} <!-- auto -->" for line in lines)]
+    if typed:
+        listed.append(typed)
+    listed.append(LIST_END if closed else f"{LIST_END}\n")
+    return before + like(text, "\n".join(listed)) + after

@@ -1,21 +1,38 @@
-"""Links, parsed and resolved as Obsidian does."""
+"""Links, parsed and resolved as Obsidian does, and written anew in their own style."""
 
+import html
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
-from urllib.parse import unquote
+from typing import Literal, NamedTuple
+from urllib.parse import quote, unquote
 
 from .paths import is_page, key
 
-_LINK = re.compile(
-    r"\[\[(?P<wiki>(?:[^\[\]|#\n\\]++|\\(?!\|))*+)(?:#(?P<anchor>[^\[\]|\n]*?))?(?:\\?\|[^\n]{0,500}?)?\]\]"
-    r"|\[(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+\]\((?:<(?P<angled>[^<>\n]++)>|(?P<url>(?:[^\s()]++|\([^\s()]*+\))++))"
-    r"(?: +\"[^\"\n]*\")?\)"
+# wiki is [[a]]; url is [x](a) or [x]: a; angled is the same with <a>; html is href="a"; quoted is link("a") in a base.
+Style = Literal["wiki", "url", "angled", "html", "quoted"]
+
+_WIKILINK = r"\[\[(?P<wiki>(?:[^\[\]|#\n\\]++|\\(?!\|))*+)(?:#(?P<anchor>[^\[\]|\n]*?))?(?:\\?\|[^\n]{0,500}?)?\]\]"
+_LABEL = r"(?:[^\[\]\n\\]++|\\\]?|\n(?![ \t>]*+\r?\n)|\[[^\[\]\n]*+\])*+"
+_GAP = r"[ \t]*+(?:\r?\n[ \t>]*+)?"
+_DESTINATION = r"(?:<(?P<angled>[^<>\n]++)>|(?P<url>(?:[^\s()\\]++|\\\S|\([^\s()]*+\))++))"
+_TITLE = rf"""(?:{_GAP}(?:"(?:[^"\n\\]|\\.)*+"|'(?:[^'\n\\]|\\.)*+'|\([^()\n]*+\)))?"""
+# A markdown link is matched by looking ahead, so that an image inside its label is found too.
+_INLINE = re.compile(rf"{_WIKILINK}|\[(?={_LABEL}\]\({_GAP}{_DESTINATION}{_TITLE}{_GAP}\))")
+_DEFINITION = re.compile(
+    rf"^[ \t>]*+(?:[-+*] +)?\[(?P<label>[^\[\]\n^][^\[\]\n]*+)\]:{_GAP}{_DESTINATION}{_TITLE}[ \t]*\r?$", re.M
 )
+_REFERENCE = re.compile(r"\[([^\[\]\n]++)\](?![:(])")
+_HTML = re.compile(
+    r"""<(?:a|img|audio|video|source)\s(?:[^<>]{0,500}?\s)?(?:href|src)=(["'])(?P<html>[^<>\n]{1,1000}?)\1""", re.I
+)
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
+_QUERY_OR_ANCHOR = re.compile(r"(?<!&)#|\?(?=\w+=)")
+_EXTENSION = re.compile(r"\.(?=\d*[a-z])[a-z0-9]{1,6}$", re.I)
 _LETTERS = re.compile(r"[^\W_]+")
 _EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//|www\.", re.I)
+_NEEDS_QUOTING = {"url": r"[ %()#<>]", "angled": r"[<>]|%(?=[0-9a-fA-F]{2})", "html": r"""[ %#<>"']"""}
 
 
 class Link(NamedTuple):
@@ -23,24 +40,91 @@ class Link(NamedTuple):
     anchor: str
     start: int  # of the target in the page's text
     end: int
-    style: str  # wiki, url or angled
+    style: Style
     prop: str  # the property that holds it; empty in the body
 
 
 def find_links(text: str, visible: str, start: int, end: int, prop: str = "") -> Iterator[Link]:
     """The links in a span. `visible` is the text with its code blanked."""
-    for found in _LINK.finditer(visible, start, end):
-        style = "wiki" if found["wiki"] is not None else "angled" if found["angled"] else "url"
-        first, last = found.span(style)
-        if style == "wiki":
-            target, anchor = text[first:last], text[slice(*found.span("anchor"))] if found["anchor"] else ""
-        elif _EXTERNAL.match(found[style]):
-            continue
-        else:
-            written, _, anchor = text[first:last].partition("#")
-            target, anchor, last = unquote(written), unquote(anchor), first + len(written)
-        if target.strip() or anchor:
-            yield Link(target.strip(), anchor.strip(), first, last, style, prop)
+    found = [*_INLINE.finditer(visible, start, end)]
+    if not prop:
+        found += _definitions(visible, start, end)
+        found += _HTML.finditer(visible, start, end)
+    for match in found:
+        link = _link(text, match, prop)
+        if link and (link.target or link.anchor):
+            yield link
+
+
+def _definitions(visible: str, start: int, end: int) -> list[re.Match[str]]:
+    """A line such as `[user]: hello` is no link, unless its label is used or it names a file."""
+    if "]:" not in visible:
+        return []
+    used = {label.casefold() for label in _REFERENCE.findall(visible, start, end)}
+    return [
+        match
+        for match in _DEFINITION.finditer(visible, start, end)
+        if match["label"].casefold() in used or has_extension((match["url"] or match["angled"]).partition("#")[0])
+    ]
+
+
+def _link(text: str, match: re.Match[str], prop: str) -> Link | None:
+    groups = match.groupdict()
+    if groups.get("wiki") is not None:
+        first, last = match.span("wiki")
+        anchor = text[match.start("anchor") : match.end("anchor")] if match["anchor"] else ""
+        return Link(text[first:last].strip(), anchor.strip(), first, last, "wiki", prop)
+    styles: tuple[Style, ...] = ("url", "angled", "html")
+    style = next(style for style in styles if groups.get(style))
+    first, last = match.span(style)
+    destination = text[first:last]
+    if _EXTERNAL.match(destination):
+        return None
+    written = _QUERY_OR_ANCHOR.split(destination, maxsplit=1)[0]
+    anchor = destination[len(written) :].partition("#")[2]
+    return Link(_decoded(written), _decoded(anchor), first, first + len(written), style, prop)
+
+
+def _decoded(destination: str) -> str:
+    return unquote(_ESCAPE.sub(lambda escape: escape[1] or html.unescape(escape[0]), destination)).strip()
+
+
+def has_extension(target: str) -> bool:
+    """Whether a name ends as a file's does. `Release 1.2` does not."""
+    return bool(_EXTENSION.search(target))
+
+
+def names_attachment(target: str) -> bool:
+    return has_extension(target) and not is_page(target)
+
+
+def retarget(text: str, spellings: Mapping[Link, str], keep_words: bool = False) -> str:
+    """The text with these links' targets replaced. `keep_words` keeps a wikilink's old target as its label."""
+    for link, target in sorted(spellings.items(), key=lambda item: -item[0].start):
+        before, after = text[: link.start], text[link.end :]
+        if link.style in _NEEDS_QUOTING:
+            target = re.sub(_NEEDS_QUOTING[link.style], lambda character: quote(character[0]), target)
+        elif link.style == "wiki" and keep_words:
+            after = _labelled(before, link.target, after)
+        if link.prop and _is_single_quoted(before):
+            target = target.replace("'", "''")
+        text = before + target + after
+    return text
+
+
+def _labelled(before: str, label: str, after: str) -> str:
+    """What follows a wikilink's target, with a label if it had none. An embed shows no label."""
+    inside, _, rest = after.partition("]]")
+    if "|" in inside or before.endswith("![["):
+        return after
+    in_table = before.rpartition("\n")[2].lstrip("> \t").startswith("|")
+    bar = "\\|" if in_table else "|"
+    return f"{inside}{bar}{label}]]{rest}"
+
+
+def _is_single_quoted(before: str) -> bool:
+    """Whether a link in a property opens a YAML string in single quotes, where an apostrophe is doubled."""
+    return before.rstrip("[!").endswith("'")
 
 
 @lru_cache(maxsize=4096)
@@ -57,8 +141,10 @@ def matches(target: str, source: str, files: Iterable[str]) -> list[str]:
     folder, wanted = key(posixpath.dirname(source)), key(target)
     relative = posixpath.normpath(posixpath.join(folder, wanted))
     keyed = sorted((key(file), file) for file in files)
-    for exact in [relative] if wanted.startswith(("./", "../")) else [wanted.lstrip("/"), relative]:
+    exact_paths = [relative] if wanted.startswith(("./", "../")) else [wanted.lstrip("/"), relative]
+    for exact in exact_paths:
         if found := [file for name, file in keyed if name in (exact, exact + ".md")]:
+            # Of files that differ only in letter case, the one spelled as in the link.
             return [min(found, key=lambda file: not file.removesuffix(".md").endswith(target.removesuffix(".md")))]
     found = [file for name, file in keyed if name.endswith((f"/{wanted}", f"/{wanted}.md"))]
     return sorted(found, key=lambda file: (-shared_folders(file, source), len(file)))

@@ -3,13 +3,17 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .blocks import Heading, read_blocks
 
 PASSAGE_CHARS = 1000  # blocks under one heading are joined up to this
 BLOCK_CHARS = 2000  # one block stays whole up to this
+HEADING_CHARS = 300  # every passage repeats its headings, so they are cut to this
+_LONGEST_PIECE = 1300  # of a block that is cut; more than a passage, so that no scrap is left at its end
+_CUTS = ("\n", ". ", "。", " ")  # where to cut a block, the best first
 
 GENERATED = re.compile(
     r"^(?:- \[\[[^\]\n]*\]\] <!-- auto -->|## [^\n<]+ <!-- auto -->|<!-- /?nexus:list -->)\r?$", re.M
@@ -17,12 +21,13 @@ GENERATED = re.compile(
 _TURN = re.compile(r"\*\*([^*\n]{1,60}?)(?:\*\*:|:\*\*)\s")
 # Inline code can wrap, but not past a blank line, nor into a heading, list item or table row.
 _WRAP = r"\n(?![ \t>]*(?:\r?\n|\||(?:#{1,6}|[-+*]|\d{1,9}[.)])[ \t]))"
-_HIDDEN = re.compile(
-    r"\\[\\`\[%]|`(?<!``)(`{0,7})(?!`)(?:[^\n]|"
-    + _WRAP
-    + r"){1,2000}?(?<!`)`\1(?!`)|%%.*?%%|<!--(?:(?!<!--).){0,5000}?-->",
-    re.S,
-)
+_ESCAPED = r"\\[\\`\[%$]"
+_CODE = r"`(?<!``)(`{0,7})(?!`)(?:[^\n]|" + _WRAP + r"){1,2000}?(?<!`)`\1(?!`)"
+_COMMENT = r"%%.*?%%|<!--(?:(?!<!--).){0,5000}?-->"
+_DISPLAY_MATH = r"\$\$(?:[^$`\n]|\n(?![ \t>]*\r?\n)){1,2000}+\$\$"
+# Prices are not math: it has no space just inside its dollars and no digit after them, and stays in one table cell.
+_INLINE_MATH = r"\$(?![\s$])(?:[^$`\n|]|(?<! )\||\|(?! )){1,500}+(?<![\s\\])\$(?!\d)"
+_HIDDEN = re.compile("|".join([_ESCAPED, _CODE, _COMMENT, _DISPLAY_MATH, _INLINE_MATH]), re.S)
 
 
 class Passage(NamedTuple):
@@ -30,6 +35,16 @@ class Passage(NamedTuple):
     first_line: int
     last_line: int
     text: str
+    speaker: str
+
+
+@dataclass(slots=True)
+class _Run:
+    """A passage while blocks are still being added to it."""
+
+    start: int
+    end: int
+    heading: str
     speaker: str
 
 
@@ -42,8 +57,8 @@ class Structure:
 
     def __init__(self, text: str, body: int) -> None:
         self.text, self._body = text, body
-        self._starts = [0, *accumulate(map((1).__add__, map(len, text.split("\n"))))]
-        self._written = GENERATED.sub(lambda line: " " * len(line[0]), text) if "<!-- " in text else text
+        self._starts = [0, *accumulate([len(line) + 1 for line in text.split("\n")])]
+        self._written = GENERATED.sub(lambda line: _blank(line[0]), text) if "<!-- " in text else text
         self._blocks, self._code = read_blocks(self._written, body)
         self.headings = [heading for _, _, heading in self._blocks if heading]
 
@@ -51,7 +66,7 @@ class Structure:
         return bisect_right(self._starts, offset)
 
     def prose(self) -> str:
-        """The text with frontmatter, code, comments and generated lists blanked, so offsets still hold."""
+        """The text with frontmatter, code, math, comments and generated lists blanked, so offsets still hold."""
         parts, cursor = [], 0
         for start, end in [(0, self._body), *self._code]:
             parts += [self._written[cursor:start], _blank(self._written[start:end])]
@@ -60,47 +75,53 @@ class Structure:
 
     def passages(self, is_session: bool) -> list[Passage]:
         """Runs of blocks under one heading. In a session each turn starts its own."""
-        runs: list[list[Any]] = []
+        passages = []
+        for run in self._runs(is_session):
+            if text := self.text[run.start : run.end].rstrip():
+                first, last = self.line(run.start), self.line(run.start + len(text) - 1)
+                passages.append(Passage(run.heading, first, last, text, run.speaker))
+        return passages
+
+    def _runs(self, is_session: bool) -> list[_Run]:
+        runs: list[_Run] = []
         trail: list[Heading] = []
-        speaker, is_open, bare = "", False, None
+        where = speaker = ""
+        growing: _Run | None = None
+        # A heading with nothing under it is its own passage, or its words could not be found.
+        bare_heading: _Run | None = None
         for start, end, heading in self._blocks:
             if heading:
-                if bare and heading.level <= trail[-1].level:
-                    runs.append(bare)
+                if bare_heading and heading.level <= trail[-1].level:
+                    runs.append(bare_heading)
                 trail = [*(above for above in trail if above.level < heading.level), heading]
-            where = " > ".join(above.text for above in trail)
-            if heading:
-                # A heading with nothing under it is its own passage, or its words could not be found.
-                speaker, is_open, bare = "", False, [start, end, where, ""]
+                where = " > ".join(above.text[:HEADING_CHARS] for above in trail)
+                speaker, growing, bare_heading = "", None, _Run(start, end, where, "")
                 continue
-            bare = None
+            bare_heading = None
             if is_session and (turn := _TURN.match(self.text, start)):
-                speaker, is_open = turn[1], False
+                speaker, growing = turn[1], None
             for first, last in self._pieces(start, end):
-                joins = is_open and last - runs[-1][0] <= PASSAGE_CHARS
-                if joins and "<!-- " not in self.text[runs[-1][1] : first]:
-                    runs[-1][1] = last
+                if growing and last - growing.start <= PASSAGE_CHARS and "<!-- " not in self.text[growing.end : first]:
+                    growing.end = last
                 else:
-                    runs.append([first, last, where, speaker])
-                is_open = True
-        return [
-            Passage(where, self.line(start), self.line(start + len(text) - 1), text, speaker)
-            for start, end, where, speaker in [*runs, *([bare] if bare else [])]
-            if (text := self.text[start:end].rstrip())
-        ]
+                    growing = _Run(first, last, where, speaker)
+                    runs.append(growing)
+        return [*runs, bare_heading] if bare_heading else runs
 
     def _pieces(self, start: int, end: int) -> Iterator[tuple[int, int]]:
-        """Cut a long block at line ends, else at sentence ends, else at spaces."""
+        """A block, cut up if it is long."""
         if end - start > BLOCK_CHARS:
-            while end - start > PASSAGE_CHARS * 1.3:
-                low, high = start + PASSAGE_CHARS // 2, start + PASSAGE_CHARS
-                cuts = (
-                    at + len(mark) for mark in ("\n", ". ", "。", " ") if (at := self.text.rfind(mark, low, high)) > 0
-                )
-                cut = next(cuts, high)
+            while end - start > _LONGEST_PIECE:
+                cut = self._cut_between(start + PASSAGE_CHARS // 2, start + PASSAGE_CHARS)
                 yield start, cut
                 start = cut
         yield start, start + len(self._written[start:end].rstrip())
+
+    def _cut_between(self, low: int, high: int) -> int:
+        for mark in _CUTS:
+            if (at := self.text.rfind(mark, low, high)) > 0:
+                return at + len(mark)
+        return high
 
 
 def below_title(heading: str, title: str) -> str:
