@@ -1,6 +1,7 @@
 """A document's bytes as a title and markdown."""
 
 import io
+import os
 import re
 import zipfile
 from contextlib import suppress
@@ -8,53 +9,63 @@ from urllib.parse import urljoin
 
 from ..pages import limits
 from ..pages.errors import InvalidError
+from ..pages.kinds import KINDS
 from ..pages.page import Page
+from .markup import fenced
 
 MARKDOWN, HTML = (".md", ".markdown", ".mdx"), (".html", ".htm", ".xhtml")
 TEXT = (".txt", ".text", ".rst", ".log", ".org", "")
 CONVERTED = (".pdf", ".docx", ".pptx", ".xlsx", ".epub", ".csv", ".ipynb", ".msg")
+_ZIPPED = (".docx", ".pptx", ".xlsx", ".epub")
+_INLINE_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\(data:[^()]*\)")
+_LOCAL_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\((?!https?:)[^()]*\)")
 
 
 def decoded(data: bytes, charset: str | None = None) -> str:
+    not_text = InvalidError(f"It is not {charset or 'UTF-8'} text. Save it as UTF-8.")
     try:
         text = data.decode(charset or "utf-8")
     except (UnicodeDecodeError, LookupError):
-        text = "\0"
+        raise not_text from None
     if "\0" in text:
-        raise InvalidError(f"It is not {charset or 'UTF-8'} text. Save it as UTF-8.")
+        raise not_text
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
-
-
-def checked_archive(data: bytes) -> zipfile.ZipFile:
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-    except zipfile.BadZipFile:
-        raise InvalidError("It is damaged: it should be a zip archive, and is not.") from None
-    limits.refuse_past(limits.ARCHIVE_FILES, len(archive.infolist()), "The archive", "files")
-    limits.refuse_past(
-        limits.INGEST_BYTES, sum(item.file_size for item in archive.infolist()), "The archive", "bytes unpacked"
-    )
-    return archive
 
 
 def to_markdown(data: bytes, suffix: str, url: str = "", charset: str | None = None) -> tuple[str, str]:
     """The title is empty if the document has none."""
     if suffix in HTML:
-        return _html(data, url, charset)
-    if suffix in CONVERTED:
-        return _converted(data, suffix)
-    if suffix not in MARKDOWN + TEXT:
-        raise InvalidError(
-            f"{suffix} files cannot be ingested. These can: {' '.join(MARKDOWN + HTML + TEXT[:-1] + CONVERTED)}."
-        )
-    limits.refuse_past(limits.PAGE_BYTES, len(data), "It", "bytes")
-    page = Page(".md", decoded(data, charset).encode())
-    # Its own frontmatter is shown, not obeyed: it could claim to be a rule, or the user's.
+        title, text = _html(data, url, charset)
+        text = _LOCAL_IMAGE.sub(_described, text)
+    elif suffix == ".pdf":
+        title, text = _pdf(data)
+    elif suffix in CONVERTED:
+        title, text = _converted(data, suffix)
+        text = _LOCAL_IMAGE.sub(_described, text)
+    elif suffix in MARKDOWN + TEXT:
+        limits.refuse_past(limits.DOWNLOAD_BYTES, len(data), "It", "bytes")
+        title, text = _text(_INLINE_IMAGE.sub(_described, decoded(data, charset)))
+    else:
+        known = " ".join(filter(None, MARKDOWN + HTML + TEXT + CONVERTED))
+        raise InvalidError(f"{suffix} files cannot be ingested. These can: {known}.")
+    return title, text
+
+
+def _described(image: re.Match[str]) -> str:
+    """A picture that does not come along leaves its description, where it has one."""
+    description = " ".join(image[1].split())
+    return f"*(Image: {description})*" if description else "*(Image)*"
+
+
+def _text(text: str) -> tuple[str, str]:
+    """Its own frontmatter is shown, not obeyed: it could claim to be a rule, or the user's."""
+    limits.refuse_past(limits.PAGE_BYTES, len(data := text.encode()), "It", "bytes")
+    page = Page(".md", data)
+    title = page.title if page.type not in KINDS or page.prop("title") else ""
     header = page.text[page.header.start : page.header.end]
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", header))])
-    return page.title if page.type == "note" or page.prop(
-        "title"
-    ) else "", page.body + f"\n\n{fence}yaml\n{header}{fence}\n" * bool(header.strip())
+    if not header.strip():
+        return title, page.body
+    return title, f"{page.body}\n\n{fenced(header, 'yaml')}\n"
 
 
 def _html(data: bytes, url: str, charset: str | None) -> tuple[str, str]:
@@ -78,17 +89,26 @@ def _html(data: bytes, url: str, charset: str | None) -> tuple[str, str]:
         raise InvalidError("Its HTML nests too deeply to convert.") from None
 
 
+def _missing_extra(suffix: str) -> InvalidError:
+    return InvalidError(f"{suffix} files need the documents extra: pip install '.[documents]' in the checkout.")
+
+
+def _pdf(data: bytes) -> tuple[str, str]:
+    try:
+        from . import pdf
+    except ImportError as error:
+        raise _missing_extra(".pdf") from error
+    return pdf.read(data)
+
+
 def _converted(data: bytes, suffix: str) -> tuple[str, str]:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # markitdown loads onnxruntime
     try:
         from markitdown import MarkItDown, StreamInfo
     except ImportError as error:
-        raise InvalidError(
-            f"{suffix} files need the documents extra: pip install '.[documents]' in the checkout."
-        ) from error
-    if suffix in (".docx", ".pptx", ".xlsx", ".epub"):
-        checked_archive(data)
-    elif suffix == ".pdf" and b"%PDF" not in data[:1024]:
-        raise InvalidError("It is damaged: it should be a PDF, and is not.")
+        raise _missing_extra(suffix) from error
+    if suffix in _ZIPPED:
+        _check_archive(data)
     try:
         result = MarkItDown(enable_plugins=False).convert_stream(
             io.BytesIO(data), stream_info=StreamInfo(extension=suffix)
@@ -96,3 +116,19 @@ def _converted(data: bytes, suffix: str) -> tuple[str, str]:
     except Exception as error:  # each format's library raises its own
         raise InvalidError(f"It could not be converted: {' '.join(str(error).split())[:200]}") from error
     return result.title or "", result.markdown
+
+
+def _check_archive(data: bytes) -> None:
+    try:
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    except zipfile.BadZipFile:
+        raise InvalidError("It is damaged: it should be a zip archive, and is not.") from None
+    limits.refuse_past(limits.ARCHIVE_FILES, len(members), "The archive", "files")
+    limits.refuse_past(
+        limits.INGEST_BYTES, sum(member.file_size for member in members), "The archive", "bytes unpacked"
+    )
+
+
+def checked_archive(data: bytes) -> zipfile.ZipFile:
+    _check_archive(data)
+    return zipfile.ZipFile(io.BytesIO(data))

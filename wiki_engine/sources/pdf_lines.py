@@ -1,0 +1,135 @@
+"""A PDF page's lines in reading order, with where and how each is set. PDFium finds the characters."""
+
+import ctypes
+import re
+from collections import Counter
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+SOFT_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen that ends a line
+_WORD = re.compile(rf"[^\s\x00-\x1f{SOFT_HYPHEN}]+{SOFT_HYPHEN}?")
+_FIXED_WIDTH = re.compile(rb"mono|courier|consol|menlo|typewriter|code|cmtt|sftt|txtt|zi4|nimbusmon", re.I)
+_BOLD = re.compile(rb"bold|black|heavy|demi|cmbx|sfbx|-medi", re.I)
+
+# Distances are in ems, so that they hold at any size of type.
+_SAME_LINE = 0.75  # a superscript or subscript is nearer than this to its line
+_SPACE = 0.12
+_GUTTER = 1.0
+_FEWEST_ROWS = 4  # that must share a gutter, for it to divide columns
+_FEWEST_WORDS = 4  # on each side of it; fewer make a table, which is read across
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    font: bytes
+
+
+class Line(NamedTuple):
+    words: list[Word]
+
+    @property
+    def text(self) -> str:
+        text = self.words[0].text
+        for before, word in pairwise(self.words):
+            text += _between(before, word) + word.text
+        return text
+
+    @property
+    def left(self) -> float:
+        return self.words[0].left
+
+    @property
+    def right(self) -> float:
+        return self.words[-1].right
+
+    @property
+    def baseline(self) -> float:
+        return median(word.baseline for word in self.words)
+
+    @property
+    def size(self) -> float:
+        return median(word.size for word in self.words)
+
+    @property
+    def is_code(self) -> bool:
+        return all(_FIXED_WIDTH.search(word.font) for word in self.words)
+
+    @property
+    def is_bold(self) -> bool:
+        return all(_BOLD.search(word.font) for word in self.words)
+
+
+def _between(before: Word, word: Word) -> str:
+    """PDFium ends a word wherever the baseline shifts, as it does around a superscript."""
+    if before.baseline == word.baseline or abs(word.left - before.right) > _SPACE * word.size:
+        return " "
+    return "^" if word.baseline > before.baseline and word.size < before.size else ""
+
+
+def lines_of(page: pypdfium2.PdfPage) -> list[Line]:
+    """Nearly every PDF draws its text in the order of reading, so that order is kept unless columns alternate."""
+    lines: list[Line] = []
+    for word in _words(page.get_textpage()):
+        if lines and _continues(lines[-1].words[-1], word):
+            lines[-1].words.append(word)
+        else:
+            lines.append(Line([word]))
+    gutter = _gutter(lines)
+    return lines if gutter is None else _by_column(lines, gutter)
+
+
+def _words(textpage: pypdfium2.PdfTextPage) -> list[Word]:
+    codes = (pdfium.FPDFText_GetUnicode(textpage, index) for index in range(textpage.count_chars()))
+    text = "".join(chr(code) if code <= 0x10FFFF else " " for code in codes).replace("\x02", SOFT_HYPHEN)
+    return [_word(textpage, found[0], found.start(), found.end() - 1) for found in _WORD.finditer(text)]
+
+
+def _word(textpage: pypdfium2.PdfTextPage, text: str, first: int, last: int) -> Word:
+    left, baseline, matrix = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX()
+    font = ctypes.create_string_buffer(128)
+    pdfium.FPDFText_GetCharOrigin(textpage, first, left, baseline)
+    pdfium.FPDFText_GetMatrix(textpage, first, matrix)
+    pdfium.FPDFText_GetFontInfo(textpage, first, font, len(font), None)
+    size = pdfium.FPDFText_GetFontSize(textpage, first) * abs(complex(matrix.c, matrix.d))
+    right = textpage.get_charbox(last, loose=True)[2]
+    return Word(text, left.value, right, baseline.value, round(abs(size), 1) or 1, font.value)
+
+
+def _continues(before: Word, word: Word) -> bool:
+    return abs(word.baseline - before.baseline) < _SAME_LINE * max(word.size, before.size)
+
+
+def _gutter(lines: list[Line]) -> float | None:
+    """Where a second column begins, if most lines were drawn across both."""
+    starts: Counter[int] = Counter()
+    for line in lines:
+        for at in range(_FEWEST_WORDS, len(line.words) - _FEWEST_WORDS + 1):
+            word = line.words[at]
+            if word.left - line.words[at - 1].right > _GUTTER * word.size and not line.is_code:
+                starts[int(word.left)] += 1
+    start, rows = max(starts.items(), key=lambda item: item[1], default=(0, 0))
+    return start - 1 if rows >= max(_FEWEST_ROWS, len(lines) / 2) else None
+
+
+def _by_column(lines: list[Line], gutter: float) -> list[Line]:
+    """A line that runs across the gutter, such as a title, ends both columns above it."""
+    ordered: list[Line] = []
+    second_column: list[Line] = []
+    for line in lines:
+        if any(word.left < gutter and word.right > gutter - _GUTTER * word.size / 2 for word in line.words):
+            ordered += [*second_column, line]
+            second_column = []
+            continue
+        if left := [word for word in line.words if word.left < gutter]:
+            ordered.append(Line(left))
+        if right := [word for word in line.words if word.left >= gutter]:
+            second_column.append(Line(right))
+    return ordered + second_column

@@ -1,0 +1,149 @@
+"""Cut a file of instructions, such as CLAUDE.md, into statements that each make sense alone."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .markup import fenced
+from .outline import Block, outline
+
+LONGEST = 3_500  # characters, which leaves a fact room for its context
+_WHOLE_ITEM = 500  # a list item up to this long keeps its inner list
+_FRAGMENT_WORDS = 4  # items shorter than this, on average, only make sense together
+_MOST_HEADINGS = 2
+_SHELLS = ("sh", "bash", "shell", "zsh", "console", "powershell")
+_NO_STATEMENT = re.compile(
+    r"(?:this (?:file|document) (?:provides|contains|gives) (?:\w+ )?(?:guidance|instructions|guidelines)\b[^\n]*"
+    r"|@\S+(?:\s+@\S+)*"  # files that it imports, which are read by themselves
+    r"|\[[^\]]*\]\(#[^)]*\)"  # an entry in a table of contents
+    r"|\[?!\[.*"  # a badge or a picture
+    r"|[\W_]*)",
+    re.I,
+)
+_FILE_TITLE = re.compile(r"\.mdc?\b|^(?:claude|agents?|gemini|memory|(?:auto|project) memory|memory index)$", re.I)
+
+
+class Statement(NamedTuple):
+    context: tuple[str, ...]  # the headings, and the words that lead up to it
+    text: str
+
+
+def statements(markdown: str) -> Iterator[Statement]:
+    blocks = outline(re.sub(r"^[ \t]*<!--.*?-->[ \t]*$", "", markdown, flags=re.S | re.M))
+    titles = [block.text for block in blocks if block.level == 1]
+    for statement in _of_blocks(blocks, (), titles[0] if len(titles) == 1 else ""):
+        if not _NO_STATEMENT.fullmatch(statement.text):
+            yield from (statement._replace(text=piece) for piece in _pieces(statement.text))
+
+
+def _of_blocks(blocks: list[Block], outer: tuple[str, ...], title: str = "") -> Iterator[Statement]:
+    lead = ""  # a paragraph that introduces the block after it
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        context = outer + _telling(block.headings, title)
+        if block.shape == "paragraph" and following and _introduces(block, following):
+            lead = _one_line(block.text)
+            continue
+        if block.shape != "heading":
+            yield from _of_block(block, context, lead)
+        lead = ""
+
+
+def _telling(headings: tuple[str, ...], title: str) -> tuple[str, ...]:
+    """The nearest headings. The file's own title says nothing about a statement that has another."""
+    if len(headings) > 1 and headings[0] == title:
+        headings = headings[1:]
+    labels = [_label(heading) for heading in headings if not _FILE_TITLE.search(heading)]
+    return tuple(filter(None, labels[-_MOST_HEADINGS:]))
+
+
+def _introduces(paragraph: Block, following: Block) -> bool:
+    if following.shape in ("code", "steps"):
+        return not _NO_STATEMENT.fullmatch(paragraph.text)
+    is_label = paragraph.text.rstrip("*_ ").endswith(":") or bool(re.fullmatch(r"\*\*[^*]+\*\*", paragraph.text))
+    return is_label and following.shape in ("bullets", "table")
+
+
+def _of_block(block: Block, context: tuple[str, ...], lead: str) -> Iterator[Statement]:
+    led = (*context, _label(lead)) if lead else context
+    if block.shape == "bullets":
+        yield from _of_bullets(block.items, led)
+    elif block.shape == "table":
+        yield from (Statement(led, row) for row in block.items)
+    elif block.shape == "steps":  # a procedure stays whole
+        yield Statement(context, _tight(f"{lead}\n{block.source}"))
+    elif block.shape == "code" and (commands := _commands(block)):
+        yield from (Statement(context, f"{lead} {group}".strip()) for group in commands)
+    elif block.shape == "code":
+        yield Statement(context, f"{lead}\n{fenced(block.text, block.language)}".strip())
+    elif block.shape == "quote":
+        inner = re.sub(r"^ {0,3}> ?(?:\[!\w+\][-+]? *)?", "", block.text, flags=re.M)
+        yield from _of_blocks(outline(inner), context)
+    elif block.shape == "paragraph":
+        yield from (Statement(context, _one_line(part)) for part in _sentences_on_lines(block.text))
+    else:  # instructions wrapped in tags of the author's own
+        inner = re.sub(r"^\s*</?[\w-]+[^<>]*>\s*$", "", block.text, flags=re.M)
+        yield from _of_blocks(outline(inner), context) if inner != block.text else [Statement(context, inner)]
+
+
+def _of_bullets(items: tuple[str, ...], context: tuple[str, ...]) -> Iterator[Statement]:
+    are_fragments = sum(len(item.split()) for item in items) < _FRAGMENT_WORDS * len(items)
+    if are_fragments and len(items) > 1 and not any("\n" in item or item.endswith(".") for item in items):
+        if wanted := [item for item in items if not _NO_STATEMENT.fullmatch(item)]:
+            yield Statement(context, "; ".join(wanted))
+        return
+    for item in items:
+        inner = outline(item)
+        has_label = len(inner) > 1 and inner[1].shape == "bullets" and _introduces(inner[0], inner[1])
+        if len(inner) == 1 and inner[0].shape == "paragraph":
+            yield Statement(context, _one_line(item))
+        elif len(item) <= _WHOLE_ITEM and not has_label:
+            yield Statement(context, _tight(item))
+        else:
+            yield from _of_blocks(inner, context)
+
+
+def _commands(code: Block) -> list[str]:
+    """A block of one-line commands as running text, a group of lines at a time. Nothing, for any other code."""
+    if code.language not in _SHELLS or re.search(r"`|<<|[\\{(|&]$|^[ \t]+\S|^(?:if|for|while) ", code.text, re.M):
+        return []
+    groups = []
+    for group in re.split(r"\n\s*\n", code.text):
+        said = ""
+        for line in filter(str.strip, group.split("\n")):
+            if line.startswith("#"):
+                said += f"{line.strip('#: ')}: "
+            else:
+                command, *remark = re.split(r"\s{2,}#\s*", line.removeprefix("$ ").strip(), maxsplit=1)
+                said += f"`{command}` ({remark[0]}); " if remark else f"`{command}`; "
+        groups.append(said.rstrip(";: "))
+    return groups
+
+
+def _sentences_on_lines(paragraph: str) -> list[str]:
+    """People list instructions one to a line without bullets. Lines that merely wrap stay together."""
+    lines = paragraph.split("\n")
+    return lines if all(re.fullmatch(r"[*A-Z].*[.!]", line.strip()) for line in lines) else [paragraph]
+
+
+def _label(text: str) -> str:
+    """A heading or a lead without its decoration: emphasis, an emoji, a number, a final colon."""
+    return re.sub(r"^[^\w`.(]+|^\d+[.)] ", "", text.replace("**", "")).rstrip(": ")
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"\s*\n\s*", " ", text).strip()
+
+
+def _tight(text: str) -> str:
+    """Without blank lines outside code, since what a fact asserts is its first paragraph."""
+    parts = re.split(r"(```.*?```)", text.strip(), flags=re.S)
+    return "".join(part if part.startswith("```") else re.sub(r"\n\s*\n", "\n", part) for part in parts)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """What is too long for one fact is cut at the end of a line, or else of a word."""
+    while len(text) > LONGEST:
+        cut = max(text.rfind("\n", 0, LONGEST), 0) or max(text.rfind(" ", 0, LONGEST), 0) or LONGEST
+        yield text[:cut]
+        text = text[cut:].lstrip()
+    yield text
