@@ -93,7 +93,7 @@ def _without_each_signal(data: Path, half: Half, name: str) -> Rows:
             for question in corpus.questions:
                 explained = wiki.recall(question.text, explain=True, **_DEEP)["hits"]
                 for signal in ["", *SIGNALS]:
-                    hits = sorted(explained, key=lambda hit: hit["signals"].get(signal, 0) - hit["score"])  # noqa: B023
+                    hits = sorted(explained, key=lambda hit: hit["signals"].get(signal, 0) - hit["score"])
                     for metric in suite.metrics:
                         scores.add(metric, signal, question, hits)
     return scores.means()

@@ -7,7 +7,7 @@ from typing import Literal
 from ..pages import limits
 from ..pages.errors import InvalidError
 from ..pages.terms import STOP_WORDS, analyse, fold, prefixes, words
-from .periods import Period, find_period
+from .periods import find_period
 
 Intent = Literal["why", "when", "entity", "general"]
 
@@ -32,7 +32,7 @@ class Query:
     phrases: list[list[str]]  # the stems of each quoted phrase and identifier
     names: list[str]  # what a page would be called if the query asked for it by name
     is_identifier: bool
-    period: Period | None
+    period: tuple[float, float] | None
     intent: Intent
 
     @property
@@ -63,7 +63,7 @@ def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
         phrases=[phrase for phrase in phrases if phrase],
         names=names,
         is_identifier=len(identifiers) * 2 >= len(content),
-        period=period,
+        period=period and (period.first, period.last),
         intent=intent,
     )
 
