@@ -1,134 +1,72 @@
-"""Guess whether a prompt holds something lasting. A wrong guess costs one line, since the host's model decides."""
+"""Guess whether a prompt holds something lasting. A wrong guess costs one line, since the host's model decides.
 
+Each sentence gets a score from a linear model of its words, its turns of phrase and, where the transformer is at
+hand, its meaning. tools/fit_reminder.py fits the weights.
+"""
+
+import json
+import math
 import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from .capture import FOR_NOW, statements_in
+from .capture import statements_in
+from .cues import CUES, EXPLICIT
 from .typed import sentences
 
-BRIEF_CHARS = 500  # a longer prompt is mostly a task's specification, where one hint is not enough
-SENTENCE_CHARS = 1000
+WEIGHTS_FILE = Path(__file__).with_name("reminder_weights.json")
+SENTENCE_CHARS = 600
+EMBEDDED = 8  # of a long prompt, only the sentences that score best by their wording are embedded
+# In log odds. About one passing prompt in ten scores higher.
+THRESHOLD = 0.7
+# Each further sentence is another chance of a false alarm, so the score falls by this times the log of their number.
+CROWDING = 0.6
+
+Embed = Callable[[list[str]], Any]  # unit vectors, or None if there is no model
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(rf"(?<!\w)(?:{pattern})(?!\w)" for pattern in patterns))
+class Weights(NamedTuple):
+    bias: float
+    features: dict[str, float]
+    meaning: list[float]
+
+    def score(self, sentence: str, vector: Sequence[float] = ()) -> float:
+        worded = sum(self.features.get(feature, 0) for feature in features(sentence))
+        return self.bias + worded + sum(weight * part for weight, part in zip(self.meaning, vector, strict=True))
 
 
-# The patterns read lower-case text without apostrophes, since people type "don't" and "dont" alike.
-_OPENS = r"(?:^|(?<=[,:;)] )|(?<=- )|(?<=and )|(?<=but )|(?<=so )|(?<=also ))(?:(?:please|pls|plz|just|no) )?"
-_BASE_VERB = r"(?!\w+(?:[^su\W]s|ed|ing)\b|mind|been|got|gets?|had|said|saw|seen?|end up|the|an?|\d)\w+"
-_PROJECT = r"(?:repo|repository|codebase|code base|project|monorepo|team|company)"
-_DOES_NOT = r"(?:dont|do not)"
-
-# Each of these says by itself that the sentence reaches past the task at hand.
-_SIGNS = _any_of(
-    # for all time
-    r"from (?:now|here|this point) on\w*|(?:going|moving) forwards?|in (?:the )?future(?! we| i)|for (?:the )?future"
-    r"|next time|henceforth|for good|once and for all|as a rule|in general|ever again|as (?:ever|always|usual)",
-    rf"{_OPENS}(?:always|never) {_BASE_VERB}|(?:you|we|should|must|to|can) (?:always|never) {_BASE_VERB}",
-    rf"i (?:always|never) (?:want|use|run|work|commit|push|do)|{_DOES_NOT} ever|under no circumstances",
-    r"(?:whenever|every ?time|each time|any ?time) (?:you|u|we)|(?:after|before) (?:every|each|any)",
-    r"before (?:you )?(?:commit|push|merg|deploy|open|say|tell|call|mark|finish)\w*|without (?:asking|my \w+|checking)",
-    # for all places
-    rf"(?:in|for|on|across|throughout) (?:this|our|my|the whole|the entire|all my|every) {_PROJECT}s?",
-    rf"{_PROJECT}[- ]wide|across the board|(?:every|all|any) (?:new|future) \w+|no exceptions|around here",
-    # to be remembered
-    rf"{_OPENS}(?:remember|{_DOES_NOT} forget)|(?:keep|bear) (?:\w+ )?in mind|(?:make a|take) note|note (?:that|for|this)"
-    r"|fyi|heads[- ]up|for (?:the record|reference|context|your information)|(?:just )?so (?:you|u) know|be aware"
-    r"|write (?:this|that) down|memori[sz]e|(?:for|to) (?:your )?memory",
-    # a norm
-    r"conventions?|house (?:style|rules?)|(?:our|my|team|company|project|ground|hard|general|new|golden) (?:rules?|policy"
-    r"|standards?|style|taste|preference)|rules?:|(?:is|are|thats|its) (?:not allowed|banned|forbidden|off[- ]limits"
-    r"|mandatory|non-negotiable|the (?:rule|standard|authority|norm|policy))|source of truth|(?:how|what|the way) we \w+",
-    # the assistant's habit, corrected
-    rf"{_OPENS}(?:stop|quit) (?!\w*thing)\w+ing|(?:you|u) keep \w+|i (?:already |just )?(?:told|keep telling) (?:you|u)"
-    r"|(?:ive|i have) told you|how many times|like last time|(?:second|third|last) time (?:you|i)",
-    # a taste
-    r"(?:i|we)(?:d| would| much| really| generally| strongly)* (?:prefer|rather)(?! the| option)"
-    r"|(?:i|we) (?:hate|cant stand|dislike)(?! this| that| it| how)|call me",
-    # a decision
-    r"(?:we|weve|we have|team|ive|i have) (?:\w+ )?(?:decided|agreed|settled|standardi[sz]ed|switched|migrated|dropped"
-    r"|moved (?:to|off|away|from)|chosen?|adopted|ditched|retired)|decision(?::| is)|final answer|lets settle"
-    r"|(?:were|we are|well|we will|im) (?:going with|sticking|staying|switching|moving (?:to|off)|dropping|not going to)",
-    # the same in other languages
-    r"ab (?:jetzt|sofort)|in zukunft|merk dir|a partir de a[hg]ora|de ahora en adelante|recuerda que|désormais"
-    r"|dorénavant|à partir de maintenant|dora in poi|daqui (?:pra|para) frente|lembre-se|запомни|впредь|отныне",
-    r"\w*(?:以后|今后|从现在|记住|今後|これからは|覚えて|앞으로|기억해)\w*",
-)
-# Each of these is common in what lasts, but also in the orders for one task.
-_HINTS = [
-    # a prohibition
-    _any_of(
-        rf"{_OPENS}(?:{_DOES_NOT}|avoid) (?!know|think|see|understand|worry|care|get|like|remember|have|need|mind)\w+"
-        r"(?! (?:it|this|that|these|those|them|anything)\b)",
-        r"^no (?!i|it|its|that|thats|the|this|not|no|need|luck|change|errors?|wait|still|idea|thanks)\w+(?: \w+)?s",
-        r"no more \w+|no \w+ (?:please|pls|ever|anywhere|allowed)",
-    ),
-    # one thing in place of another
-    _any_of(
-        r"(?<!try )(?:use|using|its|we say|write|spelled) (?!\d|it\b|the\b|an?\b|that\b|this\b)\S+(?: \S+){0,4}?,? "
-        r"(?:not|never|instead of|rather than) (?!\d)\S+",
-        r"only (?:ever )?use|stick (?:to|with)|lets (?:go with|use|keep|standardi[sz]e)(?! option| that| this| it)",
-    ),
-    # how the team works
-    _any_of(
-        rf"we (?:only |also |now |still |all |usually )?(?:{_DOES_NOT} |cant |no longer )?(?:use|run|deploy|support"
-        r"|target|host|ship|release|keep|store|follow|call|name|write|work|squash|merge|test|pay|own|allow|do|bill)",
-        r"(?:were|we are) (?:on|an?|using|stuck|pinned|not)|our \w+(?: \w+)? (?:is|are|has|have|uses?|runs?|only|needs?)",
-        rf"(?:this|the) {_PROJECT} (?:is|uses|has|runs|targets|only|doesnt)",
-    ),
-    # who the user is, and what they work on
-    _any_of(
-        r"(?:im|i am) (?:an? (?!bit|little|moron|idiot)|not an? |on (?!it|the)|new to|colou?r ?blind|dyslexic|based"
-        r"|the only|using (?!the)|running (?!the|it|into))\w*",
-        r"my (?:machine|laptop|mac|pc|computer|setup|shell|editor|os|team|boss|manager|client|name|time ?zone|english)",
-        r"i (?:only |usually |normally )?(?:use|work|handle|review|deploy|do (?:that|those|the)) (?!an?\b)\w+",
-        r"i (?:like|want|need) (?:my|all|every|you to always|things|\w+s (?:to be|short|small|kept|in))",
-        r"myself|yourself|by hand",
-    ),
-    # how things are set up
-    _any_of(
-        r"(?:lives?|belongs?|goes|go|sits?|stays?) (?:in|under|next to|through|thru|beside|alongside|behind)",
-        r"(?:is|are|gets?) (?:\w+ )?(?:(?:auto-?)?generated|produced|hosted|deployed|stored|kept|managed|owned"
-        r"|maintained|vendored|pinned|shared|called|named|deprecated|frozen|read[- ]only|reserved|used by|limited)",
-        r"(?:runs?|listens?) on|stands for|refers to|is short for|we mean|i mean by|the way to|the command (?:to|for|is)",
-        r"on purpose|intentional(?:ly)?|deliberate(?:ly)?|by design|rate[- ]limit(?:s|ed)?|permanently|separate repo",
-        r"only (?:works|supports?|accepts?|allows?|runs|has)|(?:bumped|upgraded|renamed) (?:\w+ ){1,3}to",
-    ),
-    # a general duty
-    _any_of(
-        r"(?:all|every|each|any|everything|anything|\w+[^s\W]s) (?:\S+ ){0,4}?(?:must|(?:has|have|needs?) to"
-        r"|should (?:all|always|never|only))",
-        r"(?:everywhere|anywhere|throughout)|(?:for|on|in) (?:all|every|any) \w+|(?:is|are) (?:always|never)",
-        r"when (?:you|u) \w+|when (?:writing|adding|creating|making|committing|editing)|by default",
-        r"keep (?:your |the )?(?:answers|replies|responses|commits?|comments|messages|functions|prs|explanations)",
-        r"(?:answer|reply|respond|talk|speak|write) (?:to me )?in \w+(?:ish|an|ese|ch)|be (?:more )?(?:brief|concise)",
-    ),
-    # a standing state of affairs, given as the reason for an order
-    _any_of(r"(?:is|are|has|have|uses?|cant|doesnt|wont) .{5,120} so (?:dont|do not|never|always|use|keep|we|you|no)"),
-]
-_FOR_NOW = re.compile(FOR_NOW)
-_QUESTION = re.compile(
-    r"(?:(?:so|and|but|ok|also|hey),? )?(?:why|whats?|how(?! many times)|which|where|who|is|are|does|did|should|do (?:we|you|i))\b"
-    r"|i thought\b"
-)
-_FAULT = _any_of(
-    r"broken|crash\w*|blank|undefined|null|wrong|fail(?:s|ed|ing)|throws?|(?:not|isnt|stopped) working|stuck on"
-    r"|(?:i get|getting|seeing)|overlap\w*|cut off"
-)
+@cache
+def _weights(name: str) -> Weights:
+    return Weights(**json.loads(WEIGHTS_FILE.read_bytes())[name])
 
 
-def may_be_lasting(prompt: str) -> bool:
-    """Whether some sentence that is not kept anyway may be worth remembering."""
-    typed = sentences(prompt)
-    hints_needed = 1 if sum(len(sentence.text) for sentence in typed) <= BRIEF_CHARS else 2
-    is_for_one_task = any(_FOR_NOW.search(sentence.text.lower()) for sentence in typed)
-    for sentence in typed:
-        text = sentence.text[:SENTENCE_CHARS].lower().replace("'", "")
-        if _QUESTION.match(text) or any(statements_in(sentence)):
-            continue
-        if _SIGNS.search(text):
-            return True
-        doubts = sum(map(bool, (is_for_one_task, _FAULT.search(text), text.endswith("?"))))
-        if sum(bool(hint.search(text)) for hint in _HINTS) >= hints_needed + doubts:
-            return True
-    return False
+def features(sentence: str) -> set[str]:
+    """A sentence's words, pairs of words with its first among them, and cues."""
+    text = sentence.lower().replace("'", "")
+    words = re.findall(r"[a-z]+|[,?:/]|\d+", text)
+    pairs = {f"{first} {second}" for first, second in pairwise(["^", *words])}
+    return {*words, *pairs, *(f"cue: {name}" for name, cue in CUES.items() if cue.search(text))}
+
+
+def score(prompt: str, embed: Embed) -> float:
+    """The log odds that the best sentence is lasting. One that is kept anyway needs no reminder, and is left out."""
+    typed = [sentence.text[:SENTENCE_CHARS] for sentence in sentences(prompt) if not any(statements_in(sentence))]
+    if not typed:
+        return -math.inf
+    if any(EXPLICIT.search(text.lower()) for text in typed):
+        return math.inf
+    by_wording, by_meaning = _weights("wording"), _weights("wording and meaning")
+    likeliest = sorted(typed, key=by_wording.score, reverse=True)[:EMBEDDED]
+    vectors = embed(likeliest)
+    if vectors is None:
+        best = by_wording.score(likeliest[0])
+    else:
+        best = max(by_meaning.score(text, vector.tolist()) for text, vector in zip(likeliest, vectors, strict=True))
+    return best - CROWDING * math.log(len(typed))
+
+
+def may_be_lasting(prompt: str, embed: Embed) -> bool:
+    return score(prompt, embed) >= THRESHOLD

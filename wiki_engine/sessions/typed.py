@@ -32,8 +32,9 @@ _MACHINE_LINE = re.compile(
     | ^\s*(?:>|\$\ |//|/\*|\#!|[<{}|]|@@|\+|-{3}|\[\w)    # a quotation, a shell, a comment, markup or a diff
     | ^\s*(?:at\ \S+\ ?\(|File\ "|Traceback|npm\ (?:WARN|ERR|warn|error)|\(node:|E\ {2})
     | ^\s*(?:[\w.]*(?:Error|Exception|Warning)|error|warning|fatal|hint|help|note|remote)(?:\ ?[\[(]?\w*\d\w*[\])]?)?:
+    | ^\s*(?:\w+\ error|\w+(?:\.\w+){2,}|LINE\ \d+): | ^\s*(?:const|let|var)\ \w+\ = | ^\s*[\w.]+\ =\ \S
     | ^\s*(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED)\b
-    | ^\s*(?:\d{4}-\d\d-\d\d[T\ ])?\d\d:\d\d:\d\d | ^\S+:\d+:
+    | ^\s*(?:\d{4}-\d\d-\d\d[T\ ])?\d\d:\d\d:\d\d | ^\S+:\d+:\S*(?:\ |$)
     | [;{}]\s*$""",
     re.X,
 )
