@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from .links import Link, find_links
+from .structure import Structure
 
 Rewrite = Callable[[str], str]
 
-_JSON_MEMBER = re.compile(r'(?P<key>"(?:[^"\\]|\\.)*+")(?:\s*:\s*(?P<value>"(?:[^"\\]|\\.)*+"))?')
+_JSON_STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
+_JSON_MEMBER = re.compile(rf"(?P<key>{_JSON_STRING})(?:\s*:\s*(?P<value>{_JSON_STRING}))?")
 _STRING = r"""(?P<quote>\\"|''|["'])(?P<name>[^\n\[\]]{1,500}?)(?P=quote)"""
 _BASE_LINK = re.compile(rf"\b(?:link|hasLink|linksTo|file|image)\(\s*{_STRING}")
 _BASE_PATH = re.compile(rf"(?:\binFolder\(|\bfile\.(?:path|folder)(?:\s*[!=]=|\.startsWith\())\s*{_STRING}")
@@ -23,6 +25,25 @@ def is_base(path: str) -> bool:
     return path.lower().endswith(".base")
 
 
+def board_links(path: str, text: str) -> list[Link]:
+    """The links of a canvas or a base. In a canvas, a link's span is that of the JSON string that holds it."""
+    return list(_canvas_links(text)) if is_canvas(path) else base_links(text)
+
+
+def _canvas_links(text: str) -> Iterator[Link]:
+    for member in _JSON_MEMBER.finditer(text):
+        value = json.loads(member["value"], strict=False) if member["value"] else ""
+        start, end = member.span("value")
+        if value and member["key"] in ('"file"', '"background"'):
+            yield Link(value, "", start, end, "quoted", "")
+        elif value and member["key"] == '"text"':
+            yield from (link._replace(start=start, end=end) for link in card_links(value))
+
+
+def card_links(markdown: str) -> list[Link]:
+    return list(find_links(markdown, Structure(markdown, 0).prose(), 0, len(markdown)))
+
+
 def rewrite_canvas(text: str, path: Rewrite, markdown: Rewrite) -> str:
     """Pass each file that a canvas shows through `path`, and each card's text through `markdown`."""
     rewrites = {'"file"': path, '"background"': path, '"text"': markdown}
@@ -30,7 +51,7 @@ def rewrite_canvas(text: str, path: Rewrite, markdown: Rewrite) -> str:
     def rewritten(member: re.Match[str]) -> str:
         if not member["value"] or member["key"] not in rewrites:
             return member[0]
-        old = json.loads(member["value"])
+        old = json.loads(member["value"], strict=False)
         new = rewrites[member["key"]](old)
         if new == old:
             return member[0]

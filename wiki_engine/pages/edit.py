@@ -42,11 +42,16 @@ class Section(NamedTuple):
 
 
 def find_section(page: Page, name: str) -> Section:
-    """`name` is a heading, perhaps with its `##`, or `Parent > Child`. Punctuation counts only if it has to."""
+    """`name` is a heading, perhaps with its `##`, or `Parent > Child`, or as in a link `Parent#Child` or `^block`.
+
+    Punctuation counts only where it tells two headings apart.
+    """
+    if re.fullmatch(r"\^[A-Za-z0-9-]+", name):
+        return _block(page, name)
     marks, wanted = re.split(r"(?<=#) +|^(?!#+ )", name.strip(), maxsplit=1)
     found = _sections(page, wanted, len(marks), str.casefold)
     if not found and anchor_key(wanted):
-        found = _sections(page, wanted, len(marks), anchor_key)
+        found = _sections(page, re.sub(r"(?<=\S)#(?=\S)", " > ", wanted), len(marks), anchor_key)
     if len(found) > 1:
         raise InvalidError(f"{page.path} has {len(found)} sections named '{wanted}'. Name one as 'Parent > {wanted}'.")
     if not found:
@@ -54,6 +59,20 @@ def find_section(page: Page, name: str) -> Section:
         known = ", ".join(f"'{heading.text[:HEADING_CHARS]}'" for heading in shown) or "none"
         raise NotFoundError(f"{page.path} has no section '{wanted}'. Its headings: {known}.")
     return found[0]
+
+
+def _block(page: Page, block_id: str) -> Section:
+    """The list item or paragraph that ends in the id; an id on a line of its own names the block above it."""
+    marked = re.search(rf"{re.escape(block_id)}[ \t|]*\r?$\n?", page.prose, re.M | re.I)
+    if not marked:
+        raise NotFoundError(f"{page.path} has no block {block_id}.")
+    before = page.text[page.header.body : marked.start()].rstrip()
+    block = re.split(r"\n\s*\n|^#{1,6} .*\n", before, flags=re.M)[-1]
+    own_line = page.text[: marked.start()].rpartition("\n")[2]
+    if re.match(r"\s*(?:[-+*]|\d+[.)])\s", own_line):
+        block = own_line.rstrip()
+    start = page.header.body + len(before) - len(block)
+    return Section(start, start, marked.end())
 
 
 def _sections(page: Page, wanted: str, level: int, form: Callable[[str], str]) -> list[Section]:

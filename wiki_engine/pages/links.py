@@ -130,8 +130,7 @@ def _is_single_quoted(before: str) -> bool:
 @lru_cache(maxsize=4096)
 def link_name(target: str) -> str:
     """What a link and every file that it could mean have in common."""
-    name = key(target.rpartition("/")[2])
-    return name[:-3] if is_page(name) else name
+    return without_md(key(target.rpartition("/")[2]))
 
 
 def matches(target: str, source: str, files: Iterable[str]) -> list[str]:
@@ -162,7 +161,11 @@ def anchor_key(heading: str) -> str:
 def wikilink(path: str, label: str = "") -> str:
     """A link that carries its folder, so that it stays right when a namesake appears."""
     label = " ".join(re.sub(r"[\[\]|<>]", " ", label).split())
-    return f"[[{path[:-3]}|{label}]]" if label else f"[[{path[:-3]}]]"
+    return f"[[{without_md(path)}|{label}]]" if label else f"[[{without_md(path)}]]"
+
+
+def without_md(path: str) -> str:
+    return path[:-3] if is_page(path) else path
 
 
 def plain(text: str) -> str:
