@@ -1,12 +1,15 @@
+import json
+
+import frontmatter
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wiki_engine import InvalidError
-from wiki_engine.pages.frontmatter import read_header, set_properties
+from wiki_engine.pages.frontmatter import new_header, read_header, set_properties
 from wiki_engine.pages.page import Page
 
-from ..helpers import paths, tree
+from ..helpers import REPOSITORY, paths, tree
 
 ENTRIES = [
     "ver: 1.10 # keep\n", "slot:   12:30\n", "country: NO\n", "zip: 01234\n", "# a comment: é\n", "名前: 部署 🚀\n",
@@ -130,3 +133,35 @@ def test_a_latin_1_page_is_reported_and_never_garbled(wiki, put, edit):
     with pytest.raises(InvalidError, match="UTF-8"):
         wiki.write("old", **edit)
     assert file.read_bytes() == b"caf\xe9 cr\xe8me"
+
+
+def as_plain(value):
+    """Python-frontmatter makes objects of dates, where a page keeps their text."""
+    return json.loads(json.dumps(value, default=lambda date: date.isoformat().replace("+00:00", "Z")))
+
+
+def assert_read_alike(text):
+    values, body = frontmatter.parse(text)
+    header = read_header(text)
+    assert (as_plain(values), body) == (header.values, text[header.body :].strip())
+
+
+def test_python_frontmatter_reads_the_pages_that_a_wiki_writes_as_we_do(wiki, folder):
+    wiki.remember("The no: 1.10 build runs on 'birch' #2.", subject="on", attribute="0123", tags=["yes", "12:30"])
+    wiki.record_turn("1e3", "What is the plan?", "Ship it.")
+    wiki.write("a", "Text", properties={"rating": 6.5, "done": True, "code": "007", "see": ["[[b|c]]"], "2026": "~"})
+    files = [*folder.rglob("*.md"), *(REPOSITORY / "example-wiki").rglob("*.md")]
+    assert len(files) > 40
+    for file in files:
+        assert_read_alike(file.read_text("utf-8"))
+
+
+AWKWARD = st.sampled_from(
+    ["no", "On", "1.10", "0123", "12:30", "1e3", "~", "2026-02-30", "2026-03-04T10", "2026-03-04"]
+)
+SCALARS = st.text(max_size=12) | AWKWARD | st.integers(-999, 999) | st.booleans() | st.sampled_from([0.5, 1e-7])
+
+
+@given(st.dictionaries(st.from_regex(r"[a-z]{1,4}", fullmatch=True), SCALARS | st.lists(SCALARS), min_size=1))
+def test_python_frontmatter_reads_any_header_that_we_write_as_we_do(values):
+    assert_read_alike(new_header(values) + "Text")

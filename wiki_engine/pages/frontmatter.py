@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from . import limits
@@ -17,7 +17,8 @@ from .errors import InvalidError
 _FENCED = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.S | re.M)
 _FIRST_LINE = re.compile(r"^[ \t]*[^#\s].*", re.M)
 _KEY_LINE = re.compile(r"""\s*(?:[\w"'$@][^:\n]{0,60}:(?:\s|$)|\{)""")
-_PLAIN = re.compile(r"[^\W\d][\w ./@+()'-]*(?<! )|\d{4}-\d\d-\d\d(?:T[\d:]+Z?)?")
+_PLAIN = re.compile(r"[^\W\d][\w ./@+()'-]*(?<! )")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:]+Z?)?")
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _MISREAD = {*_CONSTANTS, "yes", "no", "on", "off", "y", "n"}
 
@@ -141,9 +142,9 @@ def _typed(text: str) -> Any:
     """A plain scalar is a number only if writing that number gives the same text back."""
     if text.lower() in _CONSTANTS:
         return _CONSTANTS[text.lower()]
-    if re.fullmatch(r"-?\d{1,30}(\.\d{1,20})?(e-\d\d)?", text):
+    if re.fullmatch(r"-?\d{1,30}(\.\d{1,20})?(e[-+]\d\d)?", text):
         number = float(text) if "." in text or "e" in text else int(text)
-        if str(number) == text:
+        if text in (str(number), _flow(number)):
             return number
     return text
 
@@ -255,11 +256,21 @@ def _flow(value: Any) -> str:
         return f"[{', '.join(map(_flow, value))}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_scalar(k)}: {_flow(v)}" for k, v in value.items()) + "}"
-    return _scalar(value) if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, str):
+        return _scalar(value)
+    return re.sub(r"^(-?\d)e", r"\1.0e", json.dumps(value))  # to YAML 1.1, a number with an exponent needs a point
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return bool(_DATE.fullmatch(text) and datetime.fromisoformat(text))
+    except ValueError:
+        return False
 
 
 def _scalar(text: str) -> str:
-    if _PLAIN.fullmatch(text) and text.lower() not in _MISREAD:
+    """Text is quoted unless every reader of YAML would take it as meant."""
+    if (_PLAIN.fullmatch(text) and text.lower() not in _MISREAD) or _is_date(text):
         return text
     quoted = json.dumps(text, ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", quoted)

@@ -1,10 +1,12 @@
-"""Every stated limit, in one place. docs/safety.md lists them."""
+"""Every stated limit, in one place. docs/limits.md lists them."""
 
 from .errors import TooLargeError
 
 PAGE_BYTES = 5_000_000
 REQUEST_BYTES = 20_000_000
 QUERY_CHARS = 10_000
+FILTER_CONDITIONS = 50
+FILTER_VALUES = 500
 FACT_CHARS = 4_000
 FRONTMATTER_CHARS = 100_000
 YAML_DEPTH = 20

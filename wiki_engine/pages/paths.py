@@ -22,6 +22,11 @@ def is_page(path: str) -> bool:
     return path[-3:].lower() == ".md"
 
 
+def is_indexed(path: str) -> bool:
+    """Whether the index reads the file: a page, or one of Obsidian's canvases and bases. All else is an attachment."""
+    return path.lower().endswith((".md", ".canvas", ".base"))
+
+
 def exact_path(path: str) -> str:
     """Check that a path from the disk, the index or git stays in the pages folder. However odd, it is not respelled."""
     has_windows_syntax = os.name == "nt" and re.search(r"[\\:]", path)
@@ -63,14 +68,20 @@ def check_portable(path: str) -> None:
 
 
 def stem(path: str) -> str:
-    return path.rpartition("/")[2][:-3]
+    """A file's name without its extension."""
+    return path.rpartition("/")[2].rsplit(".", 1)[0]
+
+
+def _belongs_in_name(character: str) -> bool:
+    """Letters, numbers, marks and emoji do."""
+    return unicodedata.category(character).startswith(("L", "N", "M", "So"))
 
 
 def slug(text: str, length: int = 60) -> str:
     """A short file name that links and every file system accept."""
     text = re.sub(r"['’]", "", unicodedata.normalize("NFC", text[:500]).lower())
     text = re.sub(r"(?<=\w)#", "-sharp", text.replace("++", "pp"))
-    words = "".join(c if unicodedata.category(c)[0] in "LNM" or unicodedata.category(c) == "So" else " " for c in text)
+    words = "".join(character if _belongs_in_name(character) else " " for character in text)
     name = "-".join(words.split())
     if len(name) > length:
         name = name[: length + 1].rpartition("-")[0] or name[:length]

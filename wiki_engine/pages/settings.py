@@ -13,6 +13,7 @@ from .frontmatter import as_list
 from .worktrees import in_main_worktree
 
 FORMAT = 1
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 # A user who has chosen one of these for themselves keeps it in a cloned wiki too.
 _PRIVATE = {"capture": False, "mask_personal": True, "review": True, "private_from_git": True}
 # The wiki's patterns come first and the user's own after them, so that the user's have the last word.
@@ -103,28 +104,45 @@ def shared_root(folder: Path) -> Path:
 
 
 def load_settings(root: Path) -> Settings:
-    shared = root / ".nexus" / "config.toml"
-    values: dict[str, Any] = {}
-    for file in (user_config(), shared):
-        for name, value in _read(file).items():
-            if name not in _SETTINGS:
-                notify(f"{file} has an unknown setting, '{name}'; it is ignored.")
-            elif file == shared and _SETTINGS[name].metadata.get("own"):
-                notify(f"'{name}' in {file} is ignored: it can only be set in {user_config()} or the environment.")
-            elif file == shared and name in _PRIVATE and values.get(name) == _PRIVATE[name]:
-                continue
-            else:
-                values[name] = _convert(_SETTINGS[name], value, str(file))
-                if file == shared and name in ("pages", "model"):
-                    _check_inside(root, name, values[name])
-    for name, setting in _SETTINGS.items():
-        variable = f"NEXUS_WIKI_{name.upper()}"
-        if os.environ.get(variable) and name not in ("format", "pages"):
-            values[name] = _convert(setting, os.environ[variable], variable)
+    own = _values_in(user_config())
+    values = own | _allowed(root, _values_in(_wiki_config(root)), own) | _environment()
     values |= {name: _joined(root, name) for name in _JOINED}
     settings = Settings(root, **values)
     _check_inside(root, "pages", settings.pages)
     return settings
+
+
+def _wiki_config(root: Path) -> Path:
+    return root / ".nexus" / "config.toml"
+
+
+def _values_in(file: Path) -> dict[str, Any]:
+    values = {}
+    for name, value in _read(file).items():
+        if name not in _SETTINGS:
+            notify(f"{file} has an unknown setting, '{name}'; it is ignored.")
+        elif _SETTINGS[name].metadata.get("own") and file != user_config():
+            notify(f"'{name}' in {file} is ignored: it can only be set in {user_config()} or the environment.")
+        else:
+            values[name] = _convert(_SETTINGS[name], value, str(file))
+    return values
+
+
+def _allowed(root: Path, shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """What a wiki's own file may set, given that it may have come with a clone."""
+    for name in shared.keys() & {"pages", "model"}:
+        _check_inside(root, name, shared[name])
+    kept = {name for name, choice in _PRIVATE.items() if own.get(name) == choice}
+    return {name: value for name, value in shared.items() if name not in kept}
+
+
+def _environment() -> dict[str, Any]:
+    values = {}
+    for name, setting in _SETTINGS.items():
+        variable = f"NEXUS_WIKI_{name.upper()}"
+        if os.environ.get(variable) and name not in ("format", "pages"):
+            values[name] = _convert(setting, os.environ[variable], variable)
+    return values
 
 
 def current_exclude(root: Path) -> tuple[str, ...]:
@@ -134,7 +152,7 @@ def current_exclude(root: Path) -> tuple[str, ...]:
 
 def _joined(root: Path, name: str) -> tuple[str, ...]:
     variable = f"NEXUS_WIKI_{name.upper()}"
-    given = [(str(file), _read(file).get(name)) for file in (root / ".nexus" / "config.toml", user_config())]
+    given = [(str(file), _read(file).get(name)) for file in (_wiki_config(root), user_config())]
     given.append((variable, os.environ.get(variable)))
     return tuple(item for origin, value in given if value for item in _convert(_SETTINGS[name], value, origin))
 
@@ -160,8 +178,8 @@ def _convert(setting: Field[Any], value: Any, origin: str) -> Any:
         return tuple(f"{name}={item}" for name, item in value.items())
     if kind is tuple and isinstance(value, str | list):
         return tuple(as_list(value))
-    if kind is bool and word in ("true", "yes", "on", "1", "false", "no", "off", "0"):
-        return word in ("true", "yes", "on", "1")
+    if kind is bool and word in _YES + _NO:
+        return word in _YES
     if kind is int and word.isdecimal():
         return int(word)
     if kind is str and isinstance(value, str):

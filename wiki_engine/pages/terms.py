@@ -16,7 +16,10 @@ from zlib import crc32
 
 import Stemmer
 
-PREFIX = 5
+PREFIX = 5  # letters
+TERM_CHARS = 64  # a longer word is cut to this
+COMPOUND_CHARS, CAMEL_CHARS = 500, 100  # how far into a chunk identifiers are looked for
+CACHED_BYTES, CACHED_CHUNKS = 48, 100_000  # longer chunks seldom come again
 
 STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can could d did do does for from had has have he her
@@ -25,6 +28,7 @@ STOP_WORDS = frozenset(
     whose why will with would you your yours""".split()
 )
 
+_FIRST_UNSPACED = "\u0e00"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0900-\u0963\u0966-\u0dff\u0f40-\u0fbc"
 _WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff])"
@@ -33,11 +37,13 @@ _compiled = cache(re.compile)  # the wide classes take milliseconds, which a com
 _COMPOUND = re.compile(r"[a-z0-9]+(?:[._][a-z0-9]+)+")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u0670\u0640\u00ad\u200b-\u200f\ufeff]")
+# The last letter of each range of scripts, and the stemmer for it.
 _SCRIPTS = (
     ("\u036f", "english"), ("\u03ff", "greek"), ("\u052f", "russian"), ("\u058f", "armenian"), ("\u05ff", ""),
     ("\u06ff", "arabic"), ("\u08ff", ""), ("\u097f", "hindi"), ("\u0b7f", ""), ("\u0bff", "tamil"),
     ("\U0010ffff", ""),
 )  # fmt: skip
+# Turns ASCII punctuation into spaces, but for what identifiers hold.
 _BREAKS = bytes(32 if byte < 128 and not (chr(byte).isalnum() or chr(byte) in "+#._") else byte for byte in range(256))
 _stemmers = threading.local()
 
@@ -54,8 +60,10 @@ def stem(word: str) -> str:
     language = _SCRIPTS[bisect_left(_SCRIPTS, (word[0],))][1]
     if not language:
         return word
-    if (stemmer := getattr(_stemmers, language, None)) is None:
-        setattr(_stemmers, language, stemmer := Stemmer.Stemmer(language, 0))
+    stemmer = getattr(_stemmers, language, None)
+    if stemmer is None:
+        stemmer = Stemmer.Stemmer(language, 0)
+        setattr(_stemmers, language, stemmer)
     return stemmer.stemWord(word) or word
 
 
@@ -64,9 +72,16 @@ def _runs(folded: str) -> list[tuple[str, str]]:
     return _compiled(_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
 
 
+def _is_chinese(letter: str) -> bool:
+    return "\u3400" <= letter <= "\u9fff"
+
+
 def _pairs(run: str) -> list[str]:
-    # The last Chinese character stands alone too, so that every one begins some term.
-    return [*map(add, run, run[1:]), *([run[-1]] if len(run) == 1 or "\u3400" <= run[-1] <= "\u9fff" else [])]
+    """The overlapping pairs of letters. The last Chinese character stands alone too, so that each begins some term."""
+    pairs = list(map(add, run, run[1:]))
+    if len(run) == 1 or _is_chinese(run[-1]):
+        pairs.append(run[-1])
+    return pairs
 
 
 def words(text: str) -> list[str]:
@@ -79,7 +94,12 @@ def words(text: str) -> list[str]:
 
 def prefixes(stems: Iterable[str]) -> list[str]:
     """The beginnings that also count as terms, marked with `*`: one Chinese character, or five letters."""
-    return [stem[:size] + "*" for stem in stems if len(stem) >= (size := 1 if "\u3400" <= stem < "\ua000" else PREFIX)]
+    found = []
+    for root in stems:
+        size = 1 if _is_chinese(root[:1]) else PREFIX
+        if len(root) >= size:
+            found.append(root[:size] + "*")
+    return found
 
 
 def term_hash(term: str) -> bytes:
@@ -90,28 +110,43 @@ def term_hash(term: str) -> bytes:
 
 
 def _chunk(chunk: str) -> tuple[bytes, bytes]:
+    """The stems and the hashes of a stretch of text without spaces."""
     folded = fold(chunk)
+    is_one_word = folded.isalpha() and (folded.isascii() or max(folded) < _FIRST_UNSPACED)
     stems: list[str] = []
     hashes: list[bytes] = []
-    for run, word in (
-        [("", folded)] if folded.isalpha() and (folded.isascii() or max(folded) < "\u0e00") else _runs(folded)
-    ):
+    for run, word in [("", folded)] if is_one_word else _runs(folded):
         if word:
-            stems.append(root := stem(word[:64]))
+            root = stem(word[:TERM_CHARS])
+            stems.append(root)
             hashes.append(crc32(root.encode()).to_bytes(4, "little"))
             if len(root) >= PREFIX:
                 hashes.append(crc32(f"{root[:PREFIX]}*".encode()).to_bytes(4, "little"))
-        else:  # the same as `term_hash` of each pair and prefix, without a step for each letter
+        else:
             stems += _pairs(run)
-            letters = f"{run} ".encode("utf-16-le")
-            starts = "*".join("".join(_compiled("[\u3400-\u9fff]+").findall(run)) + " ")[:-1].encode("utf-16-le")
-            hashes += [letters[: len(letters) // 4 * 4], letters[2 : 2 + len(run) // 2 * 4], starts]
-    others = [name[:64] for name in _COMPOUND.findall(folded[:500])] if "." in folded or "_" in folded else []
-    if chunk.isascii() and not chunk[1:].islower() and len(parts := _CAMEL.split(chunk[:100])) > 1:
-        others += map(stem, words(" ".join(parts)))
-    if others:
-        hashes += map(term_hash, others + prefixes(others))
-    return " ".join(stems + others).encode(), b"".join(hashes)
+            hashes.append(_run_hashes(run))
+    if identifiers := _identifier_terms(chunk, folded):
+        hashes += map(term_hash, identifiers + prefixes(identifiers))
+    return " ".join(stems + identifiers).encode(), b"".join(hashes)
+
+
+def _run_hashes(run: str) -> bytes:
+    """The same as `term_hash` of each pair and prefix of a run, without a step for each letter."""
+    letters = f"{run} ".encode("utf-16-le")
+    even_pairs, odd_pairs = letters[: len(letters) // 4 * 4], letters[2 : 2 + len(run) // 2 * 4]
+    chinese = "".join(_compiled("[\u3400-\u9fff]+").findall(run))
+    starts = "*".join(chinese) + "*" if chinese else ""
+    return even_pairs + odd_pairs + starts.encode("utf-16-le")
+
+
+def _identifier_terms(chunk: str, folded: str) -> list[str]:
+    """`os.path` and `max_size` count whole as well as in parts, and `maxSize` in parts as well as whole."""
+    found = []
+    if "." in folded or "_" in folded:
+        found += [name[:TERM_CHARS] for name in _COMPOUND.findall(folded[:COMPOUND_CHARS])]
+    if chunk.isascii() and not chunk[1:].islower() and len(parts := _CAMEL.split(chunk[:CAMEL_CHARS])) > 1:
+        found += map(stem, words(" ".join(parts)))
+    return found
 
 
 class _Chunks(dict[bytes, tuple[bytes, bytes]]):
@@ -119,8 +154,8 @@ class _Chunks(dict[bytes, tuple[bytes, bytes]]):
 
     def __missing__(self, chunk: bytes) -> tuple[bytes, bytes]:
         analysed = _chunk(chunk.decode())
-        if len(chunk) < 48:
-            if len(self) > 100_000:
+        if len(chunk) < CACHED_BYTES:
+            if len(self) > CACHED_CHUNKS:
                 self.clear()
             self[chunk] = analysed
         return analysed
