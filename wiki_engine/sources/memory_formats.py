@@ -9,19 +9,16 @@ from typing import Any, NamedTuple
 from ..beliefs.infer import infer_type
 from ..pages.errors import InvalidError
 from ..pages.kinds import FactType
-from .statements import LONGEST, Statement, statements
+from .statements import LONGEST, RULES_HEADING, Statement, statements
 
 _WHOLE_NOTE = 1_500  # characters; a shorter note of Claude Code's is one memory, with its reasons
 _LONGEST_CONTEXT = 400
 _ORDER = re.compile(
-    r"(?:^|[.:;] )\W*(?:always|never|do not|don['’]t|avoid|prefer|only|ensure|make sure|important|critical)\b(?!-)"
+    r"(?:^|[.:;] )\W*(?:always|never|do not|don['’]t|avoid|prefer|only|ensure|make sure|important|critical|forbidden)\b(?!-)"
     r"|\b(?:must|should(?:n't)?)\b"
     r"|^\W*(?:use|keep|write|follow|add|put|name|no|be|ask|check|include|commit|update|place|treat|make|run|remember"
     r"|handle|create|format|document|test|answer|reply|respond|explain|remove|stop|read)\b(?![-:*/.])",
     re.I,
-)
-_RULES_HEADING = re.compile(
-    r"\b(?:rules?|conventions?|style|standards?|polic(?:y|ies)|don['’]ts?|do not|never)\b", re.I
 )
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]]*\]\(([^)]+\.md)\).*$", re.M)
 
@@ -54,14 +51,14 @@ def with_frontmatter(text: str) -> tuple[dict[str, Any], str]:
 
 def _text(context: tuple[str, ...], said: str) -> str:
     lead = " / ".join(dict.fromkeys(filter(None, context)))[:_LONGEST_CONTEXT]
-    starts_block = re.match(r"```|\d+[.)] ", said)
-    return f"{lead}:{chr(10) if starts_block else ' '}{said}" if lead else said
+    gap = "\n" if re.match(r"```|\d+[.)] ", said) else " "
+    return f"{lead}:{gap}{said}" if lead else said
 
 
 def _type(statement: Statement) -> FactType:
     """Only types that last: what someone keeps in a memory is no passing event or request."""
     opening = statement.text.partition("\n")[0]
-    if _ORDER.search(opening) or any(_RULES_HEADING.search(heading) for heading in statement.context[-1:]):
+    if _ORDER.search(opening) or any(RULES_HEADING.search(heading) for heading in statement.context[-1:]):
         return "rule"
     inferred = infer_type(opening)
     if inferred == "decision":

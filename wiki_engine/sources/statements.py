@@ -20,6 +20,7 @@ _NO_STATEMENT = re.compile(
     r"|[\W_]*)",
     re.I,
 )
+RULES_HEADING = re.compile(r"\b(?:rules?|conventions?|style|standards?|principles|polic(?:y|ies)|don['’]ts?)\b", re.I)
 _FILE_TITLE = re.compile(r"\.mdc?\b|^(?:claude|agents?|gemini|memory|(?:auto|project) memory|memory index)$", re.I)
 
 
@@ -65,8 +66,10 @@ def _introduces(paragraph: Block, following: Block) -> bool:
 
 def _of_block(block: Block, context: tuple[str, ...], lead: str) -> Iterator[Statement]:
     led = (*context, _label(lead)) if lead else context
-    if block.shape == "bullets":
-        yield from _of_bullets(block.items, led)
+    if block.shape == "bullets" and lead and _are_fragments(block.items):
+        yield Statement(led, "; ".join(block.items))
+    elif block.shape == "bullets" or (block.shape == "steps" and not _is_procedure(block)):
+        yield from _of_items(block.items, led)
     elif block.shape == "table":
         yield from (Statement(led, row) for row in block.items)
     elif block.shape == "steps":  # a procedure stays whole
@@ -85,18 +88,35 @@ def _of_block(block: Block, context: tuple[str, ...], lead: str) -> Iterator[Sta
         yield from _of_blocks(outline(inner), context) if inner != block.text else [Statement(context, inner)]
 
 
-def _of_bullets(items: tuple[str, ...], context: tuple[str, ...]) -> Iterator[Statement]:
-    are_fragments = sum(len(item.split()) for item in items) < _FRAGMENT_WORDS * len(items)
-    if are_fragments and len(items) > 1 and not any("\n" in item or item.endswith(".") for item in items):
-        if wanted := [item for item in items if not _NO_STATEMENT.fullmatch(item)]:
-            yield Statement(context, "; ".join(wanted))
-        return
+def _are_fragments(items: tuple[str, ...]) -> bool:
+    words = sum(len(item.split()) for item in items)
+    return words < _FRAGMENT_WORDS * len(items) and not any("\n" in item or item.endswith(".") for item in items)
+
+
+def _is_procedure(numbered: Block) -> bool:
+    """People also number their rules, and the topics under which they list them."""
+    are_topics = all(_topic(outline(item)) for item in numbered.items) and len(numbered.source) > _WHOLE_ITEM
+    are_rules = bool(numbered.headings and RULES_HEADING.search(numbered.headings[-1]))
+    return not (are_topics or are_rules)
+
+
+def _topic(item: list[Block]) -> str:
+    """The words that open a list item, if they only name the list inside it."""
+    if len(item) < 2 or (item[0].shape, item[1].shape) != ("paragraph", "bullets"):
+        return ""
+    is_name = len(item[0].text.split()) <= _FRAGMENT_WORDS or _introduces(item[0], item[1])
+    return _label(_one_line(item[0].text)) if is_name else ""
+
+
+def _of_items(items: tuple[str, ...], context: tuple[str, ...]) -> Iterator[Statement]:
     for item in items:
         inner = outline(item)
-        has_label = len(inner) > 1 and inner[1].shape == "bullets" and _introduces(inner[0], inner[1])
         if len(inner) == 1 and inner[0].shape == "paragraph":
             yield Statement(context, _one_line(item))
-        elif len(item) <= _WHOLE_ITEM and not has_label:
+        elif topic := _topic(inner):
+            yield from _of_block(inner[1], context, topic)
+            yield from _of_blocks(inner[2:], (*context, topic))
+        elif len(item) <= _WHOLE_ITEM:
             yield Statement(context, _tight(item))
         else:
             yield from _of_blocks(inner, context)
