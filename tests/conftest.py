@@ -1,10 +1,13 @@
 import os
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
+from pydantic import TypeAdapter
 
 from wiki_engine import Wiki
+from wiki_engine.api.registry import Operation
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -43,6 +46,21 @@ def home(_model_cache, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / ".config"))
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _replies_are_as_declared():
+    """Every reply that any test gets is held against its operation's declared type."""
+    run, adapter = Operation.run, cache(lambda operation: TypeAdapter(operation.reply_type))
+
+    def checked(operation, *arguments):
+        reply = run(operation, *arguments)
+        adapter(operation).validate_python(reply, strict=True, extra="forbid")
+        return reply
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Operation, "run", checked)
+        yield
 
 
 @pytest.fixture

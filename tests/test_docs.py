@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tools.reference import PAGE, reference
+from tools.signatures import STUB, signatures
 from wiki_engine.pages.settings import Settings
 from wiki_engine.surfaces.cli import GROUPS, cli
 from wiki_engine.upkeep.checks import SEVERITIES
@@ -37,6 +38,7 @@ def test_example_runs(language, code, tmp_path):
 
 def test_the_reference_is_current():
     assert PAGE.read_text("utf-8") == reference(), "run `make reference`"
+    assert STUB.read_text("utf-8") == signatures(), "run `make reference`"
 
 
 def test_links_between_pages_lead_somewhere():

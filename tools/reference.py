@@ -1,9 +1,14 @@
-"""Write docs/reference.md from the registry of operations: `make reference`."""
+"""Write docs/reference.md and api/operations.pyi from the registry of operations: `make reference`."""
 
 import json
+import re
 from pathlib import Path
+from typing import Any
 
-from wiki_engine.api.wiki import OPERATIONS
+from wiki_engine.api.openapi import reply_schemas
+from wiki_engine.api.operations import OPERATIONS
+
+from .signatures import STUB, signatures
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 OFFERED = {
@@ -22,7 +27,9 @@ Generated from the code by `make reference`. Each operation is:
 - an `action` of `Wiki.process`, `nexus-wiki call` and `POST /api`;
 - where offered, the tool `wiki_<action>`.
 
-Any reply may have `notices`: things to know, such as that a secret was masked.
+Any reply may have `notices`, which are things to know, such as that a secret was masked, and `wiki`, which names
+the wiki that answered if it is not the project's. In the [reply types](#reply-types),
+`?` marks a key that may be absent.
 
 | `code` | Python error | Exit code | HTTP |
 |---|---|---|---|
@@ -38,28 +45,55 @@ Any reply may have `notices`: things to know, such as that a secret was masked.
 """
 
 
+def _fields(schema: dict[str, Any]) -> str:
+    rows = []
+    for name, field in schema["properties"].items():
+        kind = ", ".join(f"`{choice}`" for choice in field.get("enum", [])) or field.get("type", "")
+        default = json.dumps(field["default"]) if "default" in field else ""
+        if name in schema.get("required", []):
+            default = "required"
+        rows.append(f"| `{name}` | {kind} | {default} | {field['description']} |\n")
+    return "| Field | Type | Default | Meaning |\n|---|---|---|---|\n" + "".join(rows)
+
+
+def _type(schema: Any) -> str:
+    """A JSON Schema in a few words."""
+    if not isinstance(schema, dict) or not schema.keys() - {"title"}:
+        return "any"
+    if "$ref" in schema:
+        return re.split("/|__", schema["$ref"])[-1]
+    if "anyOf" in schema:
+        return " or ".join(map(_type, schema["anyOf"]))
+    if "enum" in schema or "const" in schema:
+        return " or ".join(map(json.dumps, schema.get("enum") or [schema["const"]]))
+    if schema["type"] == "array":
+        return f"list of {_type(schema.get('items'))}"
+    if schema["type"] == "object":
+        return f"object of {_type(schema.get('additionalProperties'))}"
+    return schema["type"]
+
+
+def _reply_type(schema: dict[str, Any]) -> str:
+    keys = []
+    for name, field in schema["properties"].items():
+        is_required = name in schema.get("required", [])
+        if is_required or name not in ("notices", "wiki"):
+            keys.append(f"`{name}{'' if is_required else '?'}` ({_type(field)})")
+    return f"- **{schema['title']}**: {', '.join(keys)}\n"
+
+
 def reference() -> str:
+    replies, types = reply_schemas()
     parts = [OPENING]
     for action, operation in OPERATIONS.items():
-        schema = operation.schema()
-        parts.append(
-            f"## {action}\n\n{operation.description}\n\nEffect: {operation.effect}; {OFFERED[operation.audience]}.\n"
-        )
-        rows = []
-        for name, field in schema["properties"].items():
-            kind = ", ".join(f"`{choice}`" for choice in field.get("enum", [])) or field.get("type", "")
-            default = (
-                "required"
-                if name in schema.get("required", [])
-                else json.dumps(field["default"])
-                if "default" in field
-                else ""
-            )
-            rows.append(f"| `{name}` | {kind} | {default} | {field['description']} |\n")
-        if rows:
-            parts.append("| Field | Type | Default | Meaning |\n|---|---|---|---|\n" + "".join(rows))
+        about = f"Effect: {operation.effect}; {OFFERED[operation.audience]}. Reply: **{_type(replies[action])}**."
+        parts.append(f"## {action}\n\n{operation.description}\n\n{about}\n")
+        if operation.fields:
+            parts.append(_fields(operation.schema()))
+    parts.append("## Reply types\n\n" + "".join(sorted(map(_reply_type, types.values()))))
     return "\n".join(parts)
 
 
 if __name__ == "__main__":
     PAGE.write_text(reference(), "utf-8")
+    STUB.write_text(signatures(), "utf-8")

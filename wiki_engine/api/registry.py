@@ -5,23 +5,22 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, get_args, get_type_hints
+from typing import Any, Literal, NamedTuple, get_args, get_type_hints
 
 from ..index.database import is_damage, sqlite3
-from ..pages import caller, limits
+from ..pages import caller
 from ..pages.errors import InvalidError, TooLargeError, WikiError
 from ..store.journal import RacedError
-from ..store.store import Reply, Store
+from ..store.store import Store
+from . import arguments
 
-P = ParamSpec("P")
+Fields = dict[str, Any]
 Effect = Literal["read", "write", "destructive"]
 # The smallest set of tools that offers an operation to agents. `people` is never offered.
 Audience = Literal["small", "default", "full", "people"]
 REQUIRED: Any = inspect.Parameter.empty
-
-# These fields name or match what is already there, so masking them would change their meaning.
-_UNMASKED = ("find", "query", "expect", "version", "remote", "out", "id")
-_PATHS = ("path", "to", "other", "supersedes")
+RACES = 20  # how often an operation starts over because an editor saved meanwhile
+FAULTS_SHOWN = 5
 
 
 class Field(NamedTuple):
@@ -32,17 +31,32 @@ class Field(NamedTuple):
     is_positional: bool
 
 
+_WIKI_FIELD = Field("wiki", str | None, None, "The hit's wiki, if it names one.", False)
+
+
 def _described(documented: Any) -> dict[str, str]:
     return dict(re.findall(r"^ +(\w+): (.+)$", (documented.__doc__ or "").partition("Args:")[2], re.M))
 
 
 @dataclass(frozen=True)
 class Operation:
-    function: Callable[..., Reply]
+    """
+    Args:
+        catches_up: Index the disk first. A read always does unless this is False, and a write does under the lock.
+        changes_if: The operation changes something only when this field is set.
+        masks_itself: A field that the function needs whole, and masks before it stores it.
+        is_new: Says whether a request is for a new page, which is made in the project's wiki.
+    """
+
+    function: Callable[..., Any]
     effect: Effect
-    audience: Audience
-    catches_up: bool
-    masks_itself: str  # a field that the function needs whole, and masks before it stores it
+    audience: Audience = "full"
+    catches_up: bool | None = None
+    changes_if: str = ""
+    masks_itself: str = ""
+    is_new: Callable[[Fields], bool] | None = None
+
+    # What it is
 
     @property
     def description(self) -> str:
@@ -53,31 +67,45 @@ class Operation:
         return " ".join(self.description.partition("\n\n")[0].split())
 
     @cached_property
+    def _parameters(self) -> list[inspect.Parameter]:
+        """Those of the function, without the store."""
+        return list(inspect.signature(self.function).parameters.values())[1:]
+
+    @cached_property
+    def _is_routed(self) -> bool:
+        """Whether it names a page or a version, which may be another wiki's."""
+        return any(parameter.name in ("path", "version") for parameter in self._parameters)
+
+    @cached_property
     def fields(self) -> list[Field]:
-        hints, described = get_type_hints(self.function, include_extras=True), _described(self.function)
+        hints = get_type_hints(self.function, include_extras=True)
+        described = _described(self.function)
         fields = []
-        for name, parameter in list(inspect.signature(self.function).parameters.items())[1:]:
+        for parameter in self._parameters:
+            name = parameter.name
             if parameter.kind is parameter.VAR_KEYWORD:
                 (group,) = get_args(hints[name])
-                members = get_type_hints(group, include_extras=True)
-                fields += [
-                    Field(member, hint, None, _described(group)[member], False) for member, hint in members.items()
-                ]
+                for member, hint in get_type_hints(group, include_extras=True).items():
+                    fields.append(Field(member, hint, None, _described(group)[member], False))
             else:
                 is_positional = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
                 fields.append(Field(name, hints[name], parameter.default, described[name], is_positional))
-        return fields
+        return [*fields, _WIKI_FIELD] if self._is_routed else fields
+
+    @property
+    def reply_type(self) -> Any:
+        return get_type_hints(self.function)["return"]
 
     @cached_property
     def _model(self) -> Any:
         import pydantic
 
-        # Aliases, because a field may be named like one of pydantic's own attributes.
-        declared: dict[str, Any] = {
-            f"field_{field.name}": (field.type, pydantic.Field(... if field.default is REQUIRED else field.default,
-                                                               alias=field.name, description=field.description))
-            for field in self.fields
-        }  # fmt: skip
+        declared: dict[str, Any] = {}
+        for field in self.fields:
+            default = ... if field.default is REQUIRED else field.default
+            # An alias, because a field may be named like one of pydantic's own attributes.
+            described = pydantic.Field(default, alias=field.name, description=field.description)
+            declared[f"field_{field.name}"] = (field.type, described)
         config = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
         return pydantic.create_model("Request", __config__=config, **declared)
 
@@ -85,39 +113,39 @@ class Operation:
         """JSON Schema for the fields, without the noise that costs an agent tokens."""
         full = self._model.model_json_schema()
         schema = {"type": "object", "properties": {name: _lean(field) for name, field in full["properties"].items()}}
-        return schema | ({"required": full["required"]} if "required" in full else {})
+        if "required" in full:
+            schema["required"] = full["required"]
+        return schema
 
-    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The given fields, checked and converted. A null counts as left out."""
+    # Running it
+
+    def validate(self, given: Fields) -> Fields:
+        """The given fields, checked and converted."""
         from pydantic import ValidationError
 
         try:
-            request = self._model.model_validate({name: value for name, value in given.items() if value is not None})
+            request = self._model.model_validate(arguments.as_meant(self.fields, given))
         except ValidationError as error:
-            faults = {str(fault["loc"][0]): fault["msg"] for fault in reversed(error.errors()) if fault["loc"]}
-            said = "; ".join(f"{name[:40]}: {fault.replace('Extra inputs are not permitted', 'no such field')}"
-                             for name, fault in list(faults.items())[:5])  # fmt: skip
             known = ", ".join(field.name for field in self.fields) or "none"
-            raise InvalidError(f"{said or 'The request is malformed'}. The fields are: {known}.") from None
+            raise InvalidError(f"{_faults(error.errors())}. The fields are: {known}.") from None
         return {name.removeprefix("field_"): getattr(request, name) for name in request.model_fields_set}
 
-    def run(self, store: Store, fields: dict[str, Any]) -> Reply:
-        """Run with fields that are already valid."""
+    def changes(self, fields: Fields) -> bool:
+        """Whether this request could change the wiki."""
+        if self._is_routed and fields.get("dry_run"):
+            return False
+        return bool(fields.get(self.changes_if)) if self.changes_if else self.effect != "read"
+
+    def run(self, store: Store, fields: Fields, notices: list[str]) -> dict[str, Any]:
+        """Run with fields that are already valid. `notices` holds whatever is still to be told."""
         who = caller.current.get()
-        if who.read_only and self.effect != "read":
+        if who.read_only and self.changes(fields):
             raise InvalidError("This connection is read-only, so it cannot change the wiki.")
         if who.is_agent and self.audience == "people":
             raise InvalidError("Only a person can do this. Ask the user to run it with the nexus-wiki command.")
-        notices = list(store.opening_notices)
-        store.opening_notices.clear()
         token = caller.notices.set(notices)
         try:
-            if self.effect != "read":
-                fields = {
-                    k: v if k in _UNMASKED or k == self.masks_itself else _masked(store, k, v)
-                    for k, v in fields.items()
-                }
-            reply = self._attempt(store, fields)
+            reply = self._run_in_its_wiki(store, dict(fields))
         except (OSError, sqlite3.Error) as error:
             raise WikiError(
                 f"The wiki could not be read or written: {error}. Check the free space and permissions of "
@@ -131,22 +159,47 @@ class Operation:
             caller.notices.reset(token)
         return reply | {"notices": notices} if notices else reply
 
-    def _attempt(self, store: Store, fields: dict[str, Any], tries: int = 20) -> Reply:
+    def _run_in_its_wiki(self, project: Store, fields: Fields) -> dict[str, Any]:
+        store = project
+        if self._is_routed:
+            path = fields.get("path")
+            if name := fields.pop("wiki", None):
+                store = project.wikis.named(name)
+            elif path and not (self.is_new and self.is_new(fields)):
+                store = project.wikis.holding(path if isinstance(path, str) else path[0])
+        if self.effect != "read":
+            fields = arguments.masked_fields(store, fields, self.masks_itself)
+        reply = self._attempt(store, fields, RACES)
+        return reply if store is project else reply | {"wiki": project.wikis.name_of(store)}
+
+    def _attempt(self, store: Store, fields: Fields, tries: int) -> dict[str, Any]:
         """A race with an editor, or a damaged index, is met by starting over, as long as nothing was applied."""
-        applied = getattr(store.applied, "count", 0)
+        applied = store.changes_applied
+        catches_up = self.effect == "read" if self.catches_up is None else self.catches_up
         try:
-            if self.catches_up:
+            if catches_up:
                 store.catch_up()
-            return self.function(store, **fields)
+            return dict(self.function(store, **fields))
         except (RacedError, sqlite3.DatabaseError) as error:
             if is_damage(error):
                 store.db.reset("The index was damaged")
                 tries = min(tries, 1)
             elif not isinstance(error, RacedError):
                 raise
-            if not tries or getattr(store.applied, "count", 0) != applied:
+            if not tries or store.changes_applied != applied:
                 raise
         return self._attempt(store, fields, tries - 1)
+
+
+def _faults(errors: list[Any]) -> str:
+    """The first fault of each field, in words."""
+    faults: dict[str, str] = {}
+    for error in errors:
+        if error["loc"]:
+            said = "no such field" if error["type"] == "extra_forbidden" else error["msg"]
+            faults.setdefault(str(error["loc"][0])[:40], said)
+    shown = [f"{name}: {said}" for name, said in faults.items()][:FAULTS_SHOWN]
+    return "; ".join(shown) or "The request is malformed"
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
@@ -158,38 +211,16 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _masked(store: Store, name: str, value: Any) -> Any:
-    if isinstance(value, dict):
-        pairs = ((store.mask(str(key)), item) for key, item in value.items())
-        return {key: _masked(store, key, item) for key, item in pairs}
-    if isinstance(value, list):
-        return [_masked(store, name, item) for item in value]
-    if isinstance(value, str):
-        limits.refuse_past(limits.REQUEST_BYTES, len(value), f"'{name}'")
-        if "\0" in value:
-            raise InvalidError(f"'{name}' holds a NUL character, which text cannot. Remove it.")
-    # With its name in front, since `api_key` is what shows a property's value to be a secret.
-    return store.mask(f"{name}: {value}", is_path=name in _PATHS)[len(name) + 2 :] if isinstance(value, str) else value
-
-
-def operation(
-    function: Callable[Concatenate[Store, P], Reply],
-    effect: Effect,
-    audience: Audience = "full",
-    catches_up: bool | None = None,
-    masks_itself: str = "",
-) -> Callable[Concatenate[Any, P], Reply]:
-    """Make a function a method of `Wiki`. A read catches up with the disk first; a write does so under the lock."""
-    declared = Operation(
-        function, effect, audience, effect == "read" if catches_up is None else catches_up, masks_itself
-    )
+def operation(function: Callable[..., Any], effect: Effect, audience: Audience = "full", **options: Any) -> Any:
+    """Make a function a method of `Wiki`. The options are those of `Operation`."""
+    declared = Operation(function, effect, audience, **options)
 
     @wraps(function)
-    def method(self: Any, /, *arguments: P.args, **named: P.kwargs) -> Reply:
+    def method(self: Any, /, *positional: Any, **named: Any) -> Any:
         positions = [field.name for field in declared.fields if field.is_positional]
-        if len(arguments) > len(positions) or any(name in named for name in positions[: len(arguments)]):
+        if len(positional) > len(positions) or any(name in named for name in positions[: len(positional)]):
             raise InvalidError(f"Pass each field once, and only {', '.join(positions) or 'none'} by position.")
-        return declared.run(self._store, declared.validate(dict(zip(positions, arguments, strict=False)) | named))
+        return self._run(declared, declared.validate(dict(zip(positions, positional, strict=False)) | named))
 
     method.operation = declared  # type: ignore[attr-defined]
     return method

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .wiki import OPERATIONS
+from .operations import OPERATIONS
 
 PROFILES = ("small", "default", "full")
 INSTRUCTIONS = """\
@@ -29,6 +29,8 @@ _SELDOM = {
         "where",
     ),
     "list": ("until", "where"),
+    "write": ("wiki",),
+    "similar": ("wiki",),
     "lint": ("fail_on",),
     "save_session": ("ended",),
     "search": ("case_sensitive", "since", "until", "where", "project"),
@@ -41,13 +43,14 @@ def offered(profile: str, read_only: bool = False) -> list[str]:
     return [
         action
         for action, operation in OPERATIONS.items()
-        if operation.audience in audiences and (operation.effect == "read" or not read_only)
+        if operation.audience in audiences and (not read_only or not operation.changes({}))
     ]
 
 
 def tool_schema(action: str, profile: str = "full") -> dict[str, Any]:
     operation = OPERATIONS[action]
     schema = operation.schema()
-    for name in _SELDOM.get(action, ()) if profile != "full" else ():
-        schema["properties"].pop(name, None)
+    if profile != "full":
+        for name in _SELDOM.get(action, ()):
+            schema["properties"].pop(name, None)
     return {"name": f"wiki_{action}", "description": operation.summary, "parameters": schema}

@@ -7,29 +7,22 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ..beliefs import facts, lifecycle, provenance, relating
-from ..editing import moving, purge, sync, versions
-from ..editing import text as editing
-from ..graph import discovery
-from ..graph import edges as graph
+from ..editing import lists
 from ..models.embedders import Embedder
 from ..pages import caller, limits
 from ..pages.errors import InvalidError, WikiError
-from ..pages.settings import find_root, load_settings
-from ..recall import finding, grounding
-from ..sessions import context
-from ..sessions import recording as sessions
-from ..sources import ingest, skills
+from ..pages.settings import Settings, find_root, load_settings
 from ..store.layout import lay_out
-from ..store.store import Reply, Store
-from ..upkeep import health, jobs, maintenance, status
-from .registry import Operation, operation
+from ..store.store import Store
+from .operations import OPERATIONS as OPERATIONS
+from .operations import Operations
+from .registry import Fields, Operation
 
 if TYPE_CHECKING:
     from .background import Background
 
 
-class Wiki:
+class Wiki(Operations):
     """An open wiki. Threads can share it, and any number of processes can open the same root.
 
     Each operation returns a dict, with `notices` if there is something to tell, or raises a `WikiError`.
@@ -50,10 +43,10 @@ class Wiki:
         notices: list[str] = []
         token = caller.notices.set(notices)
         try:
-            self._store = Store(load_settings(find_root(root)), embedder, clock)
+            self._store = Store(load_settings(find_root(root)), embedder, clock, lists.follow_change)
         finally:
             caller.notices.reset(token)
-        self._store.opening_notices = notices
+        self._opening_notices = notices  # told with the first reply
         self._background: Background | None = None
 
     @classmethod
@@ -62,63 +55,16 @@ class Wiki:
         lay_out(Path(root).expanduser().resolve(), here)
         return cls(root)
 
-    recall = operation(finding.recall, "read", "small")
-    search = operation(finding.search, "read", "default")
-    similar = operation(finding.similar, "read", "default")
-    list = operation(finding.list_pages, "read", "default")
-    read = operation(editing.read, "read", "small")
-    write = operation(editing.write, "destructive", "small")
-    log = operation(editing.log, "write", "default")
-    delete = operation(editing.delete, "destructive")
-    move = operation(moving.move, "write")
+    @property
+    def settings(self) -> Settings:
+        """The settings in force, with the wiki's `root` and the `folder` of its pages."""
+        return self._store.settings
 
-    remember = operation(facts.remember, "write", "small")
-    observe = operation(facts.observe, "write", "default")
-    forget = operation(lifecycle.forget, "destructive", "small", catches_up=True)
-    update = operation(lifecycle.update, "write")
-    confirm = operation(lifecycle.confirm, "write")
-    pin = operation(lifecycle.pin, "write")
-    feedback = operation(lifecycle.feedback, "write", catches_up=True)
-    promote = operation(lifecycle.promote, "write")
-    reject = operation(lifecycle.reject, "destructive")
-    settle = operation(lifecycle.settle, "destructive")
-    purge = operation(purge.purge, "destructive", "people")
-    lineage = operation(provenance.lineage, "read")
-    provenance = operation(provenance.provenance, "read")
-    ground = operation(grounding.ground, "read")
+    def _run(self, operation: Operation, fields: Fields) -> dict[str, Any]:
+        notices, self._opening_notices = self._opening_notices, []
+        return operation.run(self._store, fields, notices)
 
-    links = operation(graph.links, "read")
-    route = operation(graph.route, "read")
-    graph = operation(graph.graph_report, "read")
-    discover = operation(discovery.discover, "read")
-    relate = operation(relating.relate, "write")
-
-    lint = operation(health.lint, "write", "default", catches_up=True)
-    review = operation(health.review, "read")
-    drift = operation(health.drift, "read")
-    maintain = operation(maintenance.maintain, "write")
-
-    ingest = operation(ingest.ingest, "write", "default", masks_itself="source")
-    export_skill = operation(skills.export_skill, "write", catches_up=True)
-
-    rules = operation(context.rules, "read")
-    context = operation(context.context, "read")
-    record_turn = operation(sessions.record_turn, "write")
-    save_session = operation(sessions.save_session, "write", "default")
-    day = operation(sessions.day, "read")
-    answer_job = operation(jobs.answer_job, "write")
-    run_jobs = operation(jobs.run_jobs, "write")
-    research = operation(jobs.research, "write")
-    jobs = operation(jobs.jobs, "read")
-
-    sync = operation(sync.sync, "write")
-    history = operation(versions.history, "read")
-    rollback = operation(versions.rollback, "destructive")
-    undo = operation(versions.undo, "destructive")
-    index = operation(status.index, "read", catches_up=False)
-    status = operation(status.status, "read", catches_up=False)
-
-    def process(self, request: Mapping[str, Any] | str | bytes) -> Reply:
+    def process(self, request: Mapping[str, Any] | str | bytes) -> dict[str, Any]:
         """Run `{"action": ..., ...fields}`, given as a dict or as JSON. Never raises."""
         try:
             fields = _parsed(request)
@@ -127,7 +73,7 @@ class Wiki:
                 raise InvalidError(
                     f"'{action[:40]}' is not an action. Set `action` to one of: {', '.join(OPERATIONS)}."
                 )
-            return {"status": "ok"} | OPERATIONS[action].run(self._store, OPERATIONS[action].validate(fields))
+            return {"status": "ok"} | self._run(OPERATIONS[action], OPERATIONS[action].validate(fields))
         except Exception as error:
             return failure(error)
 
@@ -156,12 +102,12 @@ class Wiki:
         self.close()
 
 
-OPERATIONS: dict[str, Operation] = {
-    name: member.operation for name, member in vars(Wiki).items() if hasattr(member, "operation")
-}
+def run_checked(wiki: Wiki, action: str, fields: Fields) -> dict[str, Any]:
+    """For a surface that has checked the fields itself, which spares it the import of pydantic."""
+    return wiki._run(OPERATIONS[action], fields)
 
 
-def failure(error: Exception) -> Reply:
+def failure(error: Exception) -> dict[str, Any]:
     if isinstance(error, WikiError):
         return {"status": "error", "code": error.code, "error": str(error)}
     caller.log.error("Unexpected error", exc_info=error)

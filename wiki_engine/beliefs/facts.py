@@ -2,10 +2,10 @@
 
 from typing import Any, Literal, Unpack
 
-from ..editing.lists import PROFILE_TYPES, listed_change
 from ..pages import limits
 from ..pages.errors import InvalidError
 from ..pages.fields import checked
+from ..pages.page import PROFILE_TYPES
 from ..store.store import Reply, Store
 from . import infer
 from .keeper import Details, Keeper
@@ -42,15 +42,18 @@ def remember(
 def keep_all(store: Store, items: list[tuple[Any, Details]]) -> list[Reply]:
     """Keep statements in one commit; those about the user go to the personal wiki, in one of its own."""
 
-    def is_personal(text: Any, details: Details) -> bool:
-        is_loose = not (details.get("project") or details.get("supersedes")) and isinstance(text, str)
-        return is_loose and (details.get("type") or infer.infer_type(text)) in PROFILE_TYPES
+    def home_of(text: Any, details: Details) -> Store:
+        if replaced := details.get("supersedes"):
+            return store.wikis.holding(replaced if isinstance(replaced, str) else replaced[0])
+        if details.get("project") or not isinstance(text, str):
+            return store
+        return store.wikis.personal if (details.get("type") or infer.infer_type(text)) in PROFILE_TYPES else store
 
-    homes = [store.personal if is_personal(*item) else store for item in items]
+    homes = [home_of(*item) for item in items]
     results: dict[int, Reply] = {}
     for home in dict.fromkeys(homes):
         own = [at for at, other in enumerate(homes) if other is home]
-        with listed_change(home, "") as change:
+        with home.change("") as change:
             keeper = Keeper(home, change)
             results |= {at: keeper.keep(*items[at]) | ({} if home is store else {"wiki": "personal"}) for at in own}
             verb = {"duplicate": "Confirm", "superseded": "Update", "pending": "Stage"}.get(

@@ -4,26 +4,27 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, TypedDict
 
 from ..graph.mentions import mentioned
-from ..index.database import IN, listed
-from ..index.derive import property_value
-from ..index.records import record, records
+from ..index import where
+from ..index.current import is_exception
+from ..index.passages import any_of, frequencies, matching, opening_texts
+from ..index.records import Record, page_paths
+from ..index.where import property_value
 from ..pages import caller, dates, limits, paths
 from ..pages.entities import entities
 from ..pages.errors import ConflictError, InvalidError
 from ..pages.fields import Between
 from ..pages.frontmatter import as_list, as_tags, new_header
-from ..pages.kinds import KINDS, TIERS, Enrichment, Expiry, FactType
+from ..pages.kinds import KINDS, Enrichment, Expiry, FactType
 from ..pages.links import plain, wikilink
-from ..pages.page import Page, tier_of
+from ..pages.page import Page, beliefs_hash, tier_of
 from ..pages.terms import analyse
-from ..recall import standing
-from ..recall.lookup import Scope, any_of, frequencies, matching
+from ..store.authority import Claim, weigh_against
 from ..store.change import Change
 from ..store.store import Reply, Store
 from . import infer
 from .compare import analyse as statement_of
 from .compare import compare
-from .edits import beliefs_hash, give_way, linked
+from .edits import give_way, linked
 
 
 class Details(TypedDict, total=False):
@@ -81,42 +82,46 @@ class Keeper:
             raise InvalidError("A fact needs `text`: one statement.")
         limits.refuse_past(limits.FACT_CHARS, len(text), "The fact", "characters (use `write` for a document)")
         header = self._header(text, details)
-        who, source = caller.current.get(), header["source"]
-        is_held = details.get("stage") or (self.store.settings.review and (who.is_agent or tier_of(source) != "user"))
+        policy, source = self.change.policy, header["source"]
         found = self._compare(text, header)
         self._place_in_time(header, found)
         replaced = {page.path: page for page in [*self._named(details), *found["updates"]]}
         if header["type"] == "fact" and not details.get("type"):
             header["type"] = next((page.type for page in replaced.values() if page.type in KINDS), "fact")
-        if tier_of(source) == "external" and header["type"] == "rule":
-            header["type"] = "fact"
-            caller.notify("Text from outside cannot become a rule, so it is kept as a fact.")
+        header["type"] = policy.type_allowed(header["type"], source)
+        reason_to_hold = policy.reason_to_hold(self._claim(header), map(self._record, replaced.values()))
+        is_held = bool(reason_to_hold or details.get("stage"))
         twins = [page for page in found["same"] if not details.get("supersedes") or page.path not in replaced]
         twin = next((page for page in twins if page.state == "canonical"), None)
         stronger = [page for page in replaced.values() if self._weigh(header, page)[0]]
-        if twin and not (replaced and (stronger or is_held)):
+        if twin and not (replaced and is_held):
             return self._confirm(twin, header, [page for page in replaced.values() if page is not twin])
         for draft in (page for page in twins if page.state == "pending"):
-            if is_held or stronger:
+            if is_held:
                 return self._confirm(draft, header, []) | {"outcome": "pending"}
             if tier_of(source) != "external":
                 self.change.set(draft.path, status="rolled_back", status_reason="remembered anew")
         rivals = [page for page in found["conflicts"] if page.path not in replaced]
         header["contradicts"] = [wikilink(page.path) for page in rivals[:5]]
         targets = [wikilink(path) for path in replaced]
-        if is_pending := bool(is_held or stronger):
-            why = self._weigh(header, stronger[0])[1] if stronger else "held for review"
-            header |= {"status": "pending", "status_reason": why, "replaces": targets}
+        if is_held:
+            header |= {"status": "pending", "status_reason": reason_to_hold or "held for review", "replaces": targets}
             header["replaces_hash"] = beliefs_hash(replaced.values())
         else:
             header["supersedes"] = targets
         page = self._create(text, header, details)
-        for old in () if is_pending else replaced:
-            self._supersede(old, header)
+        for old in () if is_held else replaced:
+            self._supersede(old, page, header)
         conflicts = [self._conflict(page, header, rival) for rival in [*stronger, *rivals[:5]]]
-        outcome = "pending" if is_pending else "superseded" if replaced else "created"
+        overridden = [] if is_held else [path for path, old in replaced.items() if is_exception(page, old)]
+        ended = [path for path in replaced if path not in overridden]
+        outcome = "pending" if is_held else "superseded" if ended else "created"
         reply = {"path": page.path, "outcome": outcome, "type": header["type"], "conflicts": conflicts}
-        return reply | ({"replaces" if is_pending else "superseded": list(replaced)} if replaced else {})
+        if ended:
+            reply["replaces" if is_held else "superseded"] = ended
+        if overridden:
+            reply["overrides"] = overridden
+        return reply
 
     def _header(self, text: str, details: Details) -> dict[str, Any]:
         who = caller.current.get()
@@ -152,7 +157,7 @@ class Keeper:
         for name in [given] if isinstance(given, str) and given else given or []:
             path = paths.page_path(name)
             path = path if path in self.change.files else self.store.locate(path)
-            if later := standing.successors(self.store.db, path):
+            if later := self.store.current().successors(self._record(self.change.page(path))):
                 raise ConflictError(
                     f"{path} was already superseded by {later[0].path}. Read that, and supersede it instead."
                 )
@@ -163,17 +168,12 @@ class Keeper:
         """The believed facts that the statement repeats, updates or conflicts with."""
         db, found = self.store.db, {name: list[Page]() for name in ("same", "updates", "conflicts")}
         counts = frequencies(db, analyse(text)[0].decode().split()[:64])
-        scope = Scope(f"p.type {IN} and p.state in ('canonical', 'pending')", (listed(KINDS),))
+        scope = where.FACTS & where.in_state("canonical", "pending")
         near = matching(db, any_of(counts, 400), scope, 40)
         slot = tuple(property_value(header[name] or "") for name in ("subject", "attribute"))
-        sql = f"""select path, text from passages s join pages p on p.id = s.page where s.id {IN} and position = 0"""
-        texts = dict(db.rows(sql, listed(near)))
-        has = "id in (select page from properties where key = ? and value = ?)"
-        slotted = (
-            [page.path for page in records(db, f"{has} and {has}", "subject", slot[0], "attribute", slot[1])]
-            if all(slot)
-            else []
-        )
+        texts = opening_texts(db, near)
+        in_slot = where.with_property("subject", slot[0]) & where.with_property("attribute", slot[1])
+        slotted = page_paths(db, in_slot) if all(slot) else []
         own = [path for word in {*self._openers(text), str(slot)} for path in self._new.get(word, [])[-40:]]
         likely = [path for path, other in texts.items() if compare(other, text) in found]
         for path in dict.fromkeys([*likely, *slotted, *own]):
@@ -184,6 +184,8 @@ class Keeper:
             theirs = tuple(property_value(page.prop(name)) for name in ("subject", "attribute"))
             if all(slot) and all(theirs) and (relation != "same" or slot != theirs):
                 relation = "updates" if slot == theirs else "related"
+            if page.project and not header["project"] and self._is_local(page, relation):
+                continue
             if relation in found and (page.state == "canonical" or relation == "same"):
                 found[relation].append(page)
         return found
@@ -200,32 +202,34 @@ class Keeper:
                 is_over = end <= self.store.now and relation != "same"
                 pages[:] = [p for p in pages if not is_over and (dates.seconds(p.prop("valid_from")) or 0) < end]
 
+    def _record(self, page: Page) -> Record:
+        return self.store.current(self.change).record(page.path) or Record.of(page, self.store.now)
+
     def _is_believed(self, page: Page) -> bool:
-        if page.state == "pending":
+        if page.state != "canonical" or page.path in self.change.files:
+            return page.state in ("canonical", "pending")
+        return self.store.current().holds_or_will(self._record(page))
+
+    def _is_local(self, page: Page, relation: str) -> bool:
+        """Whether a project's fact stands apart from a general statement: as an exception, or as a rule of its own."""
+        if page.type == "rule" and relation == "same":
             return True
-        known = None if page.path in self.change.files else record(self.store.db, page.path)
-        is_upcoming = (dates.seconds(page.prop("valid_from")) or 0) > self.store.now
-        return page.state == "canonical" and (
-            not known or is_upcoming or standing.is_current(self.store.db, known, self.store.now)
-        )
+        replaced = self.store.current(self.change).replaced_by(page)
+        return any(is_exception(page, old) for old in map(self.change.get, replaced) if old)
 
     @staticmethod
     def _openers(text: str) -> list[str]:
         statement = statement_of(text)
         return [" ".join(statement.core[:2]), " ".join(statement.core[:4]), " ".join(statement.key)]
 
+    def _claim(self, header: dict[str, Any]) -> Claim:
+        now, source = self.store.now, header["source"]
+        begins = dates.seconds(header["valid_from"]) or now
+        return Claim(header["type"], source, tier_of(source) == "external", now, begins)
+
     def _weigh(self, header: dict[str, Any], old: Page) -> tuple[bool, str]:
         """Whether the old page is stronger than the new statement, and why one of them wins."""
-        now = self.store.now
-        new = standing.Claim(
-            header["type"], header["source"], tier_of(header["source"]), now, dates.seconds(header["valid_from"]) or now
-        )
-        recorded = dates.seconds(old.prop("created")) or old.date or 0
-        # Only a date that was given can make the new statement the older one.
-        begun = min(dates.seconds(old.prop("valid_from")) or 0, now)
-        new_wins, reason = standing.weigh(
-            new, standing.Claim(old.type, old.prop("source"), old.trust, recorded, begun), now
-        )
+        new_wins, reason = weigh_against(self._claim(header), self._record(old), self.store.now)
         return not new_wins, reason
 
     def _conflict(self, page: Page, header: dict[str, Any], rival: Page) -> Reply:
@@ -239,36 +243,25 @@ class Keeper:
             "reason": reason,
         }
 
-    def _supersede(self, path: str, header: dict[str, Any]) -> None:
-        give_way(self.change, path, header["valid_from"] or header["created"], self.store.now)
+    def _supersede(self, path: str, successor: Page, header: dict[str, Any]) -> None:
+        give_way(self.change, path, successor, header["valid_from"] or header["created"], self.store.now)
 
     def _confirm(self, page: Page, header: dict[str, Any], replaced: list[Page]) -> Reply:
-        own, source = page.prop("source") or "user", header["source"]
-        others = list(dict.fromkeys([*as_list(page.props.get("corroborated_by")), own, source]))
-        tier, own_tier = TIERS.index(tier_of(source)), TIERS.index(page.trust)
-        is_unreviewed = self.store.settings.review and caller.current.get().is_agent and page.state == "canonical"
-        best = source if tier > own_tier and not is_unreviewed else own
-        updates: dict[str, Any] = {"corroborated_by": [name for name in others if name != best][:20] or None}
-        if best != own:
-            updates["source"] = source
-        if tier or not own_tier:  # text from outside cannot keep the wiki's own facts fresh, or change them
-            updates |= {"confirmed": header["created"], "archived": None}
-            if page.type == "preference":
-                updates["repeats"] = (repeats if isinstance(repeats := page.props.get("repeats"), int) else 0) + 1
-            given = ("subject", "attribute", "reason", "tradeoffs", "valid_until", "priority", "pinned", "project")
-            # An end date or a project takes a fact out of view, which a weaker voice may not do.
-            barred = given if is_unreviewed else ("valid_until", "project") if tier < own_tier else ()
-            updates |= {
-                name: header[name] for name in given if header[name] and not (page.prop(name) or name in barred)
-            }
-            if set(header["tags"]) - set(page.tags):
-                updates["tags"] = list(dict.fromkeys([*as_list(page.props.get("tags")), *header["tags"]]))
+        updates: dict[str, Any] = {"confirmed": header["created"], "archived": None}
+        if page.type == "preference":
+            updates["repeats"] = (repeats if isinstance(repeats := page.props.get("repeats"), int) else 0) + 1
+        for name in ("subject", "attribute", "reason", "tradeoffs", "valid_until", "priority", "pinned"):
+            if header[name] and not page.prop(name):
+                updates[name] = header[name]
+        if set(header["tags"]) - set(page.tags):
+            updates["tags"] = list(dict.fromkeys([*as_list(page.props.get("tags")), *header["tags"]]))
+        updates = self.change.policy.restated(self._record(page), header["source"], updates)
         if replaced:
             updates["supersedes"] = linked(page, "supersedes", *(old.path for old in replaced))
-        if page.is_utf8 and not page.header.problem:
+        if page.can_set_properties:
             self.change.set(page.path, **updates)
         for old in replaced:
-            self._supersede(old.path, header)
+            self._supersede(old.path, page, header)
         outcome = "superseded" if replaced else "duplicate"
         reply = {"path": page.path, "outcome": outcome, "type": page.type, "conflicts": []}
         return reply | ({"superseded": [old.path for old in replaced]} if replaced else {})

@@ -2,32 +2,21 @@
 
 from typing import Unpack
 
-from ..editing.lists import listed_change
-from ..index.records import Record, record
-from ..pages import caller, dates
+from ..index.current import is_exception
+from ..index.links import targets
+from ..index.records import Record
+from ..index.state import Use
+from ..pages import dates
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS
-from ..pages.links import wikilink
-from ..recall import standing
+from ..pages.page import beliefs_hash
 from ..recall.finding import recall
 from ..store.store import Reply, Store
-from ..store.usage import Use
-from .edits import beliefs_hash, give_way, linked, retire
+from .edits import give_way, linked, retire, unlinked
 from .keeper import Details, Keeper
 
 _CARRIED = ("project", "tags", "subject", "attribute", "expiry", "priority", "pinned")
-
-
-def known(store: Store, path: str) -> Record:
-    if page := record(store.db, store.locate(path)):
-        return page
-    raise NotFoundError(f"There is no page {path}. Find its path with `recall` or `list`.")
-
-
-def targets(store: Store, path: str, relation: str) -> list[str]:
-    sql = "select distinct target from links where source = ? and relation = ? and target in (select path from pages)"
-    return store.db.column(sql, path, relation)
 
 
 def _why(verb: str, page: Record, reason: str | None) -> str:
@@ -41,8 +30,8 @@ def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Re
         path: The fact to replace.
         text: What is true now.
     """
-    with listed_change(store, f"Update: {text[:100]}") as change:
-        old = known(store, path)
+    with store.change(f"Update: {text[:100]}") as change:
+        old = store.record(path)
         carried = {name: old.props[name] for name in _CARRIED if name in old.props}
         carried |= {"type": old.type} if old.type in KINDS else {}
         return Keeper(store, change).keep(text, carried | details | {"supersedes": old.path})  # type: ignore[arg-type]
@@ -54,7 +43,6 @@ def forget(
     *,
     query: str | None = None,
     reason: str | None = None,
-    wiki: str | None = None,
 ) -> Reply:
     """Stop believing a page. Call it when the user says to forget something, or a fact is wrong. It can be undone.
 
@@ -62,26 +50,25 @@ def forget(
         path: The page.
         query: Or words that clearly match one fact.
         reason: Why.
-        wiki: The hit's wiki, if it names one.
     """
-    store = store.layer(wiki)
     if bool(path) == bool(query):
         raise InvalidError("Give either `path` or `query`.")
-    path = path or _only_match(store, query or "")
-    with listed_change(store, "") as change:
-        page = known(store, path)
+    if not path:
+        wiki, path = _only_match(store, query or "")
+        store = store.wikis.named(wiki)
+    with store.change("") as change:
+        page = store.record(path)
+        ruling = change.policy.ruling(page, accepts=False)
         if page.state == "pending":
-            change.set(page.path, status="rolled_back", status_reason=reason or "forgotten")
+            change.set(page.path, status="rolled_back", status_reason=reason or "forgotten", **ruling)
         elif page.state == "canonical":
-            change.set(page.path, status="deprecated", status_reason=reason or "forgotten")
+            change.set(page.path, status="deprecated", status_reason=reason or "forgotten", **ruling)
         change.reason = _why("Forget", page, reason)
     return {"path": page.path, "title": page.title, "undo": f"promote {page.path}"}
 
 
-def _only_match(store: Store, query: str) -> str:
-    hits = recall(
-        store, query, type=",".join(KINDS), per_page=1, limit=5, relevant_only=True, wikis="project", explain=True
-    )["hits"]
+def _only_match(store: Store, query: str) -> tuple[str, str]:
+    hits = recall(store, query, type=",".join(KINDS), per_page=1, limit=5, relevant_only=True, explain=True)["hits"]
     # A hit reached through an edge is not what the words describe.
     hits = [hit for hit in hits if "via" not in hit and hit["relevance"] >= 0.6]
     if not hits:
@@ -91,7 +78,7 @@ def _only_match(store: Store, query: str) -> str:
     if len(close := [hit for hit in hits if hit["score"] > 0.75 * hits[0]["score"]]) > 1:
         choices = "; ".join(f"{hit['path']} ({hit['title']})" for hit in close)
         raise ConflictError(f"Several facts match, so nothing was forgotten. Pass one path: {choices}.")
-    return str(hits[0]["path"])
+    return hits[0].get("wiki", "project"), hits[0]["path"]
 
 
 def promote(store: Store, path: str, *, reason: str | None = None) -> Reply:
@@ -101,18 +88,16 @@ def promote(store: Store, path: str, *, reason: str | None = None) -> Reply:
         path: The page.
         reason: Why.
     """
-    if store.settings.review and caller.current.get().is_agent:
-        raise InvalidError("This wiki holds facts for a person's review. Ask the user to run `nexus-wiki review`.")
-    with listed_change(store, "") as change:
-        page, now = known(store, path), dates.stamp(store.clock())
-        if later := standing.successors(store.db, page.path):
+    with store.change("") as change:
+        page, now = store.record(path), dates.stamp(store.clock())
+        if later := store.current().successors(page):
             raise ConflictError(
                 f"{page.path} was superseded by {later[0].path}. Reject that page to go back to this one."
             )
-        replaced = targets(store, page.path, "replaces")
+        replaced = targets(store.db, page.path, "replaces")
         hashes = beliefs_hash(map(change.page, replaced))
         if page.text("replaces_hash") not in ("", hashes) or any(
-            standing.successors(store.db, old) for old in replaced
+            store.current().successors(store.record(old)) for old in replaced
         ):
             raise ConflictError(
                 f"What {page.path} would replace has changed since it was staged. Read both, then reject this draft "
@@ -123,9 +108,10 @@ def promote(store: Store, path: str, *, reason: str | None = None) -> Reply:
             supersedes = linked(change.page(page.path), "supersedes", *replaced) or None
             cleared = dict.fromkeys(("status", "status_reason", "replaces", "replaces_hash"))
             change.set(page.path, confirmed=now, supersedes=supersedes, **cleared, **ended)
-            for old in {*replaced, *targets(store, page.path, "supersedes")}:
+            change.set(page.path, **change.policy.ruling(page, accepts=True))
+            for old in {*replaced, *targets(store.db, page.path, "supersedes")}:
                 if change.page(old).state == "canonical":
-                    give_way(change, old, page.text("valid_from") or now, store.now)
+                    give_way(change, old, page, page.text("valid_from") or now, store.now)
         change.reason = _why("Promote", page, reason)
     return {"path": page.path, "state": "canonical", "superseded": replaced}
 
@@ -137,13 +123,18 @@ def reject(store: Store, path: str, *, reason: str | None = None) -> Reply:
         path: The page.
         reason: Why.
     """
-    with listed_change(store, "") as change:
-        page = known(store, path)
-        if later := standing.successors(store.db, page.path):
+    with store.change("") as change:
+        page = store.record(path)
+        if later := store.current().successors(page):
             raise ConflictError(f"{page.path} was already superseded by {later[0].path}. Reject that page first.")
-        change.set(page.path, status="rolled_back", status_reason=reason or "rejected")
-        earlier = targets(store, page.path, "supersedes")
-        restored = [old for old in earlier if [new.path for new in standing.successors(store.db, old)] == [page.path]]
+        change.set(
+            page.path,
+            status="rolled_back",
+            status_reason=reason or "rejected",
+            **change.policy.ruling(page, accepts=False),
+        )
+        earlier = targets(store.db, page.path, "supersedes")
+        restored = [old for old in earlier if store.current().successors(store.record(old)) == [page]]
         for old in restored:
             change.set(old, status=None, status_reason=None, valid_until=None)
         change.reason = _why("Reject", page, reason)
@@ -159,35 +150,27 @@ def settle(store: Store, path: str, other: str, *, keep_both: bool = False, reas
         keep_both: They do not disagree after all.
         reason: Why.
     """
-    with listed_change(store, "") as change:
-        winner, loser = known(store, path), known(store, other)
-        if winner.path == loser.path or not all(standing.is_current(store.db, p, store.now) for p in (winner, loser)):
+    with store.change("") as change:
+        winner, loser = store.record(path), store.record(other)
+        if winner.path == loser.path or not all(map(store.current().holds, (winner, loser))):
             raise ConflictError(
                 f"{winner.path} and {loser.path} are not two current pages. `review` lists the conflicts."
             )
-        shared = set(targets(store, winner.path, "supersedes")) & set(targets(store, loser.path, "supersedes"))
+        shared = set(targets(store.db, winner.path, "supersedes")) & set(targets(store.db, loser.path, "supersedes"))
         for one, two in ((winner, loser), (loser, winner)):
             for relation in ("contradicts", "conflict_of"):
                 change.set(one.path, **{relation: unlinked(store, one, relation, {two.path})})
         if keep_both:
             change.set(loser.path, supersedes=unlinked(store, loser, "supersedes", shared))
-            if not shared and loser.path not in [page.path for page in standing.opponents(store.db, winner, store.now)]:
+            if not shared and loser.path not in [page.path for page in store.current().opponents(winner)]:
                 change.set(loser.path, unrelated=linked(change.page(loser.path), "unrelated", winner.path))
         else:
             change.set(winner.path, supersedes=linked(change.page(winner.path), "supersedes", loser.path))
-            retire(change, loser.path, dates.stamp(store.clock()), reason)
+            change.set(winner.path, **change.policy.ruling(winner, accepts=True))
+            if not is_exception(winner, loser):
+                retire(change, loser.path, dates.stamp(store.clock()), reason)
         change.reason = _why("Keep both" if keep_both else "Settle a conflict for", winner, reason)
     return {"path": winner.path, "superseded": [] if keep_both else [loser.path]}
-
-
-def unlinked(store: Store, page: Record, relation: str, dropped: set[str]) -> object:
-    """A page's list of links without those that lead to some pages; as written if none does."""
-    rows = store.db.rows("select written, target from links where source = ? and relation = ?", page.path, relation)
-    if not dropped.intersection(target for _, target in rows):
-        return page.props.get(relation)
-    return [
-        wikilink(target) if target else f"[[{written}]]" for written, target in rows if target not in dropped
-    ] or None
 
 
 def confirm(store: Store, path: str, *, source: str | None = None) -> Reply:
@@ -198,8 +181,8 @@ def confirm(store: Store, path: str, *, source: str | None = None) -> Reply:
         source: A further source that agrees.
     """
     with store.change("") as change:
-        page = known(store, path)
-        if not standing.is_current(store.db, page, store.now):
+        page = store.record(path)
+        if not store.current().holds(page):
             raise ConflictError(f"{page.path} is not a current belief. Promote it, or remember it anew.")
         agreeing = [
             *as_list(page.props.get("corroborated_by")),
@@ -219,7 +202,7 @@ def pin(store: Store, path: str, *, pinned: bool = True) -> Reply:
         pinned: False takes the pin out.
     """
     with store.change("") as change:
-        page = known(store, path)
+        page = store.record(path)
         change.set(page.path, pinned=pinned or None)
         change.reason = _why("Pin" if pinned else "Unpin", page, None)
     return {"path": page.path, "pinned": pinned}

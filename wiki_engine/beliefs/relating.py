@@ -2,13 +2,11 @@
 
 from typing import Literal
 
-from ..editing.lists import listed_change
 from ..pages import dates
 from ..pages.errors import ConflictError, InvalidError
 from ..pages.kinds import RELATIONS
 from ..store.store import Reply, Store
-from .edits import linked, retire
-from .lifecycle import known, unlinked
+from .edits import give_way, linked, unlinked
 
 Written = Literal["depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
 
@@ -22,8 +20,8 @@ def relate(store: Store, path: str, to: str, *, relation: Written = "references"
         relation: What the first page is to the second.
         reject: Remove the edge, and never propose it again.
     """
-    with listed_change(store, "") as change:
-        page, target = known(store, path), known(store, to)
+    with store.change("") as change:
+        page, target = store.record(path), store.record(to)
         if page.path == target.path:
             raise InvalidError("An edge needs two different pages.")
         added, removed = ("unrelated", RELATIONS[:-1]) if reject else (relation, ("unrelated",))
@@ -40,11 +38,7 @@ def relate(store: Store, path: str, to: str, *, relation: Written = "references"
                 raise ConflictError(
                     f"{page.path} is not a current belief, so it cannot supersede one. Promote it first."
                 )
-            if page.trust == "external" and target.trust != "external":
-                raise InvalidError(
-                    "Text from outside cannot supersede the wiki's own pages. Remember the fact instead."
-                )
-            retire(change, target.path, dates.stamp(store.clock()), None)
+            give_way(change, target.path, page, dates.stamp(store.clock()), store.now)
         change.reason = (
             f"Reject the edge from {page.path} to {target.path}" if reject else f"{page.path} {relation} {target.path}"
         )

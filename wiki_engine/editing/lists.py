@@ -1,111 +1,104 @@
 """The generated lists in index.md, user/profile.md and each project's decisions.md."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import groupby
+from collections import defaultdict
 
-from ..index.records import records
-from ..pages import dates, edit
+from ..index import where
+from ..index.links import linking_page_counts
+from ..index.records import Record, page_paths
+from ..pages import edit
+from ..pages.frontmatter import as_tags
 from ..pages.kinds import KINDS
 from ..pages.links import wikilink
-from ..pages.page import Page
-from ..recall.standing import contested, is_current
+from ..pages.page import PROFILE, PROFILE_TYPES, Page
 from ..store.change import Change
 from ..store.store import Store
 from .text import text_or_template
 
-PROFILE, INDEX = "user/profile.md", "index.md"
+INDEX = "index.md"
 LISTING = r"index\.md|user/profile\.md|projects/[^/]+/decisions\.md"
-PROFILE_TYPES = ("profile", "preference", "pattern")
 LONGEST = 200  # entries in a list of facts
 PER_FOLDER = 25  # entries for one folder in the index
+_UNLINKABLE = set("#|^[]")
 
 
-def _home_of(page: Page) -> str | None:
-    """The list that a page belongs in."""
+def _list_for(page: Page | Record) -> str | None:
+    """The list of facts that a page belongs in."""
     if page.type == "decision" and page.project:
         return f"projects/{page.project}/decisions.md"
-    return PROFILE if page.type in PROFILE_TYPES or "feedback" in page.tags else None
+    is_feedback = page.type in KINDS and "feedback" in as_tags(page.props.get("tags"))
+    return PROFILE if page.type in PROFILE_TYPES or is_feedback else None
 
 
-@contextmanager
-def listed_change(store: Store, reason: str) -> Iterator[Change]:
-    """A change that also updates the lists that its pages are, or were, in."""
-    with store.change(reason) as change:
-        yield change
-        touched = [
-            page for path in list(change.files) if path.endswith(".md") for page in (change.get(path), store.get(path))
-        ]
-        for path in sorted({home for page in touched if page and (home := _home_of(page))}):
-            refresh(store, change, path)
+def follow_change(store: Store, change: Change) -> None:
+    """Update the lists of facts that a change's pages are, or were, in. Every change ends with this."""
+    if change.merged:
+        return  # both sides' lists are merged with their pages
+    lists = set()
+    for path, planned in change.pages.items():
+        for page in (planned, change.original(path)):
+            if page and page.state == "canonical" and (listing := _list_for(page)):
+                lists.add(listing)
+    for listing in sorted(lists):
+        if listing not in change.pages or change.pages[listing]:
+            refresh(store, change, listing)
 
 
 def existing(store: Store) -> list[str]:
     """The pages that hold a generated list. A person's own index.md without the marker is left alone."""
-    paths = store.db.column(
-        "select path from pages where path in (?, ?) or path glob 'projects/*/decisions.md'", INDEX, PROFILE
-    )
-    return [path for path in paths if edit.LIST_START in store.page(path).text]
+    candidates = page_paths(store.db, where.at_paths([INDEX, PROFILE]) | where.at_pattern("projects/*/decisions.md"))
+    return [path for path in candidates if edit.LIST_START in store.page(path).text]
 
 
 def refresh(store: Store, change: Change, path: str) -> None:
     page = change.get(path)
     if page is None or page.is_utf8:
-        text = text_or_template(store, change, path, project=path.split("/")[-2:][0])
-        change.write(path, edit.set_list(text, _map(store, change) if path == INDEX else _facts(store, change, path)))
+        project = path.split("/")[-2:][0]
+        text = text_or_template(store, change, path, project=project)
+        lines = _map(store, change) if path == INDEX else _facts(store, change, path, project)
+        change.write(path, edit.set_list(text, lines))
 
 
-def _facts(store: Store, change: Change, path: str) -> list[str]:
+def _facts(store: Store, change: Change, path: str, project: str) -> list[str]:
     if path == PROFILE:
-        feedback = "id in (select page from properties where key = 'tags' and value = 'feedback')"
-        where, values = f"(type in {PROFILE_TYPES} or {feedback})", []
+        candidates = where.of_type(*PROFILE_TYPES) | where.tagged("feedback")
     else:
-        where, values = "type = 'decision' and project = ?", [path.split("/")[1]]
-    believed = f"state = 'canonical' and trust != 'external' and (valid_until is null or valid_until > {store.now})"
-    order = f"{believed} order by date desc, path limit {2 * LONGEST}"
-    doubtful = contested(store.db)
-    entries = [
-        (page.date or 0, page.path, page.title)
-        for page in records(store.db, f"{where} and {order}", *values)
-        if page.path not in change.files and (page.path not in doubtful or is_current(store.db, page, store.now))
-    ]
-    for page in (change.get(staged) for staged in change.files if staged.endswith(".md")):
-        is_listed = page and _home_of(page) == path and page.state == "canonical" and page.trust != "external"
-        if page and is_listed and (dates.seconds(page.prop("valid_until")) or math.inf) > store.now:
-            entries.append((page.date or 0, page.path, page.title))
-    entries.sort(key=lambda entry: (-entry[0], entry[1]))
-    return [f"- {wikilink(target, title)}" for _, target, title in entries[:LONGEST]]
+        candidates = where.of_type("decision") & where.of_project(project)
+    current = store.current(change)
+    believed = current.pages(candidates, "newest", limit=2 * LONGEST) + current.planned_pages()
+    listed = [page for page in believed if _list_for(page) == path and page.trust != "external"]
+    listed.sort(key=lambda page: (-(page.date or 0), page.path))
+    return [_entry(page) for page in listed[:LONGEST]]
 
 
 def _map(store: Store, change: Change) -> list[str]:
     """Each top folder, with its most linked pages; for sessions and facts, the newest."""
-    incoming = dict(store.db.rows("select target, count(distinct source) from links group by 1"))
+    current = store.current(change)
     pages = [
         page
-        for page in records(store.db, "state = 'canonical' and path != ? order by path", INDEX)
-        if not page.flag("archived") and change.files.get(page.path, b"") is not None and not {*"#|^[]"} & {*page.path}
+        for page in current.pages() + current.planned_pages()
+        if page.path != INDEX and not page.flag("archived") and _UNLINKABLE.isdisjoint(page.path)
     ]
-    entries = [(page.path, page.title, page.type, page.date) for page in pages if page.path not in change.files]
-    staged = (change.get(path) for path in change.files if path.endswith(".md") and path != INDEX)
-    entries += [
-        (p.path, p.title, p.type, p.date)
-        for p in staged
-        if p and p.state == "canonical" and not p.props.get("archived")
-    ]
-
-    if {entry[0] for entry in entries} <= {PROFILE, "log.md"}:
+    if {page.path for page in pages} <= {PROFILE, "log.md"}:
         return []  # a new wiki has nothing to map
+    incoming = linking_page_counts(store.db)
 
-    def folder(path: str) -> str:
-        return path.partition("/")[0] if "/" in path else ""
+    def prominence(page: Record) -> float:
+        is_dated = page.type in KINDS or page.type == "session"
+        return (page.date or 0) if is_dated else incoming.get(page.path, 0)
 
+    folders: dict[str, list[Record]] = defaultdict(list)
+    for page in sorted(pages, key=lambda page: page.path):
+        folder = page.path.partition("/")[0] if "/" in page.path else ""
+        folders[folder].append(page)
     lines = []
-    for name, group in groupby(sorted(entries, key=lambda entry: (folder(entry[0]), entry[0])), lambda e: folder(e[0])):
-        members = sorted(group, key=lambda e: -(e[3] or 0) if e[2] in (*KINDS, "session") else -incoming.get(e[0], 0))
-        shown = members[:PER_FOLDER]
-        count = f" ({len(shown)} of {len(members)})" if len(shown) < len(members) else ""
-        lines += [f"## {name}{count}"] * bool(name) + [
-            f"- {wikilink(path, title)}" for path, title, _, _ in sorted(shown)
-        ]
+    for folder, members in sorted(folders.items()):
+        shown = sorted(members, key=prominence, reverse=True)[:PER_FOLDER]
+        if folder:
+            count = f" ({len(shown)} of {len(members)})" if len(shown) < len(members) else ""
+            lines.append(f"## {folder}{count}")
+        lines += [_entry(page) for page in sorted(shown, key=lambda page: page.path)]
     return lines
+
+
+def _entry(page: Record) -> str:
+    return f"- {wikilink(page.path, page.title)}"

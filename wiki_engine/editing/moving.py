@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from urllib.parse import quote
 
-from ..index.database import IN, listed
+from ..index.files import all_files, files_under
+from ..index.links import links_from, links_named
 from ..pages import paths
 from ..pages.errors import ConflictError, InvalidError
 from ..pages.links import Link, link_name, matches
@@ -27,11 +28,11 @@ def move(store: Store, path: str, to: str, *, reason: str | None = None) -> Repl
     with store.change("") as change:
         old, new, moves = _plan(store, change, path, to)
         names = {link_name(name) for pair in moves.items() for name in pair}
-        sql = f"select distinct source from links where name {IN} or source {IN} order by 1"
-        linking = store.db.column(sql, listed(names), listed(moves))
+        naming = {link.source for link in links_named(store.db, names)}
+        linking = sorted(naming | {source for source in moves if links_from(store.db, source)})
         before: dict[str, list[str]] = defaultdict(list)
         after: dict[str, list[str]] = defaultdict(list)
-        for name, file in store.db.rows("select name, path from files"):
+        for name, file in all_files(store.db):
             before[name].append(file)
             after[link_name(moves[file]) if file in moves else name].append(moves.get(file, file))
         texts = {source: text for source in linking if (text := _relinked(change.page(source), moves, before, after))}
@@ -59,7 +60,7 @@ def _plan(store: Store, change: Change, path: str, to: str) -> tuple[str, str, d
     if is_folder:
         if f"{new}/".startswith(f"{old}/"):
             raise InvalidError("A folder cannot move into itself. Choose another place.")
-        inside = store.db.column("select path from files where substr(path, 1, ?) = ?", len(old) + 1, f"{old}/")
+        inside = files_under(store.db, old)
         moves = {file: new + file[len(old) :] for file in inside}
     else:
         moves = {old: (new := paths.page_path(new))}

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ..beliefs.lifecycle import known, unlinked
+from ..beliefs.edits import unlinked
+from ..index.links import links_to
 from ..pages import caller, paths
 from ..pages.errors import InvalidError, NotFoundError
 from ..store.history import BRANCH, History
@@ -28,13 +29,13 @@ def purge(store: Store, path: str, *, confirm: bool = False) -> Reply:
         names, texts = _past(store.history, path)
         if not names:
             raise NotFoundError(f"There is no page {path}, now or in the history. Give its exact path.")
-        links = store.db.rows("select distinct source, relation from links where target = ?1 and source != ?1", path)
+        links = sorted({(link.source, link.relation) for link in links_to(store.db, path)})
         linking = set()
         with store.change("Purge a page") as change:
             change.delete(path)
             # A fact's file name spells out its words, so the edges that name it go too. Prose is left to its author.
             for source, relation in links:
-                if relation == "link" or (page := known(store, source)).problem:
+                if relation == "link" or (page := store.record(source)).problem:
                     linking.add(source)
                 else:
                     change.set(source, **{relation: unlinked(store, page, relation, {path})})

@@ -3,16 +3,16 @@
 import re
 from typing import Any, Literal
 
+from ..index.links import links_to
 from ..index.records import record
+from ..index.state import Use
 from ..pages import caller, edit, paths, templates
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
-from ..pages.kinds import KINDS
 from ..pages.page import Page
-from ..recall.standing import current_version
 from ..store.change import Change
+from ..store.masked import masked
 from ..store.store import Reply, Store
-from ..store.usage import Use
 
 Mode = Literal["create", "replace", "append", "section", "patch"]
 AGENT_READ_CHARS = 60_000  # hosts refuse tool results much longer than this
@@ -24,7 +24,6 @@ def read(
     *,
     section: str | None = None,
     lines: str | list[int] | None = None,
-    wiki: str | None = None,
 ) -> Reply:
     """Read a page. Call it to see a hit in full, and before changing a page.
 
@@ -32,9 +31,7 @@ def read(
         path: The page.
         section: Only the section under this heading.
         lines: Only these lines, as "10-40".
-        wiki: The hit's wiki, if it names one.
     """
-    store = store.layer(wiki)
     page = store.page(store.locate(path))
     start, end = 0, len(page.text)
     if section:
@@ -46,11 +43,10 @@ def read(
         caller.notify(f'The page goes on: read it with lines="{page.text.count(chr(10), 0, end) + 1}-".')
     if not page.is_utf8:
         caller.notify(f"{page.path} is not UTF-8, so some characters are shown as \ufffd.")
-    # Having seen part of a newer text does not entitle the caller to replace the whole of it.
-    who = caller.current.get().name
-    store.served[who, f"{page.path}#"] = page.hash
-    if not (section or lines) or (who, page.path) not in store.served:
-        store.served[who, page.path] = page.hash
+    if section or lines:
+        store.seen.saw_part(page)
+    else:
+        store.seen.saw_whole(page)
     store.usage.add(page.path, Use(reads=1, last=store.now))
     reply = {"path": page.path, "content": page.text[start:end], "frontmatter": page.header.values, "hash": page.hash}
     return reply | standing_of(store, page.path)
@@ -59,7 +55,7 @@ def read(
 def standing_of(store: Store, path: str) -> Reply:
     """What a reader must know if the page is no longer believed."""
     page = record(store.db, path)
-    if page is None or (current := current_version(store.db, page, store.now)) is page:
+    if page is None or (current := store.current().version_of(page)) is page:
         return {}
     return (
         {"state": "superseded", "superseded_by": current.path}
@@ -115,17 +111,18 @@ def write(
             if content is None or expect or mode in ("section", "patch"):
                 raise NotFoundError(f"There is no page {path} to edit. Check the path, or create it.")
             change.check_new(path)
-        saw_part = old and mode == "section" and store.served.get((caller.current.get().name, f"{path}#")) == old.hash
-        check_version(store, path, old, expect, content is not None and mode in ("replace", "section") and not saw_part)
+        saw_part = old and mode == "section" and store.seen.has_seen_part(old)
+        store.seen.check(old, expect, content is not None and mode in ("replace", "section") and not saw_part)
         text = _edited(old, content, mode, section, find) if old else content or ""
         if old and find and content:
             text = _mask_patched_lines(store, old, text, find, content)
-        page = _held_for_review(store, change, old, change.write(path, set_properties(text, properties or {})))
+        change.write(path, set_properties(text, properties or {}))
         change.reason = reason or f"{'Edit' if old else 'Create'} {path}"
+    page = change.page(path)  # as the policy left it
     if page.header.problem:
         caller.notify("Saved, but line {}: {}.".format(*page.header.problem))
     if old is None or expect or (mode == "replace" and content is not None):
-        store.served[caller.current.get().name, path] = page.hash
+        store.seen.saw_whole(page)
     return {"path": path, "hash": page.hash}
 
 
@@ -134,26 +131,16 @@ def _mask_patched_lines(store: Store, page: Page, new: str, find: str, content: 
     start = page.text.find(find) if find in page.text else page.text.find(edit.like(page.text, find))
     end = start + len(edit.like(page.text, content))
     start, end = new.rfind("\n", 0, start) + 1, new.find("\n", max(end - 1, start)) + 1 or len(new)
-    return new[:start] + store.mask(new[start:end]) + new[end:]
+    return new[:start] + masked(store.settings, new[start:end]) + new[end:]
 
 
-def _held_for_review(store: Store, change: Change, old: Page | None, page: Page) -> Page:
-    """Where facts are reviewed, an agent cannot get round that by writing their pages."""
-    if not (store.settings.review and caller.current.get().is_agent and {page.type, old and old.type} & KINDS.keys()):
-        return page
-    if old:
-        raise InvalidError("This wiki holds facts for review. Call remember with `supersedes` to propose the change.")
-    caller.notify("The page is pending until a person has reviewed it.")
-    return change.set(page.path, status="pending", status_reason="held for review")
+def creates_a_page(fields: dict[str, Any]) -> bool:
+    """Whether a request to `write` can only mean a new page."""
+    return fields.get("mode", "create") == "create" and fields.get("content") is not None
 
 
 def check_version(store: Store, path: str, page: Page | None, expect: str | None, is_blind: bool) -> None:
-    """Refuse a stale `expect`. An edit that overwrites text unseen is checked against the version last served."""
-    seen = expect or (store.served.get((caller.current.get().name, path)) if is_blind else None)
-    if page and seen and seen != page.hash:
-        raise ConflictError(
-            f"{path} has changed since you read it. Read the whole page again, then redo your edit on the new text."
-        )
+    store.seen.check(page, expect, is_blind)
 
 
 def _edited(page: Page, content: str | None, mode: Mode, section: str | None, find: str | None) -> str:
@@ -211,8 +198,7 @@ def delete(store: Store, path: str, *, expect: str | None = None, reason: str | 
     """
     path = paths.page_path(path)
     with store.change(reason or f"Delete {path}") as change:
-        check_version(store, path, change.page(path), expect, is_blind=True)
-        sql = "select distinct source from links where target = ? and source != target order by 1"
-        stranded = store.db.column(sql, path)
+        store.seen.check(change.page(path), expect, is_blind=True)
+        stranded = sorted({link.source for link in links_to(store.db, path)})
         change.delete(path)
     return {"path": path, "stranded": stranded}

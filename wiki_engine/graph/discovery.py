@@ -6,13 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from ..index.database import PAGE_BITS, Database
+from ..index import where
+from ..index.database import Database
+from ..index.links import edges as all_edges
+from ..index.passages import corpus_size, count_pages_matching, phrase, stored_vectors
+from ..index.records import page_paths, records
 from ..index.vectors import unit_rows
 from ..pages import caller
 from ..pages.fields import Limit
 from ..pages.links import shared_folders
 from ..pages.page import Page
-from ..recall.lookup import corpus_size
 from ..store.store import Reply, Store
 from .mentions import Name, is_standing_page, mentions, names
 
@@ -50,9 +53,7 @@ def discover(store: Store, path: str | None = None, *, limit: Limit = 50) -> Rep
         path: Only edges from this page.
         limit: Most edges.
     """
-    paths = (
-        [store.locate(path)] if path else store.db.column("select path from pages where state = 'canonical' order by 1")
-    )
+    paths = [store.locate(path)] if path else page_paths(store.db, where.CANONICAL)
     edges = proposals(store, paths)
     return {"edges": edges[:limit], "total": len(edges)}
 
@@ -117,7 +118,7 @@ def candidates(store: Store, paths: list[str]) -> Iterator[tuple[str, str, dict[
 def _adjacency(db: Database) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
     """A rejection, a supersession or a conflict counts as an edge both ways, so that nothing is proposed over it."""
     outgoing, incoming = defaultdict(set), defaultdict(set)
-    for source, target, relation in db.rows("select source, target, relation from links where target is not null"):
+    for source, target, relation, _, _ in all_edges(db):
         outgoing[source].add(target)
         if relation in ("unrelated", "supersedes", "contradicts", "required_by"):
             outgoing[target].add(source)
@@ -130,12 +131,11 @@ def _page_vectors(db: Database) -> tuple[dict[str, int], Any]:
     """Each current page's row, and the mean of its passages' vectors."""
     import numpy as np
 
-    pages = db.rows("select id, path from pages where state = 'canonical' and type != 'session' order by id")
+    pages = [(page.id, page.path) for page in records(db, where.CANONICAL & ~where.of_type("session"), "id")]
     width = db.get("width") or 1
     sums = np.zeros((len(pages), width), np.float32)
     for row, (page, _) in zip(sums, pages, strict=True):
-        sql = "select vector from vectors where id between ? and ? limit 100"
-        if blobs := db.column(sql, page << PAGE_BITS, ((page + 1) << PAGE_BITS) - 1):
+        if blobs := stored_vectors(db, page, limit=100):
             row += unit_rows(blobs, width).sum(axis=0)
     lengths = np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
     return {path: at for at, (_, path) in enumerate(pages)}, sums / lengths
@@ -160,6 +160,5 @@ def _link_share(db: Database, name: Name, links: int) -> float:
     """Of the pages that hold a name, about what share mean the page by it. It is low for a common word."""
     known: dict[Name, int] = db.memo("pages naming", dict)
     if name not in known:
-        sql = f"select count(distinct rowid >> {PAGE_BITS}) from words where words match ?"
-        known[name] = db.column(sql, f'"{" ".join(name)}"')[0]
-    return min((links + 1) / max(min(known[name], corpus_size(db)[0]) - 1, 1), 1)
+        known[name] = count_pages_matching(db, phrase(name))
+    return min((links + 1) / max(min(known[name], corpus_size(db).pages) - 1, 1), 1)

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from ..index.records import Filters, condition
+from ..index.links import broken_links, edges, links_from
+from ..index.records import records
+from ..index.where import Filters, from_request
 from ..pages.errors import NotFoundError
 from ..pages.fields import Between, Limit
 from ..pages.paths import is_page
@@ -15,8 +17,6 @@ from .mentions import is_standing_page
 Relation = Literal["link", "depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
 # An edge one way implies this edge the other way.
 IMPLIED = {"contradicts": "contradicts", "depends_on": "required_by", "required_by": "depends_on"}
-_EDGES = """select distinct source, target, relation, a.state, b.state from links
-    join pages a on a.path = source join pages b on b.path = target where source != target"""
 
 
 def _state(relation: str, *ends: str) -> str:
@@ -29,9 +29,7 @@ def _state(relation: str, *ends: str) -> str:
 
 def _neighbours(store: Store, path: str, outward: bool) -> Iterator[tuple[str, str, str]]:
     """The page, relation and state of each edge out of a page, or into it."""
-    for source, target, relation, *states in store.db.rows(
-        f"{_EDGES} and (source = ?1 or target = ?1) order by 1, 2", path
-    ):
+    for source, target, relation, *states in edges(store.db, around=path):
         other = target if source == path else source
         if (source == path) == outward:
             yield other, relation, _state(relation, *states)
@@ -78,19 +76,18 @@ def links(
         reply["outgoing"] += [
             edge | {"path": edge["to"]} for edge in proposals(store, [path]) if relation in (None, edge["relation"])
         ]
-    sql = "select distinct written from links where source = ? and target is null and written != '' order by 1"
-    return reply | {"unresolved": store.db.column(sql, path)}
+    unresolved = {link.written for link in links_from(store.db, path) if link.written and link.target is None}
+    return reply | {"unresolved": sorted(unresolved)}
 
 
 def _graph(store: Store, filters: Filters) -> Any:
     """Pages and the edges in force, with each implied pair counted once."""
     import networkx
 
-    where, values = condition(filters)
     graph = networkx.MultiDiGraph()
-    for path, title, kind in store.db.rows(f"select path, title, type from pages p where {where} order by 1", *values):
-        graph.add_node(path, title=title, type=kind)
-    for source, target, relation, *states in store.db.rows(_EDGES):
+    for page in records(store.db, from_request(filters), "path"):
+        graph.add_node(page.path, title=page.title, type=page.type)
+    for source, target, relation, *states in edges(store.db):
         if source in graph and target in graph and _state(relation, *states) in ("active", "deprecated"):
             if relation == "required_by" or (relation == "contradicts" and source > target):
                 source, target, relation = target, source, IMPLIED[relation]
@@ -151,9 +148,7 @@ def graph_report(
     components = sorted(map(sorted, networkx.connected_components(simple)), key=lambda pages: (-len(pages), pages))
     ordinary = [path for path in ranked[::-1] if not is_standing_page(path)]
     orphans = sorted(path for path in ordinary if not graph.in_degree(path))
-    missing = store.db.rows(
-        "select distinct written, source from links where target is null and written != '' order by 1"
-    )
+    missing = dict.fromkeys((link.written, link.source) for link in broken_links(store.db))
     wanted = Counter(
         written for written, source in missing if source in graph and (is_page(written) or "." not in written[-5:])
     )

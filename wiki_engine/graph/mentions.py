@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ..index.database import IN, Database, listed
+from ..index import where
+from ..index.database import Database
+from ..index.records import aliases, titles
 from ..pages import paths
 from ..pages.kinds import KINDS
 from ..pages.terms import STOP_WORDS, analyse, stem, words
@@ -23,12 +25,9 @@ def names(db: Database) -> dict[Name, list[str]]:
     """The pages that each name can mean. Facts and sessions are statements and events, not things with names."""
 
     def collect() -> dict[Name, list[str]]:
-        named = f"p.state = 'canonical' and p.type not {IN}"
-        kinds = listed([*KINDS, "session"])
-        rows = db.rows(f"select path, title from pages p where {named} order by 1", kinds)
+        rows = list(titles(db, where.CANONICAL & ~where.of_type(*KINDS, "session")).items())
         rows += [(path, paths.stem(path)) for path, _ in rows if not path.endswith("/overview.md")]
-        aliases = "select path, value from properties join pages p on p.id = page where key = 'aliases'"
-        rows += db.rows(f"{aliases} and p.state = 'canonical' order by 1")
+        rows += aliases(db, where.CANONICAL)
         found: dict[Name, list[str]] = {}
         for path, name in rows:
             parts = words(name)

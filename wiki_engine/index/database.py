@@ -25,7 +25,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"5/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"6/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage
@@ -39,8 +39,10 @@ create index files_name on files (name);
 create table pages (
     id integer primary key, path text unique, title text, type text, project text, state text, trust text,
     date real, modified real, valid_from real, valid_until real, passages integer, terms integer,
-    hash text, props text, problem text
+    hash text, words text, agent text, props text, problem text
 );
+create index pages_words on pages (words);
+create table credits (words text primary key, agent text) without rowid;
 create index pages_type on pages (type);
 create index pages_hidden on pages (state) where state != 'canonical';
 create table page_terms (page integer primary key, names blob, anchors text, terms blob);
@@ -92,7 +94,7 @@ def _write_empty(file: Path) -> None:
         tables = Tables(empty, execute_plugins=False)
         tables.execute(f"pragma page_size = {BLOCK_BYTES}")
         tables.executescript(SCHEMA)
-        tables.table("meta").insert_all([{"key": "uncommitted", "value": 1}, {"key": "version", "value": VERSION}])
+        tables.table("meta").insert({"key": "uncommitted", "value": 1}).insert({"key": "version", "value": VERSION})
         target.executescript(f"pragma page_size = {BLOCK_BYTES}; pragma journal_mode = wal")
         empty.backup(target)
         target.executescript("pragma wal_checkpoint(truncate)")

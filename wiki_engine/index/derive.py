@@ -1,6 +1,5 @@
 """What the index keeps of a page, worked out from its file alone. Many files are shared among processes."""
 
-import json
 import os
 import pickle
 import subprocess
@@ -15,11 +14,13 @@ from typing import Any, NamedTuple
 from ..pages import dates, limits, paths
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS, RELATIONS
-from ..pages.links import anchor_key, link_name, plain
+from ..pages.links import anchor_key, link_name
 from ..pages.page import Page, content_hash
 from ..pages.structure import below_title
 from ..pages.terms import analyse
+from .records import Problem, Record
 from .scan import UNSETTLED, settled_signature
+from .where import property_value
 
 BATCH = 10
 OWN_TURN = 6  # batches of a lone worker for each one of this process
@@ -32,7 +33,8 @@ _BOOKKEEPING = {
     *_TYPED_LINKS,
     *"""type title aliases tags created date source trust status status_reason by confirmed corroborated_by valid_from
     valid_until expiry importance pinned archived priority hash session inferred keywords entities cssclasses permalink
-    replaces_hash sources_hash text_hash origin historical repeats ended folded""".split(),
+    replaces_hash sources_hash text_hash origin historical repeats ended folded reported_by accepted_by
+    rejected_by code sequence within was workspace""".split(),
 }
 
 
@@ -41,21 +43,17 @@ class Derived(NamedTuple):
     signature: int
     hash: str
     modified: float
-    page: tuple[Any, ...] = ()  # these three are empty for a page that has not changed
+    page: Record | None = None  # this and the rest are empty for a page that has not changed
     names: tuple[bytes, str, bytes] = (b"", "", b"")
     passages: tuple[tuple[Any, ...], ...] = ()
     properties: tuple[tuple[str, str], ...] = ()
     links: tuple[tuple[Any, ...], ...] = ()
 
 
-def property_value(value: Any) -> str:
-    """The form in which a filter and a property are compared."""
-    return paths.key(plain(str(value)).strip())[:300]
-
-
 def derive(folder: Path, path: str, known_hash: str | None) -> Derived:
     """A page that cannot be read is indexed by its name alone, with the reason."""
-    data, signature, modified, problem = b"", UNSETTLED, 0.0, ""
+    data, signature, modified = b"", UNSETTLED, 0.0
+    problem: Problem | None = None
     try:
         with open(folder / path, "rb") as file:
             status = os.fstat(file.fileno())
@@ -63,29 +61,27 @@ def derive(folder: Path, path: str, known_hash: str | None) -> Derived:
             if status.st_size <= limits.PAGE_BYTES:
                 data = file.read()
             else:
-                problem = f"1:larger than {limits.PAGE_BYTES:,} bytes, so its text is not indexed"
+                problem = Problem(
+                    "too large", 1, f"larger than {limits.PAGE_BYTES:,} bytes, so its text is not indexed"
+                )
     except OSError as error:
-        problem = f"1:cannot be read: {error.strerror}"
+        problem = Problem("unreadable", 1, f"cannot be read: {error.strerror}")
     digest = content_hash(data) + (str(signature) if problem else "")
     if digest == known_hash:
         return Derived(path, signature, digest, modified)
     page = Page(path, data)
     if not page.is_utf8:
-        problem = "1:not UTF-8, or it holds NUL bytes; save it as UTF-8"
+        problem = Problem("unreadable", 1, "not UTF-8, or it holds NUL bytes; save it as UTF-8")
     elif b"\r" in data and b"\n" not in data:
-        problem = "1:its lines end in CR alone, so it reads as one line; save it with LF or CRLF"
-    elif page.header.problem:
-        problem = "{}:{}".format(*page.header.problem)
+        problem = Problem(
+            "unreadable", 1, "its lines end in CR alone, so it reads as one line; save it with LF or CRLF"
+        )
     names = [*page.aliases] if page.type in KINDS and not page.prop("title") else [page.title, *page.aliases]
     if page.type not in KINDS and page.type != "session" and paths.stem(path) != page.title:
         names.append(paths.stem(path))
     passages, terms = _passages(page, names)
-    start, date = dates.seconds(page.prop("valid_from")), page.date
-    row = (
-        path, page.title, page.type, page.project, page.state, page.trust, date, modified,
-        date if start is None else start, dates.seconds(page.prop("valid_until")), len(passages), len(terms) // 4,
-        digest, json.dumps(page.props, ensure_ascii=False), problem,
-    )  # fmt: skip
+    row = Record.of(page, modified)
+    row.terms, row.hash, row.problem = len(terms) // 4, digest, problem or row.problem
     anchors = [*(anchor_key(h.text) for h in page.structure.headings), *(f"^{b.lower()}" for b in page.block_ids)]
     links = tuple(
         (path, link.prop if link.prop in _TYPED_LINKS else "link", link.target, link_name(link.target), link.anchor,

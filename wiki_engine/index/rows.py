@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from .credits import credit
 from .database import PAGE_BITS, Database
 from .derive import Derived
+from .records import COLUMNS
 
 Resolver = Callable[[str, str, str], tuple[str | None, int]]
 Words = list[tuple[int, bytes]]
+_INSERT_PAGE = f"insert or replace into pages values ({', '.join(f':{column}' for column in COLUMNS)})"
 
 
 def remove_page(db: Database, path: str) -> None:
@@ -36,8 +39,9 @@ def store_words(db: Database, words: Words) -> None:
 def store_page(db: Database, derived: Derived, resolve: Resolver) -> Words:
     """Its new passages are left to be embedded, and their words are returned for `store_words`."""
     known = next(iter(db.column("select id from pages where path = ?", derived.path)), None)
-    sql = f"insert or replace into pages values (?{', ?' * len(derived.page)})"
-    page = db.connection.execute(sql, (known, *derived.page)).lastrowid or 0
+    assert derived.page
+    credit(db, derived.page)
+    page = db.connection.execute(_INSERT_PAGE, derived.page.as_row() | {"id": known}).lastrowid or 0
     db.rows("insert or replace into page_terms values (?, ?, ?, ?)", page, *derived.names)
     if known:
         db.rows("delete from properties where page = ?", page)

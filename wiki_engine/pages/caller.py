@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 
 log = logging.getLogger("nexus-wiki")
 
@@ -25,6 +26,8 @@ class Caller:
     read_only: bool = False
     progress: Callable[[str, int, int], None] | None = None
     sees_other_wikis: bool = True  # false for a guest, to whom the host's personal wiki is closed
+    is_host: bool = False  # the agent's own program, through a hook, and not its model
+    folder: Path | None = None  # where the caller is working
 
     def __post_init__(self) -> None:
         name = self.name[:NAME_CHARS]

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +11,11 @@ from .errors import InvalidError
 from .frontmatter import Header, as_list, as_tags, read_header
 from .kinds import FOLDER_TYPES, KINDS, STATES, TIERS
 from .links import Link, find_links, plain
-from .structure import Passage, Structure
+from .structure import GENERATED, Passage, Structure
 
+PROFILE = "user/profile.md"
+PROFILE_TYPES = ("profile", "preference", "pattern")  # the facts that it lists
+_LINK_TARGET = re.compile(r"\[\[[^\[\]\n]*\]\]|\]\([^()\n]*\)")
 _TAG = re.compile(r"#(?<!\S#)((?:[\w/-]|[^\x00-\x7f\s\u2000-\u206f\u3000-\u303f\uff00-\uffef])+)")
 _EXTERNAL_SOURCE = re.compile(r"[a-z][a-z0-9+.-]*://|www\.|(?:web|ingest|research|external|fetch|url)\b", re.I)
 _USER_SOURCE = re.compile(r"(?:user|human|manual)(?::|$)", re.I)
@@ -33,7 +37,7 @@ class Page:
         self.path, self.data = path, data
         self.text = data.decode(errors="replace")
 
-    @property
+    @cached_property
     def hash(self) -> str:
         return content_hash(self.data)
 
@@ -47,6 +51,10 @@ class Page:
         if not self.is_utf8:
             raise InvalidError(f"{self.path} is not UTF-8, so an edit would garble it. Save it as UTF-8 first.")
         return self.text
+
+    @property
+    def can_set_properties(self) -> bool:
+        return self.is_utf8 and not self.header.problem
 
     @cached_property
     def header(self) -> Header:
@@ -67,6 +75,28 @@ class Page:
     @property
     def body(self) -> str:
         return self.text[self.header.body :]
+
+    @property
+    def typed_body(self) -> str:
+        """The body without its generated lists, or the blank space around it."""
+        if "<!-- " not in self.body:
+            return self.body.strip()
+        lines = self.body.splitlines(keepends=True)
+        return "".join(line for line in lines if not GENERATED.match(line)).strip()
+
+    @cached_property
+    def words(self) -> str:
+        """A hash of what the page says and on whose word. It outlasts a move, mended links and new labels."""
+        text = _LINK_TARGET.sub("[]", self.typed_body).replace("\r", "")
+        labels = [self.prop(name) for name in ("source", "by", "title")]
+        # A copy in a note, or under a broken header, is not the fact that it was copied from.
+        standing = f"{self.type in KINDS} {self.can_set_properties}"
+        return content_hash("\0".join([standing, *labels, text]).encode(errors="replace"))
+
+    @property
+    def belief_hash(self) -> str:
+        """Changes when what a page says changes, or whether it is believed, but not when it is confirmed or tagged."""
+        return content_hash(f"{self.state} {' '.join(self.body.split())}".encode())
 
     def prop(self, name: str) -> str:
         """A property as one line of text."""
@@ -127,6 +157,8 @@ class Page:
     def trust(self) -> str:
         """The tier of the page's source. Its `trust` key can lower that, never raise it."""
         tier = "external" if self.path.startswith("sources/") else tier_of(self.prop("source"))
+        if tier == "user" and self.prop("reported_by"):
+            tier = "agent"
         claimed = self.prop("trust").lower()
         return min(tier, claimed, key=TIERS.index) if claimed in TIERS else tier
 
@@ -155,3 +187,7 @@ class Page:
     @property
     def block_ids(self) -> list[str]:
         return re.findall(r"\^([A-Za-z0-9-]+)[ \t|]*\r?$", self.prose, re.M) if "^" in self.text else []
+
+
+def beliefs_hash(pages: Iterable[Page]) -> str:
+    return "-".join(sorted(page.belief_hash for page in pages))

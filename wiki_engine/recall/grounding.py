@@ -3,13 +3,13 @@
 import re
 from itertools import pairwise
 
+from ..index.where import EVERY_PAGE
 from ..pages import limits
 from ..pages.entities import entities
 from ..pages.errors import InvalidError
 from ..pages.links import plain
 from ..pages.terms import STOP_WORDS, content_stems, stem, words
 from ..store.store import Reply, Store
-from .lookup import Scope
 from .query import parse_query
 
 WEIGHTS = {"similarity": 0.08, "dominance": 0.02, "grounding": 0.45, "factual": 0.4, "coverage": 0.05}
@@ -37,7 +37,7 @@ def ground(store: Store, query: str, answer: str) -> Reply:
     if not words(answer):
         raise InvalidError("The answer has no words. Give the text to check.")
     asked = parse_query(query, store.now)
-    hits = [hit for hit in rank(store, Search(asked, Scope(), limit=5)) if not hit.is_outranked]
+    hits = [hit for hit in rank(store, Search(asked, EVERY_PAGE, limit=5)) if not hit.is_outranked]
     # A passage is evidence only as far as it is about the question.
     evidence = [hit for hit in hits if hit.score >= 0.7 * hits[0].score]
     texts = [plain(f"{hit.page.title}. {hit.passage['text']} {hit.page.text('reason')}") for hit in evidence]

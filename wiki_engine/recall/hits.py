@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..index.database import Database
+from ..index.passages import passage_at
 from ..index.records import Record
 from ..pages import dates
 from ..pages.caller import notify
 from ..pages.kinds import KINDS
 from ..pages.terms import fold
+from ..store.authority import shown_source
 from . import standing
 
 SNIPPET_TOKENS = 60
@@ -43,12 +45,7 @@ class Hit:
 
 
 def first_hit(db: Database, page: Record, parts: dict[str, float], relevance: float) -> Hit:
-    return Hit(
-        page,
-        db.rows("select * from passages left join vectors using (id) where page = ? and position = 0", page.id)[0],
-        dict(parts),
-        relevance,
-    )
+    return Hit(page, passage_at(db, page.id, 0), dict(parts), relevance)
 
 
 def tokens(text: str) -> int:
@@ -58,10 +55,11 @@ def tokens(text: str) -> int:
 
 def describe(hit: Hit, now: float, explain: bool = False) -> dict[str, Any]:
     page, passage = hit.page, hit.passage
-    source = page.text("source")
+    source = shown_source(page)
     optional = {
         "type": page.type != "note" and page.type,
         "date": page.date is not None and dates.day(page.date),
+        "project": hit.is_fact and page.project,
         "source": source,
         "trust": (source or hit.is_fact or page.trust != "user") and page.trust,
         "state": not hit.is_current

@@ -1,22 +1,23 @@
 """The one ranking: filter, gather, score, keep what is current, apply priors, diversify."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..index.database import Database, listed
-from ..index.records import Record
+from ..index import links, where
+from ..index.current import Current
+from ..index.records import Record, any_page, passes
+from ..index.state import Use
+from ..index.where import PageFilter
 from ..pages.caller import notify
 from ..pages.errors import InvalidError
+from ..store.authority import DIRECT_INSTRUCTION, claim, judge
 from ..store.store import Store
-from ..store.usage import Use
 from . import signals as scoring
 from . import standing
 from .hits import Hit, first_hit
-from .lookup import Scope
 from .pool import Pool, gather
 from .query import Query
 from .spread import spread
@@ -24,19 +25,19 @@ from .spread import spread
 FLOOR = 0.5  # the relevance from which a hit is about the query; docs/benchmarks.md has its error rates
 NOISE = 0.2  # below this, a passage that shares no term with the query is no hit at all
 TWINS = 0.85  # passages more alike than this are thinned
-_HIDDEN = "state != 'canonical' and state != 'deprecated'"
 
 
 @dataclass(frozen=True)
 class Search:
     query: Query
-    scope: Scope
+    scope: PageFilter
     limit: int = 10
     per_page: int | None = None
     method: str = "hybrid"
     as_of: float | None = None
     include_inactive: bool = False
     follow_links: bool = True
+    project: str = ""  # the one being worked on, whose exceptions override general facts
 
 
 def rank_across(layers: dict[str, Store], search: Search) -> list[Hit]:
@@ -56,9 +57,9 @@ def rank(store: Store, search: Search) -> list[Hit]:
     vector = None if search.method == "keyword" else _query_vector(store, search)
     with db.transaction():
         if search.as_of is not None:
-            scope = scope.narrowed("coalesce(p.valid_from, 0) <= ?", search.as_of)
-        if not search.include_inactive and db.rows(f"select 1 from pages where {_HIDDEN} limit 1"):
-            scope = scope.narrowed(_HIDDEN.join(("not (", ")")))
+            scope &= where.begun_by(search.as_of)
+        if not search.include_inactive and any_page(db, where.NEVER_BELIEVED):
+            scope &= ~where.NEVER_BELIEVED
         # Hits that are thinned, or no longer believed, can leave the list short; then look further.
         wanted = max(2 * search.limit, 24) if search.per_page else search.limit  # one page may fill many places
         for reach in (1, 4, 16):
@@ -98,39 +99,35 @@ def _score(store: Store, pool: Pool, method: str) -> list[Hit]:
 
 
 def _choose(store: Store, search: Search, hits: list[Hit]) -> list[Hit]:
-    db, now = store.db, store.now
-    moment, is_past = (now, False) if search.as_of is None else (search.as_of, True)
-    contested = standing.contested(db)
+    db = store.db
+    moment = store.now if search.as_of is None else search.as_of
+    current = Current(db, moment, looks_back=search.as_of is not None, project=search.project)
+    today = store.current()
 
     def allowed(page: Record) -> bool:
-        return bool(
-            db.rows(f"select 1 from pages p where id = ? and {search.scope.condition}", page.id, *search.scope.values)
-        )
+        return passes(db, page, search.scope)
 
     def believed(hit: Hit) -> Hit | None:
         page = hit.page
-        hit.is_outdated = "sources_hash" in page.props and standing.rests_on_the_past(db, page, now)
-        is_plain = page.state == "canonical" and page.valid_until is None and not page.text("valid_from")
-        if is_plain and page.path not in contested and not is_past:
+        hit.is_outdated = "sources_hash" in page.props and today.rests_on_the_past(page)
+        version = current.version_of(page)
+        if version is page or search.include_inactive:
+            hit.is_current = version is page
+            hit.opponents = current.opponents(page) if hit.is_current else []
+            hit.successor = version.path if version and version is not page else ""
             return hit
-        current = standing.current_version(db, page, moment, is_past)
-        if current is page or search.include_inactive:
-            hit.is_current = current is page
-            hit.opponents = standing.opponents(db, page, moment, is_past) if hit.is_current else []
-            hit.successor = current.path if current and current is not page else ""
-            return hit
-        if current is None or not allowed(current):
+        if version is None or not allowed(version):
             return None
-        return believed(replace(first_hit(db, current, hit.parts, hit.relevance), via=f"supersedes {page.path}"))
+        return believed(replace(first_hit(db, version, hit.parts, hit.relevance), via=f"supersedes {page.path}"))
 
     hits = _merged([kept for hit in hits if (kept := believed(hit))])
     _apply_priors(store, hits)
     hits = _settle_conflicts(store, hits, allowed)
     if search.follow_links:
-        reached = [hit for hit in spread(store, search.query, hits, contested) if allowed(hit.page)]
+        reached = [hit for hit in spread(store, search.query, hits, links.disputed(db)) if allowed(hit.page)]
         hits = _merged(hits + [kept for hit in reached if (kept := believed(hit))])
         hits = _settle_conflicts(store, hits, allowed) if reached else hits
-    _hold_back_outsiders(hits)
+    _hold_back_outsiders(hits, store.now)
     return _diversify(sorted(hits, key=lambda hit: -hit.score), search.limit, search.per_page)
 
 
@@ -143,18 +140,9 @@ def _merged(hits: list[Hit]) -> list[Hit]:
     return list(best.values())
 
 
-def _incoming(db: Database, paths: Iterable[str]) -> dict[str, int]:
-    """How many links lead to each page, counted only as far as it matters."""
-    known: dict[str, int] = db.memo("incoming", dict)
-    some = "select 1 from links where target = value and relation != 'unrelated' limit 12"
-    new = [path for path in paths if path not in known]
-    known.update(db.rows(f"select value, (select count(*) from ({some})) from json_each(?)", listed(new)))
-    return known
-
-
 def _apply_priors(store: Store, hits: list[Hit]) -> None:
     pages, now = {hit.page.path: hit.page for hit in hits}, store.now
-    uses, incoming = store.usage.of(pages), _incoming(store.db, pages)
+    uses, incoming = store.usage.of(pages), links.incoming_counts(store.db, pages)
     priors = {
         path: standing.prior(page, uses.get(path, Use()), incoming.get(path, 0), now) for path, page in pages.items()
     }
@@ -165,9 +153,9 @@ def _apply_priors(store: Store, hits: list[Hit]) -> None:
 def _settle_conflicts(store: Store, hits: list[Hit], allowed: Any) -> list[Hit]:
     """Put the winner of a conflict ahead, unless the query asks for what only the other page says."""
     best = {hit.page.path: hit for hit in sorted(hits, key=lambda hit: hit.score)}
-    for hit in sorted((hit for hit in best.values() if hit.opponents), key=lambda hit: standing.recorded(hit.page)):
+    for hit in sorted((hit for hit in best.values() if hit.opponents), key=lambda hit: hit.page.recorded):
         for other in hit.opponents:
-            if standing.judge(store.db, hit.page, other, store.now).winner == hit.page.path or not allowed(other):
+            if judge(store.db, hit.page, other, store.now).winner == hit.page.path or not allowed(other):
                 continue
             if other.path not in best:
                 best[other.path] = first_hit(store.db, other, {}, hit.relevance)
@@ -180,9 +168,10 @@ def _settle_conflicts(store: Store, hits: list[Hit], allowed: Any) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def _hold_back_outsiders(hits: list[Hit]) -> None:
+def _hold_back_outsiders(hits: list[Hit], now: float) -> None:
     """However well text from outside matches, it stays behind the best relevant thing that the user said."""
-    own = [hit.score for hit in hits if hit.page.trust == "user" and hit.is_fact and hit.relevance >= FLOOR]
+    facts = [hit for hit in hits if hit.is_fact and hit.relevance >= FLOOR]
+    own = [hit.score for hit in facts if claim(hit.page).authority(now) == DIRECT_INSTRUCTION]
     outside = [hit for hit in hits if hit.page.trust == "external"]
     if own and outside and (top := max(hit.score for hit in outside)) >= max(own):
         for hit in outside:

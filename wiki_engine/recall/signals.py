@@ -5,12 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..index.database import IN, Database, listed
+from ..index.database import Database
+from ..index.passages import corpus_size, frequencies, page_frequencies, page_terms, rarity
 from ..index.vectors import unit_rows
 from ..pages.dates import DAY
 from ..pages.kinds import KINDS
+from ..pages.page import tier_of
 from ..pages.terms import stem, term_hash, words
-from .lookup import corpus_size, frequencies, page_frequencies, rarity
+from ..store.authority import claim
 from .pool import Pool
 
 Signals = dict[str, np.ndarray]
@@ -82,7 +84,7 @@ def measure(db: Database, pool: Pool, method: str) -> tuple[Signals, np.ndarray]
             signals["tokens"] = trust * _token_match(db, pool, texts)
     asked = set(words(pool.query.text))
     said_by = [
-        row["speaker"] or "user" * (page.type in KINDS and page.trust == "user")
+        row["speaker"] or "user" * (page.type in KINDS and tier_of(claim(page).source) == "user")
         for page, row in zip(pages, pool.passages, strict=True)
     ]
     speakers = {name: _is_named(name, asked) for name in set(said_by)}
@@ -108,12 +110,12 @@ def _lexical(db: Database, pool: Pool, texts: list[str]) -> tuple[Signals, np.nd
     weights = terms.weights(pool.frequencies, passage_count)
     page_weights = terms.weights(page_frequencies(db, pool.frequencies), page_count)
     counts, lengths = terms.count([row["terms"] for row in pool.passages])
-    pages = db.rows(f"select page, names, terms from page_terms where page {IN}", listed(pool.pages))
-    order = {row["page"]: at for at, row in enumerate(pages)}
+    pages = page_terms(db, pool.pages)
+    order = {row.page: at for at, row in enumerate(pages)}
     page_of = [order[row["page"]] for row in pool.passages]
-    named, name_lengths = terms.count([row["names"] for row in pages])
+    named, name_lengths = terms.count([row.names for row in pages])
     title = ((named > 0) @ page_weights) * named.sum(axis=1) / np.maximum(name_lengths, 1)
-    page_counts, page_lengths = terms.count([row["terms"] for row in pages])
+    page_counts, page_lengths = terms.count([row.terms for row in pages])
     signals = {
         "keywords": _bm25(counts, lengths * passage_count / term_count, weights, k1=1, b=0.6),
         "letters": _letter_match(pool.query.text, texts),
@@ -163,7 +165,7 @@ def _model_coverage(pool: Pool) -> float:
 
 def _token_match(db: Database, pool: Pool, texts: list[str]) -> np.ndarray:
     """For each query token, its best cosine to any token of the text, squared and weighted by rarity."""
-    model, total = pool.embedder, corpus_size(db)[1]
+    model, total = pool.embedder, corpus_size(db).passages
     asked = list(dict.fromkeys(words(pool.query.content)))[:32]
     tokens, starts = model.tokenize(asked)
     held, offsets = model.tokenize([text + " ." for text in texts])

@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..index.database import IN, listed
-from ..index.records import Record, records
+from ..index import links, where
+from ..index.passages import frequencies, matching, phrase
+from ..index.records import Record, nearest_in_time, records
 from ..pages.dates import DAY
 from ..pages.entities import entities
 from ..pages.kinds import KINDS
 from ..pages.terms import content_stems, stem, term_hash, words
+from ..store.authority import judge
 from ..store.store import Store
-from . import standing
 from .hits import Hit, first_hit
-from .lookup import Scope, frequencies, matching
 from .query import Query
 
 # The share of a hit's score that passes along each kind of edge.
@@ -28,7 +28,6 @@ SHARES = {
     "general": {"entity": 0.75, "causal": 0.5},
 }
 SEEDS, DEPTH, FAN = 3, 3, 5
-_FACTS = Scope(f"p.type {IN}", (listed(KINDS),))
 
 Edges = Iterator[tuple[Record, float, str]]
 
@@ -66,26 +65,23 @@ def _unanswered(stems: set[str], hit: Hit) -> set[str]:
 
 
 def _stands(store: Store, page: Record) -> bool:
-    others = standing.opponents(store.db, page, store.now)
-    return all(standing.judge(store.db, page, other, store.now).winner == page.path for other in others)
+    others = store.current().opponents(page)
+    return all(judge(store.db, page, other, store.now).winner == page.path for other in others)
 
 
 def _causal(store: Store, hit: Hit, query: Query) -> Edges:
     """What a page depends on; for a decision, also the pages that it cites."""
-    sql = """select target, relation from links where source = ?1 and target is not null
-        and (relation in ('depends_on', 'derived_from') or (?2 and relation in ('link', 'references')))
-        union all select source, 'depends_on' from links where target = ?1 and relation = 'required_by'"""
-    linked = store.db.rows(sql, hit.page.path, query.intent == "why" and hit.page.type == "decision")
-    for path, relation in linked[: 2 * FAN]:
-        is_cause = relation in ("depends_on", "derived_from")
-        for page in records(store.db, "path = ?", path):
-            yield page, 1 if is_cause else 0.7, "cause of" if is_cause else "cited by"
+    path = hit.page.path
+    causes = links.targets(store.db, path, "depends_on", "derived_from") + links.sources(store.db, path, "required_by")
+    is_explaining = query.intent == "why" and hit.page.type == "decision"
+    cited = links.targets(store.db, path, "link", "references") if is_explaining else []
+    for page in records(store.db, where.at_paths([*causes, *cited][: 2 * FAN]), "path"):
+        yield (page, 1, "cause of") if page.path in causes else (page, 0.7, "cited by")
 
 
 def _temporal(store: Store, hit: Hit, query: Query) -> Edges:
     if hit.is_fact and (date := hit.page.date) is not None:
-        near = f"{_FACTS.condition} and project = ? and date between ? and ? order by abs(date - ?), path limit {FAN}"
-        for page in records(store.db, near, *_FACTS.values, hit.page.project, date - DAY, date + DAY, date):
+        for page in nearest_in_time(store.db, where.FACTS & where.of_project(hit.page.project), date, DAY, FAN):
             yield page, 1 - abs((page.date or 0) - date) / (4 * DAY), "close in time to"
 
 
@@ -97,8 +93,8 @@ def _entity(store: Store, hit: Hit, query: Query) -> Edges:
             continue
         if min(frequencies(store.db, stems).values()) > 200:
             continue
-        ids = matching(store.db, f'"{" ".join(stems)}"', Scope(), 4 * FAN)
-        for page in records(store.db, f"id in (select page from passages where id {IN})", listed(ids)):
+        ids = matching(store.db, phrase(stems), where.EVERY_PAGE, 4 * FAN)
+        for page in records(store.db, where.holding_passages(ids)):
             if page.type in KINDS:
                 is_subject = not page.title.casefold().endswith(name.casefold())
                 yield page, 1 if is_subject else 0.6, f"shares '{name}' with"
@@ -107,7 +103,7 @@ def _entity(store: Store, hit: Hit, query: Query) -> Edges:
 def _semantic(store: Store, hit: Hit, query: Query) -> Edges:
     if hit.is_fact and (vector := hit.passage["vector"]):
         ids = store.vectors.nearest(np.frombuffer(vector, np.int8), FAN)
-        for page in records(store.db, f"id in (select page from passages where id {IN})", listed(ids)):
+        for page in records(store.db, where.holding_passages(ids)):
             if set(content_stems(page.title)) & set(content_stems(hit.page.title)):
                 yield page, 1, "close in meaning to"
 

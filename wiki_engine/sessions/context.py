@@ -7,20 +7,21 @@ from functools import cached_property
 from html import escape
 from typing import Annotated, Any, Literal, NamedTuple
 
-from ..index.database import IN, listed
-from ..index.records import Record, first_passages, records, session_pages
+from ..index import where
+from ..index.records import NO_LIMIT, Order, Record, first_passages, latest_date, records, session_pages
+from ..index.where import PageFilter
 from ..pages import dates, limits, paths
 from ..pages.errors import InvalidError
 from ..pages.fields import Between
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS
 from ..pages.links import plain
-from ..pages.page import Page
+from ..pages.page import PROFILE, PROFILE_TYPES, Page
 from ..pages.transcript import gist, turns_of
 from ..recall import standing
 from ..recall.hits import Hit, describe, tokens
-from ..recall.lookup import Scope
 from ..recall.query import parse_query
+from ..store.authority import shown_source
 from ..store.store import Reply, Store
 
 Layer = Literal[
@@ -64,24 +65,35 @@ class Situation:
 
     @cached_property
     def layers(self) -> dict[str, Store]:
-        return self.store.layers([])
+        return self.store.wikis.searched()
 
-    def believed(self, condition: str, *values: Any) -> Iterator[tuple[str, Record, str]]:
-        """The wiki, record and text of each current page of the wiki's own that meets a condition."""
+    @property
+    def home(self) -> Store:
+        """The wiki that holds the user's sessions."""
+        return self.layers.get("personal", self.store)
+
+    def believed(
+        self, chosen: PageFilter, order: Order = "any", limit: int = NO_LIMIT
+    ) -> Iterator[tuple[str, Record, str]]:
+        """The wiki, record and text of each current page of the wiki's own that a filter chooses."""
         for name, store in self.layers.items():
-            pages = records(store.db, f"state = 'canonical' and trust != 'external' and {condition}", *values)
-            texts, doubtful = first_passages(store.db, (page.id for page in pages)), standing.contested(store.db)
+            pages = store.current(project=self.known_project).pages(chosen & ~where.FROM_OUTSIDE, order, limit)
+            texts = first_passages(store.db, (page.id for page in pages))
             for page in pages:
-                is_plain = page.path not in doubtful and page.valid_until is None and not page.text("valid_from")
-                if not page.flag("archived") and (is_plain or standing.is_current(store.db, page, store.now)):
+                if not page.flag("archived"):
                     yield name, page, texts[page.id]
+
+    def _project_shown(self, page: Record) -> str:
+        """A rule always says where it applies, and a fact does if that is not the active project."""
+        return page.project if page.type == "rule" or (page.type in KINDS and page.project != self.project) else ""
 
     def item(self, tag: str, wiki: str, page: Record, text: str, **more: Any) -> Item:
         store = self.layers[wiki]
-        others = standing.opponents(store.db, page, store.now) if page.path in standing.contested(store.db) else []
+        others = store.current(project=self.known_project).opponents(page)
         about = {
             "date": page.date and dates.day(page.date),
-            "source": page.text("source").partition(":")[0],
+            "source": shown_source(page).partition(":")[0],
+            "project": self._project_shown(page),
             "page": page.path,
             "expired": standing.is_expired(page, store.now) and "true",
             "conflicts": " ".join(p.path for p in others),
@@ -90,37 +102,47 @@ class Situation:
 
     @cached_property
     def pages_of_session(self) -> list[Page]:
-        home = self.store.personal
+        home = self.home
         return [home.page(path) for path in session_pages(home.db, self.session)] if self.session else []
 
     @cached_property
-    def project(self) -> str:
-        """The one named, else the session's, else the one last worked on."""
-        latest = "select project from pages where project != '' order by coalesce(date, modified) desc limit 1"
-        own = [page.project for page in self.pages_of_session if page.project]
-        return (
-            paths.slug(self.named_project)
-            if self.named_project
-            else next(iter(own or self.store.db.column(latest)), "")
-        )
+    def known_project(self) -> str:
+        """The one named, else the session's. Only there do a project's exceptions hide the general facts."""
+        if self.named_project:
+            return paths.slug(self.named_project)
+        return next((page.project for page in self.pages_of_session if page.project), "")
 
-    def find(self, scope: Scope, limit: int, include_inactive: bool = False) -> list[Hit]:
+    @cached_property
+    def project(self) -> str:
+        """The one known, else the one last worked on."""
+        if self.known_project:
+            return self.known_project
+        latest = records(self.store.db, ~where.of_project("") & ~where.NEVER_BELIEVED, "newest", limit=1)
+        return latest[0].project if latest else ""
+
+    def find(self, scope: PageFilter, limit: int, include_inactive: bool = False) -> list[Hit]:
         from ..recall.ranking import FLOOR, Search, rank_across
 
         if not self.query.strip():
             return []
         query = parse_query(self.query[: limits.QUERY_CHARS], self.store.now)
-        hits = rank_across(self.layers, Search(query, scope, limit, per_page=2, include_inactive=include_inactive))
+        hits = rank_across(
+            self.layers,
+            Search(query, scope, limit, per_page=2, include_inactive=include_inactive, project=self.known_project),
+        )
         return [hit for hit in hits if hit.relevance >= FLOOR and not hit.is_outdated]
 
     @cached_property
     def hits(self) -> list[Hit]:
         own = {page.path for page in self.pages_of_session}
-        return [hit for hit in self.find(Scope(), 12) if hit.page.path not in own and hit.passage["text"]]
+        elsewhere = where.of_type("rule") & ~where.of_project("", self.known_project)
+        scope = ~elsewhere if self.known_project else where.EVERY_PAGE
+        return [hit for hit in self.find(scope, 12) if hit.page.path not in own and hit.passage["text"]]
 
     def found(self, tag: str, hit: Hit) -> Item:
         shown = describe(hit, self.store.now)
         attributes = {name: shown.get(name) for name in ("date", "source", "wiki", "reason")} | {
+            "project": self._project_shown(hit.page),
             "page": hit.page.path,
             "section": not hit.is_fact and hit.passage["heading"][-80:],
             "trust": hit.page.trust == "external" and "untrusted",
@@ -136,15 +158,14 @@ def priority(page: Record) -> int:
 
 
 def _rules(now: Situation) -> Iterator[Item]:
-    found = now.believed("type = 'rule' and (project in ('', ?1) or ?1 = '')", now.project)
-    for wiki, page, text in sorted(found, key=lambda rule: (-priority(rule[1]), -standing.recorded(rule[1]))):
+    applying = where.of_project("", now.project) if now.project else where.EVERY_PAGE
+    found = now.believed(where.of_type("rule") & applying)
+    for wiki, page, text in sorted(found, key=lambda rule: (-priority(rule[1]), -rule[1].recorded)):
         yield now.item("rule", wiki, page, text, priority=priority(page))
 
 
 def _profile(now: Situation) -> Iterator[Item]:
-    found = now.believed(
-        "(type in ('profile', 'preference', 'pattern') or path = 'user/profile.md') order by date desc limit 200"
-    )
+    found = now.believed(where.of_type(*PROFILE_TYPES) | where.at_paths([PROFILE]), "last touched", limit=200)
     for wiki, page, text in sorted(found, key=lambda fact: (not fact[1].flag("pinned"), -standing.importance(fact[1]))):
         if text and not text.startswith("#"):
             yield now.item("fact" if page.type in KINDS else "note", wiki, page, text)
@@ -169,9 +190,7 @@ def _skills(now: Situation) -> Iterator[Item]:
 
 
 def _hints(now: Situation) -> Iterator[Item]:
-    researched = Scope(
-        "p.state = 'pending' and p.id in (select page from properties where key = 'tags' and value = 'research')"
-    )
+    researched = where.in_state("pending") & where.tagged("research")
     return (now.found("hint", hit) for hit in (now.find(researched, 3, True) if now.store.settings.research else []))
 
 
@@ -179,22 +198,19 @@ def _session(now: Situation) -> Iterator[Item]:
     """The key points of this very conversation, which a host loses when it compacts."""
     if now.pages_of_session:
         yield Item("so_far", gist(now.pages_of_session[0]), {"page": now.pages_of_session[0].path})
-        said = "id in (select page from properties where key = 'source' and value = ?)"
-        yield from (now.item("fact", *fact) for fact in now.believed(said, paths.key(f"user:{now.session[:40]}")))
+        said = where.FACTS & where.with_property("source", f"user:{now.session[:40]}")
+        yield from (now.item("fact", *fact) for fact in now.believed(said))
 
 
 def _warning(now: Situation) -> Iterator[Item]:
     for page in now.pages_of_session[-1:]:
-        if warning := now.store.personal.usage.note(f"warning {page.path}"):
+        if warning := now.home.usage.note(f"warning {page.path}"):
             yield Item("drift", warning, {})
 
 
 def _recent_sessions(now: Situation) -> list[Page]:
-    store, own = now.store.personal, {page.path for page in now.pages_of_session}
-    pages = records(
-        store.db,
-        "type = 'session' and state = 'canonical' and trust != 'external' order by date desc, modified desc limit 5",
-    )
+    store, own = now.home, {page.path for page in now.pages_of_session}
+    pages = store.current().pages(where.of_type("session") & ~where.FROM_OUTSIDE, "last touched", limit=5)
     return [store.page(page.path) for page in pages if page.path not in own and not page.flag("archived")]
 
 
@@ -206,7 +222,7 @@ def _recent_turns(now: Situation) -> Iterator[Item]:
 
 
 def _diary(now: Situation) -> Iterator[Item]:
-    if (page := now.store.personal.get("sessions/diary.md")) and page.state == "canonical":
+    if (page := now.home.get("sessions/diary.md")) and page.state == "canonical":
         yield Item("summary", "\n".join(passage.text for passage in page.passages), {"page": page.path})
     for page in _recent_sessions(now)[:3]:
         if not page.prop("folded"):
@@ -214,20 +230,19 @@ def _diary(now: Situation) -> Iterator[Item]:
 
 
 def _nudge(now: Situation) -> Iterator[Item]:
-    own = listed(page.path for page in now.pages_of_session)
-    # Hosts name no project, so their sessions count as work on the one that is taken to be active.
-    loose = "" if now.named_project else "or (project = '' and type = 'session')"
-    sql = f"select max(date) from pages where (project = ? {loose}) and path not {IN}"
-    last = max(store.db.column(sql, now.project, own)[0] or 0 for store in now.layers.values())
+    work = where.of_project(now.project)
+    if not now.named_project:
+        # Hosts name no project, so their sessions count as work on the one that is taken to be active.
+        work |= where.of_project("") & where.of_type("session")
+    work &= ~where.at_paths(page.path for page in now.pages_of_session) & ~where.NEVER_BELIEVED
+    last = max(latest_date(store.db, work) or 0 for store in now.layers.values())
     if not last or (away := int((now.store.now - last) / dates.DAY)) < AWAY_DAYS:
         return
     yield Item("last_worked", f"{now.project or 'This wiki'} was last worked on {away} days ago.", {})
     todos = now.store.get(f"projects/{now.project}/todos.md") if now.project else None
     for item in re.findall(r"^\s*[-*] \[ \] (.*?)(?: \(\[\[.*\]\]\))?\s*$", todos.text if todos else "", re.M)[:5]:
         yield Item("open_item", item, {})
-    found = now.believed(
-        f"project = ? and type {IN} order by date desc limit 200", now.project, listed(KINDS.keys() - {"rule"})
-    )
+    found = now.believed(where.of_project(now.project) & where.FACTS & ~where.of_type("rule"), "last touched", 200)
     facts = sorted(found, key=lambda fact: -standing.importance(fact[1]))
     due = [
         fact for fact in facts if standing.is_expired(fact[1], now.store.now) and standing.importance(fact[1]) >= 0.7
@@ -313,6 +328,8 @@ def rules(store: Store, *, project: str | None = None) -> Reply:
     now.project = paths.slug(project) if project else ""
     return {
         "rules": [
-            {"path": r.attributes["page"], "priority": r.attributes["priority"], "text": r.text} for r in _rules(now)
+            {"path": r.attributes["page"], "priority": r.attributes["priority"], "text": r.text}
+            | {name: r.attributes[name] for name in ("project", "wiki") if r.attributes[name]}
+            for r in _rules(now)
         ]
     }

@@ -9,7 +9,8 @@ from typing import Any
 from ..beliefs.facts import keep_all
 from ..beliefs.keeper import Details
 from ..editing.text import one_line, text_or_template
-from ..index.records import DATE, records, session_pages
+from ..index import where
+from ..index.records import records, session_pages
 from ..pages import caller, dates, edit, paths
 from ..pages.errors import InvalidError, NotFoundError
 from ..pages.frontmatter import new_header
@@ -42,7 +43,7 @@ def record_turn(
     if not store.settings.capture:
         caller.notify("Capture is off, so the turn was not stored.")
         return {"path": None, "facts": []}
-    session, home = one_line(session, "session"), store.personal
+    session, home = one_line(session, "session"), store.wikis.personal
     turns = spoken([{"role": "user", "content": user}, {"role": "assistant", "content": assistant}])
     with home.change(f"Record turns of session {session[:40]}") as change:
         change.later = True
@@ -156,7 +157,7 @@ def save_session(
     """
     if not (title or session):
         raise InvalidError("Give the session a `title`, or the `session` id that its turns were recorded under.")
-    home, turns, title = store.personal, spoken(messages or []), " ".join((title or "").split())
+    home, turns, title = store.wikis.personal, spoken(messages or []), " ".join((title or "").split())
     session = session or content_hash(f"{title} {turns[0] if turns else dates.day(store.now)}".encode())
     made, touched, decided, still_open = map(_items, (built, files, decisions, open_items))
     sections = {
@@ -261,13 +262,9 @@ def day(store: Store, date: str | None = None) -> Reply:
     date = dates.day(dates.parse_time(date).timestamp() if date else store.now)
     start = dates.parse_time(date).timestamp()
     lines: dict[str, list[str]] = {"Sessions": [], "Decisions": [], "Facts": [], "Log": []}
-    for layer in store.layers([]).values():
-        for page in records(
-            layer.db,
-            f"state = 'canonical' and {DATE} >= ? and {DATE} < ? order by date, path",
-            start,
-            start + dates.DAY,
-        ):
+    for layer in store.wikis.searched().values():
+        that_day = where.dated_from(start) & ~where.dated_from(start + dates.DAY)
+        for page in records(layer.db, where.CANONICAL & that_day, "oldest"):
             if page.type == "session":
                 lines["Sessions"].append(f"{page.title}: {gist(layer.page(page.path))}")
             elif page.type in KINDS:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ..graph.mentions import mentioned
-from ..index.derive import property_value
+from ..index import where
 from ..index.records import records, session_pages
 from ..models.web import fetch
 from ..pages import caller, dates, edit, limits, paths
@@ -23,6 +23,7 @@ from ..pages.transcript import Turn
 from ..sessions import chats
 from ..sessions.recording import add_turns, spoken, unrecorded
 from ..store.change import Change
+from ..store.masked import masked
 from ..store.store import Reply, Store
 from . import convert
 
@@ -70,9 +71,9 @@ def ingest(store: Store, source: str, *, project: str | None = None, tags: list[
 
     stream = read_all()
     while batch := list(islice(stream, BATCH)):  # fetched and converted outside the lock
-        for home, kind in ((store, Document), (store.personal, chats.Chat)):
+        for home, kind in ((store, Document), (store.wikis.personal, chats.Chat)):
             items = [item for item in batch if isinstance(item, kind)]
-            with home.change(store.mask(f"Ingest {Path(source).name or source}")) as change:
+            with home.change(masked(store.settings, f"Ingest {Path(source).name or source}")) as change:
                 for item in items:
                     try:
                         pages += (
@@ -156,14 +157,17 @@ def _read(store: Store, file: Path) -> Iterator[Document | chats.Chat]:
 def _document(store: Store, origin: str, title: str, text: str) -> Document:
     if not text.strip():
         raise InvalidError("It holds no text.")
-    text = store.mask(text.strip().encode(errors="replace").decode()) + "\n"
-    return Document(store.mask(origin), content_hash(text.encode()), store.mask(" ".join(title.split())[:200]), text)
+    text = masked(store.settings, text.strip().encode(errors="replace").decode()) + "\n"
+    return Document(
+        masked(store.settings, origin),
+        content_hash(text.encode()),
+        masked(store.settings, " ".join(title.split())[:200]),
+        text,
+    )
 
 
 def _keep_document(store: Store, change: Change, new: Document, labels: Reply) -> list[Reply]:
-    same = records(
-        store.db, "id in (select page from properties where key = 'origin' and value = ?)", property_value(new.origin)
-    )
+    same = records(store.db, where.with_property("origin", new.origin))
     path = next(
         (page.path for page in same if page.text("origin") == new.origin and "conflict_of" not in page.props), None
     )
@@ -208,9 +212,9 @@ def _as_ingested(store: Store, page: Page) -> str:
 def _keep_chat(store: Store, change: Change, chat: chats.Chat, project: str | None) -> list[Reply]:
     """Old talk becomes a searchable session, not facts: what was said then may not hold now."""
     pages = [change.page(path) for path in session_pages(store.db, chat.id)]
-    turns = [Turn(speaker, store.mask(text)) for speaker, text in spoken(chat.messages)]
+    turns = [Turn(speaker, masked(store.settings, text)) for speaker, text in spoken(chat.messages)]
     if not turns:
         return []
-    new, title = unrecorded(pages, turns), store.mask(" ".join(str(chat.title).split()))
+    new, title = unrecorded(pages, turns), masked(store.settings, " ".join(str(chat.title).split()))
     path = add_turns(store, change, chat.id, pages, new, title=title, project=project, when=chat.when, source="import")
     return [{"path": path, "outcome": "created" if not pages else "updated" if new else "unchanged"}]

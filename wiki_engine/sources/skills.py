@@ -11,9 +11,10 @@ from textwrap import dedent
 from typing import Literal, NamedTuple
 
 from ..beliefs.compare import compare
+from ..beliefs.edits import sources_hash
 from ..graph.mentions import is_standing_page
-from ..index.database import IN, listed
-from ..index.records import Record
+from ..index import where
+from ..index.records import Record, common_labels, titles_with_steps
 from ..pages import caller, dates, templates
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import new_header
@@ -21,12 +22,9 @@ from ..pages.kinds import KINDS
 from ..pages.links import plain, wikilink
 from ..pages.page import Page, content_hash
 from ..pages.terms import content_stems, fold
-from ..recall import standing
-from ..recall.lookup import Scope
 from ..recall.query import parse_query
 from ..sessions.hosts import claude_home, hermes_home
 from ..store.store import Reply, Store
-from ..upkeep.checks import sources_hash
 
 SECTIONS = ("Prerequisites", "Steps", "Pitfalls", "Verification")
 MOST_ITEMS = 15
@@ -146,30 +144,25 @@ def _destination(store: Store, out: str | None, deploy: str | None) -> Path:
     folder = ((root if is_agent else Path.cwd()) / os.path.expanduser(out)).resolve()
     if is_agent and not folder.is_relative_to(root):
         raise InvalidError("An agent can export only inside the project, or with `deploy`.")
+    is_hidden = folder.is_relative_to(store.folder) and "/." in f"/{folder.relative_to(store.folder).as_posix()}/"
+    if is_agent and folder.is_relative_to(store.folder) and (folder == store.folder or not is_hidden):
+        raise InvalidError("An agent cannot export into the pages folder. Leave `out` out, or choose another folder.")
     return folder
 
 
 def _topics(store: Store) -> list[Reply]:
     """Tags and projects with enough trusted facts behind them, then the pages that hold numbered steps."""
-    facts = f"p.state = 'canonical' and p.trust != 'external' and p.type {IN}"
-    sql = f"""select value, count(*) from properties join pages p on p.id = page
-        where key in ('tags', 'project', 'entities', 'keywords') and {facts}
-        group by 1 having count(distinct page) >= 3 order by total(key = 'tags') desc, 2 desc, 1 limit 20"""
-    guides = """select title, 1 from pages p join passages s on s.page = p.id
-        where p.state = 'canonical' and p.trust != 'external' and p.type not in ('session', 'skill')
-        and s.text like '%1. %' || char(10) || '2. %' || char(10) || '3. %'
-        group by 1 order by count(*) desc, 1 limit 20"""
-    found = [*store.db.rows(sql, listed(KINDS)), *store.db.rows(guides)]
+    trusted = where.CANONICAL & ~where.FROM_OUTSIDE
+    guides = titles_with_steps(store.db, trusted & ~where.of_type("session", "skill"), limit=20)
+    found = common_labels(store.db, trusted & where.FACTS, fewest=3, limit=20) + [(title, 1) for title in guides]
     return [{"topic": topic, "facts": count} for topic, count in found[:20]]
 
 
 def _gather(store: Store, topic: str) -> list[Item]:
     from ..recall.ranking import FLOOR, Search, rank
 
-    usable = Scope(
-        "p.trust != 'external' and p.type not in ('session', 'diary', 'event', 'request', 'profile') "
-        "and p.id not in (select page from properties where key = 'text_hash')"  # no export feeds another
-    )
+    usable = ~where.FROM_OUTSIDE & ~where.of_type("session", "diary", "event", "request", "profile")
+    usable &= ~where.has_property("text_hash")  # no export feeds another
     hits = rank(store, Search(parse_query(topic, store.now), usable, limit=80, follow_links=False))
     hits = [hit for hit in hits if hit.relevance >= FLOOR and hit.coverage >= 0.5 and not hit.is_outranked]
     asked, items = set(content_stems(topic)), list[Item]()
@@ -181,7 +174,7 @@ def _gather(store: Store, topic: str) -> list[Item]:
         pages,
         key=lambda page: (
             page.type in KINDS,
-            standing.recorded(page) if page.type in KINDS else 0,
+            page.recorded if page.type in KINDS else 0,
             page.id * (page.type in KINDS),
         ),
     ):

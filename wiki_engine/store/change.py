@@ -1,6 +1,7 @@
 """A change being planned: pages as they would be, before anything is written."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
 from ..pages.page import Page, content_hash
 from .journal import disk_hash, safe_file
+from .policy import Policy, RefusedError
 
 
 def read_page(folder: Path, path: str) -> Page | None:
@@ -22,28 +24,56 @@ def read_page(folder: Path, path: str) -> Page | None:
         return None
 
 
+def missing_page(path: str) -> NotFoundError:
+    return NotFoundError(f"There is no page {path}. Find its path with `recall` or `list`.")
+
+
 class Change:
-    def __init__(self, folder: Path, reason: str) -> None:
+    def __init__(self, folder: Path, reason: str, policy: Policy) -> None:
         self.reason = reason
-        self.files: dict[str, bytes | None] = {}
-        self.before: dict[str, str | None] = {}
+        self.policy = policy
+        self.files: dict[str, bytes | None] = {}  # what each file will hold; None deletes it
+        self.pages: dict[str, Page | None] = {}  # the same for the files that are pages, parsed
+        self.before: dict[str, str | None] = {}  # the hash of each file that was read or written, on disk
         self.merged = ""  # a second parent for the commit
         self.later = False  # whether the commit can wait for others like it
         self.version: str | None = None  # the commit, once made
         self._folder = folder
+        self._originals: dict[str, Page | None] = {}
         self._listings: dict[str, dict[str, str]] = {}
 
     def get(self, path: str) -> Page | None:
-        if path in self.files:
-            return None if (data := self.files[path]) is None else Page(path, data)
+        """A page as it will be."""
+        if path in self.pages:
+            return self.pages[path]
         page = read_page(self._folder, path)
         self.before.setdefault(path, page.hash if page else None)
+        self._originals.setdefault(path, page)
         return page
 
     def page(self, path: str) -> Page:
         if page := self.get(path):
             return page
-        raise NotFoundError(f"There is no page {path}. Find its path with `recall` or `list`.")
+        raise missing_page(path)
+
+    def original(self, path: str) -> Page | None:
+        """A page as it is on disk, however large."""
+        if path not in self._originals:
+            file = safe_file(self._folder, path)
+            self._originals[path] = Page(path, file.read_bytes()) if file.is_file() else None
+        return self._originals[path]
+
+    def differs(self, path: str) -> bool:
+        """Whether a planned file is other than it is on disk."""
+        data = self.files[path]
+        return self.before[path] != (None if data is None else content_hash(data))
+
+    def moves(self) -> dict[str, str]:
+        """Where each new page comes from, if a page that says the same is being deleted."""
+        deleted = [self.original(path) for path, page in self.pages.items() if page is None]
+        origins = {page.words: page.path for page in deleted if page}
+        new_pages = [page for path, page in self.pages.items() if origins and page and self.before[path] is None]
+        return {page.path: origins[page.words] for page in new_pages if page.words in origins}
 
     def raw(self, path: str) -> bytes:
         """Any file's content, however large, as for moving it."""
@@ -52,22 +82,41 @@ class Change:
         return data
 
     def write(self, path: str, content: str | bytes) -> Page:
-        data = content.encode() if isinstance(content, str) else content
+        page = Page(path, content.encode() if isinstance(content, str) else content)
         if paths.is_page(path):
-            limits.refuse_past(limits.PAGE_BYTES, len(data), path, "bytes")
-        self._stage(path, data)
-        return Page(path, data)
+            limits.refuse_past(limits.PAGE_BYTES, len(page.data), path, "bytes")
+        self._plan(path, page)
+        return page
 
     def delete(self, path: str) -> None:
-        self._stage(path, None)
+        self._plan(path, None)
 
-    def _stage(self, path: str, data: bytes | None) -> None:
+    def _plan(self, path: str, page: Page | None) -> None:
         if path not in self.before:
             self.before[path] = disk_hash(safe_file(self._folder, path))
-        self.files[path] = data
+        self.files[path] = page.data if page else None
+        if paths.is_page(path):
+            self.pages[path] = page
 
-    def set(self, path: str, **properties: Any) -> Page:
+    def set(self, path: str, /, **properties: Any) -> Page:
         return self.write(path, set_properties(self.page(path).editable, properties))
+
+    def attempt(self, edit: Callable[["Change"], object]) -> bool:
+        """Make one of several independent edits, unless the policy refuses it. Returns whether it was made."""
+        files, pages = dict(self.files), dict(self.pages)
+        edit(self)
+        edited = [path for path, data in self.files.items() if path not in files or files[path] is not data]
+        try:
+            self.policy.apply(self, edited)
+        except RefusedError:
+            self.files, self.pages = files, pages
+            return False
+        return True
+
+    def discard(self) -> None:
+        """Plan nothing after all, as at the end of a dry run."""
+        self.files.clear()
+        self.pages.clear()
 
     def check_new(self, path: str) -> None:
         """Refuse a name that another system would reject, or confuse with one that exists."""
@@ -90,5 +139,8 @@ class Change:
     def free_path(self, folder: str, title: str) -> str:
         """A path for a new page, readable and not yet taken."""
         name = paths.slug(title)
-        candidates = (f"{folder}/{name}{f'-{number}' if number > 1 else ''}.md" for number in range(1, 10**9))
-        return next(path for path in candidates if path not in self.files and not os.path.lexists(self._folder / path))
+        path, number = f"{folder}/{name}.md", 1
+        while path in self.files or os.path.lexists(self._folder / path):
+            number += 1
+            path = f"{folder}/{name}-{number}.md"
+        return path

@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from ..api.wiki import OPERATIONS, Wiki
+from ..api.wiki import Wiki, run_checked
 from ..pages import caller, limits
 from ..pages.errors import NotFoundError
 from ..pages.settings import find_root
@@ -58,7 +58,7 @@ def _give_up(root: Path) -> None:
 
 def _handle(wiki: Wiki, name: str, event: Reply) -> None:
     def call(action: str, **fields: Any) -> Reply:
-        return OPERATIONS[action].run(wiki._store, {"session": str(event.get("session_id") or "unknown"), **fields})
+        return run_checked(wiki, action, {"session": str(event.get("session_id") or "unknown"), **fields})
 
     def tell(reply: Reply) -> None:
         if reply["layers"]:
@@ -71,7 +71,7 @@ def _handle(wiki: Wiki, name: str, event: Reply) -> None:
         tell(call("context", query=prompt, max_tokens=PROMPT_TOKENS, layers="facts,skills,hints,warning"))
         if not prompt.startswith("/"):
             call("record_turn", user=prompt)
-    elif name in ("Stop", "PreCompact", "PostCompact", "SessionEnd") and wiki._store.settings.capture:
+    elif name in ("Stop", "PreCompact", "PostCompact", "SessionEnd") and wiki.settings.capture:
         file = Path(str(event.get("transcript_path"))).expanduser()
         is_readable = file.is_file() and file.stat().st_size <= limits.INGEST_BYTES
         chat = claude_code(file.read_bytes().decode("utf-8-sig", "replace")) if is_readable else None

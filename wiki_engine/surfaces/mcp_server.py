@@ -17,7 +17,6 @@ from mcp.server.stdio import stdio_server
 from ..api.tools import INSTRUCTIONS, offered, tool_schema
 from ..api.wiki import OPERATIONS, Wiki
 from ..pages import caller
-from ..store.store import Reply
 
 _PAGES = "wiki://page/"
 _PAGE_SIZE = 200
@@ -26,14 +25,15 @@ _PAGE_SIZE = 200
 def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Caller]) -> Server[Any]:
     """`identify` gives a request's caller; one without a name takes its client's."""
 
-    async def process(context: Any, request: Reply) -> Reply:
+    async def process(context: Any, request: dict[str, Any]) -> dict[str, Any]:
         who, client = identify(context), context.session.client_params
         with caller.acting_as(replace(who, name=who.name or (client.client_info.name if client else "agent"))):
             return await anyio.to_thread.run_sync(wiki.process, request)
 
     async def list_tools(context: Any, _: Any) -> types.ListToolsResult:
+        read_only = identify(context).read_only
         return types.ListToolsResult(
-            tools=[_tool(action, profile) for action in offered(profile, identify(context).read_only)]
+            tools=[_tool(action, profile, read_only) for action in offered(profile, read_only)]
         )
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
@@ -50,7 +50,7 @@ def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Call
         text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=reply["status"] == "error")
 
-    async def answer(context: Any, **request: Any) -> Reply:
+    async def answer(context: Any, **request: Any) -> dict[str, Any]:
         if (reply := await process(context, request))["status"] == "error":
             raise MCPError(types.INVALID_PARAMS, reply["error"])
         return reply
@@ -90,8 +90,9 @@ def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Call
     )
 
 
-def _tool(action: str, profile: str) -> types.Tool:
-    effect, schema = OPERATIONS[action].effect, tool_schema(action, profile)
+def _tool(action: str, profile: str, read_only: bool) -> types.Tool:
+    effect = "read" if read_only else OPERATIONS[action].effect
+    schema = tool_schema(action, profile)
     hints = types.ToolAnnotations(read_only_hint=effect == "read", open_world_hint=action in ("ingest", "sync"))
     if effect != "read":
         hints.destructive_hint = effect == "destructive"

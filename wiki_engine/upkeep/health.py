@@ -1,11 +1,8 @@
-"""The operations that read the checks: lint, drift and review."""
+"""The operations that read the checks: lint and drift."""
 
 from collections import Counter
 from typing import Literal
 
-from ..beliefs.lifecycle import targets
-from ..graph.discovery import proposals
-from ..index.records import records
 from ..pages import caller
 from ..pages.fields import Limit
 from ..pages.frontmatter import as_list
@@ -47,8 +44,7 @@ def lint(
     if fix:
         with store.change("") as change:
             for finding in find(set(FIXED_BY_LINT)):
-                if finding.fix:
-                    finding.fix(change)
+                if finding.fix and change.attempt(finding.fix):
                     fixed.append(finding)
             change.reason = f"Lint: fix {len(fixed)} findings"
     order = ("error", "warning", "info")
@@ -92,27 +88,3 @@ def drift(store: Store, *, limit: Limit = 20) -> Reply:
         "counts": dict(Counter(finding.check for finding in found)),
         "reasons": [_shown(finding) for finding in found[::-1][:limit]],
     }
-
-
-def review(store: Store, *, limit: Limit = 20) -> Reply:
-    """List what waits for a decision: pending facts, conflicts, expired facts and proposed edges.
-
-    Args:
-        limit: Most of each kind.
-    """
-    survey = Survey(store)
-    pending = [
-        {"path": page.path, "title": page.title, "source": page.text("source"), "by": page.text("by"),
-         "reason": page.text("status_reason"), "replaces": targets(store, page.path, "replaces")}
-        for page in records(store.db, "state = 'pending' order by date, path limit ?", limit)
-    ]  # fmt: skip
-    found = findings(survey, ("contradiction", "stale"))
-    conflicts = [
-        {"winner": f.other, "winner_title": survey.pages[f.other].title, "runner_up": f.path,
-         "runner_up_title": survey.pages[f.path].title, "reason": f.message}
-        for f in found if f.other
-    ]  # fmt: skip
-    expired = [{"path": f.path, "title": survey.pages[f.path].title} for f in found if f.message.startswith("expired")]
-    newest = [page.path for page in sorted(survey.current, key=lambda page: -page.modified)[:100]]
-    edges = [edge for edge in proposals(store, newest) if edge["state"] == "proposed"]
-    return {"pending": pending, "conflicts": conflicts[:limit], "expired": expired[:limit], "edges": edges[:limit]}

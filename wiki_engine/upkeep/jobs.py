@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ..beliefs.edits import sources_hash
 from ..beliefs.facts import keep_all
 from ..beliefs.keeper import Details
-from ..beliefs.lifecycle import settle, targets
-from ..editing.lists import listed_change
-from ..index.records import Record, records
+from ..beliefs.lifecycle import settle
+from ..index.links import targets
+from ..index.records import Record
 from ..models.endpoint import RefusedError
 from ..models.llm import ask, json_object
 from ..models.web import search_web
@@ -21,9 +23,9 @@ from ..pages.kinds import KINDS
 from ..pages.page import Page, content_hash
 from ..pages.terms import content_stems
 from ..pages.transcript import Turn, turns_of
-from ..recall import standing
+from ..store.masked import masked
 from ..store.store import Reply, Store
-from .checks import Survey, findings, sources_hash
+from .checks import Survey, findings
 
 EVERY_SECONDS, ANSWER_SECONDS, TRIES = 60, 120, 3
 IDLE_SECONDS = 1800  # a session that has been quiet this long has ended
@@ -48,7 +50,7 @@ class Job(NamedTuple):
         # Each string is masked as it reads, since JSON's escapes would hide where a word starts.
         data = re.sub(
             r'"(?:[^"\\]|\\.)*"',
-            lambda found: json.dumps(store.mask(json.loads(found[0])), ensure_ascii=False),
+            lambda found: json.dumps(masked(store.settings, json.loads(found[0])), ensure_ascii=False),
             json.dumps(self.data, indent=1),
         )
         return (
@@ -122,7 +124,7 @@ def _diary_due(survey: Survey) -> Due:
 
 def _diary(store: Store, path: str, data: Any, answer: Reply) -> None:
     with store.change(f"Write the diary of {path}") as change:
-        page, modified = change.page(path), records(store.db, "path = ?", path)[0].modified
+        page, modified = change.page(path), store.record(path).modified
         # Writing the diary must not make a session that went quiet look live again.
         if not page.prop("ended") and store.now - modified > IDLE_SECONDS:
             change.set(path, ended=dates.stamp(store.clock()))
@@ -130,7 +132,9 @@ def _diary(store: Store, path: str, data: Any, answer: Reply) -> None:
 
 
 def _fold_due(survey: Survey) -> Due:
-    loose = sorted((p for p in survey.current if p.text("diary") and not p.flag("folded")), key=standing.recorded)
+    loose = sorted(
+        (p for p in survey.current if p.text("diary") and not p.flag("folded")), key=lambda page: page.recorded
+    )
     if len(loose) >= FOLD_AT and (DIARY not in survey.pages or DIARY in survey.own):
         lasting = survey.store.get(DIARY)
         yield (
@@ -155,7 +159,7 @@ def _consolidate_due(survey: Survey) -> Due:
     for page in (page for page in groups if page.path in survey.own):
         if facts := [
             survey.statements[path]
-            for path in targets(survey.store, page.path, "derived_from")
+            for path in targets(survey.store.db, page.path, "derived_from")
             if path in survey.statements
         ]:
             yield page.path, {"facts": facts}
@@ -165,17 +169,14 @@ def _consolidate(store: Store, path: str, data: Any, answer: Reply) -> None:
     with store.change(f"Sum up {path}") as change:
         page, text = change.page(path), f"## Summary\n\n{_text(answer, 'summary', 600, data)}"
         change.write(path, edit.append(page.text.partition("\n## Summary")[0], f"\n{text}"))
-        change.set(path, sources_hash=sources_hash(store, targets(store, path, "derived_from")))
+        change.set(path, sources_hash=sources_hash(store, targets(store.db, path, "derived_from")))
 
 
 def _judge_due(survey: Survey) -> Due:
     for found in findings(survey, ["contradiction"]):
         pair = (found.other, found.path)
         if all(path in survey.statements and path in survey.own for path in pair):
-            sides = [
-                {"text": survey.statements[path], "date": dates.day(standing.recorded(survey.pages[path]))}
-                for path in pair
-            ]
+            sides = [{"text": survey.statements[path], "date": dates.day(survey.pages[path].recorded)} for path in pair]
             yield "\n".join(pair), dict(zip(("first", "second"), sides, strict=True))
 
 
@@ -183,10 +184,6 @@ def _judge(store: Store, pair: str, data: Any, answer: Reply) -> None:
     if (verdict := answer.get("keep")) not in ("first", "second", "both"):
         raise InvalidError("The answer needs 'keep': first, second or both.")
     winner, loser = pair.split("\n")[:: -1 if verdict == "second" else 1]
-    strengths = [standing.claim(records(store.db, "path = ?", path)[0]) for path in (winner, loser)]
-    wins, why = standing.weigh(strengths[0]._replace(begun=float("inf")), strengths[1], store.now)
-    if verdict != "both" and not wins:
-        raise InvalidError(f"{winner} cannot displace {loser}: {why}. That is for a person to settle.")
     settle(store, winner, loser, keep_both=verdict == "both", reason="judged by a model")
 
 
@@ -200,7 +197,7 @@ def _retype_due(survey: Survey) -> Due:
 def _retype(store: Store, path: str, data: Any, answer: Reply) -> None:
     if (kind := answer.get("type")) not in _TYPES:
         raise InvalidError(f"The answer needs 'type': one of {', '.join(_TYPES)}.")
-    with listed_change(store, f"Correct the type of {path}") as change:
+    with store.change(f"Correct the type of {path}") as change:
         change.set(path, type=kind, inferred=None)
 
 
@@ -273,7 +270,7 @@ JOBS = {
 
 def _due(store: Store) -> Iterator[tuple[Store, Job]]:
     """A job's id is a hash of its data, so once that changes, an answer to the old id is stale."""
-    for layer in store.layers([]).values():
+    for layer in store.wikis.searched().values():
         survey = Survey(layer)
         for name, kind in JOBS.items():
             for target, data in kind.due(survey):
@@ -308,7 +305,10 @@ def answer_job(store: Store, id: str, answer: dict[str, Any] | str) -> Reply:
         store.catch_up()
         for layer, job in _due(store):
             if job.id == id:
-                JOBS[job.kind].apply(layer, job.target, job.data, json_object(answer))
+                who = caller.current.get()
+                # An answer is a model's word, whoever passes it on.
+                with caller.acting_as(who if who.is_agent else replace(who, name="model", is_agent=True)):
+                    JOBS[job.kind].apply(layer, job.target, job.data, json_object(answer))
                 layer.usage.set_note(f"job {job.kind} {job.target}", job.id)
                 return {"id": id, "kind": job.kind}
     raise ConflictError("That job is done, or its pages have changed since it was listed. List the jobs again.")
@@ -328,7 +328,7 @@ def run_jobs(store: Store, *, limit: Limit = 20) -> Reply:
     for job in fresh[:limit]:
         try:
             answer = json.dumps(ask(store.settings, job.prompt(store), ANSWER_SECONDS), ensure_ascii=False)
-            done.append(answer_job(store, job.id, store.mask(answer)))
+            done.append(answer_job(store, job.id, masked(store.settings, answer)))
         except WikiError as error:
             failed.append({"id": job.id, "kind": job.kind, "error": str(error)})
             if not isinstance(error, InvalidError | ConflictError | RefusedError):

@@ -3,7 +3,9 @@
 import re
 
 from ..editing.sync import remembered_remote
+from ..index import where
 from ..index.database import sqlite3
+from ..index.records import count, sizes, type_counts
 from ..sessions.context import Layer, context
 from ..sessions.hosts import connections
 from ..store.history import GitError
@@ -27,13 +29,7 @@ def index(store: Store, *, rebuild: bool = False) -> Reply:
     store.vectors.fill()
     store.vectors.tell()
     changes = {name: counts[name] for name in ("added", "changed", "removed")}
-    return _sizes(store) | changes | {"embedded": store.vectors.embedded - before}
-
-
-def _sizes(store: Store) -> Reply:
-    pages, passages, problems = store.db.rows("select count(*), total(passages), total(problem != '') from pages")[0]
-    links = store.db.column("select count(*) from links")[0]
-    return {"pages": pages, "passages": int(passages), "links": links, "problems": int(problems)}
+    return sizes(store.db)._asdict() | changes | {"embedded": store.vectors.embedded - before}
 
 
 def status(store: Store, *, layer: Layer | None = None, query: str | None = None, session: str | None = None) -> Reply:
@@ -56,19 +52,19 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
     return {
         "root": str(store.settings.root),
         "folder": str(store.folder),
-        **_sizes(store),
+        **sizes(store.db)._asdict(),
         "caught_up": counts.total(),
-        "types": dict(db.rows("select type, count(*) from pages group by 1 order by 2 desc, 1 limit 20")),
+        "types": type_counts(db, limit=20),
         "model": db.get("model") if not vectors.problem else f"none in use: {vectors.problem}",
         "unembedded": vectors.missing(),
         "driver": f"{sqlite3.__name__.partition('.')[0]} (SQLite {sqlite3.sqlite_version})",
         "vector_search": f"off: {reason}" if (reason := db.knn_problem or vectors.problem) else "sqlite-vec",
         "watching": bool(store.watcher and store.watcher.is_running),
         "last_change": next(iter(last), "none"),
-        "pending": db.column("select count(*) from pages where state = 'pending'")[0],
+        "pending": count(db, where.in_state("pending")),
         "context": context(store, max_tokens=100_000)["layers"],
         "clients": connections(store.settings.root) or "none; `nexus-wiki setup CLIENT` connects one",
-        "other_wikis": {name: str(root) for name, root in store.named_roots.items()},
+        "other_wikis": {name: str(root) for name, root in store.wikis.roots.items()},
         "remote": re.sub(r"//[^/@]+@", "//", remembered_remote(store)),
         "language_model": store.settings.llm_url and store.settings.llm_model,
     }

@@ -1,0 +1,170 @@
+"""The one definition of what is current. Recall, context, lists, checks and compare all ask it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from ..pages.kinds import KINDS
+from ..pages.page import Page
+from . import links
+from .credits import credit
+from .database import Database
+from .files import resolve
+from .records import NO_LIMIT, Order, Record, record, records
+from .where import CANONICAL, EVERY_PAGE, PageFilter, at_paths, begun_by
+
+
+def is_exception(new: Page | Record, old: Page | Record) -> bool:
+    """Whether the new page overrides the old one in one project only. A project's fact never ends a general one."""
+    return bool(new.project) and not old.project and old.type in KINDS
+
+
+class Current:
+    """What is believed at one moment.
+
+    Args:
+        looks_back: The moment is in the past, so a page that was deprecated since then still counts.
+        project: The project being worked on. Its exceptions take the place of the general facts that they override.
+        planned: Pages that a change is about to write, or with None to delete. They count as if it had happened.
+    """
+
+    def __init__(
+        self,
+        db: Database,
+        moment: float,
+        *,
+        looks_back: bool = False,
+        project: str = "",
+        planned: Mapping[str, Page | None] | None = None,
+    ) -> None:
+        self._db = db
+        self.moment = moment
+        self._looks_back = looks_back
+        self._project = project
+        self._planned = planned or {}
+
+    def record(self, path: str) -> Record | None:
+        """Any page's record, current or not."""
+        if path not in self._planned:
+            return record(self._db, path)
+        page = self._planned[path]
+        if page is None:
+            return None
+        planned = Record.of(page, self.moment)
+        credit(self._db, planned)
+        return planned
+
+    def holds(self, page: Record) -> bool:
+        """Whether the page is believed."""
+        if not self._has_begun(page) or self._has_ended(page) or page.state in ("pending", "rolled_back"):
+            return False
+        successors = self.successors(page)
+        if page.state == "deprecated":
+            has_a_known_end = bool(successors) or page.valid_until is not None
+            if not (self._looks_back and has_a_known_end):
+                return False
+        if any(self._has_begun(successor) for successor in successors):
+            return False
+        return not self._exceptions_here(page)
+
+    def holds_or_will(self, page: Record) -> bool:
+        """Whether the page is believed, or only waits for the day from which it is valid."""
+        return self.holds(page) or (page.state == "canonical" and not self._has_begun(page))
+
+    def pages(self, chosen: PageFilter = EVERY_PAGE, order: Order = "any", limit: int = NO_LIMIT) -> list[Record]:
+        """The believed pages among the first `limit` that the index has. Planned ones come from `planned_pages`."""
+        chosen &= begun_by(self.moment) if self._looks_back else CANONICAL
+        found = records(self._db, chosen, order, limit)
+        return [page for page in found if page.path not in self._planned and self.holds(page)]
+
+    def planned_pages(self) -> list[Record]:
+        """The believed pages among those about to be written."""
+        return [page for page in self._records(self._planned) if self.holds(page)]
+
+    def successors(self, page: Record) -> list[Record]:
+        """The pages that took this one's place everywhere, newest first."""
+        return [later for later in self._superseding(page) if not is_exception(later, page)]
+
+    def version_of(self, page: Record) -> Record | None:
+        """The page itself if it is believed, else whichever of its successors is."""
+        seen = {page.path}
+        waiting = [page]
+        while waiting:
+            version = waiting.pop(0)
+            if self.holds(version):
+                return version
+            for later in self._exceptions_here(version) + self.successors(version):
+                if later.path not in seen:
+                    seen.add(later.path)
+                    waiting.append(later)
+        return None
+
+    def opponents(self, page: Record) -> list[Record]:
+        """The believed pages that disagree with this one, or that replaced the same page in the same scope."""
+        db = self._db
+        if page.path not in self._disputed:
+            return []
+        named = set(links.targets(db, page.path, "contradicts", "conflict_of"))
+        named.update(links.sources(db, page.path, "contradicts", "conflict_of"))
+        siblings: set[str] = set()
+        for replaced in links.targets(db, page.path, "supersedes"):
+            siblings.update(links.sources(db, replaced, "supersedes"))
+        others = records(db, at_paths((named | siblings) - {page.path}), "path")
+        return [
+            other for other in others if (other.path in named or other.project == page.project) and self.holds(other)
+        ]
+
+    def rests_on_the_past(self, page: Record) -> bool:
+        """Whether any page that this one was made from is no longer believed."""
+        made_from = links.targets(self._db, page.path, "derived_from")
+        return not all(self.holds(source) for source in self._records(made_from))
+
+    def replaced_by(self, page: Page) -> list[str]:
+        """The files that a planned page says that it supersedes."""
+        if "supersedes" not in page.props:
+            return []
+        written = [link.target for link in page.links if link.prop == "supersedes"]
+        found = [resolve(self._db, target, page.path, self._planned) for target in written]
+        return [path for path in found if path and path != page.path]
+
+    def _has_begun(self, page: Record) -> bool:
+        """A page's own date only counts when looking back: a note about a meeting next week is believed today."""
+        is_dated = self._looks_back or page.text("valid_from")
+        return not is_dated or (page.valid_from or 0) <= self.moment
+
+    def _has_ended(self, page: Record) -> bool:
+        return page.valid_until is not None and page.valid_until <= self.moment
+
+    def _exceptions_here(self, page: Record) -> list[Record]:
+        if not self._project:
+            return []
+        own = [later for later in self._superseding(page) if later.project == self._project]
+        return [later for later in own if is_exception(later, page) and self.holds(later)]
+
+    def _superseding(self, page: Record) -> list[Record]:
+        """A draft supersedes nothing, and text from outside only other such text."""
+        claiming = list(self._planned_claims.get(page.path, []))
+        if page.path in self._disputed:
+            indexed = links.sources(self._db, page.path, "supersedes")
+            claiming += [path for path in indexed if path not in self._planned]
+        found = []
+        for later in self._records(claiming):
+            if later.state in ("canonical", "deprecated") and (later.trust != "external" or page.trust == "external"):
+                found.append(later)
+        return sorted(found, key=lambda later: later.recorded, reverse=True)
+
+    def _records(self, paths: Iterable[str]) -> list[Record]:
+        return [page for page in map(self.record, paths) if page]
+
+    @cached_property
+    def _disputed(self) -> set[str]:
+        return links.disputed(self._db)
+
+    @cached_property
+    def _planned_claims(self) -> dict[str, list[str]]:
+        """For each page, the planned pages that supersede it."""
+        claims = defaultdict(list)
+        for path, page in self._planned.items():
+            for replaced in self.replaced_by(page) if page else []:
+                claims[replaced].append(path)
+        return claims

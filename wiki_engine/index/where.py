@@ -1,0 +1,176 @@
+"""The one filter on pages. Filters combine with `&`, `|` and `~`, and only this package reads their SQL."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from ..pages import dates, paths
+from ..pages.frontmatter import as_list, as_tags
+from ..pages.kinds import KINDS
+from ..pages.links import plain
+from .database import IN, listed
+
+DATE = "coalesce(p.date, p.modified)"
+VALUE_CHARS = 300  # of a property's value, this many count in a comparison
+_LAST_CHARACTER = "\U0010ffff"
+
+
+@dataclass(frozen=True)
+class PageFilter:
+    """A condition on the table `pages p`, with its values."""
+
+    sql: str = "1"
+    values: tuple[Any, ...] = ()
+
+    def __and__(self, other: "PageFilter") -> "PageFilter":
+        if self == EVERY_PAGE:
+            return other
+        if other == EVERY_PAGE:
+            return self
+        return PageFilter(f"{self.sql} and {other.sql}", self.values + other.values)
+
+    def __or__(self, other: "PageFilter") -> "PageFilter":
+        return PageFilter(f"({self.sql} or {other.sql})", self.values + other.values)
+
+    def __invert__(self) -> "PageFilter":
+        return PageFilter(f"not ({self.sql})", self.values)
+
+
+EVERY_PAGE = PageFilter()
+CANONICAL = PageFilter("p.state = 'canonical'")
+# Pending and rejected pages. The first half is spelled as in the schema's partial index, so that SQLite uses it.
+NEVER_BELIEVED = PageFilter("p.state != 'canonical' and p.state != 'deprecated'")
+FROM_OUTSIDE = PageFilter("p.trust = 'external'")
+HAS_TEXT = PageFilter("p.terms > 0")
+
+
+def property_value(value: Any) -> str:
+    """The form in which a filter and a property are compared."""
+    return paths.key(plain(str(value)).strip())[:VALUE_CHARS]
+
+
+def _one_of(column: str, values: Iterable[Any]) -> PageFilter:
+    return PageFilter(f"p.{column} {IN}", (listed(values),))
+
+
+def with_ids(ids: Iterable[int]) -> PageFilter:
+    return _one_of("id", ids)
+
+
+def at_paths(pages: Iterable[str]) -> PageFilter:
+    return _one_of("path", pages)
+
+
+def at_pattern(glob: str) -> PageFilter:
+    return PageFilter("p.path glob ?", (glob,))
+
+
+def of_type(*types: str) -> PageFilter:
+    return _one_of("type", types)
+
+
+FACTS = of_type(*KINDS)
+
+
+def in_state(*states: str) -> PageFilter:
+    return _one_of("state", states)
+
+
+def of_project(*projects: str) -> PageFilter:
+    """The empty name stands for pages that belong to no project."""
+    return _one_of("project", projects)
+
+
+def in_folder(folder: str) -> PageFilter:
+    prefix = paths.inner_path(folder) + "/"
+    return PageFilter("substr(p.path, 1, ?) = ? collate nocase", (len(prefix), prefix))
+
+
+def has_property(name: str) -> PageFilter:
+    return PageFilter("p.id in (select page from properties where key = ?)", (name,))
+
+
+def with_property(name: str, *values: Any) -> PageFilter:
+    """The pages in which a property has any of these values, whatever their letter case."""
+    sql = f"p.id in (select page from properties where key = ? and value {IN})"
+    return PageFilter(sql, (name, listed(map(property_value, values))))
+
+
+def tagged(tag: str) -> PageFilter:
+    """A nested tag, such as `garden/pump`, also counts as `garden`."""
+    sql = "p.id in (select page from properties where key = 'tags' and (value = ? or value between ? and ?))"
+    return PageFilter(sql, (tag, f"{tag}/", f"{tag}/{_LAST_CHARACTER}"))
+
+
+def dated_from(moment: float) -> PageFilter:
+    return PageFilter(f"{DATE} >= ?", (moment,))
+
+
+def dated_until(moment: float) -> PageFilter:
+    return PageFilter(f"{DATE} <= ?", (moment,))
+
+
+def begun_by(moment: float) -> PageFilter:
+    return PageFilter("coalesce(p.valid_from, 0) <= ?", (moment,))
+
+
+def holding_passages(ids: Iterable[int]) -> PageFilter:
+    return PageFilter(f"p.id in (select page from passages where id {IN})", (listed(ids),))
+
+
+class Filters(TypedDict, total=False):
+    """Narrow an operation to some pages.
+
+    Args:
+        type: Only these page types, comma-separated.
+        tags: Only pages with all these tags.
+        folder: Only this folder.
+        project: Only this project.
+        since: Only from this date on.
+        until: Only up to this date.
+        where: Only pages with these property values.
+    """
+
+    type: str | None
+    tags: list[str] | str | None
+    folder: str | None
+    project: str | None
+    since: str | None
+    until: str | None
+    where: dict[str, Any] | None
+
+
+def from_request(filters: Filters) -> PageFilter:
+    """The filter that a request's fields ask for."""
+    chosen = EVERY_PAGE
+    if types := as_list(filters.get("type")):
+        chosen &= of_type(*(name.lower() for name in types))
+    for tag in as_tags(filters.get("tags")):
+        chosen &= tagged(tag)
+    folder = filters.get("folder")
+    if folder and folder.strip("./\\ "):
+        chosen &= in_folder(folder)
+    if project := filters.get("project"):
+        chosen &= of_project(paths.slug(project))
+    if since := filters.get("since"):
+        chosen &= dated_from(dates.parse_time(since).timestamp())
+    if until := filters.get("until"):
+        chosen &= dated_until(end_of(until))
+    for name, wanted in (filters.get("where") or {}).items():
+        chosen &= _asked_property(name.lower(), wanted)
+    return chosen
+
+
+def _asked_property(name: str, wanted: Any) -> PageFilter:
+    if name == "tags":
+        return from_request({"tags": as_tags(wanted)})
+    if name in ("type", "project", "trust"):  # a page has these even if its frontmatter does not say them
+        return _one_of(name, map(property_value, as_list(wanted)))
+    allowed = wanted if isinstance(wanted, list) else [wanted]
+    return with_property(name, *allowed)
+
+
+def end_of(moment: str) -> float:
+    """A day named without a time lasts to its end."""
+    start = dates.parse_time(moment).timestamp()
+    return start if ":" in moment else start + dates.DAY - 0.001

@@ -1,0 +1,98 @@
+"""How much weight a statement has, and which of two that disagree wins."""
+
+from typing import NamedTuple
+
+from ..index import links
+from ..index.database import Database
+from ..index.records import Record
+from ..pages import dates
+from ..pages.kinds import KINDS
+from ..pages.page import tier_of
+
+# From the strongest to the weakest.
+AUTHORITIES = ("direct instruction", "policy", "recent decision", "sourced", "vague", "compressed")
+DIRECT_INSTRUCTION, POLICY, RECENT_DECISION, SOURCED, VAGUE, COMPRESSED = range(len(AUTHORITIES))
+RECENT_DAYS = 7
+
+
+class Verdict(NamedTuple):
+    winner: str
+    runner_up: str
+    reason: str
+
+
+class Claim(NamedTuple):
+    """What decides a statement's weight against another."""
+
+    type: str
+    source: str  # empty if unknown
+    is_external: bool
+    recorded: float
+    begun: float
+    is_accepted: bool = False  # by a person, whose authority it then has
+
+    def authority(self, now: float) -> int:
+        """An index into AUTHORITIES: the lower, the stronger."""
+        source = self.source.lower()
+        if self.is_accepted:
+            return DIRECT_INSTRUCTION
+        if source in ("compressed", "consolidation", "summary"):
+            return COMPRESSED
+        if self.is_external or source in ("", "unknown", "inferred"):
+            return VAGUE
+        if tier_of(source) == "user":
+            return DIRECT_INSTRUCTION
+        if self.type == "rule":
+            return POLICY
+        if self.type == "decision" and now - self.recorded < RECENT_DAYS * dates.DAY:
+            return RECENT_DECISION
+        return SOURCED
+
+
+def claim(page: Record) -> Claim:
+    source = page.text("source")
+    if not source and page.type in KINDS:
+        source = "user" if page.trust == "user" else "agent"
+    if page.text("trust").lower() == "agent" and tier_of(source) == "user":
+        source = "agent"  # a page can lower its own trust
+    is_accepted = bool(page.text("accepted_by"))
+    is_external = page.trust == "external" and not is_accepted
+    return Claim(page.type, source, is_external, page.recorded, page.valid_from or page.modified, is_accepted)
+
+
+def shown_source(page: Record) -> str:
+    """A page's source as a reader is told it, or nothing for a person's page that names none."""
+    source = page.text("source")
+    if not page.agent:
+        return source
+    if not source:
+        return "agent"
+    if tier_of(source) == "user":
+        return f"user (reported by {page.agent})"
+    return source
+
+
+def weigh(one: Claim, other: Claim, now: float) -> tuple[bool, str]:
+    """Whether the first of two claims that disagree wins, and why the winner does. It wins a full tie."""
+    if one.is_external != other.is_external:
+        return other.is_external, "text from outside never outranks the wiki's own"
+    first, second = one.authority(now), other.authority(now)
+    if first != second:
+        return first < second, f"{AUTHORITIES[min(first, second)]} outranks {AUTHORITIES[max(first, second)]}"
+    return one.begun >= other.begun, f"equal authority ({AUTHORITIES[first]}), so the newer wins"
+
+
+def weigh_against(new: Claim, old: Record, now: float) -> tuple[bool, str]:
+    """`weigh` for a statement that is made now. Only a date that was given can make it the older one."""
+    begun = min(dates.seconds(old.text("valid_from")) or 0, now)
+    return weigh(new, claim(old)._replace(begun=begun), now)
+
+
+def judge(db: Database, one: Record, other: Record, now: float) -> Verdict:
+    """Which of two pages that disagree to believe."""
+    one, other = sorted((one, other), key=lambda page: page.path)
+    # Within one second, the page that names the other came after it.
+    if links.links_directly(db, other.path, one.path):
+        one, other = other, one
+    wins, reason = weigh(claim(one), claim(other), now)
+    return Verdict(one.path, other.path, reason) if wins else Verdict(other.path, one.path, reason)

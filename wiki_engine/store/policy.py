@@ -1,0 +1,243 @@
+"""Who may change what. Every change passes through `Policy.apply`, whatever operation made it.
+
+The policy sees the caller, and each page before and after. It lets the page pass, stamps it with its true author,
+holds it for a person's review, or refuses the whole change.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from ..index import links
+from ..index.current import Current, is_exception
+from ..index.database import Database
+from ..index.files import resolve
+from ..index.records import Record, record
+from ..pages import caller, paths
+from ..pages.errors import InvalidError
+from ..pages.frontmatter import as_list
+from ..pages.kinds import KINDS, TIERS
+from ..pages.links import link_name, wikilink
+from ..pages.page import PROFILE, Page, beliefs_hash, tier_of
+from ..pages.settings import Settings
+from .authority import Claim, claim, weigh_against
+
+if TYPE_CHECKING:
+    from .change import Change
+
+HELD_FOR_REVIEW = "held for review"
+_HARMLESS = ("confirmed", "corroborated_by")  # properties that change no belief
+_STAMPS = ("source", "by", "reported_by", "accepted_by")
+_ADVICE = "Call remember to propose the change, or ask the user to run `nexus-wiki review`."
+
+
+class RefusedError(InvalidError):
+    """The caller may not make this change."""
+
+
+def is_under_review(settings: Settings, who: caller.Caller) -> bool:
+    """Whether what this caller does to beliefs waits for a person."""
+    return settings.review and who.is_agent
+
+
+class Policy:
+    def __init__(self, db: Database, settings: Settings, now: float) -> None:
+        self._db = db
+        self._settings = settings
+        self._now = now
+        self._caller = caller.current.get()
+        self._is_under_review = is_under_review(settings, self._caller)
+
+    def apply(self, change: "Change", changed: Iterable[str]) -> None:
+        """Pass, stamp or hold each of the files that a change has planned, or raise `RefusedError`."""
+        changed = [path for path in changed if change.differs(path)]
+        if changed and self._caller.read_only:
+            raise RefusedError("This connection is read-only, so it cannot change the wiki.")
+        if self._is_under_review:
+            self._keep_disputes_pointing(change, changed)
+        moves = change.moves()
+        for path in filter(paths.is_page, changed):
+            before = change.original(moves.get(path, path))
+            if not change.merged:  # a merge brings other people's pages, which their own wikis have judged
+                self._judge(change, before, path, moves)
+            if self._is_under_review:
+                self._review(change, path)
+
+    def _judge(self, change: "Change", before: Page | None, path: str, moves: dict[str, str]) -> None:
+        after = change.get(path)
+        if after is None:
+            return
+        if self._caller.is_agent:
+            _respect_rejection(before, after)
+            after = self._stamp(change, before, after)
+        if "supersedes" in after.props and not _is_inert(after):
+            self._weigh_supersessions(change, before, after, moves)
+
+    # What an operation may ask beforehand, so that it can plan what will pass.
+
+    def reason_to_hold(self, new: Claim, replaced: Iterable[Record]) -> str:
+        """Why a new statement must wait for a person; empty if it need not."""
+        if reason := self._outranked(new, replaced):
+            return reason
+        is_the_owners = not self._caller.is_agent and tier_of(new.source) == "user"
+        return HELD_FOR_REVIEW if self._settings.review and not is_the_owners else ""
+
+    def type_allowed(self, kind: str, source: str) -> str:
+        if kind == "rule" and tier_of(source) == "external":
+            caller.notify("Text from outside cannot become a rule, so it is kept as a fact.")
+            return "fact"
+        return kind
+
+    def restated(self, page: Record, source: str, updates: dict[str, Any]) -> dict[str, Any]:
+        """Of the properties that a restatement from this source would give a fact, those that it may."""
+        own = claim(page).source or "user"
+        tier, own_tier = TIERS.index(tier_of(source)), TIERS.index(tier_of(own))
+        if self._is_under_review and page.state == "canonical":
+            allowed = {name: value for name, value in updates.items() if name in _HARMLESS}
+        elif tier > own_tier:
+            allowed = updates | {"source": source, "by": self._caller.name}
+        elif tier < own_tier:  # an end date takes a fact out of view, which a weaker voice may not do
+            allowed = {name: value for name, value in updates.items() if name != "valid_until"}
+        else:
+            allowed = dict(updates)
+        if tier_of(source) == "external" and tier < own_tier:
+            allowed = {}  # text from outside cannot even keep the wiki's own facts fresh
+        if not self._caller.is_agent and tier_of(source) == "user" and page.agent:
+            allowed |= {"source": source, "by": self._caller.name, "reported_by": None}
+        agreeing = dict.fromkeys([*as_list(page.props.get("corroborated_by")), own, source])
+        del agreeing[allowed.get("source", own)]
+        return allowed | {"corroborated_by": list(agreeing)[:20] or None}
+
+    def ruling(self, page: Record, *, accepts: bool) -> dict[str, str | None]:
+        """The properties that record a person's ruling on a page. An agent's word is no ruling."""
+        if self._caller.is_agent:
+            return {}
+        if accepts:
+            return {"accepted_by": self._caller.name if page.trust != "user" else None, "rejected_by": None}
+        return {"accepted_by": None, "rejected_by": self._caller.name}
+
+    # Credit
+
+    def _stamp(self, change: "Change", before: Page | None, after: Page) -> Page:
+        """A fact's page says which agent wrote it. Other pages keep their bytes, and are credited by `credit.py`."""
+        if after.type not in KINDS and "accepted_by" not in after.props:
+            return after
+        is_same_belief = before is not None and before.words == after.words
+        if before and is_same_belief and all(before.prop(name) == after.prop(name) for name in _STAMPS):
+            return after
+        if not after.can_set_properties:
+            return after
+        source = after.prop("source")
+        is_inherited = before is not None and not is_same_belief and source == before.prop("source")
+        if not source or (is_inherited and tier_of(source) == "user"):
+            source = "agent"
+        name = self._caller.name
+        accepted_by = before.props.get("accepted_by") if before and is_same_belief else None
+        reported_by = name if tier_of(source) == "user" else None
+        return change.set(after.path, source=source, by=name, reported_by=reported_by, accepted_by=accepted_by)
+
+    # Authority
+
+    def _outranked(self, new: Claim, replaced: Iterable[Record]) -> str:
+        for old in replaced:
+            wins, reason = weigh_against(new, old, self._now)
+            if not wins:
+                return reason
+        return ""
+
+    def _weigh_supersessions(self, change: "Change", before: Page | None, after: Page, moves: dict[str, str]) -> None:
+        """An agent's page cannot take the place of a stronger one, nor can text from outside retire the wiki's own."""
+        current = Current(self._db, self._now, planned=change.pages)
+        already = [] if before is None or _is_inert(before) else links.targets(self._db, before.path, "supersedes")
+        replaced = []
+        for path in current.replaced_by(after):
+            was_at = moves.get(path, path)
+            old = record(self._db, was_at) or current.record(path)
+            if old and was_at not in already:
+                replaced.append(old)
+        page = current.record(after.path)
+        if page is None or not replaced:
+            return
+        new = claim(page)._replace(begun=math.inf)
+        if new.is_external and before and any(_retires(change, page, old) for old in replaced):
+            raise RefusedError("Text from outside cannot supersede the wiki's own pages. Remember the fact instead.")
+        reason = self._outranked(new, replaced) if self._caller.is_agent else ""
+        if reason and (before or not self._hold(change, after, reason)):
+            raise RefusedError(
+                f"{after.path} cannot take the place of {replaced[0].path}: {reason}. "
+                "That is for a person to settle; ask the user to run `nexus-wiki review`."
+            )
+
+    # Review
+
+    def _review(self, change: "Change", path: str) -> None:
+        """Under review, a new belief waits for a person, and no other belief changes."""
+        before, after = change.original(path), change.get(path)
+        if _bearing(before) == _bearing(after):
+            return
+        if before is None and after and not change.merged and self._hold(change, after, HELD_FOR_REVIEW):
+            return
+        raise RefusedError(f"This wiki holds facts for review, so an agent cannot change {path}. {_ADVICE}")
+
+    def _keep_disputes_pointing(self, change: "Change", changed: list[str]) -> None:
+        """A namesake of a superseded fact could draw the link away from it, and so bring it back."""
+        for link in links.links_named(self._db, {link_name(path) for path in changed}):
+            if link.relation not in links.DISPUTES or _bearing(change.original(link.source)) is None:
+                continue
+            if resolve(self._db, link.written, link.source, change.files) != link.target:
+                raise RefusedError(
+                    f"This wiki holds facts for review, and {link.source} would then point at another page. {_ADVICE}"
+                )
+
+    def _hold(self, change: "Change", page: Page, reason: str) -> bool:
+        """Make a new page a draft. Returns whether it can be one."""
+        if page.type not in KINDS or not page.can_set_properties:
+            return False
+        replaced = Current(self._db, self._now, planned=change.pages).replaced_by(page)
+        old_pages = [old for old in map(change.get, filter(paths.is_page, replaced)) if old]
+        draft: dict[str, Any] = {"status": "pending", "status_reason": reason}
+        if old_pages:
+            draft |= {
+                "supersedes": None,
+                "replaces": [wikilink(old.path) for old in old_pages],
+                "replaces_hash": beliefs_hash(old_pages),
+            }
+        if change.set(page.path, **draft).state != "pending":
+            return False
+        caller.notify(f"{page.path} is pending until a person has reviewed it ({reason}).")
+        return True
+
+
+def _is_fact(page: Page) -> bool:
+    return page.type in KINDS
+
+
+def _is_inert(page: Page) -> bool:
+    return page.state in ("pending", "rolled_back")
+
+
+def _retires(change: "Change", new: Record, old: Record) -> bool:
+    planned = change.pages.get(old.path)
+    is_ended = planned is not None and planned.state != old.state
+    return old.trust != "external" and (is_ended or is_exception(new, old))
+
+
+def _respect_rejection(before: Page | None, after: Page) -> None:
+    if before is None or not before.prop("rejected_by") or before.state == "canonical":
+        return
+    if after.state in ("canonical", "pending") or after.prop("rejected_by") != before.prop("rejected_by"):
+        raise RefusedError(
+            f"{before.prop('rejected_by')} ruled that {before.path} is not to be believed, "
+            "so only a person can bring it back."
+        )
+
+
+def _bearing(page: Page | None) -> object:
+    """All about a page that bears on the rules, the facts or the profile; None if nothing does."""
+    if page is None or (_is_inert(page) and _is_fact(page)):
+        return None
+    disputes = any(name in page.props for name in (*links.DISPUTES, "conflict of", "conflict-of"))
+    if not (_is_fact(page) or disputes or paths.key(page.path) == PROFILE):
+        return None
+    properties = {name: value for name, value in page.header.values.items() if name.lower() not in _HARMLESS}
+    return properties, page.header.problem, page.typed_body

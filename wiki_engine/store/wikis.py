@@ -1,0 +1,114 @@
+"""The wikis that are open together: the project's, the personal one, and any others that the user has named."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..index.files import pages_meant
+from ..pages import caller, paths
+from ..pages.errors import NotFoundError, WikiError
+from ..pages.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from .store import Store
+
+PROJECT, PERSONAL = "project", "personal"
+
+
+class OpenWikis:
+    def __init__(self, project: "Store", open_store: Callable[[Settings], "Store"]) -> None:
+        self._project = project
+        self._open_store = open_store
+        self._others: dict[str, Store] = {}
+
+    @property
+    def roots(self) -> dict[str, Path]:
+        """The other wikis that this caller may see, by name."""
+        return self._configured if caller.current.get().sees_other_wikis else {}
+
+    @cached_property
+    def _configured(self) -> dict[str, Path]:
+        settings = self._project.settings
+        roots = {}
+        for entry in [*settings.wikis, f"{PERSONAL}={settings.personal}"]:
+            name, is_named, path = entry.partition("=")
+            if not is_named:
+                name, path = Path(entry).name, entry
+            if path:
+                roots[name.strip()] = Path(path.strip()).expanduser().resolve()
+        return {name: root for name, root in roots.items() if root != settings.root}
+
+    def named(self, name: str) -> "Store":
+        """One of the wikis, caught up with its disk."""
+        if name == PROJECT:
+            return self._project
+        if name not in self.roots:
+            raise NotFoundError(f"There is no wiki named '{name}'. There are: {', '.join([PROJECT, *self.roots])}.")
+        if name not in self._others:
+            self._others[name] = self._open(name, self.roots[name])
+        self._others[name].catch_up()
+        return self._others[name]
+
+    def _open(self, name: str, root: Path) -> "Store":
+        if not (root / ".nexus").is_dir():
+            raise NotFoundError(
+                f"Your settings name a wiki '{name}' at {root}, but there is none. "
+                f"Run `nexus-wiki --root {root} init`, or change the setting."
+            )
+        settings = load_settings(root)
+        # Its rules and facts are served in this project too, so it must be no way round this project's review.
+        return self._open_store(replace(settings, review=settings.review or self._project.settings.review))
+
+    def name_of(self, store: "Store") -> str:
+        return next((name for name, other in self._others.items() if other is store), PROJECT)
+
+    @property
+    def personal(self) -> "Store":
+        """Where what is about the user belongs: their personal wiki if they have one, so that it is not shared."""
+        return self.named(PERSONAL if PERSONAL in self.roots else PROJECT)
+
+    def searched(self, names: Sequence[str] = ()) -> dict[str, "Store"]:
+        """The wikis to search: those named, or all, or else this one and the personal one."""
+        if list(names) == ["all"]:
+            names = [PROJECT, *self.roots]
+        if names:
+            return {name: self.named(name) for name in names}
+        usual = {PROJECT: self._project}
+        if PERSONAL in self.roots:
+            try:
+                usual[PERSONAL] = self.named(PERSONAL)
+            except NotFoundError as error:
+                caller.notify(str(error))
+        return usual
+
+    def holding(self, path: str) -> "Store":
+        """The one definition of which wiki a path is in. Where both could be meant, or neither, it is the project's."""
+        stores = list(self.searched().values())
+        if len(stores) > 1:
+            self._project.catch_up()
+            for holds in (_has_exactly, _has_by_name, _once_had):
+                for store in stores:
+                    with suppress(WikiError):  # the operation itself says what is wrong with a path
+                        if holds(store, path):
+                            return store
+        return self._project
+
+    def close(self) -> None:
+        for store in self._others.values():
+            store.close()
+
+
+def _has_exactly(store: "Store", path: str) -> bool:
+    return any(os.path.lexists(store.folder / name) for name in (paths.page_path(path), paths.inner_path(path)))
+
+
+def _has_by_name(store: "Store", path: str) -> bool:
+    return bool(pages_meant(store.db, path))
+
+
+def _once_had(store: "Store", path: str) -> bool:
+    return bool(store.history.versions(paths.page_path(path), 1))

@@ -1,0 +1,64 @@
+"""What every check is given, and what it yields."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ...beliefs.disagreements import statements
+from ...graph.mentions import is_standing_page
+from ...index.records import Record, records
+from ...pages.page import Page
+from ...store.change import Change
+from ...store.store import Store
+
+
+class Finding(NamedTuple):
+    check: str
+    path: str
+    line: int
+    message: str
+    fix: Callable[[Change], object] | None = None
+    other: str = ""  # the second page, in a finding about two
+
+
+@dataclass
+class Survey:
+    """What the checks share, each part read once."""
+
+    store: Store
+
+    @cached_property
+    def pages(self) -> dict[str, Record]:
+        return {page.path: page for page in records(self.store.db, order="path")}
+
+    @cached_property
+    def current(self) -> list[Record]:
+        return list(filter(self.store.current().holds, self.pages.values()))
+
+    @cached_property
+    def living(self) -> list[Record]:
+        """The current pages that claim to describe the present; the others are history, and cannot go stale."""
+        return [
+            page
+            for page in self.current
+            if page.type not in ("session", "event", "source", "diary")
+            and not (page.flag("historical") or page.flag("archived") or is_standing_page(page.path))
+        ]
+
+    @cached_property
+    def statements(self) -> dict[str, str]:
+        return statements(self.store, self.current)
+
+    @cached_property
+    def own(self) -> set[str]:
+        """The pages that the wiki made, and that no person has edited since."""
+        log = self.store.history.versions(None, 10**6, only=("--author=^person <", "--min-parents=1"))
+        edited = {path for version in log for path in version["paths"]}
+        return {page.path for page in self.pages.values() if "by" in page.props and not page.problem} - edited
+
+    def texts(self, pages: Iterable[Record]) -> Iterator[Page]:
+        for known in pages:
+            is_too_large = known.problem and known.problem.kind == "too large"
+            if known.terms and not is_too_large and (page := self.store.get(known.path)):
+                yield page
