@@ -103,7 +103,7 @@ def test_tokens_name_their_caller_and_can_be_read_only(wiki, root):
         form = {"action": "forget", "path": "note", "token": token}
         assert http.post("/act", data=form, auth=("", READER)).status_code == 400
         assert http.post("/act", data=form, auth=("", WRITER)).status_code == 303
-        assert actor(wiki) == "ada (web)"
+        assert actor(wiki) == "ada"
 
 
 def test_serving_beyond_loopback_needs_a_long_token():

@@ -1,131 +1,149 @@
-"""What every request must pass: its Host and Origin, a token, and limits on size and rate."""
+"""What every request must pass: its Host and Origin, its credentials, and limits on size and rate."""
 
-import hmac
 import time
-from base64 import b64decode
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Self
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...pages import limits
 from ...pages.caller import Caller
-from ...pages.errors import InvalidError
+from .access import LOOPBACK, Policy, Tickets
 
-LOOPBACK = {"127.0.0.1", "localhost", "::1"}
+OPEN_ROUTES = ("/health", "/sign-in", "/style.css", "/icon.svg")
+PROGRAM_ROUTES = ("/api", "/mcp")
 _PROTECTION = {
-    b"content-security-policy": b"default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
-    b"frame-ancestors 'none'; base-uri 'none'",
-    b"x-content-type-options": b"nosniff",
-    b"referrer-policy": b"same-origin",
+    "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
+    "img-src 'self'; media-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
 }
 
 
-@dataclass(frozen=True)
-class Policy:
-    hosts: set[str]
-    tokens: dict[str, Caller]
-    rate: int
-    read_only: bool
-
-    @classmethod
-    def of(cls, host: str, tokens: Iterable[str], other_hosts: Iterable[str], rate: int, read_only: bool) -> Self:
-        callers = {}
-        for token in tokens:
-            name, _, secret = token.removesuffix(":read-only").rpartition(":")
-            if len(secret) < 16:
-                raise InvalidError("A token needs at least 16 characters. `openssl rand -hex 24` makes one.")
-            callers[secret] = Caller(name or "token", True, read_only or token.endswith(":read-only"))
-        if not callers and ({host, *other_hosts} - LOOPBACK):
-            raise InvalidError("Serving beyond this machine needs a token. Pass --token, or set NEXUS_WIKI_TOKENS.")
-        return cls({*LOOPBACK, host, *(name.lower() for name in other_hosts)}, callers, rate, read_only)
-
-    def caller(self, authorization: str) -> Caller | None:
-        """A browser sends the token as its password."""
-        if not self.tokens:
-            return Caller("", True, self.read_only)
-        scheme, _, given = authorization.partition(" ")
-        if scheme.lower() == "basic":
-            with suppress(ValueError):
-                given = b64decode(given).decode().partition(":")[2]
-        return next(
-            (who for secret, who in self.tokens.items() if hmac.compare_digest(secret.encode(), given.encode())), None
-        )
+class Refusal(NamedTuple):
+    status: int
+    code: str
+    message: str
 
 
-def _refusal(status: int, code: str, message: str, **headers: str) -> Response:
-    return JSONResponse(
-        {"status": "error", "code": code, "error": message},
-        status,
-        {k.replace("_", "-"): v for k, v in headers.items()},
-    )
+UNKNOWN_NAME = Refusal(421, "invalid", "This server does not answer to that name. Start it with --allow-host NAME.")
+OTHER_SITE = Refusal(403, "invalid", "Requests from other sites are refused.")
+TOO_MANY = Refusal(429, "unavailable", "Too many requests. Wait a second.")
+TOO_LARGE = Refusal(413, "too_large", f"The request is over {limits.REQUEST_BYTES:,} bytes. Split it.")
+NO_TOKEN = Refusal(401, "invalid", "Send the token as `Authorization: Bearer`.")
+
+
+def cookie_name(request: Request, purpose: str) -> str:
+    """A browser shares cookies among the ports of a host, so each server names its own."""
+    return f"nexus-{purpose}-{request.url.port or 0}"
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, policy: Policy) -> None:
-        self._app, self._policy = app, policy
-        self._second, self._counts = 0, dict[str, int]()
+    """Lets a request through with its caller in `scope["caller"]`, or refuses it.
+
+    Args:
+        explain: Makes the page that tells a person in a browser of a refusal.
+    """
+
+    def __init__(
+        self, app: ASGIApp, policy: Policy, sign_ins: Tickets[Caller], explain: Callable[[Request, Refusal], Response]
+    ) -> None:
+        self._app, self._policy, self._sign_ins, self._explain = app, policy, sign_ins, explain
+        self._second, self._requests = 0, Counter[str]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        request = Request(scope)
+        body: list[Message] = []
+
+        async def replayed() -> Message:
+            return body.pop(0) if body else await receive()
 
         async def protected(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", []), *_PROTECTION.items()]
+                message.setdefault("headers", [])
+                headers = MutableHeaders(scope=message)
+                for name, value in _PROTECTION.items():
+                    headers.setdefault(name, value)
             await send(message)
 
-        refusal, waiting, size = self._check(scope, Headers(scope=scope)), list[Message](), 0
-        while not refusal and (not waiting or waiting[-1].get("more_body")):
-            waiting.append(await receive())
-            if (size := size + len(waiting[-1].get("body", b""))) > limits.REQUEST_BYTES:
-                refusal = self._too_large()
+        refusal = self._check_site(request) or self._check_rate(request) or self._identify(request)
+        refusal = refusal or await _read_body(request, receive, body)
+        answer = self._refuse(request, refusal) if refusal else self._app
+        await answer(scope, replayed, protected)
 
-        async def replayed() -> Message:
-            return waiting.pop(0) if waiting else await receive()
-
-        await (refusal or self._app)(scope, replayed, protected)
-
-    @staticmethod
-    def _too_large() -> Response:
-        return _refusal(413, "too_large", f"The request is over {limits.REQUEST_BYTES:,} bytes. Split it.")
-
-    def _check(self, scope: Scope, headers: Headers) -> Response | None:
-        host, origin = headers.get("host", ""), headers.get("origin")
+    def _check_site(self, request: Request) -> Refusal | None:
+        host = request.headers.get("host", "")
         try:
-            name, is_foreign = (
-                urlsplit(f"//{host}").hostname or "",
-                origin is not None and urlsplit(origin).netloc != host,
-            )
+            name = urlsplit(f"//{host}").hostname or ""
         except ValueError:
-            name, is_foreign = "", True
+            return UNKNOWN_NAME
         # An address cannot be rebound as a name can, and behind a token any of the machine's may be used.
-        is_address = bool(self._policy.tokens) and (":" in name or name.replace(".", "").isdecimal())
-        if name not in self._policy.hosts and not is_address:
-            return _refusal(
-                421, "invalid", "This server does not answer to that name. Start it with --allow-host NAME."
-            )
-        if is_foreign or (scope["method"] != "GET" and headers.get("sec-fetch-site") in ("cross-site", "same-site")):
-            return _refusal(403, "invalid", "Requests from other sites are refused.")
-        if (second := int(time.monotonic())) != self._second:
-            self._second, self._counts = second, {}
-        client = (scope.get("client") or [""])[0]
-        self._counts[client] = self._counts.get(client, 0) + 1
-        if self._counts[client] > self._policy.rate:
-            return _refusal(429, "unavailable", "Too many requests. Wait a second.", Retry_After="1")
-        scope["caller"] = self._policy.caller(headers.get("authorization", ""))
-        if scope["caller"] is None and scope["path"] != "/health":
-            scheme = "Bearer" if scope["path"].startswith(("/api", "/mcp")) else "Basic"
-            return _refusal(
-                401,
-                "invalid",
-                "Send the token as `Authorization: Bearer`.",
-                WWW_Authenticate=f'{scheme} realm="nexus-wiki"',
-            )
-        length = headers.get("content-length", "")
-        return self._too_large() if length.isdecimal() and int(length) > limits.REQUEST_BYTES else None
+        is_address = ":" in name or name.replace(".", "").isdecimal()
+        if name not in self._policy.hosts and not (is_address and self._policy.tokens):
+            return UNKNOWN_NAME
+        if "origin" in request.headers and not self._is_own_origin(request.headers["origin"], host):
+            return OTHER_SITE
+        if request.method != "GET" and request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            return OTHER_SITE
+        return None
+
+    def _is_own_origin(self, origin: str, host: str) -> bool:
+        """A TLS proxy may rewrite Host, which leaves its public name in Origin alone."""
+        try:
+            parts = urlsplit(origin)
+        except ValueError:
+            return False
+        return parts.netloc == host or (parts.scheme == "https" and parts.hostname in self._policy.hosts - LOOPBACK)
+
+    def _check_rate(self, request: Request) -> Refusal | None:
+        second = int(time.monotonic())
+        if second != self._second:
+            self._second, self._requests = second, Counter()
+        client = request.client.host if request.client else ""
+        self._requests[client] += 1
+        return TOO_MANY if self._requests[client] > self._policy.rate else None
+
+    def _identify(self, request: Request) -> Refusal | None:
+        signed_in = self._sign_ins.get(request.cookies.get(cookie_name(request, "sign-in"), ""))
+        who = signed_in or self._policy.caller(request.headers.get("authorization", ""))
+        request.scope["caller"] = who
+        return None if who or request.scope["path"] in OPEN_ROUTES else NO_TOKEN
+
+    def _refuse(self, request: Request, refusal: Refusal) -> Response:
+        is_program_route = request.scope["path"].startswith(PROGRAM_ROUTES)
+        response: Response
+        if "text/html" in request.headers.get("accept", "") and not is_program_route:
+            response = self._explain(request, refusal)
+        else:
+            response = JSONResponse({"status": "error", "code": refusal.code, "error": refusal.message}, refusal.status)
+            if refusal is NO_TOKEN:
+                response.headers["www-authenticate"] = challenge("Bearer" if is_program_route else "Basic")
+        if refusal is TOO_MANY:
+            response.headers["retry-after"] = "1"
+        return response
+
+
+def challenge(scheme: str) -> str:
+    return f'{scheme} realm="nexus-wiki"'
+
+
+async def _read_body(request: Request, receive: Receive, body: list[Message]) -> Refusal | None:
+    """Collect the request's messages in `body`, unless they pass the limit."""
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > limits.REQUEST_BYTES:
+        return TOO_LARGE
+    size = 0
+    while not body or body[-1].get("more_body"):
+        body.append(await receive())
+        size += len(body[-1].get("body", b""))
+        if size > limits.REQUEST_BYTES:
+            return TOO_LARGE
+    return None

@@ -17,7 +17,8 @@ from ...pages import caller, limits
 from ...pages.errors import WikiError
 from ..json_lines import as_json
 from ..mcp_server import build_server
-from .guard import Guard, Policy
+from .access import Policy, Tickets
+from .guard import Guard, Refusal, challenge
 from .views import Views
 
 STATUS_CODES = {
@@ -81,7 +82,7 @@ def build_app(wiki: Wiki, policy: Policy, profile: str) -> Guard:
         Route("/api", api, methods=["POST"]),
         Route("/health", lambda _: JSONResponse({"status": "ok"})),
         Route("/openapi.json", lambda _: JSONResponse(openapi())),
-        *Views(wiki).routes(),
+        *Views(wiki, policy).routes(),
     ]
     app = build_server(wiki, profile, lambda context: context.request.scope["caller"]).streamable_http_app(
         json_response=True,
@@ -89,7 +90,11 @@ def build_app(wiki: Wiki, policy: Policy, profile: str) -> Guard:
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # the guard's job
         custom_starlette_routes=routes,
     )
-    return Guard(app, policy)
+    return Guard(app, policy, Tickets(), _explain)
+
+
+def _explain(_: Request, refusal: Refusal) -> Response:
+    return Response(refusal.message, refusal.status, {"www-authenticate": challenge("Basic")}, "text/plain")
 
 
 def run_server(wiki: Wiki, host: str, port: int, policy: Policy, profile: str) -> None:

@@ -4,7 +4,6 @@ import hmac
 import re
 import secrets
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -24,6 +23,7 @@ from ...pages.links import plain
 from ...pages.page import Page
 from ...store.store import Reply
 from ..render import highlighted, warnings
+from .access import Policy
 from .checking import Checks
 from .markup import draw_graph, page_url, render_page
 
@@ -43,8 +43,8 @@ _HERE = Path(__file__).parent
 
 
 class Views:
-    def __init__(self, wiki: Wiki) -> None:
-        self._wiki, self._db = wiki, wiki._store.db
+    def __init__(self, wiki: Wiki, policy: Policy) -> None:
+        self._wiki, self._db, self._policy = wiki, wiki._store.db, policy
         self._checks = Checks(wiki)
         self._form_token = secrets.token_urlsafe(24)  # only our own pages can read it, so only they can post
         self._templates = Environment(
@@ -86,7 +86,7 @@ class Views:
         def serve(request: Request) -> Response:
             asked = {name: value for name, value in request.query_params.items() if value} | request.path_params
             try:
-                with caller.acting_as(caller.Caller("web", read_only=True)):
+                with caller.acting_as(caller.Caller("web", read_only=True, sees_other_wikis=False)):
                     return self._html(request, view.__name__, view(asked))
             except WikiError as error:
                 return self._html(
@@ -105,7 +105,7 @@ class Views:
             return self._html(
                 request, "error", {"message": "This form is out of date. Go back, reload, and try again."}, 403
             )
-        with caller.acting_as(replace(who, name=f"{who.name or 'user'} (web)", is_agent=False)):
+        with caller.acting_as(self._policy.at_the_page(who)):
             reply = await anyio.to_thread.run_sync(self._wiki.process, form)
         if reply["status"] == "error":
             return self._html(

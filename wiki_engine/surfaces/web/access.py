@@ -1,0 +1,116 @@
+"""Who may call the server, with which rights, and which browsers are signed in."""
+
+import hmac
+import secrets
+from base64 import b64decode
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Generic, Self, TypeVar
+from urllib.parse import urlsplit
+
+from ...pages.caller import Caller
+from ...pages.errors import InvalidError
+
+LOOPBACK = {"127.0.0.1", "localhost", "::1"}
+SHORTEST_SECRET = 16
+MOST_TICKETS = 1000
+_RIGHTS = ("read-only", "person")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Policy:
+    hosts: set[str]
+    tokens: dict[str, Caller]
+    rate: int
+    read_only: bool
+
+    @classmethod
+    def of(cls, host: str, tokens: Iterable[str], other_hosts: Iterable[str], rate: int, read_only: bool) -> Self:
+        callers: dict[str, Caller] = {}
+        for token in tokens:
+            secret, who = _read_token(token, read_only)
+            if callers.setdefault(secret, who) != who:
+                raise InvalidError("Two tokens have the same secret. Give each a secret of its own.")
+        hosts = {host, *map(_host_name, other_hosts)}
+        if not callers and hosts - LOOPBACK:
+            raise InvalidError("Serving beyond this machine needs a token. Pass --token, or set NEXUS_WIKI_TOKENS.")
+        return cls(hosts | LOOPBACK, callers, rate, read_only)
+
+    def caller(self, authorization: str) -> Caller | None:
+        """Whom an Authorization header stands for. In Basic credentials, the token is the password."""
+        if not self.tokens:
+            return Caller("", is_agent=True, read_only=self.read_only)
+        scheme, _, credentials = authorization.partition(" ")
+        if scheme.lower() != "basic":
+            return self.holder(credentials)
+        try:
+            return self.holder(b64decode(credentials).decode().partition(":")[2])
+        except ValueError:
+            return None
+
+    def holder(self, given: str) -> Caller | None:
+        """Whom a token's secret stands for."""
+        for secret, who in self.tokens.items():
+            if hmac.compare_digest(secret.encode(), given.encode()):
+                return who
+        return None
+
+    def at_the_page(self, who: Caller) -> Caller:
+        """The caller of the web page's forms. A token has the same rights here as on every other route.
+
+        Without tokens the server listens on loopback alone, where whoever holds the browser is the owner.
+        """
+        if who.is_agent and self.tokens:
+            return who
+        return replace(who, name=f"{who.name or 'user'} (web)", is_agent=False, sees_other_wikis=False)
+
+
+def _read_token(token: str, is_server_read_only: bool) -> tuple[str, Caller]:
+    """The secret and the caller of `[NAME:]SECRET[:person][:read-only]`."""
+    parts, rights = token.strip().split(":"), set[str]()
+    while len(parts) > 1 and parts[-1].lower() in _RIGHTS:
+        rights.add(parts.pop().lower())
+    secret = parts.pop()
+    if len(secret) < SHORTEST_SECRET:
+        raise InvalidError(
+            f"A token is [NAME:]SECRET[:person][:read-only], and its secret needs at least {SHORTEST_SECRET} "
+            "characters. `openssl rand -hex 24` makes one."
+        )
+    return secret, Caller(
+        name=":".join(parts) or "token",
+        is_agent="person" not in rights,
+        read_only=is_server_read_only or "read-only" in rights,
+        sees_other_wikis="person" in rights,
+    )
+
+
+def _host_name(written: str) -> str:
+    """The name alone, where a port or a whole address was given."""
+    if written.count(":") > 1 and "[" not in written and "/" not in written:
+        return written.lower()  # a bare IPv6 address
+    try:
+        return urlsplit(written if "//" in written else f"//{written}").hostname or ""
+    except ValueError:
+        raise InvalidError(f"'{written}' is not a host name. Give one such as wiki.example.org.") from None
+
+
+class Tickets(Generic[T]):
+    """Values kept in memory under keys that cannot be guessed. Past a limit, the oldest is dropped."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, T] = {}
+
+    def issue(self, value: T) -> str:
+        ticket = secrets.token_urlsafe(24)
+        self._values[ticket] = value
+        for oldest in list(self._values)[:-MOST_TICKETS]:
+            self._values.pop(oldest, None)
+        return ticket
+
+    def get(self, ticket: str) -> T | None:
+        return self._values.get(ticket)
+
+    def take(self, ticket: str) -> T | None:
+        return self._values.pop(ticket, None)
