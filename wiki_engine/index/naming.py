@@ -29,7 +29,7 @@ def find_page(db: Database, folder: Path, name: str) -> str:
 
 
 def find_place(db: Database, folder: Path, name: str, attachments: bool = False) -> Place:
-    """What a name means: a path, a link's text, an alias, a title or a path on disk, perhaps with `#heading` or `:line`.
+    """What a name means: a path, link, alias, title or path on disk, perhaps with `#heading` or `:line`.
 
     A name that could mean several files is refused. With `attachments`, it may mean any file.
     """
