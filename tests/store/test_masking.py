@@ -3,7 +3,7 @@ import random
 import pytest
 
 from tools.bench.masking import SHAPES, made_up, masked_share
-from wiki_engine.store.masking import find_doubts, find_secrets, mask_personal, mask_secrets
+from wiki_engine.store.masking import mask_personal, mask_secrets, screen
 
 COMMIT = "3f2a9c1d8e" * 4
 BEGIN = "-----BEGIN RSA PRIVATE" + " KEY-----"
@@ -43,7 +43,7 @@ def test_masking_keeps_the_lines_around_and_is_done_in_one_pass():
     ],
 )
 def test_code_and_talk_of_secrets_are_left_alone(text):
-    assert not [*find_secrets(text), *find_doubts(text)]
+    assert screen(text) == (text, [], [])
 
 
 @pytest.mark.parametrize("text", ["password: {}", "The wifi password is {}.", '{{"db_pass": "{}"}}', "我的密码是{}。"])
@@ -53,15 +53,35 @@ def test_a_password_that_a_person_made_up(text):
 
 @pytest.mark.parametrize("text", ['password = "swordfish"', f"key: {COMMIT}", "acme_" + "aB3x" * 9])
 def test_what_is_doubtful_is_found_but_not_masked(text):
-    assert list(find_doubts(text)) and mask_secrets(text) == (text, [])
+    assert screen(text).doubts and mask_secrets(text) == (text, [])
 
 
 def test_what_is_already_held_is_spared_whatever_its_line_ends():
     chance = random.Random(5)
     (old, _), (new, _) = made_up("PEM", chance), made_up("DB_PASS", chance)
-    assert mask_secrets(f"{old}\n{new}", held=old.replace("\n", "\r\n"))[0] == f"{old}\nDB_PASS=(masked secret)"
+    assert screen(f"{old}\n{new}", held=old.replace("\n", "\r\n"))[0] == f"{old}\nDB_PASS=(masked secret)"
 
 
 def test_personal_details_spare_links_and_what_is_held():
     masked, kinds = mask_personal("Sarah met Tom; see [[people/Sarah Quill]].", (), held="Tom")
     assert (masked, kinds) == ("(masked name) met Tom; see [[people/Sarah Quill]].", ["name"])
+
+
+def test_an_edit_never_masks_what_the_page_held(wiki, put):
+    chance = random.Random(6)
+    (old, _), (new, _) = made_up("prose", chance), made_up("DB_PASS", chance)
+    file = put("a.md", text := f"Teh notes: {old}. <private>Mine.</private>\n")
+    reply = wiki.write("a", f"{text.replace('Teh', 'The')}{new}<private>Theirs.</private>\n", mode="replace")
+    assert file.read_text() == f"{text.replace('Teh', 'The')}DB_PASS=(masked secret)\n" and len(reply["notices"]) == 2
+
+
+def test_a_path_is_never_masked(wiki, put):
+    for name in ("sk-hynix-earnings-2026-q3", f"key-{COMMIT}"):
+        file = put(f"{name}.md", "Up.\n")
+        wiki.write(name, "Again.", mode="append")
+        assert file.read_text() == "Up.\nAgain.\n"
+
+
+def test_a_doubt_is_kept_and_told(wiki):
+    reply = wiki.write("a", 'password = "swordfish"')
+    assert "swordfish" in wiki.read("a")["content"] and "may be a secret" in reply["notices"][0]

@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from wiki_engine.store.masking import find_doubts, find_secrets, mask_secrets
+from wiki_engine.store.masking import mask_secrets, screen
 
 from .scratch import unpack_vault
 
@@ -161,8 +161,9 @@ def _false_alarms(texts: Iterator[str]) -> dict[str, float]:
     lines = alarms = warnings = 0
     for text in texts:
         lines += text.count("\n")
-        alarms += len(list(find_secrets(text)))
-        warnings += len(list(find_doubts(text)))
+        screened = screen(text)
+        alarms += len(screened.kinds)
+        warnings += len(screened.doubts)
     return {"lines": lines, "masked": alarms, "masked in 20,000 lines": alarms * 20_000 / lines, "warned": warnings}
 
 

@@ -1,42 +1,189 @@
-"""What happens to a request's fields before an operation sees them."""
+"""What happens to a request's fields before an operation sees them: they are read as meant, and masked."""
 
-from typing import TYPE_CHECKING, Any
+import ast
+import inspect
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from types import UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin
 
-from ..pages import limits
-from ..pages.errors import InvalidError
+from ..pages import limits, paths
+from ..pages.errors import InvalidError, WikiError
 from ..store.masked import masked
 from ..store.store import Store
 
 if TYPE_CHECKING:
     from .registry import Field
 
-# These fields name or match what is already there, so masking them would change their meaning.
-_UNMASKED = ("find", "query", "expect", "version", "remote", "out", "id")
-_PATHS = ("path", "to", "other", "supersedes")
+_NULLS = ("", "null", "None", "undefined")
+# In these, any text at all can be what was meant: a blank replaces a line with nothing, and "None" is an answer.
+_VERBATIM = ("content", "find", "user", "assistant")
+_PROSE = ("content", "summary", "asked", "reason", "tradeoffs")  # a list that is sent for one of these is its lines
+_WRAPPERS = ("arguments", "args", "kwargs", "input", "parameters", "params")
+# These name or match what is already there, so masking them would change their meaning.
+_UNMASKED = ("path", "to", "other", "supersedes", "files", "section", "find", "query", "expect", "version", "remote",
+             "out", "id")  # fmt: skip
 
 
 def as_meant(fields: list["Field"], given: dict[str, Any]) -> dict[str, Any]:
-    """The fields before they are validated. A null counts as left out."""
-    return {name: value for name, value in given.items() if value is not None}
+    """Undo the usual slips of a model's arguments. What cannot be read as meant is left for validation to refuse."""
+    known = {field.name: field for field in fields}
+    meant = {}
+    for written, value in _unwrapped(given, known).items():
+        name = _field_name(written, known)
+        if name != written and name in given:
+            name = written  # it was given twice, and neither may silently win
+        if name in known:
+            value = _value(known[name], value)
+        if name == "facts" and isinstance(value, list):  # each has the fields of a single fact
+            value = [as_meant(fields, fact) if isinstance(fact, dict) else fact for fact in value]
+        if value is not None:
+            meant[name] = value
+    return meant
+
+
+def _unwrapped(given: dict[str, Any], known: dict[str, "Field"]) -> dict[str, Any]:
+    if len(given) == 1:
+        ((name, value),) = given.items()
+        if name in _WRAPPERS and name not in known and isinstance(inner := _parsed(value), dict):
+            return inner
+    return given
+
+
+def _field_name(written: str, known: dict[str, "Field"]) -> str:
+    """`dryRun`, `dry-run` and `Dry_Run` are `dry_run`, and `tag` is `tags`."""
+    if written in known or not isinstance(written, str):
+        return written
+    return next((name for name in known if _squashed(written) in (_squashed(name), name.removesuffix("s"))), written)
+
+
+def _squashed(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+def _forms(hint: Any) -> Iterator[Any]:
+    """The types, and the literal values, that a field accepts."""
+    origin = get_origin(hint)
+    if origin in (Union, UnionType):
+        for member in get_args(hint):
+            yield from _forms(member)
+    elif origin is Annotated:
+        yield from _forms(get_args(hint)[0])
+    elif origin is Literal:
+        yield from get_args(hint)
+    else:
+        yield origin or hint
+
+
+def _value(field: "Field", value: Any) -> Any:
+    """None, if the field was meant to be left out."""
+    forms = list(_forms(field.type))
+    if isinstance(value, list) and len(value) == 1 and not isinstance(value[0], list):
+        if list not in forms:
+            value = value[0]
+        elif str in forms and _is_flat_list(inner := _parsed(value[0])):
+            value = inner
+    if isinstance(value, str) and field.name not in _VERBATIM:
+        value = _from_text(field, forms, value)
+    if isinstance(value, list) and list not in forms:
+        value = _joined(field.name, value)
+    if value in ([], {}) and str not in forms and field.default is None:
+        return None
+    if list in forms and type(value) in (str, dict) and type(value) not in forms:
+        return [value]
+    return value
+
+
+def _from_text(field: "Field", forms: list[Any], written: str) -> Any:
+    text = written.strip()
+    for form in forms:
+        if isinstance(form, str) and _squashed(form) == _squashed(text):
+            return form
+    if text in _NULLS and (field.default is not inspect.Parameter.empty or str not in forms):
+        return None
+    if list in forms or dict in forms:
+        parsed = _parsed(text)
+        if isinstance(parsed, dict) and (dict in forms or str not in forms):
+            return parsed
+        if list in forms and _is_flat_list(parsed):
+            return parsed
+        if list in forms and re.fullmatch(r"\[[\w#/.-]+(?:, *[\w#/.-]+)*\]", text):  # a list without its quotes
+            return re.split(r", *", text[1:-1])
+    return written if str in forms else text
+
+
+def _parsed(value: Any) -> Any:
+    """A list or an object that came as JSON text, or as Python prints one. Anything else stays as it is."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value, strict=False)
+        if len(value) <= limits.FRONTMATTER_CHARS:
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return ast.literal_eval(value.strip())
+    return value
+
+
+def _is_flat_list(value: Any) -> bool:
+    """The link [[2026]] is valid JSON too, but not that."""
+    return isinstance(value, list) and not any(isinstance(item, list) for item in value)
+
+
+def _joined(name: str, items: list[Any]) -> Any:
+    """A list that was sent where text belongs."""
+    if not items:
+        return None
+    if not all(isinstance(item, str) for item in items):
+        return items
+    if name == "type":
+        return ",".join(items)
+    return "\n".join(items) if name in _PROSE else items
 
 
 def masked_fields(store: Store, given: dict[str, Any], masks_itself: str) -> dict[str, Any]:
-    """The fields of an operation that writes, without the secrets in them."""
-    spared = (*_UNMASKED, masks_itself)
-    return {name: value if name in spared else _masked(store, name, value) for name, value in given.items()}
+    """The fields of an operation that writes, without the secrets that they would add to the wiki.
+
+    `masks_itself` names, with spaces between them, the fields that the operation must get whole.
+    """
+    held, spared = _text_of(store, given.get("path")), masks_itself.split()
+    return {name: value if name in spared else _masked(store, name, value, held) for name, value in given.items()}
 
 
-def _masked(store: Store, name: str, value: Any) -> Any:
+def _text_of(store: Store, path: Any) -> str:
+    """What the page that a request names already holds."""
+    with suppress(WikiError):  # the operation itself says what is wrong with a path
+        if isinstance(path, str) and (page := store.get(paths.page_path(path))):
+            return page.text
+    return ""
+
+
+def _masked(store: Store, name: str, value: Any, held: str) -> Any:
+    if name in _UNMASKED:
+        return value
+    if name == "properties" and isinstance(value, dict):
+        return _masked_property(store, name, value, held)
     if isinstance(value, dict):
-        pairs = ((masked(store.settings, str(key)), item) for key, item in value.items())
-        return {key: _masked(store, key, item) for key, item in pairs}
+        return {key: _masked(store, key, item, held) for key, item in value.items()}
     if isinstance(value, list):
-        return [_masked(store, name, item) for item in value]
+        return [_masked(store, name, item, held) for item in value]
+    return masked(store.settings, _checked(name, value), held=held) if isinstance(value, str) else value
+
+
+def _masked_property(store: Store, key: str, value: Any, held: str) -> Any:
+    if isinstance(value, dict):
+        pairs = [(masked(store.settings, str(inner), held=held), item) for inner, item in value.items()]
+        return {inner: _masked_property(store, inner, item, held) for inner, item in pairs}
+    if isinstance(value, list):
+        return [_masked_property(store, key, item, held) for item in value]
     if not isinstance(value, str):
         return value
-    limits.refuse_past(limits.REQUEST_BYTES, len(value), f"'{name}'")
-    if "\0" in value:
+    label = f"{key}: "  # it is `api_key` that shows a value to be a secret
+    return masked(store.settings, label + _checked(key, value), held=held).removeprefix(label)
+
+
+def _checked(name: str, text: str) -> str:
+    limits.refuse_past(limits.REQUEST_BYTES, len(text), f"'{name}'")
+    if "\0" in text:
         raise InvalidError(f"'{name}' holds a NUL character, which text cannot. Remove it.")
-    # With its name in front, since `api_key` is what shows a property's value to be a secret.
-    label = f"{name}: "
-    return masked(store.settings, label + value, is_path=name in _PATHS)[len(label) :]
+    return text

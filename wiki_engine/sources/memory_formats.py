@@ -14,7 +14,8 @@ from .statements import LONGEST, RULES_HEADING, Statement, statements
 _WHOLE_NOTE = 1_500  # characters; a shorter note of Claude Code's is one memory, with its reasons
 _LONGEST_CONTEXT = 400
 _ORDER = re.compile(
-    r"(?:^|[.:;] )\W*(?:always|never|do not|don['’]t|avoid|prefer|only|ensure|make sure|important|critical|forbidden)\b(?!-)"
+    r"(?:^|[.:;] )\W*(?:always|never|do not|don['’]t|avoid|prefer|only|ensure|make sure)\b(?!-)"
+    r"|^\W*(?:important|critical|forbidden)\W{0,2}[: ]"
     r"|\b(?:must|should(?:n't)?)\b"
     r"|^\W*(?:use|keep|write|follow|add|put|name|no|be|ask|check|include|commit|update|place|treat|make|run|remember"
     r"|handle|create|format|document|test|answer|reply|respond|explain|remove|stop|read)\b(?![-:*/.])",

@@ -4,13 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .secret_rules import Verdict, compiled, suspects
+from .secret_rules import Suspect, Verdict, compiled, suspects
 
 
 class Span(NamedTuple):
     start: int
     end: int
     kind: str
+
+
+class Screened(NamedTuple):
+    text: str
+    kinds: list[str]  # of what was masked
+    doubts: list[str]  # values that were kept, since they may as well be ids, hashes or examples
 
 
 def _apart(spans: Iterable[Span]) -> Iterator[Span]:
@@ -24,38 +30,41 @@ def _apart(spans: Iterable[Span]) -> Iterator[Span]:
     return iter(joined)
 
 
-def _found(text: str, verdict: Verdict) -> Iterator[Span]:
-    return _apart(Span(each.start, each.end, each.kind) for each in suspects(text) if each.verdict is verdict)
+def _judged(found: Iterable[Suspect], verdict: Verdict) -> Iterator[Span]:
+    return _apart(Span(each.start, each.end, each.kind) for each in found if each.verdict is verdict)
 
 
 def find_secrets(text: str) -> Iterator[Span]:
     """What is surely a secret, in order."""
-    return _found(text, Verdict.SURE)
+    return _judged(suspects(text), Verdict.SURE)
 
 
-def find_doubts(text: str) -> Iterator[Span]:
-    """What may be a secret, but may as well be an id, a hash or an example."""
-    return _found(text, Verdict.MAYBE)
+def screen(text: str, held: str = "") -> Screened:
+    """Mask what is surely a secret, and list what may be one. Whatever also stands in `held` is left alone."""
+    found = list(suspects(text))
+    masked, kinds = _mask(text, _judged(found, Verdict.SURE), held)
+    doubtful = [text[start:end] for start, end, _ in _judged(found, Verdict.MAYBE)]
+    return Screened(masked, kinds, [value for value in doubtful if value in masked and not _is_held(value, held)])
+
+
+def mask_secrets(text: str) -> tuple[str, list[str]]:
+    """The text with its secrets masked, and their kinds."""
+    return _mask(text, find_secrets(text), held="")
 
 
 def _mask(text: str, spans: Iterable[Span], held: str) -> tuple[str, list[str]]:
     pieces, kinds, cursor = [], [], 0
     for start, end, kind in spans:
-        if not is_held(text[start:end], held):
+        if not _is_held(text[start:end], held):
             pieces += [text[cursor:start], f"(masked {kind})"]
             kinds.append(kind)
             cursor = end
     return "".join(pieces) + text[cursor:], kinds
 
 
-def is_held(value: str, held: str) -> bool:
+def _is_held(value: str, held: str) -> bool:
     """A model sends a page back with its own line ends, so each line of the value is looked for by itself."""
     return bool(held) and all(line in held for line in value.splitlines())
-
-
-def mask_secrets(text: str, held: str = "") -> tuple[str, list[str]]:
-    """The text with its secrets masked, and their kinds. Those that also stand in `held` are left."""
-    return _mask(text, find_secrets(text), held)
 
 
 _GIVEN_NAMES = """
