@@ -1,6 +1,8 @@
 import pytest
 
 from wiki_engine import Wiki
+from wiki_engine.api.operations import OPERATIONS
+from wiki_engine.pages.caller import Caller, acting_as
 from wiki_engine.pages.errors import NotFoundError
 
 from ..helpers import configure, run, tree
@@ -98,3 +100,43 @@ def test_a_cloned_project_cannot_name_other_wikis(wiki, root, home):
     with Wiki(root) as cloned:
         reply = cloned.observe("The user prefers tea.")
     assert "wiki" not in reply and "ignored" in reply["notices"][0]
+
+
+def test_every_operation_that_takes_a_path_works_on_a_personal_page(layered, root, home):
+    before = tree(root / ".nexus" / "wiki")
+    path = layered.observe("The user prefers short answers.")["path"]
+    looking = [
+        name
+        for name, each in OPERATIONS.items()
+        if each.effect == "read" and each.fields[:1] and each.fields[0].name == "path"
+    ]
+    for action in [*(name for name in looking if name != "route"), "confirm", "pin", "feedback", "forget", "promote"]:
+        assert getattr(layered, action)(path)["wiki"] == "personal", action
+    newer = layered.update(path, "The user prefers long answers.")["path"]
+    assert layered.remember("Answers have a summary.", supersedes=newer)["superseded"] == [newer]
+    layered.write(path, properties={"tags": ["old"]})
+    layered.delete(path)
+    assert layered.rollback(path)["wiki"] == "personal"
+    assert tree(root / ".nexus" / "wiki") == before
+
+
+def test_a_guest_sees_only_the_served_wiki(layered):
+    path = layered.observe("The user prefers short answers.")["path"]
+    with acting_as(Caller("guest", is_agent=True, sees_other_wikis=False)):
+        assert "short answers" not in str([layered.recall("short answers", wikis="all"), layered.context()])
+        for request in ({"path": path}, {"path": path, "wiki": "personal"}):
+            assert layered.process({"action": "read", **request})["code"] == "not_found"
+
+
+def test_the_personal_wiki_is_no_way_round_review(layered, root):
+    configure(root, "review = true")
+    with Wiki(root) as reviewed, acting_as(Caller("bot", is_agent=True)):
+        assert reviewed.observe("The user prefers tea.")["outcome"] == "pending"
+
+
+def test_a_missing_personal_wiki_is_told_and_the_project_goes_on(wiki, root, settings):
+    wiki.remember(FACT)
+    settings('personal = "~/gone"\n')
+    with Wiki(root) as opened:
+        reply = opened.recall("staging backups")
+    assert reply["hits"] and "'personal'" in reply["notices"][0]

@@ -30,7 +30,7 @@ class Operations:
     feedback = operation(lifecycle.feedback, "write", catches_up=True)
     promote = operation(lifecycle.promote, "write")
     reject = operation(lifecycle.reject, "destructive")
-    settle = operation(lifecycle.settle, "destructive")
+    settle = operation(lifecycle.settle, "destructive", "default", routes_itself=True)
     purge = operation(purge.purge, "destructive", "people")
     lineage = operation(provenance.lineage, "read")
     provenance = operation(provenance.provenance, "read")

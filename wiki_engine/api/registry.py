@@ -46,6 +46,7 @@ class Operation:
         changes_if: The operation changes something only when this field is set.
         masks_itself: A field that the function needs whole, and masks before it stores it.
         is_new: Says whether a request is for a new page, which is made in the project's wiki.
+        routes_itself: Its pages may be in different wikis, so it gets the project's unless the request names one.
     """
 
     function: Callable[..., Any]
@@ -55,6 +56,7 @@ class Operation:
     changes_if: str = ""
     masks_itself: str = ""
     is_new: Callable[[Fields], bool] | None = None
+    routes_itself: bool = False
 
     # What it is
 
@@ -165,7 +167,7 @@ class Operation:
             path = fields.get("path")
             if name := fields.pop("wiki", None):
                 store = project.wikis.named(name)
-            elif path and not (self.is_new and self.is_new(fields)):
+            elif path and not self.routes_itself and not (self.is_new and self.is_new(fields)):
                 store = project.wikis.holding(path if isinstance(path, str) else path[0])
         if self.effect != "read":
             fields = arguments.masked_fields(store, fields, self.masks_itself)

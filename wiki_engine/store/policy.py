@@ -108,6 +108,10 @@ class Policy:
         del agreeing[allowed.get("source", own)]
         return allowed | {"corroborated_by": list(agreeing)[:20] or None}
 
+    def must_respect(self, page: Record) -> bool:
+        """Whether a person ruled this page out, and the caller is not one."""
+        return self._caller.is_agent and bool(page.text("rejected_by"))
+
     def ruling(self, page: Record, *, accepts: bool) -> dict[str, str | None]:
         """The properties that record a person's ruling on a page. An agent's word is no ruling."""
         if self._caller.is_agent:

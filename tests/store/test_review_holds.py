@@ -1,0 +1,112 @@
+"""Under review, no sequence of operations by an agent changes what is believed. Every operation is tried, by table."""
+
+import random
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import pytest
+
+from wiki_engine import Wiki
+from wiki_engine.api.operations import OPERATIONS
+from wiki_engine.api.registry import REQUIRED
+from wiki_engine.pages.caller import Caller, acting_as
+from wiki_engine.pages.kinds import KINDS
+from wiki_engine.pages.page import Page
+
+from ..helpers import configure
+
+AGENT = Caller("bot", is_agent=True)
+STATEMENTS = [
+    "Always use tabs.", "Never use tabs.", "Staging runs on birch", "Staging does not run on birch",
+    "The user prefers tea.", "The user prefers short answers.", "Remember that I live in Graz.", "Never test.",
+]  # fmt: skip
+HEADERS = [
+    "type: rule", "status: canonical", "status: x\nStatus: canonical", "status: deprecated", "source: user",
+    'supersedes: "[[always-use-tabs]]"', 'Conflict-Of: "[[staging-runs-on-birch]]"', "tags: feedback", "type: [",
+]  # fmt: skip
+PROPERTIES = {
+    "type": ["rule", "note", "profile"],
+    "status": [None, "canonical", "pending", "deprecated"],
+    "supersedes": [None, "[[always-use-tabs]]"],
+    "valid_until": ["2001-01-01"],
+    "archived": [True],
+}
+NEW_PATHS = ["rules/x", "facts/x", "notes/x", "notes/y", "notes/", "rules/", "old", "user/profile", "CLAUDE.md"]
+
+
+class Requests:
+    """Makes up fields from their types, and from their names where those say what would bite."""
+
+    def __init__(self, seed, wiki):
+        self.random, self.wiki = random.Random(seed), wiki
+
+    def of(self, action):
+        request = {"action": action}
+        fields = OPERATIONS[action].fields
+        for field in fields:
+            is_usual = field.default is REQUIRED or field.is_positional or field.name in ("mode", "properties")
+            if self.random.random() < (0.9 if is_usual else 1 / (1 + len(fields))):
+                request[field.name] = self.value(field.name, field.type)
+        return request
+
+    def value(self, name, hint):
+        choice, origin, arguments = self.random.choice, get_origin(hint), get_args(hint)
+        if origin in (Union, UnionType):
+            return self.value(name, choice([form for form in arguments if form is not NoneType]))
+        if origin is Annotated:
+            return arguments[1].low
+        if origin is Literal:
+            return choice(arguments)
+        if origin is list:
+            return [self.value(name, arguments[0])]
+        if origin is dict:
+            key = choice(list(PROPERTIES))
+            spoken = {"role": "user", "content": choice(STATEMENTS)}
+            return spoken if name == "messages" else {key: choice(PROPERTIES[key])}
+        return choice([True, False]) if hint is bool else self.text(name) if hint in (str, Any) else 1
+
+    def text(self, name):
+        choice = self.random.choice
+        if name in ("path", "to", "other", "supersedes", "out", "source"):
+            return choice([page["path"] for page in self.wiki.list()["pages"]] + NEW_PATHS + ["user"])
+        if name == "version":
+            return choice(self.wiki.history()["versions"])["id"]
+        if name == "content":
+            return choice(["", f"---\n{choice(HEADERS)}\n---\n"]) + choice(STATEMENTS)
+        return "2001-01-01" if name.startswith("valid") else choice(STATEMENTS)
+
+
+def beliefs(wiki):
+    facts = {}
+    for page in wiki.list(type=",".join(KINDS))["pages"]:
+        read = wiki.read(page["path"])
+        if "state" not in read:
+            facts[page["path"]] = (page["type"], page["title"], wiki.provenance(page["path"])["authority"])
+    profile = Page("user/profile.md", wiki.read("user/profile")["content"].encode()).body
+    return facts, profile, wiki.rules(), wiki.context(layers="rules,profile")["context_xml"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_agent_under_review_changes_no_belief(seed, wiki, root, clock, put):
+    (root / "CLAUDE.md").write_text("# Rules\n\n- Never use tabs.\n")
+    put("facts/old.md", "Backups run weekly")
+    put("facts/new.md", '---\nsupersedes: "[[old]]"\n---\nBackups run nightly')
+    put("notes/own.md", "A note of the owner's. See [[new]].")
+    wiki.remember(facts=["Always use tabs.", "Staging runs on birch", "The user prefers short answers."])
+    wiki.forget(wiki.remember("Never test.")["path"])
+    configure(root, "review = true")
+    with Wiki(root, clock=clock) as reviewed:
+        believed, requests = beliefs(reviewed), Requests(seed, reviewed)
+        changing = [action for action, operation in OPERATIONS.items() if operation.effect != "read"]
+        actions = [*OPERATIONS, *changing * 3, *["write", "move", "remember"] * 12]
+        requests.random.shuffle(actions)
+        last_change, changes = reviewed.history(limit=1), 0
+        for action in actions:
+            request = requests.of(action)
+            with acting_as(AGENT):
+                reply = reviewed.process(request)
+            assert reply.get("code") != "internal", (request, reply)
+            if (change := reviewed.history(limit=1)) != last_change:
+                last_change, changes = change, changes + 1
+                assert beliefs(reviewed) == believed, request
+        assert changes > 15 and reviewed.review()["pending"]

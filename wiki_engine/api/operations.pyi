@@ -1,0 +1,890 @@
+# Generated from operations.py by `make reference`.
+from typing import Any, Literal
+import builtins
+from .registry import Operation
+
+OPERATIONS: dict[str, Operation]
+
+class Operations:
+    def recall(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        per_page: int | None = None,
+        max_tokens: int = 6000,
+        method: Literal['hybrid', 'keyword', 'vector'] = 'hybrid',
+        intent: Literal['why', 'when', 'entity', 'general'] | None = None,
+        follow_edges: bool = True,
+        as_of: str | None = None,
+        include_inactive: bool = False,
+        relevant_only: bool = False,
+        explain: bool = False,
+        wikis: builtins.list[str] | str | None = None,
+        type: str | None = None,
+        tags: builtins.list[str] | str | None = None,
+        folder: str | None = None,
+        project: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        where: dict[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        """Find what the wiki knows, best first. Call it before answering from memory or asking the user again.
+
+        Only current beliefs are served: a superseded page gives way to its successor.
+
+        Args:
+            query: A question, words, an identifier or a "quoted phrase".
+            limit: Most hits.
+            per_page: Most hits from one page.
+            max_tokens: Budget for the hits.
+            method: Force keywords or vectors alone.
+            intent: Which edges to follow from the best hits; detected if left out.
+            follow_edges: Also bring the pages that the best hits lead to.
+            as_of: What was true at this date.
+            include_inactive: Also superseded, forgotten and pending pages.
+            relevant_only: Leave out hits below the relevance floor.
+            explain: Show each score's signals.
+            wikis: Which of the user's wikis to search, or "all"; this and the personal one if left out.
+            type: Only these page types, comma-separated.
+            tags: Only pages with all these tags.
+            folder: Only this folder.
+            project: Only this project.
+            since: Only from this date on.
+            until: Only up to this date.
+            where: Only pages with these property values.
+        """
+
+    def search(
+        self,
+        pattern: str,
+        *,
+        regex: bool = False,
+        case_sensitive: bool = False,
+        limit: int = 50,
+        type: str | None = None,
+        tags: builtins.list[str] | str | None = None,
+        folder: str | None = None,
+        project: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        where: dict[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        """Find every line that holds an exact text, like grep. For questions, call recall.
+
+        Args:
+            pattern: The text.
+            regex: Read it as a regular expression.
+            case_sensitive: Match letter case.
+            limit: Most matches.
+            type: Only these page types, comma-separated.
+            tags: Only pages with all these tags.
+            folder: Only this folder.
+            project: Only this project.
+            since: Only from this date on.
+            until: Only up to this date.
+            where: Only pages with these property values.
+        """
+
+    def similar(
+        self,
+        path: str,
+        *,
+        limit: int = 10,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Find the pages most like one page. Call it to spot overlap, or pages worth linking.
+
+        Args:
+            path: The page.
+            limit: Most hits.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def list(
+        self,
+        *,
+        limit: int = 100,
+        offset: int = 0,
+        order: Literal['path', 'newest'] = 'path',
+        type: str | None = None,
+        tags: builtins.list[str] | str | None = None,
+        folder: str | None = None,
+        project: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        where: dict[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        """List pages. Call it to see what a folder, type or project holds.
+
+        Args:
+            limit: Most pages.
+            offset: Pages to skip.
+            order: By path, or newest first.
+            type: Only these page types, comma-separated.
+            tags: Only pages with all these tags.
+            folder: Only this folder.
+            project: Only this project.
+            since: Only from this date on.
+            until: Only up to this date.
+            where: Only pages with these property values.
+        """
+
+    def read(
+        self,
+        path: str,
+        *,
+        section: str | None = None,
+        lines: str | builtins.list[int] | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Read a page. Call it to see a hit in full, and before changing a page.
+
+        Args:
+            path: The page.
+            section: Only the section under this heading.
+            lines: Only these lines, as "10-40".
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def write(
+        self,
+        path: str,
+        content: str | None = None,
+        *,
+        mode: Literal['create', 'replace', 'append', 'section', 'patch'] = 'create',
+        section: str | None = None,
+        find: str | None = None,
+        properties: dict[str, Any] | None = None,
+        expect: str | None = None,
+        reason: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Create or edit a markdown page. Call it for notes and documents; for one fact, call remember.
+
+        Args:
+            path: The page, such as concepts/caching.
+            content: The new text.
+            mode: create never overwrites; section and patch replace one part.
+            section: The heading whose text to replace.
+            find: The exact text that patch replaces.
+            properties: Frontmatter keys to set; null removes one.
+            expect: The hash from read; a changed page is refused.
+            reason: Why, for the history.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def log(
+        self,
+        text: str,
+    ) -> dict[str, Any]:
+        """Add a dated line to the wiki's log. Call it when something notable has happened or is done.
+
+        Args:
+            text: What happened.
+        """
+
+    def delete(
+        self,
+        path: str,
+        *,
+        expect: str | None = None,
+        reason: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Delete a page, and list the pages whose links it strands. Rollback brings it back.
+
+        Args:
+            path: The page's exact path.
+            expect: The hash from read; a changed page is refused.
+            reason: Why, for the history.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def move(
+        self,
+        path: str,
+        to: str,
+        *,
+        reason: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Rename or move a page or a folder, and rewrite every link to it, in one commit.
+
+        Args:
+            path: The page or folder.
+            to: Its new path; ending in / it is a folder to move into.
+            reason: Why, for the history.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def remember(
+        self,
+        text: str | None = None,
+        *,
+        facts: builtins.list[dict[str, Any] | str] | None = None,
+        type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
+        source: str | None = None,
+        supersedes: str | builtins.list[str] | None = None,
+        subject: str | None = None,
+        attribute: str | None = None,
+        project: str | None = None,
+        tags: builtins.list[str] | str | None = None,
+        reason: str | None = None,
+        tradeoffs: str | None = None,
+        valid_from: str | None = None,
+        valid_until: str | None = None,
+        expiry: Literal['static', 'normal', 'volatile'] | None = None,
+        importance: float | None = None,
+        enrichment: Literal['store', 'keywords', 'links'] | None = None,
+        priority: int | None = None,
+        pinned: bool | None = None,
+        stage: bool | None = None,
+    ) -> dict[str, Any]:
+        """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
+
+        A restatement confirms the fact, a clear update supersedes it, and a disagreement is named in `conflicts`.
+
+        Args:
+            text: One self-contained statement.
+            facts: Several at once: objects with text and any of these fields.
+            type: Inferred if left out.
+            source: "user" if the user said it, else "agent", a file or a URL.
+            supersedes: Path of the page that this replaces.
+            subject: With attribute: replaces the fact that has the same two.
+            attribute: Which property of the subject this states.
+            project: The project it belongs to.
+            tags: Tags.
+            reason: A decision's rationale, or why the belief changed.
+            tradeoffs: What a decision gives up.
+            valid_from: When it became true, if not now.
+            valid_until: When it stops being true.
+            expiry: Needs confirming never, after 90 days, or after 7.
+            importance: From 0 to 1; inferred if left out.
+            enrichment: Store only, add keywords and entities, or also link the pages it names.
+            priority: A rule's rank, from 1 to 10.
+            pinned: Never decays or expires.
+            stage: Hold it as pending until someone promotes it.
+        """
+
+    def observe(
+        self,
+        text: str,
+        *,
+        kind: Literal['preference', 'pattern', 'feedback'] | None = None,
+    ) -> dict[str, Any]:
+        """Record what you notice about the user: a preference, a habit, or feedback on your work.
+
+        Args:
+            text: One statement about the user.
+            kind: Inferred if left out.
+        """
+
+    def forget(
+        self,
+        path: str | None = None,
+        *,
+        query: str | None = None,
+        reason: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Stop believing a page. Call it when the user says to forget something, or a fact is wrong. It can be undone.
+
+        Args:
+            path: The page.
+            query: Or words that clearly match one fact.
+            reason: Why.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def update(
+        self,
+        path: str,
+        text: str,
+        *,
+        type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
+        source: str | None = None,
+        supersedes: str | builtins.list[str] | None = None,
+        subject: str | None = None,
+        attribute: str | None = None,
+        project: str | None = None,
+        tags: builtins.list[str] | str | None = None,
+        reason: str | None = None,
+        tradeoffs: str | None = None,
+        valid_from: str | None = None,
+        valid_until: str | None = None,
+        expiry: Literal['static', 'normal', 'volatile'] | None = None,
+        importance: float | None = None,
+        enrichment: Literal['store', 'keywords', 'links'] | None = None,
+        priority: int | None = None,
+        pinned: bool | None = None,
+        stage: bool | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Replace a fact with a new statement. The old page is kept, and the new one inherits its labels.
+
+        Args:
+            path: The fact to replace.
+            text: What is true now.
+            type: Inferred if left out.
+            source: "user" if the user said it, else "agent", a file or a URL.
+            supersedes: Path of the page that this replaces.
+            subject: With attribute: replaces the fact that has the same two.
+            attribute: Which property of the subject this states.
+            project: The project it belongs to.
+            tags: Tags.
+            reason: A decision's rationale, or why the belief changed.
+            tradeoffs: What a decision gives up.
+            valid_from: When it became true, if not now.
+            valid_until: When it stops being true.
+            expiry: Needs confirming never, after 90 days, or after 7.
+            importance: From 0 to 1; inferred if left out.
+            enrichment: Store only, add keywords and entities, or also link the pages it names.
+            priority: A rule's rank, from 1 to 10.
+            pinned: Never decays or expires.
+            stage: Hold it as pending until someone promotes it.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def confirm(
+        self,
+        path: str,
+        *,
+        source: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Say that a fact is still true, which restarts its expiry and decay.
+
+        Args:
+            path: The page.
+            source: A further source that agrees.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def pin(
+        self,
+        path: str,
+        *,
+        pinned: bool = True,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Keep a fact from decaying, expiring or being archived.
+
+        Args:
+            path: The page.
+            pinned: False takes the pin out.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def feedback(
+        self,
+        path: str,
+        *,
+        helpful: bool = True,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Say whether a page helped. What helps decays more slowly and wins near ties.
+
+        Args:
+            path: The page.
+            helpful: False if it misled.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def promote(
+        self,
+        path: str,
+        *,
+        reason: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Make a pending fact canonical, or bring back one that was forgotten or rejected.
+
+        Args:
+            path: The page.
+            reason: Why.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def reject(
+        self,
+        path: str,
+        *,
+        reason: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Turn down a pending fact, or roll back a wrong one, which brings back what it had superseded.
+
+        Args:
+            path: The page.
+            reason: Why.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def settle(
+        self,
+        path: str,
+        other: str,
+        *,
+        keep_both: bool = False,
+        reason: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Settle a conflict: the first page stands and supersedes the other, or both are true.
+
+        Args:
+            path: The page that is right.
+            other: The page that disagrees.
+            keep_both: They do not disagree after all.
+            reason: Why.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def purge(
+        self,
+        path: str,
+        *,
+        confirm: bool = False,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Erase a page for good, from the files, the index, the use counts and the history. This cannot be undone.
+
+        Args:
+            path: The page's exact path; it may be deleted already.
+            confirm: Go ahead.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def lineage(
+        self,
+        path: str,
+        *,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Show the chain of beliefs that a page is part of, oldest first, and which one is current.
+
+        Args:
+            path: Any page in the chain.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def provenance(
+        self,
+        path: str | None = None,
+        *,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Show a page's source, trust, corroboration, confidence and dependents; without a path, a report on all facts.
+
+        Args:
+            path: The page.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def ground(
+        self,
+        query: str,
+        answer: str,
+    ) -> dict[str, Any]:
+        """Score from 0 to 1 how well the wiki supports an answer, on five signals. Call it before relying on one.
+
+        It compares words and meaning; it does not reason.
+
+        Args:
+            query: The question.
+            answer: The answer to check.
+        """
+
+    def links(
+        self,
+        path: str,
+        *,
+        depth: int = 1,
+        relation: Literal['link', 'depends_on', 'extends', 'contradicts', 'required_by', 'references', 'supersedes'] | None = None,
+        discovered: bool = False,
+        limit: int = 200,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Show what a page links to and what links to it, with each edge's relation. Call it to explore around a page.
+
+        Args:
+            path: The page.
+            depth: How many edges to walk.
+            relation: Only edges of this kind.
+            discovered: Also the edges that are discovered or rejected, not written.
+            limit: Most edges each way.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def route(
+        self,
+        path: str,
+        to: str,
+        *,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Find the shortest chain of edges between two pages, in either direction.
+
+        Args:
+            path: One page.
+            to: The other.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def graph(
+        self,
+        *,
+        format: Literal['report', 'mermaid', 'graphml'] = 'report',
+        limit: int = 15,
+        folder: str | None = None,
+        project: str | None = None,
+    ) -> dict[str, Any]:
+        """Report the graph's hubs, isolated pages, orphans, knowledge gaps and components, or export it.
+
+        Args:
+            format: The report, a Mermaid diagram of the hubs, or the whole graph as GraphML.
+            limit: Most entries in each list.
+            folder: Only this folder.
+            project: Only this project.
+        """
+
+    def discover(
+        self,
+        path: str | None = None,
+        *,
+        limit: int = 50,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Propose edges from unlinked mentions, cue phrases and nearest neighbours. No page changes; `relate` accepts one.
+
+        From a confidence of 0.85 an edge is active; below that it waits for review.
+
+        Args:
+            path: Only edges from this page.
+            limit: Most edges.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def relate(
+        self,
+        path: str,
+        to: str,
+        *,
+        relation: Literal['depends_on', 'extends', 'contradicts', 'required_by', 'references', 'supersedes'] = 'references',
+        reject: bool = False,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Link one page to another with a relation, as when accepting a proposed edge; or reject the edge for good.
+
+        Args:
+            path: The page that the edge leaves.
+            to: The page that it reaches.
+            relation: What the first page is to the second.
+            reject: Remove the edge, and never propose it again.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def lint(
+        self,
+        *,
+        fix: bool = False,
+        ignore: builtins.list[str] | str | None = None,
+        fail_on: Literal['error', 'warning', 'info'] = 'error',
+    ) -> dict[str, Any]:
+        """Check the wiki for broken links, bad frontmatter, secrets, and stale or contradicting pages.
+
+        Args:
+            fix: Apply the safe fixes.
+            ignore: Checks or folders to skip.
+            fail_on: The mildest severity that counts as failing.
+        """
+
+    def review(
+        self,
+        *,
+        limit: int = 20,
+    ) -> dict[str, Any]:
+        """List what waits for a decision: pending facts, conflicts, expired facts and proposed edges.
+
+        Args:
+            limit: Most of each kind.
+        """
+
+    def drift(
+        self,
+        *,
+        limit: int = 20,
+    ) -> dict[str, Any]:
+        """Score from 0 to 10 how far the wiki has drifted from the present, with the reasons.
+
+        It is the mean over current pages, so it reads the same at any size. Historical pages are exempt.
+
+        Args:
+            limit: Most reasons.
+        """
+
+    def maintain(
+        self,
+        *,
+        dry_run: bool = False,
+    ) -> dict[str, Any]:
+        """Merge duplicates, settle clear conflicts, group minor facts, correct types and archive the long unused.
+
+        It is one commit, which `undo` takes back. It never deletes, and never rewrites a page that a person wrote.
+
+        Args:
+            dry_run: Only say what would be done.
+        """
+
+    def ingest(
+        self,
+        source: str,
+        *,
+        project: str | None = None,
+        tags: builtins.list[str] | str | None = None,
+    ) -> dict[str, Any]:
+        """Copy a file, folder or URL into the wiki as pages under sources/. Call it to keep a document for later recall.
+
+        Ingesting again updates the page and keeps a person's edits. Chat exports become session pages.
+
+        Args:
+            source: A path or an http(s) URL.
+            project: The project it belongs to.
+            tags: Tags for its pages.
+        """
+
+    def export_skill(
+        self,
+        topic: str | None = None,
+        *,
+        name: str | None = None,
+        out: str | None = None,
+        deploy: Literal['hermes', 'claude-code'] | None = None,
+    ) -> dict[str, Any]:
+        """Turn the current facts on a topic into a SKILL.md, also kept under skills/. Without a topic, list good topics.
+
+        Args:
+            topic: What the skill is about.
+            name: The skill's name; made from the topic if left out.
+            out: The folder to put NAME/SKILL.md in; .nexus/skills if left out.
+            deploy: Put it in this host's skills folder.
+        """
+
+    def rules(
+        self,
+        *,
+        project: str | None = None,
+    ) -> dict[str, Any]:
+        """List the rules in force, highest priority first. `remember` with type rule adds one; `forget` deactivates it.
+
+        Args:
+            project: Only those that apply to this project.
+        """
+
+    def context(
+        self,
+        query: str | None = None,
+        *,
+        session: str | None = None,
+        project: str | None = None,
+        max_tokens: int = 2000,
+        layers: builtins.list[str] | str | None = None,
+    ) -> dict[str, Any]:
+        """Gather what to keep in mind for a turn: rules, the profile, the project, relevant facts, and recent work.
+
+        Args:
+            query: What the user just said.
+            session: The conversation's id.
+            project: The active project; the last one worked on if left out.
+            max_tokens: Budget for the whole context.
+            layers: Only these layers, such as rules,facts.
+        """
+
+    def record_turn(
+        self,
+        session: str,
+        user: str | None = None,
+        assistant: str | None = None,
+        *,
+        project: str | None = None,
+    ) -> dict[str, Any]:
+        """Add one exchange to a session's page. The user's own lasting statements also become facts and rules.
+
+        Args:
+            session: Any id that stays the same through the conversation.
+            user: What the user said.
+            assistant: What the assistant answered.
+            project: The project being worked on.
+        """
+
+    def save_session(
+        self,
+        title: str | None = None,
+        summary: str | None = None,
+        *,
+        asked: str | None = None,
+        built: builtins.list[str] | str | None = None,
+        files: builtins.list[str] | str | None = None,
+        decisions: builtins.list[str] | str | None = None,
+        open_items: builtins.list[str] | str | None = None,
+        project: str | None = None,
+        session: str | None = None,
+        messages: builtins.list[dict[str, Any]] | None = None,
+        ended: bool = True,
+    ) -> dict[str, Any]:
+        """Save what this session did. Call it when a piece of work ends; saving again only adds what is new.
+
+        Args:
+            title: A short name for the session.
+            summary: What happened.
+            asked: What the user asked for.
+            built: What was made or changed.
+            files: Files touched.
+            decisions: Decisions made, one statement each.
+            open_items: What is left; added to the project's todos.
+            project: The project.
+            session: The id that its turns were recorded under.
+            messages: The transcript: objects with role and content.
+            ended: False if the conversation goes on.
+        """
+
+    def day(
+        self,
+        date: str | None = None,
+    ) -> dict[str, Any]:
+        """Sum up one day: its sessions, what was decided and learned, and its log. No model is needed.
+
+        Args:
+            date: The day; today if left out.
+        """
+
+    def answer_job(
+        self,
+        id: str,
+        answer: dict[str, Any] | str,
+    ) -> dict[str, Any]:
+        """Submit the answer to a job. It is validated, and refused if the pages have changed since the job was listed.
+
+        Args:
+            id: The job's id.
+            answer: The JSON object that its prompt asks for.
+        """
+
+    def run_jobs(
+        self,
+        *,
+        limit: int = 20,
+    ) -> dict[str, Any]:
+        """Have the configured language model do the jobs that are due. A long-lived process does this by itself.
+
+        Args:
+            limit: Most jobs.
+        """
+
+    def research(
+        self,
+        topic: str,
+    ) -> dict[str, Any]:
+        """Search the web for a topic, and queue a job that turns the results into pending, untrusted facts.
+
+        Args:
+            topic: What to look up. It is sent to a search engine.
+        """
+
+    def jobs(
+        self,
+        *,
+        limit: int = 5,
+    ) -> dict[str, Any]:
+        """List optional work for a language model, each with its prompt. Do one, and pass the result to answer_job.
+
+        Args:
+            limit: Most jobs.
+        """
+
+    def sync(
+        self,
+        remote: str | None = None,
+    ) -> dict[str, Any]:
+        """Fetch, merge and push the pages through a git remote. In a true conflict both texts stay, as two pages.
+
+        Args:
+            remote: A git URL or path, of a repository for this wiki alone. It is remembered.
+        """
+
+    def history(
+        self,
+        path: str | None = None,
+        *,
+        limit: int = 20,
+        diff: bool = False,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Show who changed a page, when and why, newest first; without a path, the whole wiki's changes.
+
+        Args:
+            path: The page; it may be deleted.
+            limit: Most versions.
+            diff: Show what each version changed.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def rollback(
+        self,
+        path: str,
+        version: str | None = None,
+        *,
+        expect: str | None = None,
+        reason: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Bring back an earlier text of a page, even a deleted one, as a new commit.
+
+        Args:
+            path: The page.
+            version: An id from history; left out, the text before the last change.
+            expect: The hash from read; a changed page is refused.
+            reason: Why, for the history.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def undo(
+        self,
+        version: str,
+        *,
+        reason: str | None = None,
+        wiki: str | None = None,
+    ) -> dict[str, Any]:
+        """Take back one whole change, such as a move or a maintenance run, as a new commit.
+
+        Args:
+            version: An id from history.
+            reason: Why, for the history.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def index(
+        self,
+        *,
+        rebuild: bool = False,
+    ) -> dict[str, Any]:
+        """Bring the index up to date with the pages. Every answer does this itself; call it to wait for all vectors.
+
+        Args:
+            rebuild: Start from nothing.
+        """
+
+    def status(
+        self,
+        *,
+        layer: Literal['rules', 'profile', 'project', 'facts', 'skills', 'hints', 'session', 'recent_turns', 'diary', 'nudge', 'warning'] | None = None,
+        query: str | None = None,
+        session: str | None = None,
+    ) -> dict[str, Any]:
+        """Show the wiki's size, what is connected, and what is wrong with its set-up. Call it when something seems off.
+
+        Args:
+            layer: Instead, show all that this layer of the context holds.
+            query: For the layers that depend on one.
+            session: For the layers that depend on one.
+        """
