@@ -25,7 +25,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"6/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"7/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage
@@ -43,6 +43,7 @@ create table pages (
 );
 create index pages_words on pages (words);
 create table credits (words text primary key, agent text) without rowid;
+create index pages_title on pages (title collate nocase);
 create index pages_type on pages (type);
 create index pages_hidden on pages (state) where state != 'canonical';
 create table page_terms (page integer primary key, names blob, anchors text, terms blob);

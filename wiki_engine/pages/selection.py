@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .page import content_hash
 from .patterns import GitPatterns, Patterns, obsidian_filters, read_gitignore, steps, template_folders
-from .settings import current_exclude
+from .settings import current_lists
 
 IGNORE_FILE = ".gitignore"
 CONFLICT_SIGN = "onflict"  # in the name of every conflict copy, and far quicker to look for than the pattern
@@ -77,7 +77,7 @@ class Selection:
         self.folder = folder
         # Git ignores letter case where the disk does.
         self._ignores_case = os.path.exists(f"{root}/.NEXUS")
-        self._exclude = GitPatterns(current_exclude(root), "", self._ignores_case)
+        self._exclude = GitPatterns(current_lists(root)["exclude"], "", self._ignores_case)
         self._obsidian: list[tuple[Patterns, Reason]] = [(template_folders(folder), Reason.TEMPLATES)]
         # Someone who opens the wiki's own folder in Obsidian, and hides sessions there, still wants them remembered.
         if not folder.is_relative_to(root / ".nexus"):

@@ -1,4 +1,4 @@
-"""Where a wiki is, and its settings: the user's own, then the wiki's, then the environment."""
+"""A wiki's settings: the user's own, then the wiki's, then the environment."""
 
 import os
 import shlex
@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from .caller import notify
-from .errors import InvalidError, NotFoundError
+from .errors import InvalidError
 from .frontmatter import as_list
-from .worktrees import in_main_worktree
+from .roots import find_root as find_root
+from .roots import shared_root as shared_root
 
 FORMAT = 1
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 # A user who has chosen one of these for themselves keeps it in a cloned wiki too.
 _PRIVATE = {"capture": False, "mask_personal": True, "review": True, "private_from_git": True}
-# The wiki's patterns come first and the user's own after them, so that the user's have the last word.
-_JOINED = ("exclude", "never_send")
+# These lists add up. The wiki's entries come first, so that the user's own patterns have the last word.
+_JOINED = ("exclude", "never_send", "title_keys", "date_keys")
 
 
 def _own(default: Any) -> Any:
@@ -80,33 +81,10 @@ def user_config() -> Path:
     return user_config_path("nexus-wiki", appauthor=False) / "config.toml"
 
 
-def find_root(root: str | os.PathLike[str] | None) -> Path:
-    named = root or os.environ.get("NEXUS_WIKI_ROOT")
-    start = Path(named or ".").expanduser().resolve()
-    for folder in [start] if named else [start, *start.parents]:
-        if ((shared := shared_root(folder)) / ".nexus").is_dir():
-            return shared
-    raise NotFoundError(
-        f"There is no wiki at {start}. Run `nexus-wiki init` there (`init --here` adopts existing notes), "
-        "or pass --root."
-    )
-
-
-def shared_root(folder: Path) -> Path:
-    """The folder itself or, in a second git worktree, its counterpart in the main one if that holds a wiki.
-
-    A worktree whose wiki has a history of its own keeps it, or what it remembers would be lost from sight.
-    """
-    if (folder / ".nexus" / "history.git").exists():
-        return folder
-    counterpart = in_main_worktree(folder)
-    return counterpart if counterpart and (counterpart / ".nexus").is_dir() else folder
-
-
 def load_settings(root: Path) -> Settings:
     own = _values_in(user_config())
     values = own | _allowed(root, _values_in(_wiki_config(root)), own) | _environment()
-    values |= {name: _joined(root, name) for name in _JOINED}
+    values |= current_lists(root)
     settings = Settings(root, **values)
     _check_inside(root, "pages", settings.pages)
     return settings
@@ -145,16 +123,15 @@ def _environment() -> dict[str, Any]:
     return values
 
 
-def current_exclude(root: Path) -> tuple[str, ...]:
-    """The `exclude` setting as the files have it at this moment, so that a running server obeys a change at once."""
-    return _joined(root, "exclude")
-
-
-def _joined(root: Path, name: str) -> tuple[str, ...]:
-    variable = f"NEXUS_WIKI_{name.upper()}"
-    given = [(str(file), _read(file).get(name)) for file in (_wiki_config(root), user_config())]
-    given.append((variable, os.environ.get(variable)))
-    return tuple(item for origin, value in given if value for item in _convert(_SETTINGS[name], value, origin))
+def current_lists(root: Path) -> dict[str, tuple[str, ...]]:
+    """The settings that add up, as the files have them at this moment, so that a running server obeys a change."""
+    tables = {str(file): _read(file) for file in (_wiki_config(root), user_config())}
+    tables["the environment"] = {name: os.environ.get(f"NEXUS_WIKI_{name.upper()}") for name in _JOINED}
+    lists: dict[str, tuple[str, ...]] = dict.fromkeys(_JOINED, ())
+    for origin, table in tables.items():
+        for name in filter(table.get, _JOINED):
+            lists[name] += _convert(_SETTINGS[name], table[name], origin)
+    return lists
 
 
 def _read(file: Path) -> dict[str, Any]:

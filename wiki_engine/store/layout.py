@@ -5,7 +5,8 @@ from pathlib import Path
 from ..pages import templates
 from ..pages.errors import ConflictError
 from ..pages.kinds import FOLDER_TYPES
-from ..pages.settings import FORMAT, load_settings, shared_root
+from ..pages.roots import shared_root
+from ..pages.settings import FORMAT, load_settings
 from .private import keep_folders_from_git
 
 # Only the pages and the settings belong in a surrounding repository.
