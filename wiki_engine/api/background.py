@@ -2,31 +2,66 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from ..editing import sync
 from ..index.watcher import Watcher
+from ..models import llm
 from ..pages import caller
+from ..pages.errors import NotFoundError
 from ..store.store import Store
 from ..upkeep import jobs, maintenance
 
 QUIET_SECONDS = 0.5  # an editor's burst of saves becomes one commit
+RETRY_SECONDS = 30  # after a failure, or while another process does the filling
+FILL_SECONDS = 1  # of embedding, between two looks at what has changed
+STOP_SECONDS = 3
 Task = tuple[float, Callable[[Store], object]]
 
 
 def upkeep_tasks(store: Store) -> list[Task]:
     tasks: list[Task] = [(maintenance.EVERY_SECONDS, maintenance.when_due)]
-    if store.settings.llm_url:
+    if llm.is_configured(store.settings):
         tasks.append((jobs.EVERY_SECONDS, jobs.run_jobs))
     if store.settings.sync_minutes:
-        tasks.append(
-            (store.settings.sync_minutes * 60, lambda store: sync.remembered_remote(store) and sync.sync(store))
-        )
+        tasks.append((store.settings.sync_minutes * 60, _sync_if_shared))
     return tasks
 
 
+def _sync_if_shared(store: Store) -> None:
+    if sync.remembered_remote(store):
+        sync.sync(store)
+
+
+def _load_models(store: Store) -> None:
+    if store.vectors.embedder() and store.vectors.transformer.has_vectors():
+        store.vectors.transformer.model()
+
+
+def _filled_wikis(store: Store) -> Iterator[Store]:
+    """The personal wiki seldom has a long-lived process of its own."""
+    yield store
+    with suppress(NotFoundError):
+        if store.wikis.personal is not store:
+            yield store.wikis.personal
+
+
+def _fill_some(store: Store) -> bool:
+    """The first tier, then the second. Returns whether anything was done."""
+    vectors = store.vectors
+    if vectors.fill(FILL_SECONDS):
+        return True
+    return not vectors.problem and vectors.transformer.fill_behind(FILL_SECONDS)
+
+
+def _is_embedded(store: Store) -> bool:
+    vectors = store.vectors
+    return vectors.is_off or not (vectors.missing() or vectors.transformer.waiting())
+
+
 class Background:
-    """Keeps the index current, and runs each timed task on a thread of its own. Idle, the threads only wait."""
+    """Keeps the index current and embedded, and runs each timed task on its own thread. Idle, they only wait."""
 
     def __init__(self, store: Store, tasks: list[Task], report: Callable[[dict[str, int]], None] | None) -> None:
         self._store, self._report = store, report
@@ -38,25 +73,24 @@ class Background:
             thread.start()
 
     def _index(self) -> None:
-        store, timeout = self._store, None
         # Loading the model can be slow, and must hold up neither indexing nor a request.
-        threading.Thread(target=self._guarded, args=(lambda store: store.vectors.embedder(),), daemon=True).start()
+        threading.Thread(target=self._guarded, args=(_load_models,), daemon=True).start()
         while not self._stopped.is_set():
             self._changed.clear()
-            timeout = None if self._guarded(self._catch_up) else 30
+            timeout = None if self._guarded(self._catch_up) else RETRY_SECONDS
             self._changed.wait(timeout)
             self._stopped.wait(QUIET_SECONDS)
-        store.db.close()
+        self._store.db.close()
 
     def _catch_up(self, store: Store) -> bool:
         """Returns whether all is done, so that only an event need wake this thread."""
-        counts = store.catch_up()
-        if counts and self._report:
-            self._report(dict(counts))
-        while store.vectors.fill(seconds=2) and not self._stopped.is_set():
-            store.catch_up()
-        is_embedded = store.settings.model.lower() == "none" or not store.vectors.missing()
-        return is_embedded and bool(store.watcher and store.watcher.is_running)
+        is_filling = True
+        while is_filling and not self._stopped.is_set():
+            counts = store.catch_up()
+            if counts and self._report:
+                self._report(dict(counts))
+            is_filling = any(_fill_some(wiki) for wiki in _filled_wikis(store))
+        return _is_embedded(store) and bool(store.watcher and store.watcher.is_running)
 
     def _repeat(self, seconds: float, task: Callable[[Store], object]) -> None:
         while not self._stopped.wait(seconds):
@@ -74,7 +108,7 @@ class Background:
     def stop(self) -> None:
         self._stopped.set()
         self._changed.set()
-        deadline = time.monotonic() + 3
+        deadline = time.monotonic() + STOP_SECONDS
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
         watcher, self._store.watcher = self._store.watcher, None

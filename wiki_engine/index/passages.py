@@ -102,11 +102,8 @@ def count_pages_matching(db: Database, expression: str) -> int:
     return int(db.column(sql, expression)[0])
 
 
-def among(chosen: PageFilter) -> tuple[str, tuple[Any, ...]]:
-    """A filter on pages as `Vectors.nearest` takes it."""
-    if chosen == EVERY_PAGE:
-        return "", ()
-    return f"select s.id from pages p cross join passages s on s.page = p.id where {chosen.sql}", chosen.values
+def page_of(passage: int) -> int:
+    return passage >> PAGE_BITS
 
 
 def passages_by_id(db: Database, ids: Iterable[int]) -> list[PassageRow]:
@@ -116,6 +113,13 @@ def passages_by_id(db: Database, ids: Iterable[int]) -> list[PassageRow]:
 def passage_at(db: Database, page: int, position: int) -> PassageRow | None:
     rows = db.rows(f"{_WITH_VECTOR} where page = ? and position = ?", page, position)
     return rows[0] if rows else None
+
+
+def next_turn(db: Database, turn: PassageRow) -> PassageRow | None:
+    """The first passage after this turn that someone else said."""
+    sql = f"{_WITH_VECTOR} where page = ? and position > ? and speaker != ? order by position limit 1"
+    rows = db.rows(sql, turn["page"], turn["position"], turn["speaker"])
+    return rows[0] if rows and rows[0]["speaker"] else None
 
 
 def opening_texts(db: Database, ids: Iterable[int]) -> dict[str, str]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
+from typing import TYPE_CHECKING
 
 from .database import Database
+from .where import EVERY_PAGE, PageFilter
 
 if TYPE_CHECKING:
     import numpy as np
@@ -42,8 +44,8 @@ def page_means(pages: Sequence[int], stored: Sequence[tuple[int, bytes]], width:
 
     row_of = {page: row for row, page in enumerate(pages)}
     sums = np.zeros((len(pages), width), np.float32)
-    for page, blob in stored:
-        sums[row_of[page]] += unit_rows([blob], width)[0]
+    for page, rows in groupby(stored, key=lambda row: row[0]):
+        sums[row_of[page]] += unit_rows([blob for _, blob in rows], width).sum(axis=0)
     return unit(sums)
 
 
@@ -73,13 +75,13 @@ class Signs:
         if not self.db.knn_problem:
             self.db.each(f"delete from {self.table} where rowid = ?", [(id_,) for id_ in ids])
 
-    def nearest(self, vector: np.ndarray, count: int, among: str = "", values: tuple[Any, ...] = ()) -> list[int]:
-        """The ids of the nearest passages. `among` selects the ids to choose from, before the search."""
+    def nearest(self, vector: np.ndarray, count: int, chosen: PageFilter) -> list[int]:
+        """The ids of the nearest passages. The filter applies before the search."""
         import numpy as np
 
         if self.db.knn_problem or not vector.any():
             return []
         sql = f"select rowid from {self.table} where signs match vec_bit(?) and k = ?"
-        if among:
-            sql += f" and rowid in ({among})"
-        return self.db.column(sql, np.packbits(vector > 0).tobytes(), min(count, MOST_NEAREST), *values)
+        if chosen != EVERY_PAGE:
+            sql += f" and rowid in (select s.id from pages p cross join passages s on s.page = p.id where {chosen.sql})"
+        return self.db.column(sql, np.packbits(vector > 0).tobytes(), min(count, MOST_NEAREST), *chosen.values)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..models.embedders import Embedder, TokenEmbedder, load_embedder
 from ..models.endpoint import EndpointEmbedder
@@ -19,6 +19,7 @@ from .loading import Loader
 from .second_tier import SecondTier
 from .signs import Signs, page_means, to_blobs, unit
 from .signs import unit_rows as unit_rows
+from .where import EVERY_PAGE, PageFilter
 
 if TYPE_CHECKING:
     import numpy as np
@@ -31,6 +32,7 @@ _UNRELATED = [
     "Compile with warnings enabled", "Her violin needs tuning", "Volcanic ash grounded flights",
 ]  # fmt: skip
 
+Found = TypeVar("Found")
 Embed = Callable[[list[str]], Any]
 
 
@@ -164,6 +166,13 @@ class Vectors:
                 progress("Embedding passages", total - self.missing(), total)
         return self.embedded - before
 
+    def catch_up(self, is_watched: bool) -> None:
+        """Give new passages their vectors before an answer. A slow embedder gets a second, or none beside a watcher."""
+        if not is_watched:
+            self.fill(seconds=1, is_hurried=True)
+        elif isinstance(self.embedder(wait=0), TokenEmbedder):
+            self.fill()
+
     def fill_if_quick(self) -> None:
         """Only a model that is loaded and quick may work while the wiki is locked."""
         if isinstance(self._loader.model, TokenEmbedder):
@@ -213,17 +222,13 @@ class Vectors:
         db.each("insert or replace into vectors values (?, ?)", fresh)
         self._signs.add(fresh)
 
-    def start_nearest(self, *arguments: Any) -> Callable[[], list[int]]:
-        """`nearest` on a second core, while the caller searches by keywords."""
+    def aside(self, search: Callable[[], Found], otherwise: Found) -> Callable[[], Found]:
+        """Start a search of the index on a second core. The function that is returned waits for its result."""
+        return self._searcher.submit(lambda: search() if self._db.connect() else otherwise).result
 
-        def search() -> list[int]:
-            return self.nearest(*arguments) if self._db.connect() else []
-
-        return self._searcher.submit(search).result
-
-    def nearest(self, vector: np.ndarray, count: int, among: str = "", values: tuple[Any, ...] = ()) -> list[int]:
-        """The ids of the nearest passages. `among` selects the ids to choose from, before the search."""
-        return self._signs.nearest(vector, count, among, values) if self._db.get("knn") else []
+    def nearest(self, vector: np.ndarray, count: int, chosen: PageFilter = EVERY_PAGE) -> list[int]:
+        """The ids of the nearest passages."""
+        return self._signs.nearest(vector, count, chosen) if self._db.get("knn") else []
 
     def close(self) -> None:
         self._searcher.submit(self._db.close).result()

@@ -1,26 +1,39 @@
 """The operations that find pages by what they are about: recall and similar."""
 
 import json
+import math
 from collections import Counter
-from typing import Annotated, Literal, Unpack
+from typing import Annotated, NotRequired, Unpack
 
 from ..index import where
 from ..index.passages import corpus_size, frequencies, rarity
-from ..index.where import Filters, end_of
+from ..index.where import Filters
 from ..models.llm import ask
+from ..pages import dates
 from ..pages.caller import notify
 from ..pages.errors import WikiError
 from ..pages.fields import Between, Limit
 from ..pages.frontmatter import as_list
 from ..pages.terms import STOP_WORDS, content_stems, stem, words
 from ..store.masked import masked
-from ..store.store import Reply, Store
-from .hits import Hit, describe, within_budget
+from ..store.store import Store
+from .budget import Hits, within_budget
+from .hits import Hit, describe
 from .query import Intent, parse_query
+from .search import FLOOR, Method, Search
 
 REPHRASE_SECONDS = 3
-Method = Literal["hybrid", "keyword", "vector"]
+REPHRASED_CHARS = 300
+# A page's likes are found by its most telling words, of the commonest in its opening.
+SAMPLE_CHARS, COMMON_WORDS, TELLING_WORDS = 20_000, 100, 24
+TOKENS_PER_SIMILAR = 300
 Budget = Annotated[int, Between(20, 1_000_000)]
+Offset = Annotated[int, Between(0, 2000)]
+
+
+class Recalled(Hits):
+    relevant: bool
+    total: NotRequired[int]  # with `offset`: at least this many hits can be paged through
 
 
 def recall(
@@ -28,6 +41,7 @@ def recall(
     query: str,
     *,
     limit: Limit = 10,
+    offset: Offset | None = None,
     per_page: Limit | None = None,
     max_tokens: Budget = 6000,
     method: Method = "hybrid",
@@ -39,7 +53,7 @@ def recall(
     explain: bool = False,
     wikis: list[str] | str | None = None,
     **filters: Unpack[Filters],
-) -> Reply:
+) -> Recalled:
     """Find what the wiki knows, best first. Call it before answering from memory or asking the user again.
 
     Only current beliefs are served: a superseded page gives way to its successor.
@@ -47,6 +61,7 @@ def recall(
     Args:
         query: A question, words, an identifier or a "quoted phrase".
         limit: Most hits.
+        offset: Hits to skip.
         per_page: Most hits from one page.
         max_tokens: Budget for the hits.
         method: Force keywords or vectors alone.
@@ -58,36 +73,47 @@ def recall(
         explain: Show each score's signals.
         wikis: Which of the user's wikis to search, or "all"; this and the personal one if left out.
     """
-    from .ranking import FLOOR, Search, rank_across
+    from .ranking import rank_across
 
-    moment = end_of(as_of) if as_of else None
+    moment = dates.span(as_of).last if as_of else None
+    now = store.now if moment is None else moment
     layers = store.wikis.searched(as_list(wikis))
+    start = offset or 0
 
     def find(text: str) -> list[Hit]:
-        asked = parse_query(text, store.now if moment is None else moment, intent)
-        scope = where.from_request(filters)
-        return rank_across(
-            layers, Search(asked, scope, limit, per_page, method, moment, include_inactive, follow_edges)
+        search = Search(
+            parse_query(text, now, intent),
+            where.from_request(filters),
+            limit=limit if offset is None else start + limit + 1,  # one more shows whether there is a next page
+            per_page=per_page,
+            method=method,
+            as_of=moment,
+            include_inactive=include_inactive,
+            follow_links=follow_edges,
+            least_relevance=FLOOR if relevant_only else 0,
         )
+        return rank_across(layers, search)
 
     hits = find(query)
-    if not any(hit.relevance >= FLOOR for hit in hits) and (clearer := _rephrased(store, query)):
-        others = find(clearer)
-        if any(hit.relevance >= FLOOR for hit in others):
-            hits = others
-            notify(f"Nothing matched as asked; these hits are for: {clearer}")
-    is_relevant = any(hit.relevance >= FLOOR for hit in hits)
-    if relevant_only:
-        hits = [hit for hit in hits if hit.relevance >= FLOOR]
-    if hits and not is_relevant:
+    if not _any_relevant(hits) and (clearer := _rephrased(store, query)) and _any_relevant(others := find(clearer)):
+        hits = others
+        notify(f"Nothing matched as asked; these hits are for: {clearer}")
+    if hits and not _any_relevant(hits):
         notify("Nothing in the wiki is clearly about this; these are only the nearest passages.")
-    described = [describe(hit, store.now if moment is None else moment, explain) for hit in hits]
-    return within_budget(described, max_tokens, content_stems(query)) | {"relevant": is_relevant}
+    shown = [describe(hit, now, explain) for hit in hits[start : start + limit]]
+    reply: Recalled = {**within_budget(shown, max_tokens, content_stems(query)), "relevant": _any_relevant(hits)}
+    if offset is not None:
+        reply["total"] = len(hits)
+    return reply
+
+
+def _any_relevant(hits: list[Hit]) -> bool:
+    return any(hit.relevance >= FLOOR for hit in hits)
 
 
 def _rephrased(store: Store, query: str) -> str:
     """A language model's clearer wording, if one is set up and answers in time."""
-    if not store.settings.llm_url:
+    if not store.settings.llm_url or store.settings.llm_command:  # a command takes too long to start
         return ""
     prompt = (
         "Rewrite this search query with clearer keywords: "
@@ -97,23 +123,28 @@ def _rephrased(store: Store, query: str) -> str:
         clearer = ask(store.settings, prompt, REPHRASE_SECONDS).get("query")
     except WikiError:
         return ""
-    return " ".join(clearer.split())[:300] if isinstance(clearer, str) else ""
+    return " ".join(clearer.split())[:REPHRASED_CHARS] if isinstance(clearer, str) else ""
 
 
-def similar(store: Store, path: str, *, limit: Limit = 10) -> Reply:
+def similar(store: Store, path: str, *, limit: Limit = 10) -> Hits:
     """Find the pages most like one page. Call it to spot overlap, or pages worth linking.
 
     Args:
         path: The page.
         limit: Most hits.
     """
-    from .ranking import Search, rank
+    from .ranking import rank
 
     page = store.page(store.locate(path))
-    counts = Counter(word for word in words(f"{page.title} {page.body[:20_000]}") if word not in STOP_WORDS)
-    common = dict(counts.most_common(100))
-    spread, total = frequencies(store.db, [stem(word) for word in common]), corpus_size(store.db).passages
-    telling = sorted(common, key=lambda word: -(common[word] ** 0.5) * rarity(spread[stem(word)], total))[:24]
+    telling = _telling_words(store, f"{page.title} {page.body[:SAMPLE_CHARS]}")
     query = parse_query(" ".join(telling) or page.title, store.now, "general")
     hits = rank(store, Search(query, ~where.at_paths([page.path]), limit, per_page=1, follow_links=False))
-    return within_budget([describe(hit, store.now) for hit in hits], 300 * limit, query.stems)
+    return within_budget([describe(hit, store.now) for hit in hits], TOKENS_PER_SIMILAR * limit, query.stems)
+
+
+def _telling_words(store: Store, text: str) -> list[str]:
+    """The words that are frequent in a text and rare in the wiki."""
+    counts = dict(Counter(word for word in words(text) if word not in STOP_WORDS).most_common(COMMON_WORDS))
+    in_wiki, total = frequencies(store.db, [stem(word) for word in counts]), corpus_size(store.db).passages
+    weights = {word: math.sqrt(count) * rarity(in_wiki[stem(word)], total) for word, count in counts.items()}
+    return sorted(weights, key=lambda word: -weights[word])[:TELLING_WORDS]

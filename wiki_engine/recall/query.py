@@ -7,11 +7,12 @@ from typing import Literal
 from ..pages import limits
 from ..pages.errors import InvalidError
 from ..pages.terms import STOP_WORDS, analyse, fold, prefixes, words
-from .periods import find_period
+from .periods import Period, find_period
 
 Intent = Literal["why", "when", "entity", "general"]
 
 MAX_TERMS = 96
+LONGEST_NAME = 250
 MAX_PHRASES, MAX_PHRASE_TERMS = 8, 32
 _FIRST_CHINESE = "\u3400"
 _IDENTIFIER = re.compile(r"\w[_/]\w|[a-z]{2}[A-Z][a-z]|\w\.\w{2}|\d\.\d|[A-Za-z]-?\d|\w(?:\+\+|#|::|\(\))|(?<!\S)--\w")
@@ -32,12 +33,8 @@ class Query:
     phrases: list[list[str]]  # the stems of each quoted phrase and identifier
     names: list[str]  # what a page would be called if the query asked for it by name
     is_identifier: bool
-    period: tuple[float, float] | None
+    period: Period | None
     intent: Intent
-
-    @property
-    def extras(self) -> list[str]:
-        return self.prefixes
 
 
 def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
@@ -63,7 +60,7 @@ def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
         phrases=[phrase for phrase in phrases if phrase],
         names=names,
         is_identifier=len(identifiers) * 2 >= len(content),
-        period=period and (period.first, period.last),
+        period=period,
         intent=intent,
     )
 
@@ -74,6 +71,8 @@ def _intent(text: str) -> Intent:
 
 
 def _names(text: str) -> list[str]:
+    if len(text) > LONGEST_NAME:
+        return []
     bare = text.strip("\"'“”«»[]`?!. ")
     subject = _ASKS_ABOUT.sub("", bare)
     names = [text, bare, subject, re.sub(r"(?i)^(?:the|an?) ", "", subject)]

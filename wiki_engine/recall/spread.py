@@ -5,6 +5,7 @@ in time, facts that name the same things, and the nearest facts in meaning.
 """
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,36 +29,50 @@ SHARES = {
     "general": {"entity": 0.75, "causal": 0.5},
 }
 SEEDS, DEPTH, FAN = 3, 3, 5
+SEED_RELEVANCE = 0.3  # a hit with less leads nowhere
+ANSWERING_SHARE = 0.98  # in place of the edge's share, for a step that answers more of the question
+CITED, MENTIONED = 0.7, 0.6  # the strength of a citation beside a cause, and of a mention beside a subject
+NAMES = 4  # of one fact are followed
+COMMON_NAME = 200  # a name in more passages than this joins nothing
 
 Edges = Iterator[tuple[Record, float, str]]
 
 
+class Step(NamedTuple):
+    hit: Hit
+    unanswered: set[str]  # the query's stems that no page on the way here holds
+
+
 def spread(store: Store, query: Query, hits: list[Hit], contested: set[str]) -> list[Hit]:
     """Hits for the pages reached. `hits` are best first, and one that lost a conflict leads nowhere."""
-    seeds = [hit for hit in hits[: 2 * SEEDS] if not hit.is_outranked and hit.relevance >= 0.3][:SEEDS]
+    seeds = [hit for hit in hits[: 2 * SEEDS] if not hit.is_outranked and hit.relevance >= SEED_RELEVANCE][:SEEDS]
     visited = {hit.page.path for hit in seeds[:1]}
-    frontier = [(hit, _unanswered(set(query.stems), hit)) for hit in seeds]
+    frontier = [Step(hit, _unanswered(set(query.stems), hit)) for hit in seeds]
     reached: list[Hit] = []
     for _ in range(DEPTH):
-        steps = []
-        for origin, unanswered in frontier:
-            for kind, share in SHARES[query.intent].items():
-                for page, strength, label in _FOLLOW[kind](store, origin, query):
-                    if page.path in visited or page.path == origin.page.path:
-                        continue
-                    if page.path in contested and not _stands(store, page):
-                        continue
-                    hit = first_hit(store.db, page, {}, origin.relevance * share)
-                    # A step that answers more of the question is worth more than one that only goes on.
-                    answered = unanswered - _unanswered(unanswered, hit)
-                    hit.add("graph", origin.score * strength * (share + (0.98 - share) * bool(answered)))
-                    hit.via = f"{label} {origin.page.path}"
-                    steps.append((hit, unanswered - answered))
-        steps.sort(key=lambda step: -step[0].score)
-        reached += [hit for hit, _ in steps]
-        frontier = [step for step in steps if step[1] and step[0].is_fact][:SEEDS]
-        visited.update(hit.page.path for hit, _ in frontier)
+        steps = [
+            step
+            for origin, unanswered in frontier
+            for step in _steps_from(store, query, origin, unanswered)
+            if step.hit.page.path not in visited
+            and (step.hit.page.path not in contested or _stands(store, step.hit.page))
+        ]
+        steps.sort(key=lambda step: -step.hit.score)
+        reached += [step.hit for step in steps]
+        frontier = [step for step in steps if step.unanswered and step.hit.is_fact][:SEEDS]
+        visited.update(step.hit.page.path for step in frontier)
     return reached
+
+
+def _steps_from(store: Store, query: Query, origin: Hit, unanswered: set[str]) -> Iterator[Step]:
+    for kind, share in SHARES[query.intent].items():
+        for page, strength, label in _FOLLOW[kind](store, origin, query):
+            if page.path != origin.page.path:
+                hit = first_hit(store.db, page, {}, origin.relevance * share)
+                left = _unanswered(unanswered, hit)
+                hit.add("graph", origin.score * strength * (share if left == unanswered else ANSWERING_SHARE))
+                hit.via = f"{label} {origin.page.path}"
+                yield Step(hit, left)
 
 
 def _unanswered(stems: set[str], hit: Hit) -> set[str]:
@@ -76,7 +91,7 @@ def _causal(store: Store, hit: Hit, query: Query) -> Edges:
     is_explaining = query.intent == "why" and hit.page.type == "decision"
     cited = links.targets(store.db, path, "link", "references") if is_explaining else []
     for page in records(store.db, where.at_paths([*causes, *cited][: 2 * FAN]), "path"):
-        yield (page, 1, "cause of") if page.path in causes else (page, 0.7, "cited by")
+        yield (page, 1, "cause of") if page.path in causes else (page, CITED, "cited by")
 
 
 def _temporal(store: Store, hit: Hit, query: Query) -> Edges:
@@ -87,17 +102,17 @@ def _temporal(store: Store, hit: Hit, query: Query) -> Edges:
 
 def _entity(store: Store, hit: Hit, query: Query) -> Edges:
     """Facts about the things that a fact names. Those that open with the name are about it, not merely near it."""
-    for name in entities(hit.passage["text"], loosely=True)[:4] if hit.is_fact else []:
+    for name in entities(hit.passage["text"], loosely=True)[:NAMES] if hit.is_fact else []:
         stems = [stem(word) for word in words(name)]
         if not stems or (set(content_stems(name)) <= set(query.stems) and query.intent != "entity"):
             continue
-        if min(frequencies(store.db, stems).values()) > 200:
+        if min(frequencies(store.db, stems).values()) > COMMON_NAME:
             continue
         ids = matching(store.db, phrase(stems), where.EVERY_PAGE, 4 * FAN)
         for page in records(store.db, where.holding_passages(ids)):
             if page.type in KINDS:
                 is_subject = not page.title.casefold().endswith(name.casefold())
-                yield page, 1 if is_subject else 0.6, f"shares '{name}' with"
+                yield page, 1 if is_subject else MENTIONED, f"shares '{name}' with"
 
 
 def _semantic(store: Store, hit: Hit, query: Query) -> Edges:

@@ -1,0 +1,69 @@
+"""Fit a list of hits into a budget of tokens."""
+
+from typing import NotRequired
+
+from ..pages.caller import notify
+from ..pages.replies import Reply
+from ..pages.terms import fold
+from .hits import BYTES_PER_TOKEN, ShownHit, tokens
+
+SNIPPET_TOKENS, LEAST_SNIPPET_TOKENS = 60, 8
+LABEL_TOKENS = 10  # for a hit's lines, score and the like
+SNIPPET_STEMS = 12
+LONGEST_WORD = 20  # a snippet starts and ends at a space, if there is one this near
+
+
+class Hits(Reply):
+    hits: list[ShownHit]
+    truncated: NotRequired[bool]
+
+
+def within_budget(hits: list[ShownHit], budget: int, stems: list[str]) -> Hits:
+    """If the hits do not all fit, the first stay whole for half the budget, and the rest become snippets."""
+    if sum(_label_cost(hit) + tokens(hit["text"]) for hit in hits) <= budget:
+        return {"hits": hits}
+    kept, left = [], budget
+    for at, hit in enumerate(hits):
+        label = _label_cost(hit)
+        even_share = left // (len(hits) - at)
+        room = min(max(left - budget // 2, even_share, label + SNIPPET_TOKENS), left) - label
+        if tokens(hit["text"]) > room:
+            if room < LEAST_SNIPPET_TOKENS:
+                break
+            hit = _snippet(hit, room * BYTES_PER_TOKEN, stems)
+        kept.append(hit)
+        left -= label + tokens(hit["text"])
+    shortened = sum("cut" in hit for hit in kept)
+    notify(
+        f"Cut to {budget:,} tokens: {len(kept)} of {len(hits)} hits shown, {shortened} shortened. "
+        "`read` a hit's path for the rest, or raise max_tokens."
+    )
+    return {"hits": kept, "truncated": True}
+
+
+def _label_cost(hit: ShownHit) -> int:
+    """The tokens of all but a hit's text."""
+    marks = [hit.get("later"), hit.get("retired"), hit.get("files"), hit.get("stale_code")]
+    said = "".join(str(mark) for mark in marks if mark)
+    return tokens(hit["path"] + hit["title"] + hit["heading"] + said) + LABEL_TOKENS
+
+
+def _snippet(hit: ShownHit, size: int, stems: list[str]) -> ShownHit:
+    """The stretch of `size` bytes with the most query terms, still exactly as written."""
+    text = hit["text"]
+
+    def stretch(start: int) -> str:
+        return text[start : start + size].encode()[:size].decode(errors="ignore")
+
+    def next_word(place: int) -> int:
+        space = text.find(" ", place, place + LONGEST_WORD)
+        return place if space < 0 else space + 1
+
+    step = max(size // 4, LONGEST_WORD)
+    starts = [0, *map(next_word, range(step, len(text), step))]
+    start = max(starts, key=lambda start: sum(term in fold(stretch(start)) for term in stems[:SNIPPET_STEMS]))
+    part = stretch(start)
+    if start + len(part) < len(text) and " " in part[-LONGEST_WORD:]:
+        part = part.rpartition(" ")[0]
+    first = hit["lines"][0] + text.count("\n", 0, start)
+    return {**hit, "text": part, "lines": [first, first + part.count("\n")], "cut": True}

@@ -1,0 +1,60 @@
+"""The operation that brings the index up to date."""
+
+from ..index.records import sizes
+from ..pages.replies import Reply
+from ..store.store import Store
+
+
+class Indexed(Reply):
+    pages: int
+    passages: int
+    links: int
+    problems: int
+    added: int
+    changed: int
+    removed: int
+    embedded: int
+    waiting: int  # passages that the transformer has yet to see
+
+
+def index(store: Store, *, rebuild: bool = False, wait: bool = False) -> Indexed:
+    """Bring the index up to date with the pages. Every answer does this itself; call it to wait for the vectors.
+
+    Args:
+        rebuild: Start from nothing.
+        wait: Also wait for the transformer's vectors.
+    """
+    db, vectors = store.db, store.vectors
+    if rebuild:
+        db.reset()
+    db.open()
+    vectors.retry()
+    embedded_before = vectors.embedded
+    if not db.get("files"):
+        vectors.embedder()  # so that a first index can embed as it goes
+    counts = store.catch_up(thorough=True)
+    vectors.fill()
+    if not vectors.problem:
+        _fill_second_tier(store, wait)
+    vectors.tell()
+    size = sizes(db)
+    return Indexed(
+        pages=size.pages,
+        passages=size.passages,
+        links=size.links,
+        problems=size.problems,
+        added=counts["added"],
+        changed=counts["changed"],
+        removed=counts["removed"],
+        embedded=vectors.embedded - embedded_before,
+        waiting=vectors.transformer.waiting(),
+    )
+
+
+def _fill_second_tier(store: Store, wait: bool) -> None:
+    tier = store.vectors.transformer
+    if wait:
+        tier.fill_all()
+    else:
+        tier.fill_if_few()
+        tier.fill_facts()
