@@ -1,6 +1,8 @@
 # Generated from operations.py by `make reference`.
 from typing import Any, Literal
 import builtins
+import wiki_engine.recall.budget
+import wiki_engine.recall.finding
 from .registry import Operation
 
 OPERATIONS: dict[str, Operation]
@@ -11,6 +13,7 @@ class Operations:
         query: str,
         *,
         limit: int = 10,
+        offset: int | None = None,
         per_page: int | None = None,
         max_tokens: int = 6000,
         method: Literal['hybrid', 'keyword', 'vector'] = 'hybrid',
@@ -28,7 +31,7 @@ class Operations:
         since: str | None = None,
         until: str | None = None,
         where: dict[str, Any] | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.recall.finding.Recalled:
         """Find what the wiki knows, best first. Call it before answering from memory or asking the user again.
 
         Only current beliefs are served: a superseded page gives way to its successor.
@@ -36,6 +39,7 @@ class Operations:
         Args:
             query: A question, words, an identifier or a "quoted phrase".
             limit: Most hits.
+            offset: Hits to skip.
             per_page: Most hits from one page.
             max_tokens: Budget for the hits.
             method: Force keywords or vectors alone.
@@ -92,7 +96,7 @@ class Operations:
         *,
         limit: int = 10,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.recall.budget.Hits:
         """Find the pages most like one page. Call it to spot overlap, or pages worth linking.
 
         Args:

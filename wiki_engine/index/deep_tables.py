@@ -99,8 +99,8 @@ class DeepTables:
 
     def waiting_on(self, chosen: PageFilter) -> list[int]:
         """The passages that wait on these pages, newest first."""
-        sql = f"""select s.id from pages p cross join passages s on s.page = p.id cross join {self._queue} q on q.id = s.id
-            where {chosen.sql} order by p.modified desc"""
+        sql = f"""select s.id from pages p cross join passages s on s.page = p.id
+            cross join {self._queue} q on q.id = s.id where {chosen.sql} order by p.modified desc"""
         return self._db.column(sql, *chosen.values)
 
     def waiting_in_order(self) -> list[int]:

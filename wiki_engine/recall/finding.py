@@ -14,6 +14,7 @@ from ..pages.caller import notify
 from ..pages.errors import WikiError
 from ..pages.fields import Between, Limit
 from ..pages.frontmatter import as_list
+from ..pages.page import Page
 from ..pages.terms import STOP_WORDS, content_stems, stem, words
 from ..store.masked import masked
 from ..store.store import Store
@@ -133,17 +134,22 @@ def similar(store: Store, path: str, *, limit: Limit = 10) -> Hits:
         path: The page.
         limit: Most hits.
     """
+    page = store.page(store.locate(path))
+    shown = [describe(hit, store.now) for hit in pages_like(store, page, where.EVERY_PAGE, limit)]
+    return within_budget(shown, TOKENS_PER_SIMILAR * limit, list(map(stem, _telling_words(store, page))))
+
+
+def pages_like(store: Store, page: Page, scope: where.PageFilter, limit: int) -> list[Hit]:
+    """One hit for each of the other pages that are most like this one."""
     from .ranking import rank
 
-    page = store.page(store.locate(path))
-    telling = _telling_words(store, f"{page.title} {page.body[:SAMPLE_CHARS]}")
-    query = parse_query(" ".join(telling) or page.title, store.now, "general")
-    hits = rank(store, Search(query, ~where.at_paths([page.path]), limit, per_page=1, follow_links=False))
-    return within_budget([describe(hit, store.now) for hit in hits], TOKENS_PER_SIMILAR * limit, query.stems)
+    query = parse_query(" ".join(_telling_words(store, page)) or page.title, store.now, "general")
+    return rank(store, Search(query, scope & ~where.at_paths([page.path]), limit, per_page=1, follow_links=False))
 
 
-def _telling_words(store: Store, text: str) -> list[str]:
-    """The words that are frequent in a text and rare in the wiki."""
+def _telling_words(store: Store, page: Page) -> list[str]:
+    """The words that are frequent in a page and rare in the wiki."""
+    text = f"{page.title} {page.body[:SAMPLE_CHARS]}"
     counts = dict(Counter(word for word in words(text) if word not in STOP_WORDS).most_common(COMMON_WORDS))
     in_wiki, total = frequencies(store.db, [stem(word) for word in counts]), corpus_size(store.db).passages
     weights = {word: math.sqrt(count) * rarity(in_wiki[stem(word)], total) for word, count in counts.items()}

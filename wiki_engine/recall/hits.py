@@ -47,6 +47,12 @@ class Hit:
     def is_fact(self) -> bool:
         return self.page.type in KINDS
 
+    @property
+    def is_empty(self) -> bool:
+        """The passage is a heading with nothing under it, or less."""
+        text: str = self.passage["text"]
+        return not text or ("\n" not in text and text.lstrip("#").startswith(" "))
+
 
 class ShownHit(Marks):
     path: str

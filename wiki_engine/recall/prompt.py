@@ -48,8 +48,7 @@ def worth_injecting(
 
 def _is_usable(hit: Hit, search: Search) -> bool:
     text = hit.passage["text"]
-    is_bare_heading = text.startswith("#") and "\n" not in text
-    if not text or is_bare_heading or hit.is_outdated or "retired" in hit.marks:
+    if hit.is_empty or hit.is_outdated or "retired" in hit.marks:
         return False
     if hit.page.type != "session":
         return True

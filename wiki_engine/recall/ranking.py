@@ -80,6 +80,7 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: Meaning) -> list[
         hit.is_named = row["page"] in pool.named and row["position"] == 0
         if hit.is_named and not search.is_unasked:
             hit.relevance = max(hit.relevance, NAMED_RELEVANCE)
-        if coverage or hit.relevance >= NOISE or parts.get("context", 0) >= NOISE:
+        is_near = not hit.is_empty and max(hit.relevance, parts.get("context", 0)) >= NOISE
+        if coverage or hit.is_named or is_near:
             hits.append(hit)
     return hits
