@@ -1,8 +1,10 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wiki_engine.pages.differences import edits
 from wiki_engine.pages.frontmatter import read_header
-from wiki_engine.pages.merge import merge_bytes, merge_lines, merge_page
+from wiki_engine.pages.merge import conflict_name, conflict_original, merge_bytes, merge_lines, merge_page
 
 texts = st.text("ab \n\r\x0c\u2028", max_size=20)
 scripts = st.lists(st.sampled_from(["keep", "keep", "drop", "rewrite", "add"]), min_size=6, max_size=6)
@@ -65,3 +67,45 @@ def test_a_list_item_does_not_land_under_a_new_key():
     base = "---\ntags:\n  - a\n---\nText.\n"
     merged = merge_page(base, base.replace("a\n", "a\nowner: me\n"), base.replace("a\n", "a\n  - b\n"))
     assert read_header(merged).values == {"tags": ["a", "b"], "owner": "me"}
+
+
+@given(*[st.lists(st.sampled_from(["a\n", "b\n", "a b\n", "c d\n", "\n"]), max_size=150)] * 2)
+def test_edits_turn_the_old_lines_into_the_new(old, new):
+    found, made = edits(old, new), []
+    for at, line in enumerate([*old, ""]):
+        made += [*found.inserted.get(at, []), found.replaced.get(at, line)]
+    assert "".join(made) == "".join(new)
+
+
+@given(scripts, scripts)
+def test_the_two_versions_of_a_conflict_hold_every_new_line_between_them(one, two):
+    ours, theirs = edited(one, "ours"), edited(two, "theirs")
+    for side, text in (("ours", ours), ("theirs", theirs)):
+        version = merge_lines(BASE, ours, theirs, prefer=side)
+        assert all(line in version for line in text.splitlines() if side in line)
+
+
+def test_only_the_contested_line_and_key_differ_between_the_versions():
+    base = page({"owner": "ada"}) + "We go by road.\nWe leave at noon.\nBring tea.\n"
+    ours = page({"owner": "bo", "a": 1}) + "We go by rail.\nMind the gap.\nWe leave at one.\nBring tea.\n"
+    theirs = page({"owner": "cy", "b": 2}) + "We go by road.\nWe leave at two.\nBring cake.\nAnd cups.\n"
+    our_version, their_version = (merge_page(base, ours, theirs, prefer=side) for side in ("ours", "theirs"))
+    assert their_version == our_version.replace("owner: bo", "owner: cy").replace("at one", "at two")
+    assert our_version.endswith("by rail.\nMind the gap.\nWe leave at one.\nBring cake.\nAnd cups.\n")
+    assert read_header(our_version).values == {"title": "T", "owner": "bo", "a": 1, "b": 2}
+
+
+def test_saving_with_other_line_ends_collides_with_nothing():
+    assert merge_lines("a\nb\n", "a\r\nb\r\nc\r\n", "A\nb\n") == "A\r\nb\r\nc\r\n"
+
+
+def test_a_long_page_with_every_paragraph_edited_merges():
+    def text(*edited):
+        return "".join(f"Paragraph {at}{', edited' if at % 2 in edited else ''}.\n\n" for at in range(10_000))
+
+    assert merge_lines(text(), text(0), text(1)) == text(0, 1)
+
+
+@pytest.mark.parametrize("path", ["a/plan.md", "a.b/photo.png", "v1.2 notes.md"])
+def test_a_conflicts_copy_names_its_original(path):
+    assert conflict_original(conflict_name(path, b"x")) == path and conflict_original(path) is None

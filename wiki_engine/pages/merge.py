@@ -1,105 +1,178 @@
-"""Three-way merges of a page: by frontmatter key, and by line. None means that the two edits collide."""
+"""Three-way merges of a page: by frontmatter key, and by line.
 
+A line or key is *contested* when both sides changed it, differently. A merge then gives None, unless it is told
+to keep both rewrites (`union`) or which side to `prefer`.
+"""
+
+import posixpath
 import re
-from difflib import SequenceMatcher
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
 
+from .differences import edits
 from .errors import InvalidError
 from .frontmatter import read_header, set_properties
+from .page import content_hash
+from .paths import NAME_BYTES
 
-Edit = tuple[int, int, list[str]]
+T = TypeVar("T")
+Side = Literal["ours", "theirs"]
+Properties = dict[str, Any]
+
 # Two machines stamp the same event with their own clock and name; that is no disagreement.
-_SETTLED: dict[str, Any] = {"created": min, "valid_until": min, "confirmed": max, "ended": max, "repeats": max}
-_SETTLED |= dict.fromkeys(("by", "status_reason", "diary", "inferred"), max)
+_SETTLED: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("created", "valid_until"), min),
+    **dict.fromkeys(("confirmed", "ended", "repeats", "by", "status_reason", "diary", "inferred"), max),
+}
+_CONFLICT_MARK = re.compile(r" \(conflict [0-9a-f]{6}\)(?=(?:\.[^./]*)?$)")
 
 
-def _edits(base: list[str], changed: list[str]) -> list[Edit]:
-    opcodes = SequenceMatcher(None, base, changed, autojunk=len(base) > 2000).get_opcodes()
-    return [(start, end, changed[low:high]) for kind, start, end, low, high in opcodes if kind != "equal"]
+def conflict_name(path: str, data: bytes) -> str:
+    """Where the other version of a contested file is kept. Every machine arrives at the same name."""
+    folder, name = posixpath.split(path)
+    stem, extension = posixpath.splitext(name)
+    ending = f" (conflict {content_hash(data)[:6]}){extension}"
+    stem = stem.encode()[: NAME_BYTES - len(ending.encode())].decode(errors="ignore")
+    return posixpath.join(folder, stem + ending)
 
 
-def merge_lines(base: str, ours: str, theirs: str, union: bool = False) -> str | None:
-    """Lines added at one place are all kept. With `union`, so are both rewrites of a line."""
-    if theirs == base or ours in (base, theirs):
-        return ours if theirs == base else theirs
-    # A last line without its newline is the same line as with it, or two additions to the end would collide.
-    ending = "\r\n" if "\r\n" in ours else "\n"
-    texts = (base, ours, theirs)
-    was, mine, yours = (bool(text) and not text.endswith("\n") for text in texts)
-    old, *sides = (re.findall(r"[^\n]*\n", t + ending * (t[-1:] not in ("", "\n"))) for t in texts)
-    merged: list[str] = []
-    reached, last = 0, None
-    for edit in sorted(_edits(old, sides[0]) + _edits(old, sides[1]), key=lambda edit: edit[:2]):
-        start, end, lines = edit
-        if edit == last:
-            continue
-        if start < reached and not union:
+def conflict_original(path: str) -> str | None:
+    """The file that this one is named as a conflict's copy of, if it is."""
+    original, marks = _CONFLICT_MARK.subn("", path)
+    return original if marks else None
+
+
+def merge_bytes(
+    base: bytes | None, ours: bytes, theirs: bytes, union: bool = False, prefer: Side | None = None
+) -> bytes | None:
+    try:
+        merged = merge_page(None if base is None else base.decode(), ours.decode(), theirs.decode(), union, prefer)
+    except UnicodeDecodeError:
+        return None
+    return None if merged is None else merged.encode()
+
+
+def merge_page(base: str | None, ours: str, theirs: str, union: bool = False, prefer: Side | None = None) -> str | None:
+    """With no base, two pages were made under one name; they merge only if their texts agree, or with `union`."""
+    if any(read_header(text).problem for text in (base or "", ours, theirs)):
+        return None if base is None else merge_lines(base, ours, theirs, prefer=prefer)
+    (old_head, old_body), (our_head, our_body), (their_head, their_body) = map(_split, (base or "", ours, theirs))
+    if base is None:
+        if not (union or our_body.startswith(their_body) or their_body.startswith(our_body)):
             return None
-        if last and last[:2] == edit[:2]:  # where one side's addition begins with the other's, it is said once
-            shorter = min(len(lines), len(last[2]))
-            lines = lines[shorter:] if lines[:shorter] == last[2][:shorter] else lines
-        merged += old[reached:start] + lines
-        reached, last = max(reached, end), edit
-    text = "".join(merged + old[reached:])
-    return text.removesuffix(ending) if (yours if mine == was else mine) else text
+        old_body = "".join(_common_start(our_body.splitlines(True), their_body.splitlines(True)))
+    body = merge_lines(old_body, our_body, their_body, union, prefer)
+    return None if body is None else _merge_heads(old_head, our_head, their_head, body, prefer)
 
 
-def _says_both(merged: dict[str, Any], old: dict[str, Any], ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
+def _split(text: str) -> tuple[str, str]:
+    start = read_header(text).body
+    return text[:start], text[start:]
+
+
+def merge_lines(base: str, ours: str, theirs: str, union: bool = False, prefer: Side | None = None) -> str | None:
+    """Lines that both sides added at one place are all kept, ours first."""
+    if base in (ours, theirs) or ours == theirs:
+        return _changed(base, ours, theirs)
+    # An editor that saves with other line ends, or without a last one, has not rewritten those lines.
+    texts = (base, ours, theirs)
+    is_crlf = _changed(*map(_is_all_crlf, texts))
+    lacks_last_end = _changed(*(text[-1:] not in ("", "\n") for text in texts))
+    old, our_lines, their_lines = map(_lines, texts)
+    our_edits, their_edits = edits(old, our_lines), edits(old, their_lines)
+    merged: list[str] = []
+    for number, line in enumerate([*old, ""]):
+        merged += _both_additions(our_edits.inserted.get(number, []), their_edits.inserted.get(number, []))
+        our_line, their_line = our_edits.replaced.get(number, line), their_edits.replaced.get(number, line)
+        if line in (our_line, their_line) or our_line == their_line:
+            merged.append(_changed(line, our_line, their_line))
+        elif union:
+            merged += [our_line, their_line]
+        elif prefer:
+            merged.append(our_line if prefer == "ours" else their_line)
+        else:
+            return None
+    text = "".join(merged)
+    if lacks_last_end:
+        text = text.removesuffix("\n")
+    return re.sub(r"\r?\n", "\r\n", text) if is_crlf else text
+
+
+def _changed(base: T, ours: T, theirs: T) -> T:
+    """The value of the side that changed it; ours if both did."""
+    return theirs if ours == base else ours
+
+
+def _is_all_crlf(text: str) -> bool:
+    return 0 < text.count("\n") == text.count("\r\n")
+
+
+def _lines(text: str) -> list[str]:
+    if _is_all_crlf(text):
+        text = text.replace("\r\n", "\n")
+    return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+def _common_start(one: list[str], other: list[str]) -> list[str]:
+    length = 0
+    while length < min(len(one), len(other)) and one[length] == other[length]:
+        length += 1
+    return one[:length]
+
+
+def _both_additions(ours: list[str], theirs: list[str]) -> list[str]:
+    """Where one side's addition begins with the other's, it is said once."""
+    shorter, longer = sorted((ours, theirs), key=len)
+    return longer if longer[: len(shorter)] == shorter else ours + theirs
+
+
+def _merge_heads(old: str, ours: str, theirs: str, body: str, prefer: Side | None) -> str | None:
+    """A merge by line keeps the comments that either side added; failing that, merge key by key."""
+    values = [read_header(head).values for head in (old, ours, theirs)]
+    if read_header(old).start and (head := merge_lines(old, ours, theirs)) is not None:
+        header = read_header(head)
+        if not header.problem and header.body == len(head) and _says_both(header.values, *values):
+            return head + body
+    changes = _their_changes(values[0], values[1], values[2], prefer)
+    try:
+        return None if changes is None else set_properties(ours + body, changes)
+    except InvalidError:
+        return None
+
+
+def _says_both(merged: Properties, old: Properties, ours: Properties, theirs: Properties) -> bool:
     """Lines that merge can still change meaning, as when one side's list item lands under the other's new key."""
     for name in {*merged, *ours, *theirs}:
-        was, mine, yours = old.get(name), ours.get(name), theirs.get(name)
-        if was in (mine, yours) or mine == yours:
-            if merged.get(name) != (yours if mine == was else mine):
+        was, our_value, their_value = old.get(name), ours.get(name), theirs.get(name)
+        if was in (our_value, their_value) or our_value == their_value:
+            if merged.get(name) != _changed(was, our_value, their_value):
                 return False
         elif not isinstance(was, dict):
             return False
     return True
 
 
-def merge_page(base: str | None, ours: str, theirs: str, union: bool = False) -> str | None:
-    """With no base, two pages were made under one name; they merge only if their texts agree, or with `union`."""
-    old, own, other = (read_header(text) for text in (base or "", ours, theirs))
-    if old.problem or own.problem or other.problem:
-        return None if base is None else merge_lines(base, ours, theirs)
-    bodies = [(base or "")[old.body :], ours[own.body :], theirs[other.body :]]
-    if base is None and bodies[1] != bodies[2]:
-        if not union and not any(one.startswith(two) for one, two in (bodies[1:], bodies[:0:-1])):
-            return None
-        pairs = list(zip(bodies[1].splitlines(True), bodies[2].splitlines(True), strict=False))
-        bodies[0] = "".join(a for a, _ in pairs[: next((at for at, (a, b) in enumerate(pairs) if a != b), len(pairs))])
-    if (body := merge_lines(bodies[0], bodies[1], bodies[2], union)) is None:
-        return None
-    # A plain merge of the headers keeps the comments that either side added; failing that, merge key by key.
-    head = merge_lines((base or "")[: old.body], ours[: own.body], theirs[: other.body]) if old.start else None
-    header = read_header(head or "")
-    is_whole = head is not None and not header.problem and header.body == len(head)
-    if is_whole and _says_both(header.values, old.values, own.values, other.values):
-        return f"{head}{body}"
+def _their_changes(old: Properties, ours: Properties, theirs: Properties, prefer: Side | None) -> Properties | None:
+    """The properties to set on our page so that it holds their changes too."""
     changes = {}
-    for name in dict.fromkeys([*other.values, *old.values]):
-        was, mine, yours = (side.values.get(name) for side in (old, own, other))
-        if yours in (was, mine):
+    for name in dict.fromkeys([*theirs, *old]):
+        was, our_value, their_value = old.get(name), ours.get(name), theirs.get(name)
+        if their_value in (was, our_value):
             continue
-        if mine == was:
-            changes[name] = yours
-        elif isinstance(mine, list) and isinstance(yours, list):
-            dropped = (
-                [item for item in was or [] if item not in mine or item not in yours] if isinstance(was, list) else []
-            )
-            changes[name] = [item for item in mine + [new for new in yours if new not in mine] if item not in dropped]
+        if our_value == was:
+            changes[name] = their_value
+        elif isinstance(our_value, list) and isinstance(their_value, list):
+            changes[name] = _merge_lists(was if isinstance(was, list) else [], our_value, their_value)
         elif name in _SETTLED:
-            changes[name] = _SETTLED[name]((value for value in (mine, yours) if value is not None), key=str)
-        else:
+            changes[name] = _SETTLED[name]((value for value in (our_value, their_value) if value is not None), key=str)
+        elif prefer == "theirs":
+            changes[name] = their_value
+        elif prefer is None:
             return None
-    try:
-        return set_properties(ours[: own.body] + body, changes)
-    except InvalidError:
-        return None
+    return changes
 
 
-def merge_bytes(base: bytes | None, ours: bytes, theirs: bytes, union: bool = False) -> bytes | None:
-    try:
-        merged = merge_page(None if base is None else base.decode(), ours.decode(), theirs.decode(), union)
-    except UnicodeDecodeError:
-        return None
-    return None if merged is None else merged.encode()
+def _merge_lists(old: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
+    dropped = [item for item in old if item not in ours or item not in theirs]
+    added = [item for item in theirs if item not in ours]
+    return [item for item in ours + added if item not in dropped]

@@ -1,7 +1,10 @@
 """All-or-nothing changes to several files.
 
-New texts are staged and flushed, then a journal names them: from that moment the change has
-happened, and whoever next holds the lock finishes it. The journal then waits for its commit.
+New texts are staged and flushed, then an entry names them: from that moment the change has happened, and
+whoever next holds the lock finishes it. The entry then waits for its commit.
+
+An entry's suffix is its state: `.apply` (to be finished), `.commit`, or `.later` (to be committed in a batch).
+Beside it, `N.new` is step N's staged text and `N.old` the file that it replaced.
 """
 
 import errno
@@ -13,16 +16,32 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..pages.errors import ConflictError, InvalidError
+from ..pages.caller import notify
+from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.kinds import FOLDER_TYPES
+from ..pages.merge import conflict_name
 from ..pages.page import content_hash
-from ..pages.paths import inner_path
+from ..pages.paths import exact_path
+
+Entry = dict[str, Any]  # `steps`, and what the commit should say
+# After these, trying again cannot help, and would keep every later call from running.
+_LASTING_ERRORS = (errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.ENAMETOOLONG, errno.EROFS, errno.EINVAL)
 
 
 class RacedError(ConflictError):
     """A page was saved between the reading and the writing. Nothing was changed, so trying again is safe."""
+
+
+class Step(NamedTuple):
+    path: str
+    before: str | None  # the file's hash when the change was planned
+    is_deletion: bool
+
+
+def steps_of(entry: Entry) -> list[Step]:
+    return [Step(*step) for step in entry["steps"]]
 
 
 def disk_hash(file: Path) -> str | None:
@@ -33,10 +52,19 @@ def disk_hash(file: Path) -> str | None:
 
 
 def safe_file(folder: Path, path: str) -> Path:
-    file = folder / inner_path(path)
+    file = folder / exact_path(path)
     if any(step.is_symlink() for step in (file, *file.parents[: path.count("/")])):
         raise InvalidError(f"'{path}' goes through a symbolic link, which the wiki does not follow. Use a real path.")
     return file
+
+
+def check_writable(folder: Path, path: str) -> None:
+    file = safe_file(folder, path)
+    holder = next(parent for parent in file.parents if parent.exists())
+    if not holder.is_dir():
+        raise InvalidError(f"'{holder.name}' is a file, so it cannot hold '{path}'. Choose another path.")
+    if not os.access(holder, os.W_OK) or (file.exists() and not os.access(file, os.W_OK)):
+        raise PermissionError(errno.EACCES, "It is read-only", str(file))
 
 
 def _write_durably(file: Path, data: bytes) -> None:
@@ -46,11 +74,30 @@ def _write_durably(file: Path, data: bytes) -> None:
         os.fsync(handle.fileno())
 
 
+def _move(source: Path, target: Path) -> None:
+    """Replace the target in one step, also where it is on another file system."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        source.replace(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        draft = target.with_name(f".nexus-{source.name}")
+        draft.unlink(missing_ok=True)
+        _write_durably(draft, source.read_bytes())
+        with suppress(OSError):  # not every file system has permissions
+            shutil.copymode(source, draft)
+        draft.replace(target)
+        source.unlink()
+
+
 class Journal:
     """Its methods are called with the wiki's lock held, but for `waiting`."""
 
     def __init__(self, home: Path, folder: Path) -> None:
-        self._directory, self._folder = home / "journal", folder
+        self._directory = home / "journal"
+        self._unsaved = home / "unsaved"
+        self._folder = folder
 
     def waiting(self, *suffixes: str) -> list[Path]:
         try:
@@ -58,26 +105,19 @@ class Journal:
         except FileNotFoundError:
             return []
 
-    def apply(self, files: dict[str, bytes | None], before: dict[str, str | None], commit: dict[str, Any]) -> None:
+    def apply(self, files: dict[str, bytes | None], before: dict[str, str | None], commit: Entry) -> None:
         """Write or, for None, delete the files, if each still has the hash that it had `before`."""
+        self._check_folder()
         self._directory.mkdir(exist_ok=True)
-        name = f"{time.time_ns():020}"
-        journal = self._directory / f"{name}.apply"
+        journal = self._directory / f"{time.time_ns():020}.apply"
+        draft = journal.with_suffix(".new")
         try:
             for number, (path, data) in enumerate(files.items()):
-                file = safe_file(self._folder, path)
-                holder = next(parent for parent in file.parents if parent.exists())
-                if not holder.is_dir():
-                    raise InvalidError(f"'{holder.name}' is a file, so it cannot hold '{path}'. Choose another path.")
-                if not os.access(holder, os.W_OK) or (file.exists() and not os.access(file, os.W_OK)):
-                    raise PermissionError(errno.EACCES, "It is read-only", str(file))
+                check_writable(self._folder, path)
                 if data is not None:
-                    _write_durably(staged := self._directory / f"{name}.{number}.new", data)
-                    with suppress(FileNotFoundError):
-                        shutil.copymode(file, staged)
-                    file.parent.mkdir(parents=True, exist_ok=True)
-            steps = [(path, before[path], data is None) for path, data in files.items()]
-            _write_durably(draft := journal.with_suffix(".new"), json.dumps({"steps": steps, **commit}).encode())
+                    self._stage(journal.with_suffix(f".{number}.new"), self._folder / path, data)
+            steps = [Step(path, before[path], data is None) for path, data in files.items()]
+            _write_durably(draft, json.dumps({"steps": steps, **commit}).encode())
             if raced := [path for path in files if disk_hash(self._folder / path) != before[path]]:
                 raise RacedError(f"{raced[0]} is being changed by someone else. Read it and try again.")
             draft.replace(journal)
@@ -86,57 +126,91 @@ class Journal:
             raise
         self._finish(journal)
 
+    def _check_folder(self) -> None:
+        if not self._folder.is_dir():
+            raise NotFoundError(f"The pages folder {self._folder} is missing. Put it back, or run `nexus-wiki init`.")
+
+    def _stage(self, staged: Path, file: Path, data: bytes) -> None:
+        _write_durably(staged, data)
+        with suppress(FileNotFoundError):
+            shutil.copymode(file, staged)
+        file.parent.mkdir(parents=True, exist_ok=True)
+
     def recover(self) -> None:
+        """Finish the changes that have happened, and drop what was staged for those that have not."""
         for journal in self.waiting(".apply"):
+            self._check_folder()
             self._finish(journal)
         for staged in self.waiting(".new"):
             staged.unlink()
 
     def _finish(self, journal: Path) -> None:
         entry = json.loads(journal.read_bytes())
+        steps = steps_of(entry)
         # Deletions go first, so that a rename that only changes letter case works where case is ignored.
-        for number, (path, before, is_deletion) in sorted(enumerate(entry["steps"]), key=lambda step: not step[1][2]):
-            file, staged = safe_file(self._folder, path), journal.with_suffix(f".{number}.new")
-            if is_deletion and before and disk_hash(file) == before:
-                file.unlink()
-            elif staged.exists():
-                self._replace(staged, file)
-        for path in (step[0] for step in entry["steps"] if step[2]):
-            with suppress(OSError):  # stops at the first folder that is not empty
-                for parent in (self._folder / path).parents[: path.count("/")]:
-                    if parent.parent != self._folder or parent.name not in FOLDER_TYPES:
-                        parent.rmdir()
-        self._rescue(journal, entry)
+        for number, step in sorted(enumerate(steps), key=lambda numbered: not numbered[1].is_deletion):
+            staged = journal.with_suffix(f".{number}.new")
+            try:
+                self._take(step, staged)
+            except (InvalidError, OSError) as error:
+                if isinstance(error, OSError) and error.errno not in _LASTING_ERRORS:
+                    raise
+                self._set_aside(staged, step.path, error)
+        for step in steps:
+            if step.is_deletion:
+                self._remove_empty_folders(step.path)
+        self._rescue(journal, steps)
         journal.replace(journal.with_suffix(".later" if entry["later"] else ".commit"))
 
-    def _replace(self, staged: Path, file: Path) -> None:
+    def _take(self, step: Step, staged: Path) -> None:
+        file = safe_file(self._folder, step.path)
+        if step.is_deletion and step.before and disk_hash(file) == step.before:
+            file.unlink()
+        elif staged.exists():
+            self._hold(file, staged.with_suffix(".old"), staged)
+            _move(staged, file)
+
+    def _hold(self, file: Path, old: Path, staged: Path) -> None:
         """The old file is held until the commit, since an editor that has it open may still write to it."""
-        file.parent.mkdir(parents=True, exist_ok=True)
-        old = staged.with_suffix(".old")
         old.unlink(missing_ok=True)
         try:
             os.link(file, old)  # the same file, so a save that lands at the last instant still shows in it
         except OSError:
-            with suppress(FileNotFoundError):
+            # A move between file systems that was cut short has already put the new text there.
+            if disk_hash(file) not in (None, disk_hash(staged)):
                 shutil.copyfile(file, old)
-        staged.replace(file)
 
-    def _rescue(self, journal: Path, entry: dict[str, Any]) -> None:
+    def _set_aside(self, held: Path, path: str, error: Exception) -> None:
+        """The place of a file has become unusable since its change was planned."""
+        if held.exists():
+            kept = self._unsaved / (held.name + Path(path).suffix)
+            _move(held, kept)
+            notify(f"{path} could not be saved ({error}). Its text is in {kept}.")
+
+    def _remove_empty_folders(self, path: str) -> None:
+        with suppress(OSError, InvalidError):  # stops at the first folder that is not empty
+            for parent in safe_file(self._folder, path).parents[: path.count("/")]:
+                if parent.parent != self._folder or parent.name not in FOLDER_TYPES:
+                    parent.rmdir()
+
+    def _rescue(self, journal: Path, steps: list[Step]) -> None:
         """Whatever a person saved since the change was planned is kept beside the page, never overwritten."""
-        for number, (path, before, _) in enumerate(entry["steps"]):
-            if (found := disk_hash(old := journal.with_suffix(f".{number}.old"))) and found != before:
-                file = safe_file(self._folder, path)
-                file.parent.mkdir(parents=True, exist_ok=True)
-                old.replace(file.with_name(f"{file.stem} (conflict {found[:6]}){file.suffix}"))
+        for number, step in enumerate(steps):
+            old = journal.with_suffix(f".{number}.old")
+            if disk_hash(old) not in (None, step.before):
+                try:
+                    _move(old, safe_file(self._folder, conflict_name(step.path, old.read_bytes())))
+                except InvalidError as error:
+                    self._set_aside(old, step.path, error)
 
-    def _retire(self, journal: Path, entry: dict[str, Any]) -> None:
-        self._rescue(journal, entry)
-        for number in range(len(entry["steps"])):
+    def _retire(self, journal: Path, steps: list[Step]) -> None:
+        self._rescue(journal, steps)
+        for number in range(len(steps)):
             journal.with_suffix(f".{number}.old").unlink(missing_ok=True)
         journal.unlink()
 
-    def commits(self, *suffixes: str) -> Iterator[tuple[dict[str, Any], Callable[[], None]]]:
+    def commits(self, *suffixes: str) -> Iterator[tuple[Entry, Callable[[], None]]]:
         """Each applied change that awaits its commit, oldest first, with the function that retires it."""
         for journal in self.waiting(*suffixes):
             entry = json.loads(journal.read_bytes())
-            yield entry, partial(self._retire, journal, entry)
+            yield entry, partial(self._retire, journal, steps_of(entry))
