@@ -1,8 +1,13 @@
 # Generated from operations.py by `make reference`.
 from typing import Any, Literal
 import builtins
+import wiki_engine.editing.history
+import wiki_engine.editing.purge
+import wiki_engine.editing.sync.operation
+import wiki_engine.editing.versions
 import wiki_engine.recall.budget
 import wiki_engine.recall.finding
+import wiki_engine.upkeep.maintenance
 from .registry import Operation
 
 OPERATIONS: dict[str, Operation]
@@ -450,7 +455,7 @@ class Operations:
         *,
         confirm: bool = False,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.editing.purge.PurgeReply:
         """Erase a page for good, from the files, the index, the use counts and the history. This cannot be undone.
 
         Args:
@@ -631,7 +636,7 @@ class Operations:
         self,
         *,
         dry_run: bool = False,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.upkeep.maintenance.MaintainReply:
         """Merge duplicates, settle clear conflicts, group minor facts, correct types and archive the long unused.
 
         It is one commit, which `undo` takes back. It never deletes, and never rewrites a page that a person wrote.
@@ -809,11 +814,18 @@ class Operations:
     def sync(
         self,
         remote: str | None = None,
-    ) -> dict[str, Any]:
+        *,
+        dry_run: bool = False,
+        allow_deletions: bool = False,
+        join: bool = False,
+    ) -> wiki_engine.editing.sync.operation.SyncReply:
         """Fetch, merge and push the pages through a git remote. In a true conflict both texts stay, as two pages.
 
         Args:
             remote: A git URL or path, of a repository for this wiki alone. It is remembered.
+            dry_run: Only say what would come and go.
+            allow_deletions: Go ahead with the deletions that were held back.
+            join: Merge with a remote that holds something other than this wiki.
         """
 
     def history(
@@ -822,14 +834,24 @@ class Operations:
         *,
         limit: int = 20,
         diff: bool = False,
+        offset: int = 0,
+        actor: str | None = None,
+        since: str | None = None,
+        change: Literal['added', 'changed', 'deleted', 'moved'] | None = None,
+        version: str | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.editing.history.HistoryReply:
         """Show who changed a page, when and why, newest first; without a path, the whole wiki's changes.
 
         Args:
-            path: The page; it may be deleted.
+            path: The page; it may be deleted or moved.
             limit: Most versions.
             diff: Show what each version changed.
+            offset: Versions to skip.
+            actor: Only this name's versions, or those of `agents` or `people`.
+            since: Only versions from this time on.
+            change: Only versions that did this to a file.
+            version: Only this one, with all of its files.
             wiki: The hit's wiki, if it names one.
         """
 
@@ -841,7 +863,7 @@ class Operations:
         expect: str | None = None,
         reason: str | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.editing.versions.RollbackReply:
         """Bring back an earlier text of a page, even a deleted one, as a new commit.
 
         Args:
@@ -856,13 +878,17 @@ class Operations:
         self,
         version: str,
         *,
+        path: str | None = None,
+        dry_run: bool = False,
         reason: str | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.editing.versions.UndoReply:
         """Take back one whole change, such as a move or a maintenance run, as a new commit.
 
         Args:
             version: An id from history.
+            path: Take back only what it did to this page.
+            dry_run: Only say which files would be changed or deleted.
             reason: Why, for the history.
             wiki: The hit's wiki, if it names one.
         """

@@ -1,124 +1,196 @@
 """Erase a page from the files, the index, the use counts and every commit."""
 
 import re
-from collections.abc import Iterator
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NotRequired
 
 from ..beliefs.edits import unlinked
 from ..index.links import links_to
 from ..pages import caller, paths
-from ..pages.errors import InvalidError, NotFoundError
-from ..store.history import BRANCH, History
-from ..store.store import Reply, Store
+from ..pages.errors import InvalidError, NotFoundError, WikiError
+from ..pages.replies import Reply
+from ..store.git import BRANCH
+from ..store.history import History
+from ..store.importing import ImportStream
+from ..store.packing import note_changed_paths, packing_lock
+from ..store.store import Store
+from ..store.timeline import Commit, FileChange, PageVersion, is_text, read_changes
 from . import lists
+from .history import exact_versions
+from .sync.ledger import Ledger, digest, ledger_lock
+from .sync.remote import remembered_remote, without_password
 
-_MESSAGE = b"A change to a purged page\n"
+REASON_WITHHELD = "A change to a purged page"
+BLOBS_AT_ONCE = 500
+_UNFINISHED = "purging"  # a file in the history, with the digest of the path, until nothing is left to erase
+# Whatever else in the history could name the page or hold its objects.
+_LEFTOVERS = (
+    *("FETCH_HEAD", "logs", "refs/remote", "workshop.git", "fast_import_crash_*", "objects/info/commit-graph*"),
+    *("objects/pack/*.keep", "objects/pack/.tmp-*", "objects/pack/tmp_*"),
+)
 
 
-def purge(store: Store, path: str, *, confirm: bool = False) -> Reply:
+class PurgeReply(Reply):
+    path: str
+    still_linked_from: list[str]
+    still_on_remote: NotRequired[str]  # the remote whose history may hold the page
+
+
+def purge(store: Store, path: str, *, confirm: bool = False) -> PurgeReply:
     """Erase a page for good, from the files, the index, the use counts and the history. This cannot be undone.
 
     Args:
         path: The page's exact path; it may be deleted already.
         confirm: Go ahead.
     """
-    path = paths.page_path(path)
     if not confirm:
-        raise InvalidError(f"Purging {path} cannot be undone. Confirm it to go ahead, or use `forget`, which can.")
-    with store.db.lock():
+        raise InvalidError(
+            f"Purging {paths.page_path(path)} cannot be undone. Confirm it to go ahead, or use `forget`, which can."
+        )
+    store.catch_up()
+    history, unfinished = store.history, store.history.directory / _UNFINISHED
+    with ledger_lock(history), packing_lock(history), store.db.lock():
         store.catch_up(thorough=True)
-        names, texts = _past(store.history, path)
-        if not names:
-            raise NotFoundError(f"There is no page {path}, now or in the history. Give its exact path.")
-        links = sorted({(link.source, link.relation) for link in links_to(store.db, path)})
-        linking = set()
-        with store.change("Purge a page") as change:
-            change.delete(path)
-            # A fact's file name spells out its words, so the edges that name it go too. Prose is left to its author.
-            for source, relation in links:
-                if relation == "link" or (page := store.record(source)).problem:
-                    linking.add(source)
-                else:
-                    change.set(source, **{relation: unlinked(store, page, relation, {path})})
-            for listing in set(lists.existing(store)) - {path}:
-                lists.refresh(store, change, listing)
-        vacant = {name for name in names if not (store.folder / name).exists()}  # the rest are other pages' by now
-        _rewrite(store.history, path, names, vacant, texts)
-        for name in vacant:
-            store.usage.erase(name)
+        if not store.commit_everything():
+            raise WikiError("The pages could not be committed, so nothing was purged. Try again once git is free.")
+        path, versions = exact_versions(history, path)
+        if not versions and not unfinished.exists():
+            raise _no_such_page(path)
+        was_cut_short = unfinished.exists() and unfinished.read_text() == digest(path)
+        history.put(_UNFINISHED, digest(path))
+        linking = _erase(store, path, versions) if versions else []
+        with history.guarded():
+            _drop_unreachable(history)
         store.db.reset()  # deleted rows would linger in the file's free pages
+        unfinished.unlink()
         store.catch_up()
+    if not versions and not was_cut_short:
+        raise _no_such_page(path)
     caller.notify("Copies elsewhere are not touched: remotes, other machines, backups, and other pages that quote it.")
-    return {"path": path, "still_linked_from": sorted(linking)}
+    reply: PurgeReply = {"path": path, "still_linked_from": linking}
+    if remote := without_password(remembered_remote(store)):
+        reply["still_on_remote"] = remote
+        caller.notify(
+            f"If the page was synced, the remote {remote} still holds it. The next sync deletes it there and never "
+            "brings it back, but the remote's history keeps its text: to be rid of that, sync to a new repository."
+        )
+    return reply
 
 
-def _past(history: History, path: str) -> tuple[set[str], set[bytes | None]]:
-    """Every name and every text that a page has had."""
-    held: list[tuple[str, str]] = []
-    name, start = path, BRANCH
-    while name and (versions := [version for version in history.versions(name, 10**6, start) if version["paths"]]):
-        held += [(version["id"], version["paths"][-1]) for version in versions]
-        name, start = _moved_from(history, *held[-1]), f"{held[-1][0]}^"
-    return {name for _, name in held}, set(history.contents(*(f"{commit}:{name}" for commit, name in held)))
+def _no_such_page(path: str) -> NotFoundError:
+    return NotFoundError(f"There is no page {path}, now or in the history. Give its exact path.")
 
 
-def _moved_from(history: History, commit: str, path: str) -> str:
-    """A move can rewrite so much of a short page that git sees one page deleted and another made."""
-    version = history.versions(None, 1, commit)[0]
-    if version["actor"] == "person":
-        return ""
-    ids = history.resolve(*(f"{commit}:{name}" for name in version["paths"]))
-    gone = [name for name, found in zip(version["paths"], ids, strict=True) if not found]
-    tails = (path.split("/", depth)[-1] for depth in range(path.count("/") + 1))
-    namesakes = (name for tail in tails for name in gone if f"/{name}".endswith(f"/{tail}"))
-    return str(next(namesakes, gone[0] if len(gone) == 1 else ""))
+def _erase(store: Store, path: str, versions: list[PageVersion]) -> list[str]:
+    """Returns the pages whose prose links to it."""
+    linking = _delete(store, path)
+    if not store.commit_everything():
+        raise WikiError("The page is deleted, but still in the history. Purge it again once git is free.")
+    held = {(version.change.path, version.change.new) for version in versions}
+    # Its other names may be other pages' by now.
+    vacant = {name for name, _ in held if name == path or not (store.folder / name).exists()}
+    for name in vacant:
+        store.usage.erase(name)
+    history = store.history
+    with history.guarded():
+        rewritten = _rewritten(history, Traces(path, held, vacant))
+        ledger = Ledger.of(history)
+        ledger.note_purge(vacant, rewritten)
+        ledger.save(history)
+        history.git("update-ref", BRANCH, rewritten[history.head or ""])
+        history.git("read-tree", BRANCH)
+    return linking
 
 
-def _rewrite(history: History, path: str, names: set[str], vacant: set[str], texts: set[bytes | None]) -> None:
-    """Replay the history without the page, its name in lists and edges, or the messages about it."""
-    stream = history.git("fast-export", "--signed-tags=strip", "--reencode=no", BRANCH)
-    targets = b"|".join(re.escape(name[:-3].encode()) for name in vacant)
-    edge = re.compile(rb'"\[\[(?:' + targets + rb')\]\]"')
-    listed = re.compile(rb"^- \[\[(?:" + targets + rb")(?:\|[^\]\n]*)?\]\] <!-- auto -->\r?\n", re.M)
-    spelled = {form: name for name in names for form in (name.encode(), _quoted(name))}
-    kept: list[bytes] = []
-    marks: set[bytes] = set()  # of the page's texts, which tell it from another page that had one of its names
-    message_at = 0
-    for line, data in _commands(stream):
-        if data is not None:
-            if data in texts and kept[-1].startswith(b"mark "):
-                marks.add(kept[-1][5:-1])
-            message_at = len(kept)
-            if kept[-1].startswith(b"committer ") and any(name.encode() in data for name in vacant):
-                data = _MESSAGE
-            data = edge.sub(b'"[[purged]]"', listed.sub(b"", data))
-            kept.append(b"data %d\n%s" % (len(data), data))
-        elif (change := re.fullmatch(rb"(?:M \d+ (\S+)|D) (.*)\n", line)) and change[2] in spelled:
-            is_own = spelled[change[2]] == path or change[1] in marks
-            if is_own or not change[1]:
-                kept[message_at] = b"data %d\n%s" % (len(_MESSAGE), _MESSAGE)
-            kept.append(b"D %s\n" % change[2] if is_own else line)
+def _delete(store: Store, path: str) -> list[str]:
+    """A fact's file name spells out its words, so the edges that name it go too. Prose is left to its author."""
+    linking = set()
+    with store.change("Purge a page") as change:
+        if reason := change.why_left_out(path):
+            caller.notify(f"The file itself stays on disk: it is left out of the wiki, because {reason}.")
+            return []
+        change.delete(path)
+        for source, relation in sorted({(link.source, link.relation) for link in links_to(store.db, path)}):
+            if relation == "link" or (page := store.record(source)).problem:
+                linking.add(source)
+            else:
+                change.set(source, **{relation: unlinked(store, page, relation, {path})})
+        for listing in set(lists.existing(store)) - {path}:
+            lists.refresh(store, change, listing)
+    return sorted(linking)
+
+
+@dataclass
+class Traces:
+    """What a history holds of one page."""
+
+    path: str
+    held: set[tuple[str, str | None]]  # each name that it had, with each of its blobs there
+    vacant: set[str]  # the names that are to vanish from other pages and from reasons too
+
+    def is_own(self, path: str, blob: str | None) -> bool:
+        return blob is not None and (path == self.path or (path, blob) in self.held)
+
+    @cached_property
+    def _targets(self) -> bytes:
+        return b"|".join(re.escape(name.removesuffix(".md").encode()) for name in self.vacant)
+
+    def cleaned(self, page: bytes) -> bytes:
+        """Another page, without this one in its generated list or its edges."""
+        page = re.sub(rb"(?m)^- \[\[(?:%s)(?:\|[^\]\n]*)?\]\] <!-- auto -->\r?\n" % self._targets, b"", page)
+        return re.sub(rb'"\[\[(?:%s)\]\]"' % self._targets, b'"[[purged]]"', page)
+
+    def is_about(self, commit: Commit, changes: list[FileChange]) -> bool:
+        is_named = any(name in commit.reason or name in commit.body for name in self.vacant)
+        return is_named or any(self.is_own(each.path, blob) for each in changes for blob in (each.old, each.new))
+
+
+def _rewritten(history: History, traces: Traces) -> dict[str, str]:
+    """Make the history again without the traces. Returns each commit's new id; those before the first keep theirs."""
+    commits = history.commits("--topo-order", "--reverse")
+    all_changes = read_changes(history, commits)
+    stream = ImportStream(history)
+    cleaned = _cleaned_blobs(history, stream, traces, all_changes)
+    remade: dict[str, str] = {}
+    for commit, changes in zip(commits, all_changes, strict=True):
+        is_about = traces.is_about(commit, changes)
+        if is_about or remade.keys() & commit.parents or any(each.new in cleaned for each in changes):
+            changes = [
+                each._replace(new=None if traces.is_own(each.path, each.new) else cleaned.get(each.new, each.new))
+                for each in changes
+            ]
+            parents = [remade.get(parent, parent) for parent in commit.parents]
+            said = commit._replace(reason=REASON_WITHHELD, body="") if is_about else commit
+            remade[commit.id] = stream.add(said, parents, changes)
+    ids = stream.run()
+    return {commit.id: ids[remade[commit.id]] if commit.id in remade else commit.id for commit in commits}
+
+
+def _cleaned_blobs(
+    history: History, stream: ImportStream, traces: Traces, all_changes: list[list[FileChange]]
+) -> dict[str | None, str]:
+    """For each version of another page that names this one, a blob that does not."""
+    texts = list({each.new for changes in all_changes for each in changes if is_text(each.path)})
+    cleaned = {}
+    for start in range(0, len(texts), BLOBS_AT_ONCE):
+        for blob, data in history.blobs(*texts[start : start + BLOBS_AT_ONCE]).items():
+            if data and (clean := traces.cleaned(data)) != data:
+                cleaned[blob] = stream.add_blob(clean)
+    return cleaned
+
+
+def _drop_unreachable(history: History) -> None:
+    for leftover in [found for pattern in _LEFTOVERS for found in history.directory.glob(pattern)]:
+        if leftover.is_dir():
+            shutil.rmtree(leftover)
         else:
-            kept.append(line)
-    history.git("fast-import", "--force", "--quiet", feed=b"".join(kept))
+            leftover.unlink()
     for ref in history.git("for-each-ref", "--format=%(refname)").decode().split():
         if ref != BRANCH:
             history.git("update-ref", "-d", ref)
-    (history.directory / "FETCH_HEAD").unlink(missing_ok=True)
     history.git("read-tree", BRANCH)
-    history.git("reflog", "expire", "--expire=now", "--all")
-    history.git("gc", "--quiet", "--prune=now")
-
-
-def _quoted(name: str) -> bytes:
-    return b'"' + name.replace('"', '\\"').encode() + b'"'
-
-
-def _commands(stream: bytes) -> Iterator[tuple[bytes, bytes | None]]:
-    """Each line of a fast-export stream, with its payload if it is a `data` command."""
-    cursor = 0
-    while cursor < len(stream):
-        line = stream[cursor : stream.index(b"\n", cursor) + 1]
-        cursor += len(line)
-        size = int(line[5:]) if line.startswith(b"data ") else None
-        yield line, None if size is None else stream[cursor : cursor + size]
-        cursor += size or 0
+    history.git("repack", "-a", "-d", "-q", "-n")
+    history.git("prune", "--expire=now")
+    note_changed_paths(history)

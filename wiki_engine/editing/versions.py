@@ -1,46 +1,36 @@
-"""The operations on a page's history."""
-
-from difflib import unified_diff
+"""Bring back what the history holds: one page's earlier text, or all that one change replaced."""
 
 from ..pages import paths
 from ..pages.errors import ConflictError, NotFoundError
-from ..pages.fields import Limit
 from ..pages.merge import merge_bytes
-from ..store.store import Reply, Store
-from .text import check_version
+from ..pages.replies import Reply
+from ..store.change import Change
+from ..store.git import blob_id
+from ..store.journal import safe_file
+from ..store.store import Store
+from ..store.timeline import SHORT_ID, Commit, FileChange, PageVersion, changes_of
+from .history import Changed, described, exact_versions, find_page
+from .history import history as history
+
+UNDO = "Undo: "  # begins the reason of a commit that takes another back
 
 
-def history(store: Store, path: str | None = None, *, limit: Limit = 20, diff: bool = False) -> Reply:
-    """Show who changed a page, when and why, newest first; without a path, the whole wiki's changes.
-
-    Args:
-        path: The page; it may be deleted.
-        limit: Most versions.
-        diff: Show what each version changed.
-    """
-    store.commit_waiting()
-    path = path and paths.page_path(path)
-    versions = store.history.versions(path, limit)
-    if path and not versions:
-        versions = store.history.versions(path := store.locate(path), limit)
-    for version in versions:
-        changed = version["paths"]
-        if diff:
-            pairs = [(changed[0], changed[-1])] if path and changed else [(name, name) for name in changed[:20]]
-            version["diff"] = "".join(_diff(store, version["id"], *pair) for pair in pairs)
-        version.update(paths=changed[:20], changed=len(changed))
-    return {"versions": versions} | ({"path": path} if path else {})
+class RollbackReply(Reply):
+    path: str
+    hash: str
+    version: str | None
 
 
-def _diff(store: Store, commit: str, old_path: str, path: str) -> str:
-    blobs = store.history.contents(f"{commit}^:{old_path}", f"{commit}:{path}")
-    old, new = ((blob or b"").decode(errors="replace").splitlines() for blob in blobs)
-    return "".join(f"{line}\n" for line in unified_diff(old, new, old_path, path, lineterm=""))
+class UndoReply(Reply):
+    pages: list[str]
+    changes: list[Changed]
+    dry_run: bool
+    version: str | None
 
 
 def rollback(
     store: Store, path: str, version: str | None = None, *, expect: str | None = None, reason: str | None = None
-) -> Reply:
+) -> RollbackReply:
     """Bring back an earlier text of a page, even a deleted one, as a new commit.
 
     Args:
@@ -49,47 +39,115 @@ def rollback(
         expect: The hash from read; a changed page is refused.
         reason: Why, for the history.
     """
-    path = paths.page_path(path)
     with store.change("") as change:
         store.commit_waiting()
-        page = change.get(path)
-        check_version(store, path, page, expect, is_blind=False)
-        versions = store.history.versions(path, 1000)
-        names = {entry["id"]: entry["paths"][-1] for entry in versions if entry["paths"]}
-        for commit in [store.history.find(version)[:12]] if version else list(names)[1:]:
-            if (data := store.history.contents(f"{commit}:{names.get(commit, path)}")[0]) is not None:
-                break
-        else:
-            which = f"in version {version}" if version else "in an earlier version"
-            raise NotFoundError(f"{path} did not exist {which}. See `history` for the versions that it has.")
-        change.reason = reason or f"Roll {path} back to {commit}"
+        path, versions = exact_versions(store.history, path)
+        if paths.is_page(path):
+            store.seen.check(change.get(path), expect, is_blind=False)
+        commit, data = _earlier_text(store, path, versions, version)
+        change.reason = reason or f"Roll {path} back to {commit[:SHORT_ID]}"
         restored = change.write(path, data)
-    return {"path": path, "hash": restored.hash}
+    return {"path": path, "hash": restored.hash, "version": change.version}
 
 
-def undo(store: Store, version: str, *, reason: str | None = None) -> Reply:
+def _earlier_text(store: Store, path: str, versions: list[PageVersion], version: str | None) -> tuple[str, bytes]:
+    blobs = {each.commit.id: each.change.new for each in versions}
+    if version:
+        commit = store.history.find(version).id
+        candidates = [(commit, blobs.get(commit, f"{commit}:{path}"))]
+    else:
+        candidates = list(blobs.items())[1:]
+    for commit, blob in candidates:
+        if blob and (data := store.history.contents(blob)[0]) is not None:
+            return commit, data
+    which = f"in version {version}" if version else "in an earlier version"
+    raise NotFoundError(f"{path} did not exist {which}. See `history` for the versions that it has.")
+
+
+def undo(
+    store: Store, version: str, *, path: str | None = None, dry_run: bool = False, reason: str | None = None
+) -> UndoReply:
     """Take back one whole change, such as a move or a maintenance run, as a new commit.
 
     Args:
         version: An id from history.
+        path: Take back only what it did to this page.
+        dry_run: Only say which files would be changed or deleted.
         reason: Why, for the history.
     """
     with store.change("") as change:
         store.commit_waiting()
         commit = store.history.find(version)
-        if not store.history.resolve(f"{commit}^")[0]:
+        if not commit.parents:
             raise ConflictError("That version starts the history, so there is nothing before it to go back to.")
-        entry = store.history.versions(None, 1, commit, ("-m", "--first-parent"))[0]  # a merge lists its pages too
-        changed = entry["paths"]
-        blobs = store.history.contents(*(f"{commit}{side}:{path}" for path in changed for side in ("^", "")))
-        for path, before, after in zip(changed, blobs[::2], blobs[1::2], strict=True):
-            page = change.get(path)
-            if (page and page.data) != after:
-                before = merge_bytes(after, page.data, before) if page and after and before else None
-                if before is None:
-                    raise ConflictError(
-                        f"{path} has changed since that version. Roll its pages back one by one instead."
-                    )
-            change.delete(path) if before is None else change.write(path, before)
-        change.reason = reason or f"Undo: {entry['reason']}"
-    return {"pages": changed, "version": change.version}
+        done = _part_of(store, commit, path) if path else changes_of(store.history, commit)
+        blobs = store.history.blobs(*(blob for each in done for blob in (each.old, each.new)))
+        undone = [_take_back(store, change, each, blobs[each.old], blobs[each.new]) for each in done]
+        if not path:
+            undone += [_move_back(store, change, old, new) for old, new in commit.unkept_moves.items()]
+        change.reason = reason or UNDO + commit.reason
+        touched = sorted(change.files)
+        if dry_run:
+            change.discard()
+    changes = [each for each in undone if each]
+    return {"pages": touched, "changes": changes, "dry_run": dry_run, "version": change.version}
+
+
+def _part_of(store: Store, commit: Commit, path: str) -> list[FileChange]:
+    """What a commit did to one page, under the name that the page has today."""
+    path, versions = find_page(store, path)
+    for each in versions:
+        if each.commit.id == commit.id:
+            if each.change.path == path:
+                return [done for done in changes_of(store.history, commit) if path in (done.path, done.moved_from)]
+            return [each.change._replace(path=path, moved_from=None)]
+    raise NotFoundError(f"That version did not change {path}. See `history` for the versions that it has.")
+
+
+def _take_back(
+    store: Store, change: Change, done: FileChange, before: bytes | None, after: bytes | None
+) -> Changed | None:
+    """Edits that were made since are kept. Returns None if the file is as it was before, already."""
+    old_path = done.moved_from or done.path
+    present = _present(store, change, done.path)
+    if present == before and not done.moved_from:
+        return None
+    restored = before
+    if present != after:
+        restored = None
+        if before is not None and after is not None and present is not None and paths.is_page(done.path):
+            restored = merge_bytes(after, present, before)
+        if restored is None:
+            raise ConflictError(f"{done.path} has changed since that version. Roll its pages back one by one instead.")
+    if done.moved_from:
+        _check_vacant(store, old_path, done.path)
+    if restored is None or done.moved_from:
+        change.delete(done.path)
+    if restored is not None:
+        change.write(old_path, restored)
+    undone = FileChange(old_path, _id(present), _id(restored), moved_from=done.path if done.moved_from else None)
+    return described(undone, present if restored is None else restored)
+
+
+def _move_back(store: Store, change: Change, old: str, new: str) -> Changed | None:
+    """Return a file that a change moved, and that the history does not keep."""
+    if new in change.files or (data := _present(store, change, new)) is None:
+        return None
+    _check_vacant(store, old, new)
+    change.delete(new)
+    change.write(old, data)
+    return described(FileChange(old, _id(data), _id(data), moved_from=new), data)
+
+
+def _present(store: Store, change: Change, path: str) -> bytes | None:
+    return change.raw(path) if safe_file(store.folder, path).is_file() else None
+
+
+def _check_vacant(store: Store, old: str, new: str) -> None:
+    file = safe_file(store.folder, old)
+    if file.exists() and not file.samefile(store.folder / new):
+        raise ConflictError(f"Another file is at {old} by now, so {new} cannot go back. Move that one away first.")
+
+
+def _id(data: bytes | None) -> str | None:
+    return None if data is None else blob_id(data)

@@ -3,11 +3,13 @@
 import threading
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..pages.caller import notify
 from .database import IN, is_damage, listed, sqlite3
+from .location import shared_by
 
 _TABLES: dict[str, dict[str, Any]] = {  # the first column of each is its key
     "uses": {"path": str, "reads": int, "helpful": int, "unhelpful": int, "last": float},
@@ -26,7 +28,6 @@ def _create_tables(connection: sqlite3.Connection) -> None:
     from sqlite_utils import Database as Tables
 
     tables = Tables(connection, execute_plugins=False)
-    tables.enable_wal()
     for name, columns in _TABLES.items():
         tables.create_table(name, columns, pk=next(iter(columns)), if_not_exists=True)
 
@@ -53,6 +54,10 @@ class Usage:
         if self._connection is None:
             self._connection = sqlite3.connect(self._file, timeout=30, isolation_level=None, check_same_thread=False)
             self._connection.executescript("pragma synchronous = normal; pragma secure_delete = on")
+            # A write-ahead log is quicker, but unsafe in a folder that another program or machine shares.
+            mode = "delete" if shared_by(self._file.parent) else "wal"
+            with suppress(sqlite3.OperationalError):  # another process has it open; the mode is tried again next time
+                self._connection.execute(f"pragma journal_mode = {mode}")
             existing = {name for (name,) in self._connection.execute("select name from sqlite_master")}
             if not existing.issuperset(_TABLES):  # sqlite-utils is too slow to import for every command
                 _create_tables(self._connection)
@@ -89,3 +94,6 @@ class Usage:
 
     def set_note(self, key: str, value: str) -> None:
         self._run("insert or replace into notes values (?, ?)", key, value)
+
+    def drop_note(self, key: str) -> None:
+        self._run("delete from notes where key = ?", key)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
+CONTEXT = 3  # unchanged lines around a change in a diff
 SMALL_GAP = 100  # lines a side; up to here a quadratic search costs no noticeable time
 Pair = tuple[int, int]  # a line's number in the old text, and in the new
 
@@ -32,6 +33,33 @@ def edits(old: list[str], new: list[str]) -> Edits:
             if rest := added[len(deleted) :]:
                 found.inserted[deleted.stop] = new[rest.start : rest.stop]
     return found
+
+
+def unified(old: list[str], new: list[str]) -> Iterator[str]:
+    """The hunks of a unified diff."""
+    hunks: list[list[tuple[range, range]]] = []
+    for gap in _gaps(range(len(old)), range(len(new)), _unchanged(old, new)):
+        if not hunks or gap[0].start - hunks[-1][-1][0].stop > 2 * CONTEXT:
+            hunks.append([])
+        hunks[-1].append(gap)
+    for gaps in hunks:
+        (old_first, new_first), (old_last, new_last) = gaps[0], gaps[-1]
+        before, after = min(CONTEXT, old_first.start), min(CONTEXT, len(old) - old_last.stop)
+        old_span = range(old_first.start - before, old_last.stop + after)
+        yield f"@@ -{_span(old_span)} +{_span(range(new_first.start - before, new_last.stop + after))} @@"
+        reached = old_span.start
+        for removed, added in gaps:
+            yield from (f" {line}" for line in old[reached : removed.start])
+            yield from (f"-{old[at]}" for at in removed)
+            yield from (f"+{new[at]}" for at in added)
+            reached = removed.stop
+        yield from (f" {line}" for line in old[reached : old_span.stop])
+
+
+def _span(lines: range) -> str:
+    if len(lines) == 1:
+        return str(lines.start + 1)
+    return f"{lines.start + 1},{len(lines)}" if lines else f"{lines.start},0"
 
 
 def _gaps(old: range, new: range, pairs: list[Pair]) -> Iterator[tuple[range, range]]:

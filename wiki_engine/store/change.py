@@ -1,7 +1,9 @@
 """A change being planned: pages as they would be, before anything is written."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from ..pages import limits, paths
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
 from ..pages.page import Page, content_hash
+from ..pages.selection import Reason, Selection
 from .journal import disk_hash, safe_file
 from .policy import Policy, RefusedError
 
@@ -29,7 +32,7 @@ def missing_page(path: str) -> NotFoundError:
 
 
 class Change:
-    def __init__(self, folder: Path, reason: str, policy: Policy) -> None:
+    def __init__(self, root: Path, folder: Path, reason: str, policy: Policy) -> None:
         self.reason = reason
         self.policy = policy
         self.files: dict[str, bytes | None] = {}  # what each file will hold; None deletes it
@@ -38,6 +41,7 @@ class Change:
         self.merged = ""  # a second parent for the commit
         self.later = False  # whether the commit can wait for others like it
         self.version: str | None = None  # the commit, once made
+        self._root = root
         self._folder = folder
         self._originals: dict[str, Page | None] = {}
         self._listings: dict[str, dict[str, str]] = {}
@@ -75,6 +79,19 @@ class Change:
         new_pages = [page for path, page in self.pages.items() if origins and page and self.before[path] is None]
         return {page.path: origins[page.words] for page in new_pages if page.words in origins}
 
+    def moved_attachments(self) -> dict[str, str]:
+        """Where each file that is no page goes, if one with its content is being written."""
+        others = {path: data for path, data in self.files.items() if not paths.is_page(path)}
+        targets = defaultdict(list)
+        for path in sorted(others, reverse=True):
+            if (data := others[path]) is not None:
+                targets[content_hash(data)].append(path)
+        moves = {}
+        for path in sorted(others):
+            if others[path] is None and (twins := targets[self.before[path] or ""]):
+                moves[path] = twins.pop()
+        return moves
+
     def raw(self, path: str) -> bytes:
         """Any file's content, however large, as for moving it."""
         data = safe_file(self._folder, path).read_bytes()
@@ -94,9 +111,22 @@ class Change:
     def _plan(self, path: str, page: Page | None) -> None:
         if path not in self.before:
             self.before[path] = disk_hash(safe_file(self._folder, path))
+        if path not in self.files and (reason := self.why_left_out(path)):
+            raise InvalidError(
+                f"{path} is left out of the wiki because {reason}. "
+                "Choose another path, or take it back with a pattern that starts with `!` in the setting `exclude`."
+            )
         self.files[path] = page.data if page else None
         if paths.is_page(path):
             self.pages[path] = page
+
+    @cached_property
+    def _selection(self) -> Selection:
+        return Selection(self._root, self._folder)
+
+    def why_left_out(self, path: str) -> Reason | None:
+        """Why no change may write or delete this file; None if one may."""
+        return self._selection.why_left_out(path)
 
     def set(self, path: str, /, **properties: Any) -> Page:
         return self.write(path, set_properties(self.page(path).editable, properties))

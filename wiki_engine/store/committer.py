@@ -1,31 +1,66 @@
 """Turn applied changes and hand edits into commits. A failure of git is told, and never costs a page."""
 
 import time
-from collections.abc import Iterable
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 from ..index.database import Database
-from ..index.records import page_paths
-from ..pages import caller, paths
+from ..index.files import all_files
+from ..pages import caller
+from ..pages.selection import Selection
+from ..pages.settings import Settings
+from .authors import BY_HAND
 from .credit import credit_from_history
-from .history import GitError, History, LockedError
-from .journal import Journal
+from .git import GitError
+from .history import History, LockedError, QueuedError
+from .journal import Entry, Journal, steps_of
+from .kept import kept
+from .timeline import SHORT_ID
 
 BATCH_SECONDS = 120  # how long a commit may wait for others like it
-SHORT_ID = 12
+PATIENCE_SECONDS = 1  # how long a change's commit waits for another git to let go of its lock
+FIRST_REASON = "Start the history"
+
+
+class Label(NamedTuple):
+    """What a commit says. Changes in a row that have the same label share one commit."""
+
+    actor: str
+    reason: str
+    merged: str = ""
+    is_agent: bool | None = None
+    unkept_moves: dict[str, str] | None = None
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Label":
+        return cls(entry["actor"], entry["reason"], entry["merged"], entry.get("is_agent"), entry.get("unkept_moves"))
+
+
+class Attempt(NamedTuple):
+    version: str | None  # None also where there was nothing to commit
+    is_recorded: bool  # in a commit, or in the history's queue for one
 
 
 class Committer:
-    def __init__(self, db: Database, history: History, journal: Journal) -> None:
+    def __init__(self, settings: Settings, db: Database, history: History, journal: Journal) -> None:
+        self._settings = settings
         self._db = db
         self._history = history
         self._journal = journal
 
+    def start(self, files: list[str]) -> None:
+        """Make the first commit. This does not touch the index, so it can run while that is filled."""
+        self._history.commit(kept(self._settings, files), BY_HAND, FIRST_REASON)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether something is known to await its commit, other than a batch."""
+        return bool(self._db.get("uncommitted") or self._journal.waiting(".commit") or self._history.has_queue)
+
     def commit_if_due(self, thorough: bool) -> None:
         batch = self._journal.waiting(".later")
         is_batch_due = bool(batch) and (thorough or time.time() - int(batch[0].stem) / 1e9 > BATCH_SECONDS)
-        if is_batch_due or self._db.get("uncommitted") or self._journal.waiting(".commit"):
+        if is_batch_due or self.is_behind:
             self.commit()
         if not self._db.get("credited"):
             self._credit()
@@ -38,42 +73,44 @@ class Committer:
     def commit(self, patience: float = 0) -> str | None:
         """Commit applied changes in order, then hand edits. Returns the last change's commit."""
         with self._db.lock():
-            has_hand_edits = self._db.get("uncommitted")
-            version, is_kept = None, True
-            waiting = self._journal.commits(".commit", ".later")
-            for (actor, reason, merged), group in groupby(waiting, key=lambda item: _label(item[0])):
+            selection = Selection(self._settings.root, self._history.folder)
+            was_queued = self._history.has_queue
+            version = None
+            for label, group in groupby(self._journal.commits(".commit", ".later"), lambda item: Label.of(item[0])):
                 entries = list(group)
-                pages = {step[0] for entry, _ in entries for step in entry["steps"] if paths.is_page(step[0])}
-                version, succeeded = self._try(pages, actor, reason, merged, patience)
-                is_kept = is_kept and succeeded
-                if not is_kept:  # before the journal goes: if this fails too, the journal is all that remembers
-                    self._db.put("uncommitted", 1)
-                if merged:
+                files = {step.path for entry, _ in entries for step in steps_of(entry)}
+                version, is_recorded = self._try([f for f in files if not selection.why_left_out(f)], label, patience)
+                if not is_recorded:
+                    return None  # the journal goes on remembering who did it, so it is never taken for a hand edit
+                if label.merged:
                     self._credit()
                 for _, retire in entries:
                     retire()
-            if has_hand_edits:
-                is_kept = self._commit_hand_edits() and is_kept
-                self._db.put("uncommitted", not is_kept)
+            if self._db.get("uncommitted") or (was_queued and self._history.has_queue):
+                self._db.put("uncommitted", not self._commit_hand_edits(selection))
+            if was_queued:
+                self._credit()
         return version[:SHORT_ID] if version else None
 
-    def _commit_hand_edits(self) -> bool:
+    def _commit_hand_edits(self, selection: Selection) -> bool:
+        """A file that is left out stays in the history as it last was: it has not been deleted."""
+        indexed = {path for _, path in all_files(self._db)}
         tracked = self._history.tracked()
-        pages = sorted({*tracked, *page_paths(self._db)})
-        _, succeeded = self._try(pages, "person", "Edit by hand" if tracked else "Start the history")
-        return succeeded
+        missing = [path for path in tracked if path not in indexed and not selection.why_left_out(path)]
+        reason = "Edit by hand" if tracked or self._history.has_commits else FIRST_REASON
+        return self._try([*indexed, *missing], Label(BY_HAND, reason)).is_recorded
 
-    def _try(
-        self, pages: Iterable[str], actor: str, reason: str, merged: str = "", patience: float = 0
-    ) -> tuple[str | None, bool]:
-        """The commit, if there was anything to commit, and whether git did its part."""
+    def _try(self, files: list[str], label: Label, patience: float = 0) -> Attempt:
+        actor, reason, merged, is_agent, unkept_moves = label
         try:
-            return self._history.commit(pages, actor, reason, merged, patience), True
+            files = kept(self._settings, files)
+            return Attempt(self._history.commit(files, actor, reason, merged, patience, is_agent, unkept_moves), True)
         except LockedError as error:
             caller.notify(f"The pages are saved, but the commit is pending: {error}.")
+            return Attempt(None, True)
         except (GitError, OSError) as error:
             caller.notify(f"The pages are saved, but their history is not being kept: {error}.")
-        return None, False
+            return Attempt(None, isinstance(error, QueuedError))
 
     def _credit(self) -> None:
         with self._db.lock():
@@ -81,8 +118,3 @@ class Committer:
                 credit_from_history(self._db, self._history)
             except (GitError, OSError):
                 self._db.put("credited", "none")  # a history that cannot be read is told of by every commit
-
-
-def _label(entry: dict[str, Any]) -> tuple[str, str, str]:
-    """Changes in a row that have the same label share one commit."""
-    return entry["actor"], entry["reason"], entry["merged"]

@@ -1,271 +1,264 @@
-"""The pages' own git repository, driven through plumbing commands so that no hook or filter runs."""
+"""The pages' own git repository, in which each change is one commit."""
 
 import json
 import os
 import re
 import shutil
-import subprocess
+import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import UTC, datetime
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..pages.dates import stamp
-from ..pages.errors import NotFoundError, WikiError
+from ..index.scan import Spelling
+from ..pages.errors import NotFoundError
+from .authors import BY_HAND, WIKI_EMAIL, author_of, git_name, subject_line
+from .git import BRANCH as BRANCH
+from .git import GitError as GitError
+from .git import KilledError, Repository
+from .packing import count_commit
+from .timeline import MOVED_NOTE, SHORT_ID, Commit, page_versions, read_changes, read_commits
 
-BRANCH = "refs/heads/main"
-# A cloned project could bring these files with commands in them, so they are always made to say this.
-_FIXED = {
-    "HEAD": f"ref: {BRANCH}\n",
-    "config": "# nexus-wiki rewrites this file.\n[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
-    "\tfilemode = false\n\tfsmonitor = false\n\tquotepath = false\n\tprecomposeunicode = false\n"
-    "\thooksPath = /dev/null\n[index]\n\tversion = 4\n[log]\n\tshowSignature = false\n[commit]\n\tgpgSign = false\n",
-    "info/attributes": "* -text -filter -ident -working-tree-encoding\n",
-    "info/exclude": ".*\n",
-}
-_INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_HTTP")
-
-
-class GitError(WikiError):
-    """git is missing, or failed."""
+BULK_FILES = 200  # from this many, a first commit streams into one pack, which is far quicker than a file each
+POLL_SECONDS = 0.1
+ORPHAN_SECONDS = 0.2  # how long the git of a killed process may go on
+_GITS_LOCKS = ("index.lock", "HEAD.lock", f"{BRANCH}.lock")
 
 
-class LockedError(GitError):
-    """The commit is queued."""
+class QueuedError(GitError):
+    """The commit could not be made yet. It is queued with its actor and reason, and is made with the next."""
 
 
-class _KilledError(GitError):
-    """git had no chance to remove its locks."""
+class LockedError(QueuedError):
+    """Another program holds one of git's locks."""
 
 
-def _is_own(name: bytes) -> bool:
-    return name.lower().endswith(b".md") and b"/." not in b"/" + name
+class Snapshot(NamedTuple):
+    """A commit that is yet to be made."""
+
+    tree: str
+    actor: str
+    reason: str
+    merged: str  # a second parent
+    is_agent: bool = True  # where it is not known; the names that people went by still tell them apart
+    body: str = ""
 
 
-def _folders(name: bytes) -> list[bytes]:
-    return [name[: slash.start()] for slash in re.finditer(b"/", name)]
-
-
-@lru_cache(maxsize=1)
-def _git_program(search_path: str | None) -> str | None:
-    return shutil.which("git", path=search_path)
-
-
-class History:
+class History(Repository):
     def __init__(self, home: Path, folder: Path) -> None:
-        self.directory, self._folder = home / "history.git", folder
-        self._is_checked = False
+        super().__init__(home / "history.git", folder)
         self._last: tuple[str | None, str | None] = (None, None)  # the commit that this process made last, and its tree
 
-    def git(self, *arguments: str, feed: bytes = b"", timeout: float | None = None, **variables: str) -> bytes:
-        if not self._is_checked:
-            self._prepare()
-        try:
-            return self._run(arguments, feed, timeout, variables)
-        except GitError as error:
-            if not re.search(r"index file (corrupt|smaller)", str(error)) or arguments[0] in ("fetch", "push"):
-                raise
-        # Git's index only repeats the last commit, so a damaged one is made again.
-        Path(variables.get("GIT_INDEX_FILE", self.directory / "index")).unlink(missing_ok=True)
-        self._run(("read-tree", BRANCH), b"", None, variables)
-        return self._run(arguments, feed, timeout, variables)
-
-    def _run(self, arguments: tuple[str, ...], feed: bytes, timeout: float | None, variables: dict[str, str]) -> bytes:
-        env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
-        env |= {"GIT_DIR": str(self.directory), "GIT_COMMON_DIR": str(self.directory), "LC_ALL": "C", **variables}
-        env |= {"GIT_WORK_TREE": str(self._folder), "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0"}
-        if not (program := _git_program(os.environ.get("PATH"))):
-            raise GitError("git is not installed")
-        try:
-            done = subprocess.run(
-                [program, *arguments], input=feed, capture_output=True, env=env, cwd=self._folder, timeout=timeout
-            )
-        except subprocess.TimeoutExpired:
-            raise GitError(f"git {arguments[0]} took more than {timeout} seconds") from None
-        if done.returncode < 0:
-            raise _KilledError(f"git {arguments[0]} was stopped by signal {-done.returncode}")
-        if done.returncode:
-            said = " ".join(done.stderr.decode(errors="replace").split())
-            is_damaged = re.search(
-                r"not a git repository|corrupt|bad (object|signature|index)|index file|is empty|broken|invalid object",
-                said,
-            )
-            is_ours = is_damaged and arguments[0] not in ("fetch", "push")
-            advice = f" (move {self.directory} aside to start a new history)" if is_ours else ""
-            raise GitError(f"git {arguments[0]} failed: {said[:300]}{advice}")
-        return done.stdout
-
-    def _prepare(self) -> None:
-        if self.directory.is_symlink():
-            raise GitError(f"{self.directory} is a symbolic link; remove it")
-        if not (self.directory / "HEAD").exists():
-            for name in ("objects", "refs/heads"):
-                (self.directory / name).mkdir(parents=True, exist_ok=True)
-        for name, text in _FIXED.items():
-            if not (file := self.directory / name).is_file() or file.read_bytes() != text.encode():
-                self._put(name, text)
-        self._is_checked = True
-
-    def _put(self, name: str, text: str) -> None:
-        file = self.directory / name
-        file.parent.mkdir(exist_ok=True)
-        draft = self.directory / f"draft-{os.urandom(4).hex()}"
-        draft.write_bytes(text.encode())
-        draft.replace(file)
+    @property
+    def head(self) -> str | None:
+        return self.resolve(BRANCH)[0]
 
     @property
-    def exists(self) -> bool:
-        self._is_checked &= (found := (self.directory / "HEAD").exists())
-        return found
-
-    def resolve(self, *names: str) -> list[str | None]:
-        """The object id of each name, or None."""
-        lines = self.git("cat-file", "--batch-check=%(objectname)", feed="".join(f"{n}\n" for n in names).encode())
-        return [None if " " in line else line for line in lines.decode().split("\n")[:-1]]
+    def has_commits(self) -> bool:
+        """Without running git, which may be what is broken."""
+        return (self.directory / BRANCH).exists() or (self.directory / "packed-refs").exists()
 
     def commit(
-        self, paths: Iterable[str], actor: str, reason: str, merged: str = "", patience: float = 0
+        self,
+        paths: Iterable[str],
+        actor: str,
+        reason: str,
+        merged: str = "",
+        patience: float = 0,
+        is_agent: bool | None = None,
+        unkept_moves: Mapping[str, str] | None = None,
     ) -> str | None:
-        """Commit these paths as they are on disk; None if they are as committed. The caller holds the wiki's lock.
-
-        While another program holds git's lock, the snapshot is queued, and committed with the next.
-        """
-        feed = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        deadline = time.monotonic() + patience
-        self._prepare()
-        with self._marked():
-            while (self.directory / "index.lock").exists() and time.monotonic() < deadline:
-                time.sleep(0.1)
-            queue, index = self.directory / "queue", self.directory / "index"
-            if is_locked := (self.directory / "index.lock").exists():
-                if not (index := self.directory / "queue-index").exists() and (self.directory / "index").exists():
-                    shutil.copyfile(self.directory / "index", index)
-            elif (self.directory / "queue-index").exists():
-                (self.directory / "queue-index").replace(index)
-            is_new = not index.exists()
-            if is_new and (head := self.resolve(BRANCH)[0]):  # or the commit would drop every other page
-                self.git("read-tree", head, GIT_INDEX_FILE=str(index))
-            # With this threshold many files stream into one pack, which is far quicker than a file each.
-            is_bulk = feed.count(0) > 200 and is_new
-            bulk = ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"] if is_bulk else []
-            update = [*bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"]
-            self.git(*update, feed=feed, GIT_INDEX_FILE=str(index))
-            if merged:
-                self._carry_foreign(merged, str(index))
-            # Without the flag, git looks on disk for every page of the folder that changed.
-            tree = self.git("write-tree", "--missing-ok", GIT_INDEX_FILE=str(index)).decode().strip()
-            waiting = json.loads(queue.read_bytes()) if queue.exists() else []
-            waiting += [[tree, actor, reason, merged]] * bool(merged or not waiting or waiting[-1][0] != tree)
+        """Commit these paths as they are on disk; None if they are as committed. The caller holds the wiki's lock."""
+        self.prepare()
+        if is_agent is None:
+            is_agent = actor != BY_HAND
+        body = MOVED_NOTE + json.dumps(unkept_moves) if unkept_moves else ""
+        with self.guarded():
+            is_locked = not self._is_free_within(patience)
+            tree = self._write_tree(paths, self._index(is_locked))
+            queue = self._queued()
+            if merged or body or not queue or queue[-1].tree != tree:
+                queue.append(Snapshot(tree, actor, reason, merged, is_agent, body))
             if is_locked:
-                self._put("queue", json.dumps(waiting))
+                self.put("queue", json.dumps(queue))
                 raise LockedError("another git process holds its lock")
-            commits = [self._commit_tree(*entry) for entry in waiting]
-            queue.unlink(missing_ok=True)
-            return commits[-1]
-
-    def _carry_foreign(self, merged: str, index: str) -> None:
-        """The remote's files that are not pages stay as the remote has them, and never reach the disk."""
-        staged = self.git("ls-files", "-z", GIT_INDEX_FILE=index).split(b"\0")[:-1]
-        pages = {name for name in staged if _is_own(name)}
-        taken = pages | {folder for name in pages for folder in _folders(name)}
-        feed = [b"0 " + b"0" * len(merged) + b"\t" + name for name in staged if name not in pages]
-        for entry in self.git("ls-tree", "-r", "-z", merged).split(b"\0")[:-1]:
-            name = entry.partition(b"\t")[2]
-            if not _is_own(name) and name not in taken and not any(part in pages for part in _folders(name)):
-                feed.append(entry)
-        self.git("update-index", "-z", "--index-info", feed=b"".join(e + b"\0" for e in feed), GIT_INDEX_FILE=index)
+            return self._commit_all(queue)
 
     @contextmanager
-    def _marked(self) -> Iterator[None]:
-        """A marker that outlived its commit shows that git's locks are from a killed process of ours."""
+    def guarded(self) -> Iterator[None]:
+        """Around work that takes git's locks. A marker that outlived it shows that they are a killed process's."""
         marker = self.directory / "committing"
         if marker.exists():
-            time.sleep(0.2)  # its git may still be finishing
-            for lock in ("index.lock", "queue-index.lock", "HEAD.lock", f"{BRANCH}.lock"):
+            time.sleep(ORPHAN_SECONDS)
+            for lock in (*_GITS_LOCKS, "queue-index.lock", "packed-refs.lock"):
                 (self.directory / lock).unlink(missing_ok=True)
         marker.touch()
         is_killed = False
         try:
             yield
-        except _KilledError:
+        except KilledError:
             is_killed = True
             raise
         finally:
             if not is_killed:
                 marker.unlink()
 
-    def _commit_tree(self, tree: str, actor: str, reason: str, merged: str) -> str | None:
-        head, head_tree, merged_tree = *self._last, None
-        ref = self.directory / BRANCH
-        if (
-            merged or not ref.is_file() or ref.read_bytes().strip().decode(errors="replace") != head
-        ):  # else ours is still the head
-            head, head_tree, merged_tree = self.resolve(BRANCH, f"{BRANCH}^{{tree}}", f"{merged or 'none'}^{{tree}}")
-        if tree == head_tree and not merged:
-            return None
-        name = re.sub(r"[<>\x00-\x1f]", "", actor).strip(" .,:;\"'\\")[:100] or "unknown"
-        who = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
-               for part, value in (("NAME", name), ("EMAIL", "nexus-wiki@localhost"))}  # fmt: skip
-        if tree == merged_tree and head and self.merge_base(head, merged) == head:
-            commit = merged  # nothing of ours to add, so two machines do not merge back and forth for ever
-        else:
-            parents = [flag for parent in (head, merged) if parent for flag in ("-p", parent)]
-            message = " ".join(reason.replace("\0", "").split())[:500].encode(errors="replace") + b"\n"
-            commit = self.git("commit-tree", tree, *parents, feed=message, timeout=None, **who).decode().strip()
-        self.git("update-ref", BRANCH, commit, feed=b"", timeout=None, **who)
-        self._last = (commit, tree)
+    def _is_free_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while any((self.directory / lock).exists() for lock in _GITS_LOCKS):
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(POLL_SECONDS)
+        return True
+
+    def _index(self, is_locked: bool) -> Path:
+        """While git is locked, a copy of its index takes the snapshots."""
+        index, copy = self.directory / "index", self.directory / "queue-index"
+        if not is_locked:
+            if copy.exists():
+                copy.replace(index)
+            return index
+        if index.exists() and not copy.exists():
+            shutil.copy2(index, copy)
+        return copy
+
+    def _write_tree(self, paths: Iterable[str], index: Path) -> str:
+        env = {"GIT_INDEX_FILE": str(index)}
+        present, gone = self._on_disk(paths)
+        is_new = not index.exists()
+        if is_new and (head := self.head):  # or the commit would drop every other page
+            self.git("read-tree", head, env=env)
+        if gone:
+            self.git("update-index", "--force-remove", "-z", "--stdin", feed=_listed(gone), env=env)
+        if present:
+            is_bulk = is_new and len(present) > BULK_FILES
+            bulk = ("-c", "core.bigFileThreshold=1", "-c", "pack.compression=1") if is_bulk else ()
+            update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            self.git(*bulk, *update, feed=_listed(present), env=env)
+        # Without the flag, git looks on disk for every page of the folder that changed.
+        return self.git("write-tree", "--missing-ok", env=env).decode().strip()
+
+    def _on_disk(self, paths: Iterable[str]) -> tuple[list[str], list[str]]:
+        """The files that are there, and those that are gone. One that cannot be read is neither: it stays as it was."""
+        spelling = Spelling(self.folder)
+        present, gone = [], []
+        for path in paths:
+            file = f"{self.folder}/{path}"
+            try:
+                mode = os.lstat(file).st_mode
+            except (FileNotFoundError, NotADirectoryError):
+                gone.append(path)
+                continue
+            except OSError:
+                continue
+            if stat.S_ISDIR(mode) or not spelling.is_exact(path):
+                gone.append(path)
+            elif stat.S_ISREG(mode) and os.access(file, os.R_OK):
+                present.append(path)
+        return present, gone
+
+    def _queued(self) -> list[Snapshot]:
+        file = self.directory / "queue"
+        return [Snapshot(*entry) for entry in json.loads(file.read_bytes())] if file.exists() else []
+
+    @property
+    def has_queue(self) -> bool:
+        return (self.directory / "queue").exists()
+
+    def _commit_all(self, queue: list[Snapshot]) -> str | None:
+        commit = None
+        for number, snapshot in enumerate(queue):
+            try:
+                commit = self._commit_snapshot(snapshot)
+            except KilledError:
+                raise
+            except GitError as error:
+                self.put("queue", json.dumps(queue[number:]))
+                raise QueuedError(str(error), error.said) from error
+        (self.directory / "queue").unlink(missing_ok=True)
         return commit
 
-    def merge_base(self, one: str, other: str) -> str | None:
-        try:
-            return self.git("merge-base", one, other).decode().strip()
-        except GitError:
+    def _commit_snapshot(self, snapshot: Snapshot) -> str | None:
+        head, head_tree = self._head_and_tree()
+        merged = snapshot.merged
+        shared = self.merge_base(head, merged) if head and merged else None
+        if shared == merged:
+            merged = ""  # it is in the history already
+        if snapshot.tree == head_tree and not merged and not snapshot.body:
             return None
+        if merged and shared == head and self.resolve(f"{merged}^{{tree}}")[0] == snapshot.tree:
+            commit = merged  # nothing of ours to add, so two machines do not merge back and forth for ever
+        else:
+            commit = self._new_commit(snapshot, [parent for parent in (head, merged) if parent])
+        self.git("update-ref", BRANCH, commit, env=_committer(snapshot.actor))
+        self._last = (commit, snapshot.tree)
+        count_commit(self)
+        return commit
+
+    def _head_and_tree(self) -> tuple[str | None, str | None]:
+        ref = self.directory / BRANCH
+        if ref.is_file() and ref.read_bytes().strip().decode(errors="replace") == self._last[0]:
+            return self._last
+        head, tree = self.resolve(BRANCH, f"{BRANCH}^{{tree}}")
+        return head, tree
+
+    def _new_commit(self, snapshot: Snapshot, parents: list[str]) -> str:
+        author = author_of(snapshot.actor, snapshot.is_agent, self.folder)
+        env = {"GIT_AUTHOR_NAME": author.name, "GIT_AUTHOR_EMAIL": author.email, **_committer(snapshot.actor)}
+        message = f"{subject_line(snapshot.reason) or 'Change'}\n\n{snapshot.body}".rstrip("\n") + "\n"
+        flags = [flag for parent in parents for flag in ("-p", parent)]
+        made = self.git("commit-tree", snapshot.tree, *flags, feed=message.encode(errors="replace"), env=env)
+        return made.decode().strip()
 
     def tracked(self) -> list[str]:
         try:
-            return [os.fsdecode(name) for name in self.git("ls-files", "-z").split(b"\0") if _is_own(name)]
+            return [os.fsdecode(name) for name in self.git("ls-files", "-z").split(b"\0")[:-1]]
         except (GitError, OSError):
             return []  # the commit that follows says what is wrong
 
-    def versions(
-        self, path: str | None, limit: int, start: str = BRANCH, only: tuple[str, ...] = ()
-    ) -> list[dict[str, Any]]:
-        """Commits, newest first, each with the pages it changed. One page's are followed through renames."""
-        if not self.resolve(start)[0]:
-            return []
-        scope = ["--follow", "-c", "-M90%", start, "--", path] if path else ["--no-renames", start, "--"]
-        log = self.git("log", f"-n{limit}", "-z", "--name-status", "--format=%x01%H%x00%at%x00%an%x00%s", *only, *scope)
-        versions = []
-        for entry in (entries := log.decode(errors="replace").split("\x01")[1:]):
-            commit, when, actor, reason, *changes = entry.rstrip("\0").split("\0")
-            changed = [name for name in changes if name[-3:].lower() == ".md"]
-            if path and not changed:
-                continue  # git lists every merge, also those that took the page as one side had it
-            time_ = stamp(datetime.fromtimestamp(int(when), UTC))
-            versions.append({"id": commit[:12], "time": time_, "actor": actor, "reason": reason, "paths": changed})
-            if path and changes and changes[0].strip().startswith("C"):
-                return versions  # a copy's history is not the page's own
-        if len(versions) < len(entries) == limit:
-            return self.versions(path, limit * 8, start, only)[:limit]
-        return versions
+    def commits(self, *arguments: str) -> list[Commit]:
+        """Commits, newest first. The arguments are those of `git log`."""
+        return read_commits(self, *arguments) if self.head else []
 
-    def find(self, version: str) -> str:
+    def find(self, version: str) -> Commit:
         commit = self.resolve(f"{version}^{{commit}}")[0] if re.fullmatch(r"[0-9a-fA-F]{4,40}", version) else None
         if not commit:
             raise NotFoundError(f"There is no version '{version}'. Take an id from `history`.")
-        return commit
+        return read_commits(self, "-n1", revisions=[commit])[0]
 
-    def contents(self, *names: str) -> list[bytes | None]:
-        """The bytes of each blob, named by its id or as `commit:path`; None where there is none."""
-        stream, cursor = self.git("cat-file", "--batch", feed="".join(f"{n}\n" for n in names).encode()), 0
-        blobs: list[bytes | None] = []
-        for _ in names:
-            end = stream.index(b"\n", cursor) + 1
-            found = re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", stream[cursor:end])
-            blobs.append(stream[end : end + int(found[2])] if found and found[1] == b"blob" else None)
-            cursor = end + (int(found[2]) + 1 if found else 0)
-        return blobs
+    def versions(self, path: str | None, limit: int, only: tuple[str, ...] = ()) -> list[dict[str, Any]]:
+        """The newest commits, of one page or of all, each with the paths that it changed."""
+        if path:
+            found = [(commit, [change]) for commit, change in page_versions(self, path)[:limit]] if self.head else []
+        elif "--author=^person <" in only:
+            return [{"paths": sorted(self.edited_by_hand())}]
+        else:
+            commits = self.commits(f"-n{limit}", *only)
+            found = list(zip(commits, read_changes(self, commits), strict=True))
+        return [
+            {
+                "id": commit.id[:SHORT_ID],
+                "time": commit.time,
+                "actor": commit.author,
+                "reason": commit.reason,
+                "paths": [change.path for change in changes],
+            }
+            for commit, changes in found
+        ]
+
+    def paths_changed_by(self, commits: list[Commit]) -> set[str]:
+        return {change.path for changes in read_changes(self, commits) for change in changes}
+
+    def edited_by_hand(self) -> set[str]:
+        """The pages that a person has changed in an editor since the history began, on any machine."""
+        commits = self.commits("--min-parents=1", "--no-merges")
+        return self.paths_changed_by([commit for commit in commits if commit.is_by_hand])
+
+
+def _listed(paths: list[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def _committer(actor: str) -> dict[str, str]:
+    return {"GIT_COMMITTER_NAME": git_name(actor), "GIT_COMMITTER_EMAIL": WIKI_EMAIL}

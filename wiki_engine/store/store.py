@@ -14,7 +14,6 @@ from ..index.database import Database, is_damage, sqlite3
 from ..index.files import locate
 from ..index.reconcile import Reconciler
 from ..index.records import Record, record
-from ..index.scan import scan
 from ..index.state import Usage
 from ..index.vectors import Vectors
 from ..models.embedders import Embedder
@@ -22,11 +21,14 @@ from ..pages import caller, paths
 from ..pages.page import Page, content_hash
 from ..pages.settings import Settings
 from .change import Change, missing_page, read_page
-from .committer import Committer
+from .committer import PATIENCE_SECONDS, Committer
 from .credit import new_words
 from .history import History
 from .journal import Journal, safe_file
+from .kept import kept
+from .packing import pack_if_due
 from .policy import Policy
+from .private import keep_from_git
 from .seen import Seen
 from .wikis import OpenWikis
 
@@ -64,7 +66,7 @@ class Store:
         self._finish = finish
         self._thread = threading.local()
         self._journal = Journal(settings.home, self.folder)
-        self._committer = Committer(self.db, self.history, self._journal)
+        self._committer = Committer(settings, self.db, self.history, self._journal)
         self._reconciler = Reconciler(self.db, self.folder, self.vectors.fill_if_quick)
 
     # Reading
@@ -110,8 +112,7 @@ class Store:
         """The first commit reads every page too, so it runs beside the first index. A failure is told later."""
         with self.db.lock(), ThreadPoolExecutor(1) as thread:
             if not self.history.exists:
-                pages = sorted(filter(paths.is_page, scan(self.folder)))
-                thread.submit(self.history.commit, pages, "person", "Start the history")
+                thread.submit(self._committer.start, list(self._reconciler.listing().files))
             counts = self._reconcile_hints(thorough)
             self.db.put("uncommitted", 1)  # in case a page changed between the two readings
             return counts
@@ -128,16 +129,21 @@ class Store:
                 raise
             if counts:
                 self.db.put("uncommitted", 1)
+            elif thorough:
+                keep_from_git(self.settings, self.db)
             return counts
 
     def _reconcile(self, only: Collection[str] | None) -> Counter[str]:
         try:
-            return self._reconciler(only if self.db.get("files") else None)
+            counts = self._reconciler(only if self.db.get("files") else None)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
             self.db.reset("The index was damaged")
-            return self._reconciler()
+            counts = self._reconciler()
+        if counts:
+            keep_from_git(self.settings, self.db)
+        return counts
 
     def embed(self) -> None:
         """Give new passages their vectors. A slow embedder gets a second; a watcher's thread does the rest."""
@@ -150,7 +156,7 @@ class Store:
 
     def draft(self, reason: str = "") -> Change:
         """A change to plan with. Only one that comes from `change` is ever applied."""
-        return Change(self.folder, reason, Policy(self.db, self.settings, self.now))
+        return Change(self.settings.root, self.folder, reason, Policy(self.db, self.settings, self.now))
 
     @contextmanager
     def change(self, reason: str, only: str | None = None) -> Iterator[Change]:
@@ -171,9 +177,13 @@ class Store:
             change.policy.apply(change, list(change.files))
             self._finish(self, change)
             files = {path: data for path, data in change.files.items() if change.differs(path)}
-            if files or change.merged:
-                self._apply(change, files)
-                self._index_and_commit(change, files.keys(), scans_the_rest=bool(only))
+            if not files and not change.merged:
+                return
+            if not change.merged and not all(map(paths.is_page, files)):
+                self.commit_everything()  # so that the history has the attachments as they were just before
+            self._apply(change, files)
+            self._index_and_commit(change, files.keys(), scans_the_rest=bool(only))
+        pack_if_due(self.history)
 
     def _apply(self, change: Change, files: dict[str, bytes | None]) -> None:
         who = caller.current.get()
@@ -186,6 +196,7 @@ class Store:
             "reason": change.reason,
             "merged": change.merged,
             "later": change.later,
+            "unkept_moves": self._unkept_moves(change),
         }
         if agents_words:  # first, so that no crash can leave them indexed as the user's
             add_credits(self.db, dict.fromkeys(agents_words, who.name))
@@ -195,17 +206,23 @@ class Store:
             if data is not None:
                 self.seen.changed(path, change.before[path], content_hash(data))
 
+    def _unkept_moves(self, change: Change) -> dict[str, str]:
+        """The commit notes these, since it cannot show them, so that `undo` can move them back."""
+        moves = change.moved_attachments()
+        in_history = set(kept(self.settings, moves))
+        return {old: new for old, new in moves.items() if old not in in_history}
+
     def _index_and_commit(self, change: Change, files: Collection[str], scans_the_rest: bool) -> None:
         with ThreadPoolExecutor(1) as thread:
-            scanned = thread.submit(scan, self.folder) if scans_the_rest else None
+            scanned = thread.submit(self._reconciler.listing) if scans_the_rest else None
             with _already_saved():
                 self._reconcile(files)
             if not change.later:
                 with _already_saved():
-                    change.version = self._committer.commit(patience=1)
+                    change.version = self._committer.commit(PATIENCE_SECONDS)
         if scanned:
             with _already_saved():
-                self.catch_up(only=self._reconciler.differing(scanned.result()) - set(files))
+                self.catch_up(only=self._reconciler.differing(scanned.result().files) - set(files))
 
     @property
     def changes_applied(self) -> int:
@@ -215,9 +232,23 @@ class Store:
     def commit_waiting(self) -> None:
         self._committer.commit_waiting()
 
+    def commit_everything(self) -> bool:
+        """Also the attachments that were edited in place, which no scan notices. Returns whether git did it all."""
+        with self.db.lock():
+            self.db.put("uncommitted", 1)
+            self._committer.commit(PATIENCE_SECONDS)
+            return not self._committer.is_behind
+
+    @property
+    def is_commit_pending(self) -> bool:
+        """Whether a change has been applied that git has not been able to commit."""
+        with self.db.lock():
+            return bool(self._journal.waiting(".commit")) or self.history.has_queue
+
     def close(self) -> None:
         self.wikis.close()
         self.commit_waiting()
+        pack_if_due(self.history)
         self.vectors.close()
         self.usage.close()
         self.db.close()

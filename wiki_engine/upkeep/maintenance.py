@@ -1,18 +1,37 @@
 """Upkeep: apply the safe changes as one commit. It never deletes, and leaves a person's pages alone."""
 
-from contextlib import suppress
+from typing import NotRequired
 
 from ..editing import lists
+from ..editing.versions import UNDO
 from ..index.compacting import compact
 from ..pages import dates
-from ..store.history import GitError
-from ..store.store import Reply, Store
+from ..pages.replies import Reply, TypedDict
+from ..store.change import Change
+from ..store.packing import pack_if_due
+from ..store.store import Store
 from .checks import Survey, chores
+from .checks.survey import Finding
 
 EVERY_SECONDS = 300
+MOST_CHORES = 200  # in one run, which holds the wiki's lock while it writes them
+REASON = "Maintain"
 
 
-def maintain(store: Store, *, dry_run: bool = False) -> Reply:
+class MaintenanceAction(TypedDict):
+    action: str
+    path: str
+    message: str
+
+
+class MaintainReply(Reply):
+    actions: list[MaintenanceAction]
+    dry_run: bool
+    version: str | None
+    remaining: NotRequired[int]  # chores that are left for the next run
+
+
+def maintain(store: Store, *, dry_run: bool = False) -> MaintainReply:
     """Merge duplicates, settle clear conflicts, group minor facts, correct types and archive the long unused.
 
     It is one commit, which `undo` takes back. It never deletes, and never rewrites a page that a person wrote.
@@ -20,43 +39,57 @@ def maintain(store: Store, *, dry_run: bool = False) -> Reply:
     Args:
         dry_run: Only say what would be done.
     """
+    store.catch_up()
+    survey = Survey(store)
+    due = _allowed_chores(survey)  # this is the slow part, so the wiki is not locked for it
+    actions: list[MaintenanceAction] = []
     with store.change("") as change:
-        survey = Survey(store)
-        found = chores(survey)
-        own = survey.own if found else set()
-        # What a person took back stays taken back.
-        refused = _undone(store) if found else set()
-        barred = (survey.pages.keys() - own) | refused
-        done = []
-        for finding in found:
-            if finding.fix and not {finding.path, finding.other} & barred and change.attempt(finding.fix):
-                done.append(finding)
+        while due and len(actions) < MOST_CHORES:
+            chore = due.pop(0)
+            if chore.fix and _is_as_surveyed(survey, change, chore) and change.attempt(chore.fix):
+                actions.append({"action": chore.check, "path": chore.path, "message": chore.message})
         for path in lists.existing(store):
             lists.refresh(store, change, path)
-        actions = [{"action": f.check, "path": f.path, "message": f.message} for f in done]
-        actions += [
-            {"action": "list", "path": path, "message": "its generated list is made again"}
-            for path in lists.existing(store)
-            if change.page(path).hash != change.before[path]
-        ]
-        change.reason = "Maintain: " + ", ".join(dict.fromkeys(action["action"] for action in actions))
+            if path in change.files and change.differs(path):
+                actions.append({"action": "list", "path": path, "message": "its generated list is made again"})
+        change.reason = f"{REASON}: " + ", ".join(dict.fromkeys(action["action"] for action in actions))
         if dry_run:
             change.discard()
     if not dry_run:
         compact(store.db)
-        with store.db.lock(), suppress(GitError):  # `status` reports a history that is not kept
-            store.history.git("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+        pack_if_due(store.history, at_once=True)
         store.embed()
-    return {"actions": actions, "dry_run": dry_run, "version": change.version}
+    reply: MaintainReply = {"actions": actions, "dry_run": dry_run, "version": change.version}
+    if due:
+        reply["remaining"] = len(due)
+    return reply
+
+
+def _allowed_chores(survey: Survey) -> list[Finding]:
+    """None that touches a person's page; and what a person took back stays taken back."""
+    found = chores(survey)
+    if not found:
+        return []
+    history = survey.store.history
+    taken_back = history.paths_changed_by(history.commits(f"--grep=^{UNDO}{REASON}"))
+    barred = (survey.pages.keys() - survey.own) | taken_back
+    return [chore for chore in found if not {chore.path, chore.other} & barred]
+
+
+def _is_as_surveyed(survey: Survey, change: Change, chore: Finding) -> bool:
+    for path in {chore.path, chore.other} & survey.pages.keys():
+        page = change.original(path)
+        if page is None or page.hash != survey.pages[path].hash:
+            return False
+    return True
 
 
 def when_due(store: Store) -> None:
     """What a long-lived process runs on its timer. With nothing changed, once a day is enough."""
     store.catch_up()
-    if store.usage.note("maintained") != f"{store.db.get('generation')} {dates.day(store.now)}":
-        maintain(store)
-        store.usage.set_note("maintained", f"{store.db.get('generation')} {dates.day(store.now)}")
+    if store.usage.note("maintained") != _moment(store) and "remaining" not in maintain(store):
+        store.usage.set_note("maintained", _moment(store))
 
 
-def _undone(store: Store) -> set[str]:
-    return {path for v in store.history.versions(None, 1000, only=("--grep=^Undo: Maintain",)) for path in v["paths"]}
+def _moment(store: Store) -> str:
+    return f"{store.db.get('generation')} {dates.day(store.now)}"

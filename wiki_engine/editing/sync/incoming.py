@@ -1,0 +1,225 @@
+"""Plan the change that brings the remote's work into the pages folder."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...pages import limits, paths
+from ...pages.boards import is_canvas
+from ...pages.edit import LIST_START
+from ...pages.frontmatter import set_properties
+from ...pages.links import wikilink
+from ...pages.merge import conflict_name, merge_bytes, merge_lines
+from ...pages.page import Page
+from ...pages.structure import GENERATED
+from ...store.change import Change
+from ...store.git import Repository
+from ...store.store import Store
+from .. import lists
+from .copying import is_listing
+from .ledger import Ledger
+from .sides import Base, Manner, Side
+from .travel import SkippedError, Travel, first_release_carries
+
+RECORDS = ("log.md", "todos.md")  # like a transcript, these keep both sides' lines
+
+
+class Arrival(NamedTuple):
+    """A file that the remote has added, changed, moved or deleted. Each path is None where there is no such file."""
+
+    origin: str | None  # in the base
+    ours: str | None
+    theirs: str | None
+
+    @property
+    def names(self) -> set[str]:
+        return {path for path in self if path}
+
+
+class Texts(NamedTuple):
+    """A merged file; and the other version of it, if some of it is contested."""
+
+    kept: bytes
+    contested: bytes | None = None
+
+
+@dataclass
+class Outcome:
+    behind: dict[str, str | None] = field(default_factory=dict)  # as in the ledger
+    deleted_elsewhere: set[str] = field(default_factory=set)
+    skipped: dict[str, str] = field(default_factory=dict)  # why, for those that are worth telling
+    followed_deletions: set[str] = field(default_factory=set)  # where the remote moved what was deleted here
+    moves: dict[str, str] = field(default_factory=dict)
+    conflicts: dict[str, str] = field(default_factory=dict)  # each contested file's other version
+
+
+@dataclass
+class Merge:
+    store: Store
+    change: Change
+    repository: Repository
+    travel: Travel
+    ledger: Ledger
+    base: Base
+    ours: Side
+    theirs: Side
+    meant_deletions: set[str]
+    allows_deletions: bool
+    outcome: Outcome = field(default_factory=Outcome)
+
+    def plan(self) -> Outcome:
+        arrivals = self._possible(list(self._arrivals()))
+        blobs = self.repository.blobs(*(blob for arrival in arrivals for blob in self._blobs(arrival)))
+        placed = []
+        # Every old place is vacated before any new one is taken, since one file may move to where another was.
+        for arrival in arrivals:
+            base, theirs = (blobs[blob] for blob in self._blobs(arrival))
+            ours = self._on_disk(arrival.ours)
+            if theirs is None or arrival.theirs is None:
+                self._take_deletion(arrival, is_unchanged=ours == base)
+            elif ours is None and theirs == base and arrival.origin in self.meant_deletions:
+                self.outcome.followed_deletions.add(arrival.theirs)
+            else:  # which lets an edit outlive a deletion
+                path = arrival.ours if arrival.ours and arrival.theirs == arrival.origin else arrival.theirs
+                if arrival.ours and arrival.ours != path:
+                    self.change.delete(arrival.ours)
+                    self.outcome.moves[arrival.ours] = path
+                placed.append((path, path != arrival.ours, merge_file(path, base, ours, theirs), theirs))
+        for path, is_new_here, texts, _ in placed:
+            self._place(path, texts, is_new_here)
+        for path, _, _, theirs in placed:
+            if is_listing(path) and self.change.files[path] != theirs and LIST_START in self.change.page(path).text:
+                lists.refresh(self.store, self.change, path)
+        return self.outcome
+
+    def _arrivals(self) -> Iterator[Arrival]:
+        followed = set()
+        for origin, blob in self.base.items():
+            theirs = self.theirs.path_of(origin)
+            followed.add(theirs)
+            if theirs != origin or self.theirs.tree[origin].blob != blob:
+                yield Arrival(origin, self.ours.path_of(origin), theirs)
+        yield from (Arrival(None, None, path) for path in self.theirs.tree if path not in followed)
+
+    def _blobs(self, arrival: Arrival) -> tuple[str | None, str | None]:
+        """The base's, and the remote's."""
+        return self.base.get(arrival.origin or ""), self.theirs.tree[arrival.theirs].blob if arrival.theirs else None
+
+    def _possible(self, arrivals: list[Arrival]) -> list[Arrival]:
+        """Those that can be taken in. One that cannot stops no other, and is tried again by every later sync."""
+        vacated = {paths.key(each.ours) for each in arrivals if each.ours and each.ours != each.theirs}
+        ignores_case = os.path.exists(self.store.settings.root / ".NEXUS")
+        taken: set[str] = set()
+        possible = []
+        for arrival in arrivals:
+            if any(self.ledger.is_purged(path) and path not in self.ours.tree for path in arrival.names):
+                continue
+            try:
+                if arrival.ours:
+                    self.travel.check_changeable(arrival.ours)
+                if arrival.theirs:
+                    self.travel.check_arriving(arrival.theirs, self.theirs.tree[arrival.theirs])
+                if arrival.theirs and arrival.theirs not in self.ours.tree:
+                    name = paths.key(arrival.theirs) if ignores_case else arrival.theirs
+                    is_there = os.path.lexists(self.store.folder / arrival.theirs)
+                    if name in taken or (is_there and not (ignores_case and name in vacated)):
+                        raise SkippedError("another file has its name here")
+                    taken.add(name)
+            except SkippedError as error:
+                self._skip(arrival, str(error))
+            else:
+                possible.append(arrival)
+        return possible
+
+    def _skip(self, arrival: Arrival, why: str) -> None:
+        self.outcome.behind.update({path: self.base.get(path) for path in arrival.names})
+        if why:
+            self.outcome.skipped[arrival.theirs or arrival.ours or ""] = why
+        # Later this will look like a plain deletion, which a move to a place that is left out is not.
+        if (
+            arrival.origin
+            and arrival.theirs != arrival.origin
+            and (arrival.theirs or self._is_doubtful(arrival.origin))
+        ):
+            self.outcome.deleted_elsewhere.add(arrival.origin)
+
+    def _is_doubtful(self, origin: str) -> bool:
+        """Such a deletion comes from an older nexus-wiki or from plain git, which hold nothing back."""
+        if origin in self.theirs.deletions:
+            return self.theirs.deletions[origin] is Manner.IN_A_SWEEP
+        return origin in self.ledger.deleted_elsewhere
+
+    def _take_deletion(self, arrival: Arrival, is_unchanged: bool) -> None:
+        if not (arrival.origin and arrival.ours and is_unchanged):
+            return
+        was_only_dropped = arrival.origin not in self.theirs.deletions and arrival.origin not in self.ledger.behind
+        if was_only_dropped and not first_release_carries(arrival.origin):
+            return
+        if self._is_doubtful(arrival.origin) and not self.allows_deletions:
+            self._skip(arrival, "")
+        else:
+            self.change.delete(arrival.ours)
+
+    def _on_disk(self, path: str | None) -> bytes | None:
+        return self.change.raw(path) if path and (self.store.folder / path).is_file() else None
+
+    def _place(self, path: str, texts: Texts, is_new_here: bool) -> None:
+        rival = None
+        if is_new_here and path in self.change.files:
+            rival = self.change.files[path]
+        elif is_new_here and path in self.ours.tree:
+            rival = self._on_disk(path)
+        together = merge_file(path, None, rival, texts.kept)
+        self.change.write(path, together.kept)
+        for version in (texts.contested, together.contested):
+            if version is not None:
+                copy = self.outcome.conflicts[path] = conflict_name(path, version)
+                self.change.write(copy, _marked(Page(copy, version), path))
+
+
+def merge_file(path: str, base: bytes | None, ours: bytes | None, theirs: bytes) -> Texts:
+    if ours is None or ours in (base, theirs):
+        return Texts(theirs)
+    if theirs == base:
+        return Texts(ours)
+    if paths.is_page(path):
+        return _merge_page(path, base, ours, theirs)
+    if is_canvas(path) and base is not None and (canvas := _merge_canvas(base, ours, theirs)):
+        return Texts(canvas)
+    return Texts(ours, theirs)
+
+
+def _merge_page(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Texts:
+    is_record = Page(path, ours).type == "session" or path.rpartition("/")[2] in RECORDS
+    old, our_text, their_text = base and _typed(base), _typed(ours), _typed(theirs)
+    kept, other = (merge_bytes(old, our_text, their_text, is_record, prefer) for prefer in ("ours", "theirs"))
+    if kept is None or other is None or max(len(kept), len(other)) > limits.PAGE_BYTES:
+        return Texts(ours, theirs)
+    return Texts(kept, None if other == kept else other)
+
+
+def _typed(data: bytes) -> bytes:
+    """A page without its generated entries, which are made again rather than merged."""
+    lines = data.splitlines(keepends=True)
+    return b"".join(
+        line for line in lines if b"<!-- auto -->" not in line or not GENERATED.match(line.decode(errors="replace"))
+    )
+
+
+def _merge_canvas(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Obsidian writes each card on a line of its own."""
+    try:
+        merged = merge_lines(base.decode(), ours.decode(), theirs.decode()) or ""
+        json.loads(merged)
+    except (ValueError, RecursionError):
+        return None
+    return merged.encode()
+
+
+def _marked(copy: Page, original: str) -> bytes:
+    if not paths.is_page(original) or not copy.can_set_properties:
+        return copy.data
+    marked = set_properties(copy.text, {"conflict_of": wikilink(original)}).encode()
+    return marked if len(marked) <= limits.PAGE_BYTES else copy.data

@@ -1,0 +1,157 @@
+"""Decide what the remote is to hold, and make the commit that holds it."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ...pages import caller
+from ...pages.settings import Settings
+from ...store.authors import WIKI_EMAIL, author_of, git_name
+from ...store.git import File, Repository, Tree, blob_id
+from ...store.importing import ImportStream
+from ...store.kept import size_problem
+from ...store.timeline import Commit, FileChange, read_changes, read_commits, with_moves
+from .copying import Sieve, copy_commits, is_listing
+from .ledger import Counterparts, Ledger, digest
+from .travel import Travel
+
+PLAIN_FILE = "100644"
+
+
+@dataclass
+class Delivery:
+    """Our files, but for those that stay as the remote has them."""
+
+    settings: Settings
+    repository: Repository
+    travel: Travel
+    ledger: Ledger
+    ours: Tree
+    theirs: Tree
+    changes: dict[str, File | None] = field(default_factory=dict)  # to the remote's files
+    withheld: set[str] = field(default_factory=set)
+    held_deletions: set[str] = field(default_factory=set)
+    allowed_deletions: set[str] = field(default_factory=set)
+    skipped: dict[str, str] = field(default_factory=dict)
+    _cleaned: list[bytes] = field(default_factory=list)
+
+    def plan(
+        self, meant: set[str], moves: Mapping[str, str], allows_deletions: bool, unsaved: Mapping[str, bytes]
+    ) -> None:
+        """`meant` names the deletions that are beyond doubt. `unsaved` has the blobs of a dry run."""
+        for path in sorted(self.ours.keys() | self.theirs.keys()):
+            ours = self.ours.get(path)
+            if _blob(ours) == _blob(self.theirs.get(path)):
+                continue
+            if not self._may_go(path):
+                self.withheld.add(path)
+            elif ours:
+                self._add(path, ours, unsaved)
+            elif self.ledger.is_purged(path) or path in meant or (path in moves and self._may_go(moves[path])):
+                self.changes[path] = None
+            elif allows_deletions:
+                self.changes[path] = None
+                self.allowed_deletions.add(path)
+            else:
+                self.withheld.add(path)
+                self.held_deletions.add(path)
+
+    def _may_go(self, path: str) -> bool:
+        if self.travel.is_private(path) or path in self.ledger.behind:
+            return False
+        if path not in self.ours:
+            if not self.ledger.purged.get(digest(path), True):
+                self.skipped[path] = "it was purged here, but someone has saved it since, so the remote keeps it"
+        elif problem := size_problem(self.settings, path, self.ours[path].size):
+            self.skipped[path] = problem
+        return path not in self.skipped
+
+    def _add(self, path: str, file: File, unsaved: Mapping[str, bytes]) -> None:
+        if is_listing(path):
+            data = unsaved.get(file.blob) or self.repository.contents(file.blob)[0] or b""
+            if (clean := self._sieve(set()).cleaned(data)) != data:
+                self._cleaned.append(clean)
+                file = File(PLAIN_FILE, blob_id(clean), len(clean))
+        if file.blob != _blob(self.theirs.get(path)):
+            self.changes[path] = file
+
+    def _sieve(self, held_back: set[str]) -> Sieve:
+        return Sieve(
+            holds_back=lambda path: path in held_back or self.travel.is_private(path),
+            hides=lambda path: path not in self.theirs and self.travel.is_private(path),
+        )
+
+    def commit(self, ours: str, theirs: str | None, counterparts: Counterparts) -> str | None:
+        """The commit to push, which is `ours` itself if all of it may go. Copies are entered in the ledger."""
+        unsent = self._unsent_changes(ours, counterparts)
+        # Deletions that had to be allowed are left to a commit of their own, which lets other machines take them.
+        sieve = self._sieve(self.withheld | self.allowed_deletions | self._former_names(unsent))
+        must_copy = (
+            counterparts.are_copies
+            or self.ledger.purged
+            or self.withheld
+            or self._cleaned
+            or self.allowed_deletions
+            or any(sieve.holds_back(change.path) for changes in unsent for change in changes)
+        )
+        if not must_copy:
+            return ours
+        tip = theirs
+        if self.changes:
+            copies = copy_commits(self.repository, ours, counterparts.there, counterparts.base, sieve)
+            self.ledger.pairs += copies.items()
+            tip = self._completed(copies.get(ours) or counterparts.there.get(ours), theirs)
+        if tip:
+            self.ledger.pairs = [pair for pair in self.ledger.pairs if pair != (ours, tip)] + [(ours, tip)]
+        return tip
+
+    def _unsent_changes(self, ours: str, counterparts: Counterparts) -> list[list[FileChange]]:
+        """Those of each commit, newest first."""
+        known = (f"^{commit}" for commit in counterparts.there)
+        commits = read_commits(self.repository, "--no-merges", "--topo-order", revisions=[ours, *known])
+        return read_changes(self.repository, commits)
+
+    def _former_names(self, unsent: list[list[FileChange]]) -> set[str]:
+        """A page that was moved to a private place is as private under the names that it had before."""
+        names: set[str] = set()
+        for changes in unsent:
+            private = {each.path for each in changes if each.path in names or self.travel.is_private(each.path)}
+            if private:
+                moves = with_moves(self.repository, changes)
+                names.update(move.moved_from for move in moves if move.moved_from and move.path in private)
+        return names
+
+    def _completed(self, copy: str | None, theirs: str | None) -> str | None:
+        """The copy; or, if it is not yet just what the remote is to hold, one more commit that is."""
+        wanted = {path: file for path, file in (self.theirs | self.changes).items() if file}
+        held = self.repository.tree(copy)
+        changes = [
+            FileChange(path, _blob(held.get(path)), _blob(wanted.get(path)), wanted.get(path, _NO_FILE).mode)
+            for path in sorted(held.keys() | wanted.keys())
+            if _blob(held.get(path)) != _blob(wanted.get(path))
+        ]
+        parents = [copy] if copy else []
+        if theirs and not (copy and self.repository.merge_base(copy, theirs) == theirs):
+            parents.append(theirs)
+        elif not changes:
+            return copy
+        blobs = ImportStream(self.repository)
+        for data in self._cleaned:
+            blobs.add_blob(data)
+        blobs.run()
+        stream = ImportStream(self.repository)
+        mark = stream.add(self._own_commit(), parents, changes)
+        return stream.run()[mark]
+
+    def _own_commit(self) -> Commit:
+        who = caller.current.get()
+        author = author_of(who.name, who.is_agent, self.settings.folder)
+        reason = "Sync: send what was held back"
+        return Commit("", [], int(time.time()), author.name, author.email, git_name(who.name), WIKI_EMAIL, reason, "")
+
+
+_NO_FILE = File(PLAIN_FILE, "", 0)
+
+
+def _blob(file: File | None) -> str | None:
+    return file.blob if file else None

@@ -1,0 +1,77 @@
+"""Tell what a person did by hand from what merely happened to their folder.
+
+Checking out an older branch of a repository around the wiki, or putting a backup back, looks like deleting the
+newer pages and reverting the edited ones. Nobody means to do that to their teammates.
+"""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from ...store.git import GitError, Repository, run_git
+from ...store.timeline import read_changes, read_commits
+from .sides import Base, Manner, Side
+
+
+class Surroundings:
+    """The git repository around the pages folder. It is only read, and where there is none it holds nothing."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def _ask(self, *arguments: str) -> bytes:
+        try:
+            return run_git(self._folder, *arguments)
+        except GitError:
+            return b""
+
+    @cached_property
+    def checked_out(self) -> dict[str, str]:
+        """The blob of each file in its current commit."""
+        entries = (entry.partition(b"\t") for entry in self._ask("ls-tree", "-r", "-z", "HEAD").split(b"\0")[:-1])
+        return {os.fsdecode(name): about.split()[-1].decode() for about, _, name in entries}
+
+    def has_removed(self, path: str) -> bool:
+        """Whether the file is in some commit, but not in the current one."""
+        return path not in self.checked_out and bool(self._ask("rev-list", "-n1", "--all", "--reflog", "--", path))
+
+    def committed_at(self, path: str) -> int:
+        return int(self._ask("rev-list", "-n1", "--timestamp", "HEAD", "--", path).partition(b" ")[0] or 0)
+
+
+def meant_deletions(ours: Side, around: Surroundings) -> set[str]:
+    """The files that were deleted through the wiki, or plainly one at a time by hand."""
+    return {
+        path
+        for path, manner in ours.deletions.items()
+        if manner is Manner.THROUGH_THE_WIKI or (manner is Manner.BY_HAND and not around.has_removed(path))
+    }
+
+
+def outdated_copies(repository: Repository, shared: str, base: Base, ours: Side, around: Surroundings) -> set[str]:
+    """The files that have fallen back to a version from before the commit `shared`, without anyone editing them."""
+    suspects = {}
+    for path, manner in ours.edits.items():
+        if manner is Manner.THROUGH_THE_WIKI or path not in base or path not in ours.tree:
+            continue
+        blob = ours.tree[path].blob
+        if blob != base[path] and (manner is Manner.IN_A_SWEEP or around.checked_out.get(path) == blob):
+            suspects[path] = blob
+    if not suspects:
+        return set()
+    commits = read_commits(repository, "--full-history", revisions=[shared, "--", *_on_one_line(suspects)])
+    replaced_at: dict[str, int] = {}
+    for commit, changes in zip(commits, read_changes(repository, commits), strict=True):
+        for change in changes:
+            if change.old and change.old == suspects.get(change.path):
+                replaced_at.setdefault(change.path, commit.seconds)
+    # To change a page back and then commit that is an edit like any other.
+    return {
+        path
+        for path, seconds in replaced_at.items()
+        if ours.edits[path] is Manner.IN_A_SWEEP or around.committed_at(path) <= seconds
+    }
+
+
+def _on_one_line(paths: dict[str, str]) -> list[str]:
+    return [path for path in paths if "\n" not in path]
