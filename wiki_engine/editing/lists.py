@@ -1,5 +1,6 @@
 """The generated lists in index.md, user/profile.md and each project's decisions.md."""
 
+import posixpath
 from collections import defaultdict
 
 from ..index import where
@@ -11,6 +12,7 @@ from ..pages.kinds import KINDS
 from ..pages.links import wikilink
 from ..pages.page import PROFILE, PROFILE_TYPES, Page
 from ..store.change import Change
+from ..store.readable import readable
 from ..store.store import Store
 from .text import text_or_template
 
@@ -46,13 +48,13 @@ def follow_change(store: Store, change: Change) -> None:
 def existing(store: Store) -> list[str]:
     """The pages that hold a generated list. A person's own index.md without the marker is left alone."""
     candidates = page_paths(store.db, where.at_paths([INDEX, PROFILE]) | where.at_pattern("projects/*/decisions.md"))
-    return [path for path in candidates if edit.LIST_START in store.page(path).text]
+    return [path for path in candidates if (page := readable(store, path)) and edit.LIST_START in page.text]
 
 
 def refresh(store: Store, change: Change, path: str) -> None:
     page = change.get(path)
     if page is None or page.is_utf8:
-        project = path.split("/")[-2:][0]
+        project = posixpath.basename(posixpath.dirname(path))
         text = text_or_template(store, change, path, project=project)
         lines = _map(store, change) if path == INDEX else _facts(store, change, path, project)
         change.write(path, edit.set_list(text, lines))
@@ -78,6 +80,8 @@ def _map(store: Store, change: Change) -> list[str]:
         for page in current.pages() + current.planned_pages()
         if page.path != INDEX and not page.flag("archived") and _UNLINKABLE.isdisjoint(page.path)
     ]
+    if store.settings.private_from_git:  # index.md is committed, and must not give their titles away
+        pages = [page for page in pages if not _is_private(page)]
     if {page.path for page in pages} <= {PROFILE, "log.md"}:
         return []  # a new wiki has nothing to map
     incoming = linking_page_counts(store.db)
@@ -98,6 +102,10 @@ def _map(store: Store, change: Change) -> list[str]:
             lines.append(f"## {folder}{count}")
         lines += [_entry(page) for page in sorted(shown, key=lambda page: page.path)]
     return lines
+
+
+def _is_private(page: Record) -> bool:
+    return page.type in (*PROFILE_TYPES, "session") or page.path.startswith(("user/", "sessions/"))
 
 
 def _entry(page: Record) -> str:

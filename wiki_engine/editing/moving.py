@@ -1,132 +1,163 @@
-"""Move a page or folder, and keep every link leading where it did."""
+"""Move or merge a page, or move an attachment or a folder, and keep every link leading where it did."""
 
 import posixpath
 import re
-from collections import defaultdict
-from urllib.parse import quote
+from typing import NamedTuple
 
+from ..index import links
 from ..index.files import all_files, files_under
-from ..index.links import links_from, links_named
-from ..pages import paths
+from ..index.naming import find_place
+from ..pages import boards, paths
 from ..pages.errors import ConflictError, InvalidError
-from ..pages.links import Link, link_name, matches
+from ..pages.links import link_name
 from ..pages.page import Page
+from ..pages.replies import Reply
 from ..store.change import Change
 from ..store.journal import safe_file
-from ..store.store import Reply, Store
+from ..store.store import Store
 from . import lists
+from .merging import folded
+from .relinking import Relinker
+
+_UNLINKABLE = re.compile(r"[#|^\[\]]|%%")
 
 
-def move(store: Store, path: str, to: str, *, reason: str | None = None) -> Reply:
-    """Rename or move a page or a folder, and rewrite every link to it, in one commit.
+class MoveReply(Reply):
+    path: str
+    moved: int
+    rewritten: list[str]
+    pages: list[str]
+    dry_run: bool
+    version: str | None
+
+
+class _Plan(NamedTuple):
+    old: str
+    new: str
+    moves: dict[str, str]  # each file's path, before and after
+    is_folder: bool = False
+
+
+def move(
+    store: Store, path: str, to: str, *, merge: bool = False, dry_run: bool = False, reason: str | None = None
+) -> MoveReply:
+    """Rename or move a page, an attachment or a folder, and rewrite every link to it, in one commit.
 
     Args:
-        path: The page or folder.
+        path: The page, attachment or folder.
         to: Its new path; ending in / it is a folder to move into.
+        merge: Fold the page into the existing page `to`, which gains its text and its name as an alias.
+        dry_run: Only say what would change.
         reason: Why, for the history.
     """
     with store.change("") as change:
-        old, new, moves = _plan(store, change, path, to)
-        names = {link_name(name) for pair in moves.items() for name in pair}
-        naming = {link.source for link in links_named(store.db, names)}
-        linking = sorted(naming | {source for source in moves if links_from(store.db, source)})
-        before: dict[str, list[str]] = defaultdict(list)
-        after: dict[str, list[str]] = defaultdict(list)
-        for name, file in all_files(store.db):
-            before[name].append(file)
-            after[link_name(moves[file]) if file in moves else name].append(moves.get(file, file))
-        texts = {source: text for source in linking if (text := _relinked(change.page(source), moves, before, after))}
-        for source, target in moves.items():
-            change.write(target, texts.get(source) or change.raw(source))
+        plan = _plan_merge(store, change, path, to) if merge else _plan_move(store, change, path, to)
+        texts = _relinked_texts(store, change, plan)
+        for source, text in texts.items():
+            change.write(source, text)
+        if merge:
+            change.write(plan.new, folded(change.page(plan.new), change.page(plan.old)))
+        else:
+            for source, target in plan.moves.items():
+                change.write(target, texts.get(source) or change.raw(source))
+        for source in plan.moves:
             change.delete(source)
-        for source in texts.keys() - moves.keys():
-            change.write(source, texts[source])
-        for listing in set(lists.existing(store)) - moves.keys():
+        for listing in set(lists.existing(store)) - plan.moves.keys():
             lists.refresh(store, change, listing)
-        change.reason = reason or f"Move {old} to {new}"
-    for source, target in moves.items():
-        store.usage.move(source, target)
-    return {"path": new, "moved": len(moves), "rewritten": sorted(moves.get(source, source) for source in texts)}
+        change.reason = reason or (f"Merge {plan.old} into {plan.new}" if merge else f"Move {plan.old} to {plan.new}")
+        touched = sorted(filter(change.differs, change.files))
+        if dry_run:
+            change.discard()
+    if not dry_run and not merge:
+        for source, target in plan.moves.items():
+            store.usage.move(source, target)
+    return {
+        "path": plan.new,
+        "moved": len(plan.moves),
+        "rewritten": sorted({plan.moves.get(source, source) for source in texts}),
+        "pages": touched,
+        "dry_run": dry_run,
+        "version": change.version,
+    }
 
 
-def _plan(store: Store, change: Change, path: str, to: str) -> tuple[str, str, dict[str, str]]:
-    old, new = paths.inner_path(path), paths.inner_path(to)
-    is_folder = safe_file(store.folder, old).is_dir() and not (
-        path[-1] not in "/\\" and (store.folder / f"{old}.md").exists()
-    )
-    old = old if is_folder else change.page(paths.page_path(path)).path
-    if to[-1] in "/\\":
+def _plan_merge(store: Store, change: Change, path: str, to: str) -> _Plan:
+    gone, kept = store.record(path), store.record(to)
+    if gone.path == kept.path:
+        raise InvalidError(f"Both names mean {kept.path}. Name another page to merge it into.")
+    for page in (gone, kept):
+        if not paths.is_page(page.path) or not change.page(page.path).is_utf8:
+            raise InvalidError(f"{page.path} is not a markdown page in UTF-8, so it cannot be merged.")
+        if not store.current().holds(page):
+            raise ConflictError(f"{page.path} is not current, so a merge would mix what is believed with what is not.")
+    return _Plan(gone.path, kept.path, {gone.path: kept.path})
+
+
+def _plan_move(store: Store, change: Change, path: str, to: str) -> _Plan:
+    folder = _folder_named(store, path)
+    old = folder or find_place(store.db, store.folder, path, attachments=True).path
+    new = paths.inner_path(to)
+    if to.rstrip().endswith(("/", "\\")):
         new = f"{new}/{posixpath.basename(old)}"
-    if is_folder:
-        if f"{new}/".startswith(f"{old}/"):
-            raise InvalidError("A folder cannot move into itself. Choose another place.")
-        inside = files_under(store.db, old)
-        moves = {file: new + file[len(old) :] for file in inside}
+    if folder is None:
+        new = _with_extension_of(old, new)
+        plan = _Plan(old, new, {old: new})
+    elif f"{new}/".startswith(f"{old}/"):
+        raise InvalidError("A folder cannot move into itself. Choose another place.")
     else:
-        moves = {old: (new := paths.page_path(new))}
-    if re.search(r"[#|^\[\]]|%%", new):
-        raise InvalidError(f"Links cannot reach '{new}'. Avoid # | ^ [ ] and %% in names.")
-    if paths.key(new) != paths.key(old):
-        change.check_new(new)
-    for source, target in moves.items():
+        plan = _Plan(old, new, {file: new + file.removeprefix(old) for file in files_under(store.db, old)}, True)
+    _check_destination(store, change, plan)
+    return plan
+
+
+def _folder_named(store: Store, path: str) -> str | None:
+    """Where a page and a folder share a name, the folder is meant only with a final slash."""
+    try:
+        folder = paths.inner_path(path)
+    except InvalidError:
+        return None  # it may still name a page
+    is_page_too = not path.endswith(("/", "\\")) and (store.folder / f"{folder}.md").exists()
+    return folder if safe_file(store.folder, folder).is_dir() and not is_page_too else None
+
+
+def _with_extension_of(old: str, new: str) -> str:
+    if paths.is_page(old):
+        return paths.page_path(new)
+    if paths.is_page(new):
+        raise InvalidError(f"{old} is an attachment, and cannot become a page. Keep its extension, or `ingest` it.")
+    return new if posixpath.splitext(new)[1][1:2].isalpha() else new + posixpath.splitext(old)[1]
+
+
+def _check_destination(store: Store, change: Change, plan: _Plan) -> None:
+    if _UNLINKABLE.search(plan.new):
+        raise InvalidError(f"Links cannot reach '{plan.new}'. Avoid # | ^ [ ] and %% in names.")
+    if paths.key(plan.new) != paths.key(plan.old):
+        change.check_new(plan.new)
+    for source, target in plan.moves.items():
         file = safe_file(store.folder, target)
         if source == target or (file.exists() and not file.samefile(store.folder / source)):
-            raise ConflictError(f"{target} exists. Choose another name, or move or delete that first.")
-    return old, new, moves
+            can_merge = source != target and paths.is_page(target) and not plan.is_folder
+            otherwise = "set `merge` to make the two one page" if can_merge else "move or delete that first"
+            raise ConflictError(f"{target} exists. Choose another name, or {otherwise}.")
 
 
-def _relinked(
-    page: Page, moves: dict[str, str], before: dict[str, list[str]], after: dict[str, list[str]]
-) -> str | None:
-    """The page's text, if any of its links would lead elsewhere, or become ambiguous, once the files have moved."""
-    source, spellings = moves.get(page.path, page.path), {}
-    for link in page.links:
-        if not link.target or not (was := matches(link.target, page.path, before[link_name(link.target)])):
+def _relinked_texts(store: Store, change: Change, plan: _Plan) -> dict[str, str]:
+    """By its old path, the new text of each file whose links would lead elsewhere, or become ambiguous."""
+    db = store.db
+    files = [file for _, file in all_files(db)]
+    names = {link_name(name) for pair in plan.moves.items() for name in pair}
+    linking = {link.source for link in links.links_named(db, names)}
+    linking.update(source for source in plan.moves if links.links_from(db, source))
+    linking.update(links.pages_with_bases(db))
+    linking.update(file for file in files if boards.is_canvas(file) or boards.is_base(file))
+    relinker = Relinker(files, plan.moves, (plan.old, plan.new) if plan.is_folder else None)
+    texts = {}
+    for source in sorted(linking):
+        file = Page(source, change.raw(source))
+        text = relinker.text_of(file)
+        if text == file.text:
             continue
-        target = moves.get(was[0], was[0])
-
-        def reaches(written: str, target: str = target, rivals: int = len(was)) -> bool:
-            found = matches(written, source, after[link_name(written)])
-            return found[:1] == [target] and len(found) <= rivals
-
-        folder = posixpath.dirname(page.path)
-        is_relative = link.target.startswith(("./", "../")) or (
-            link.style != "wiki"
-            and paths.key(posixpath.join(folder, link.target)).removesuffix(".md")
-            == paths.key(was[0]).removesuffix(".md")
-        )
-        spelled = target if paths.is_page(link.target) or not paths.is_page(target) else target[:-3]
-        relative = posixpath.relpath(f"/{spelled}", f"/{posixpath.dirname(source)}")
-        if is_relative and (target != was[0] or source != page.path):
-            forms = [f"./{relative}"] * (link.target.startswith("./") and relative[0] != ".") + [
-                relative,
-                f"./{relative}",
-            ]
-        elif reaches(link.target):
-            continue
-        else:
-            is_whole = (
-                paths.key(link.target.lstrip("/")).removesuffix(".md") == paths.key(was[0]).removesuffix(".md")
-                and "/" in link.target
-            )
-            short = "/".join(spelled.split("/")[-link.target.count("/") - 1 :])
-            forms = ["/" * link.target.startswith("/") + spelled] if is_whole else [short, spelled]
-        if (form := next(filter(reaches, forms), spelled)) != link.target:
-            spellings[link] = form
-    return retarget(page, spellings) if spellings else None
-
-
-def retarget(page: Page, spellings: dict[Link, str], keep_words: bool = False) -> str:
-    """The text with these links' targets replaced, each in its own style. `keep_words` keeps the old as a label."""
-    text = page.editable
-    for link, target in sorted(spellings.items(), key=lambda item: -item[0].start):
-        rest = text[link.end :]
-        if link.style == "url":
-            target = re.sub(r"[ %()#<>]", lambda character: quote(character[0]), target)
-        elif link.style == "wiki" and keep_words and "|" not in (tail := rest[: rest.index("]]")]):
-            in_table = text[text.rfind("\n", 0, link.start) + 1] == "|"
-            rest = tail + "\\" * in_table + f"|{link.target}" + rest[len(tail) :]
-        if link.prop and text[: link.start].rstrip("[!").endswith("'"):
-            target = target.replace("'", "''")
-        text = text[: link.start] + target + rest
-    return text
+        if not file.is_utf8:
+            raise InvalidError(f"{source} is not UTF-8, so mending its links would garble it. Save it as UTF-8 first.")
+        texts[source] = text
+    return texts

@@ -22,13 +22,13 @@ class Relinker:
             self._before[link_name(file)].add(file)
             self._after[link_name(moved)].add(moved)
 
-    def text_of(self, file: Page, keep_words: bool = False) -> str:
-        """The text that a page, canvas or base needs at its new place. `keep_words` keeps what each link shows."""
+    def text_of(self, file: Page) -> str:
+        """The text that a page, canvas or base needs at its new place."""
         if boards.is_canvas(file.path):
             return boards.rewrite_canvas(file.text, self._whole_path, partial(self._card, file.path))
         if boards.is_base(file.path):
             return self._base(file.path, file.text)
-        text = self._respelled(file.path, file.text, file.links, keep_words)
+        text = self._respelled(file.path, file.text, file.links)
         return boards.rewrite_base_blocks(text, partial(self._base, file.path))
 
     def _card(self, source: str, markdown: str) -> str:
@@ -42,9 +42,9 @@ class Relinker:
             return self._folder[1] + path.removeprefix(self._folder[0])
         return self._moves.get(path, path)
 
-    def _respelled(self, source: str, text: str, links: Iterable[Link], keep_words: bool = False) -> str:
+    def _respelled(self, source: str, text: str, links: Iterable[Link]) -> str:
         spellings = {link: self._spelling(source, link) for link in links if link.target}
-        return retarget(text, {link: new for link, new in spellings.items() if new != link.target}, keep_words)
+        return retarget(text, {link: new for link, new in spellings.items() if new != link.target})
 
     def _spelling(self, source: str, link: Link) -> str:
         """The form nearest to the written one that reaches the same file, and with no more rivals than it had."""

@@ -1,79 +1,55 @@
-"""The operations that read and write one page as text."""
+"""The operations that write one page as text."""
 
-import re
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
-from ..index.links import links_to
+from ..graph.astray import LinkChecker, keeps_its_links
+from ..graph.twins import twins_of_new
+from ..index.database import sqlite3
+from ..index.links import links_from, links_to
+from ..index.naming import Place, find_place
 from ..index.records import record
-from ..index.state import Use
 from ..pages import caller, edit, paths, templates
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
 from ..pages.page import Page
+from ..pages.replies import Reply, TypedDict
 from ..store.change import Change
+from ..store.journal import safe_file
 from ..store.masked import masked
-from ..store.store import Reply, Store
+from ..store.store import Store
+from .reading import read as read
+from .reading import standing_of as standing_of
 
 Mode = Literal["create", "replace", "append", "section", "patch"]
-AGENT_READ_CHARS = 60_000  # hosts refuse tool results much longer than this
+MOST_BROKEN_LINKS, MOST_TWINS = 20, 3  # in a reply
+_REASON_CHARS = 70
 
 
-def read(
-    store: Store,
-    path: str,
-    *,
-    section: str | None = None,
-    lines: str | list[int] | None = None,
-) -> Reply:
-    """Read a page. Call it to see a hit in full, and before changing a page.
-
-    Args:
-        path: The page.
-        section: Only the section under this heading.
-        lines: Only these lines, as "10-40".
-    """
-    page = store.page(store.locate(path))
-    start, end = 0, len(page.text)
-    if section:
-        start, _, end = edit.find_section(page, section)
-    elif lines:
-        start, end = _line_span(page, lines)
-    if caller.current.get().is_agent and end - start > AGENT_READ_CHARS:
-        end = page.text.rfind("\n", start, start + AGENT_READ_CHARS) + 1 or start + AGENT_READ_CHARS
-        caller.notify(f'The page goes on: read it with lines="{page.text.count(chr(10), 0, end) + 1}-".')
-    if not page.is_utf8:
-        caller.notify(f"{page.path} is not UTF-8, so some characters are shown as \ufffd.")
-    if section or lines:
-        store.seen.saw_part(page)
-    else:
-        store.seen.saw_whole(page)
-    store.usage.add(page.path, Use(reads=1, last=store.now))
-    reply = {"path": page.path, "content": page.text[start:end], "frontmatter": page.header.values, "hash": page.hash}
-    return reply | standing_of(store, page.path)
+class BrokenLink(TypedDict):
+    written: str
+    line: int
+    message: str
 
 
-def standing_of(store: Store, path: str) -> Reply:
-    """What a reader must know if the page is no longer believed."""
-    page = record(store.db, path)
-    if page is None or (current := store.current().version_of(page)) is page:
-        return {}
-    return (
-        {"state": "superseded", "superseded_by": current.path}
-        if current
-        else {"state": page.state.replace("canonical", "not valid")}
-    )
+class Twin(TypedDict):
+    path: str
+    title: str
 
 
-def _line_span(page: Page, lines: str | list[int]) -> tuple[int, int]:
-    asked = re.fullmatch(
-        r"(\d{1,9})(?: *([-:,]) *(\d{0,9}))?", lines.strip() if isinstance(lines, str) else "-".join(map(str, lines))
-    )
-    starts = [0, *(found.end() for found in re.finditer(r"\n(?!\Z)", page.text)), len(page.text)]
-    first = int(asked[1]) if asked else 0
-    last = int(asked[3] or (len(starts) if asked[2] else first)) if asked else 0
-    if not 1 <= first <= last or first >= len(starts):
-        raise InvalidError(f'{page.path} has lines 1-{len(starts) - 1}. Ask for some of them, as "10-40".')
-    return starts[first - 1], starts[min(last, len(starts) - 1)]
+class WriteReply(Reply):
+    path: str
+    hash: str
+    broken_links: NotRequired[list[BrokenLink]]
+    twins: NotRequired[list[Twin]]
+
+
+class LogReply(Reply):
+    path: str
+
+
+class DeleteReply(Reply):
+    path: str
+    stranded: list[str]
 
 
 def write(
@@ -87,7 +63,7 @@ def write(
     properties: dict[str, Any] | None = None,
     expect: str | None = None,
     reason: str | None = None,
-) -> Reply:
+) -> WriteReply:
     """Create or edit a markdown page. Call it for notes and documents; for one fact, call remember.
 
     Args:
@@ -100,38 +76,106 @@ def write(
         expect: The hash from read; a changed page is refused.
         reason: Why, for the history.
     """
-    path = paths.page_path(path)
     if content is None and not properties:
         raise InvalidError("There is nothing to write. Give content, properties or both.")
     if (section and mode not in ("section", "append")) or (find and mode != "patch"):
         raise InvalidError("`section` goes with mode section or append, and `find` with mode patch. Set the mode.")
+    must_exist = content is None or bool(expect or section) or mode in ("section", "patch")
+    path, named_section, _ = _place_to_write(store, path, mode, must_exist)
+    section = section or named_section
     with store.change(reason or "", only=path) as change:
         old = change.get(path)
-        if old is None:
-            if content is None or expect or mode in ("section", "patch"):
-                raise NotFoundError(f"There is no page {path} to edit. Check the path, or create it.")
+        if old:
+            saw_part = mode == "section" and store.seen.has_seen_part(old)
+            store.seen.check(old, expect, content is not None and mode in ("replace", "section") and not saw_part)
+            text = _edited(old, content, mode, section, find)
+            if find and content:
+                text = _mask_patched_lines(store, old, text, find, content)
+        elif must_exist:
+            raise NotFoundError(f"There is no page {path} to edit. Check the path, or create it.")
+        else:
             change.check_new(path)
-        saw_part = old and mode == "section" and store.seen.has_seen_part(old)
-        store.seen.check(old, expect, content is not None and mode in ("replace", "section") and not saw_part)
-        text = _edited(old, content, mode, section, find) if old else content or ""
-        if old and find and content:
-            text = _mask_patched_lines(store, old, text, find, content)
+            text = content or ""
         change.write(path, set_properties(text, properties or {}))
         change.reason = reason or f"{'Edit' if old else 'Create'} {path}"
     page = change.page(path)  # as the policy left it
-    if page.header.problem:
-        caller.notify("Saved, but line {}: {}.".format(*page.header.problem))
     if old is None or expect or (mode == "replace" and content is not None):
         store.seen.saw_whole(page)
-    return {"path": path, "hash": page.hash}
+    return _written(store, old, page)
+
+
+def _place_to_write(store: Store, name: str, mode: Mode, must_exist: bool) -> Place:
+    """A name that could be a new page's path is taken as that. Any other is looked up, as `read` would."""
+    if not name.startswith(str(store.folder)):
+        path = paths.page_path(name)
+        names_a_place = mode != "create" and ("#" in name or ":" in name)
+        if not (must_exist or names_a_place) or safe_file(store.folder, path).exists():
+            return Place(path)
+    store.catch_up()
+    try:
+        place = find_place(store.db, store.folder, name)
+    except NotFoundError:
+        if must_exist:
+            raise
+        return Place(paths.page_path(name.removeprefix(f"{store.folder}/")))
+    if not paths.is_page(place.path):
+        raise InvalidError(f"{place.path} is not a markdown page. Edit it in Obsidian.")
+    if place.section and mode not in ("section", "append"):
+        raise InvalidError(f"'{name}' names a section, which goes with mode section or append. Set the mode.")
+    return place
+
+
+def _written(store: Store, old: Page | None, page: Page) -> WriteReply:
+    """The reply, with what the writer should see to while the page is still in mind."""
+    reply = WriteReply(path=page.path, hash=page.hash)
+    if page.header.problem:
+        caller.notify("Saved, but line {}: {}.".format(*page.header.problem))
+    try:
+        broken = _new_broken_links(store, old, page)
+        twins = [] if old else _twins(store, page)
+    except (sqlite3.Error, OSError):
+        return reply  # the page is saved, and lint will find the same
+    if broken:
+        reply["broken_links"] = broken
+    if twins:
+        reply["twins"] = twins
+        caller.notify(
+            f"{twins[0]['path']} may be about the same thing. If so, `move` this page to it with `merge`, "
+            "which keeps the text of both."
+        )
+    return reply
+
+
+def _new_broken_links(store: Store, old: Page | None, page: Page) -> list[BrokenLink]:
+    earlier = {(link.target, link.anchor) for link in old.links} if old else set()
+    new = [link for link in links_from(store.db, page.path) if (link.written, link.anchor) not in earlier]
+    doubtful = [link for link in new if link.target is None or link.anchor]
+    if not doubtful or not (indexed := record(store.db, page.path)) or not keeps_its_links(indexed):
+        return []
+    checker = LinkChecker(store)
+    broken: dict[str, BrokenLink] = {}
+    for link in doubtful:
+        message = checker.explained(link) if checker.is_broken(link) else checker.missing_anchor(link)
+        if message:
+            broken.setdefault(message, {"written": link.written, "line": link.line, "message": message})
+        if len(broken) == MOST_BROKEN_LINKS:
+            break
+    return list(broken.values())
+
+
+def _twins(store: Store, page: Page) -> list[Twin]:
+    others = [pair.greater if pair.lesser.path == page.path else pair.lesser for pair in twins_of_new(store, page)]
+    return [{"path": other.path, "title": other.title} for other in others[:MOST_TWINS]]
 
 
 def _mask_patched_lines(store: Store, page: Page, new: str, find: str, content: str) -> str:
     """A patch can give the value alone, when only the rest of its line shows it to be a secret."""
-    start = page.text.find(find) if find in page.text else page.text.find(edit.like(page.text, find))
-    end = start + len(edit.like(page.text, content))
-    start, end = new.rfind("\n", 0, start) + 1, new.find("\n", max(end - 1, start)) + 1 or len(new)
-    return new[:start] + masked(store.settings, new[start:end]) + new[end:]
+    found_at = page.text.find(find if find in page.text else edit.like(page.text, find))
+    last_patched = max(found_at + len(edit.like(page.text, content)) - 1, found_at)
+    start = new.rfind("\n", 0, found_at) + 1
+    end = new.find("\n", last_patched) + 1 or len(new)
+    held = page.text[start : len(page.text) - (len(new) - end)]
+    return new[:start] + masked(store.settings, new[start:end], held=held) + new[end:]
 
 
 def creates_a_page(fields: dict[str, Any]) -> bool:
@@ -155,9 +199,7 @@ def _edited(page: Page, content: str | None, mode: Mode, section: str | None, fi
             raise InvalidError("Mode patch needs `find`: the exact text to replace.")
         return edit.patch(page, find, content)
     if mode == "append":
-        end = len(page.text[: edit.find_section(page, section)[2]].rstrip()) if section else len(page.text)
-        end = page.text.find("\n", end) + 1 or len(page.text)
-        return edit.append(page.editable[:end], content) + page.text[end:]
+        return edit.append_to_section(page, section, content) if section else edit.append(page.editable, content)
     if not (section or content.lstrip().startswith("#")):
         raise InvalidError("Mode section needs `section`: the heading whose text to replace.")
     return edit.replace_section(page, section or content.lstrip().partition("\n")[0], content)
@@ -175,20 +217,20 @@ def one_line(text: str, what: str) -> str:
     return line
 
 
-def log(store: Store, text: str) -> Reply:
+def log(store: Store, text: str) -> LogReply:
     """Add a dated line to the wiki's log. Call it when something notable has happened or is done.
 
     Args:
         text: What happened.
     """
     line = one_line(text, "text")
-    with store.change(f"Log: {line[:70]}") as change:
+    with store.change(f"Log: {line[:_REASON_CHARS]}") as change:
         entry = f"- {store.clock():%Y-%m-%d %H:%M} {line}"
         change.write("log.md", edit.append(text_or_template(store, change, "log.md"), entry))
     return {"path": "log.md"}
 
 
-def delete(store: Store, path: str, *, expect: str | None = None, reason: str | None = None) -> Reply:
+def delete(store: Store, path: str, *, expect: str | None = None, reason: str | None = None) -> DeleteReply:
     """Delete a page, and list the pages whose links it strands. Rollback brings it back.
 
     Args:

@@ -4,21 +4,23 @@ import heapq
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from ..pages.terms import STOP_WORDS, analyse, content_stems, prefixes, term_hash
+from ..pages.terms import STOP_WORDS, analyse, content_stems
 
 TELLING_TERMS = 20  # of a page, by which its neighbours are looked for
 MOST_HOLDERS = 40  # a term that tells about more pages than this finds no neighbours
 NEIGHBOURS = 4
 NAME_HOLDERS = 2  # a name that more pages have, such as `index`, is a convention and names no thing
 UNSEEN_PAGES = 10  # added to the count of pages, so that in a small wiki a word that two share is still rare
-FULL_TERMS = 150  # a page with this many distinct terms says enough to be judged by them
+CHANCE_COSINE = 0.1  # about what any page has with its nearest; it stands in where there is none
+LONGEST_NAME = 8  # words
 
+Key = TypeVar("Key")
 Name = frozenset[str]  # its stems, in any order
 Weights = dict[int, float]
 
@@ -36,17 +38,13 @@ class Profile:
 
     @cached_property
     def names(self) -> set[Name]:
-        return {name for text in self.called if (name := name_of(text))}
+        return {name for text in self.called if 0 < len(name := frozenset(content_stems(text))) <= LONGEST_NAME}
 
     @cached_property
     def spellings(self) -> set[str]:
         """Its names without spaces or word order, so that `OpenAI` meets `open-ai`."""
-        joined = {re.sub(r"[\W_]+", "", text.casefold()) for text in self.called}
+        joined = {re.sub(r"[\s_.-]+", "", text.casefold()) for text in self.called}
         return (joined | {" ".join(sorted(name)) for name in self.names}) - {""}
-
-
-def name_of(text: str) -> Name:
-    return frozenset(content_stems(text))
 
 
 class Evidence(NamedTuple):
@@ -56,10 +54,9 @@ class Evidence(NamedTuple):
     longer_name: float  # one name is the other with more words, by the share that they have in common
     sibling_names: float  # the names share some words and differ in others, as `Import from Bear` and `… from Craft`
     wording: float  # the cosine of their words, weighted by rarity
-    lead: float  # how much closer they are in wording than either is to any other page
-    crowd: float  # how close the less crowded of the two is to its other neighbours
+    lesser_lead: float  # over a half if, in wording, each is nearer to the other than to any third page
+    greater_lead: float  # over a half if one of them is
     linked: float  # one links to the other, so its writer knew of both
-    fullness: float  # how much text the shorter has
 
 
 class Comparison:
@@ -102,13 +99,13 @@ class Comparison:
             self._neighbours[profile] = {other: self._cosine(profile, other) for other, _ in nearest}
         return self._neighbours[profile]
 
-    def candidates(self, profile: Profile) -> Iterator[Profile]:
+    def candidates(self, profile: Profile) -> list[Profile]:
         """Its neighbours, its namesakes, and the pages whose name is its own less one word."""
         shorter = [frozenset(part) for name in profile.names for part in combinations(name, len(name) - 1)]
         groups = [self._spelled[spelling] for spelling in profile.spellings]
         groups += [self._named.get(name, []) for name in shorter]
         namesakes = [other for group in groups if len(group) <= NAME_HOLDERS for other in group]
-        return (other for other in {*self.neighbours(profile), *namesakes} if other is not profile)
+        return [other for other in dict.fromkeys([*self.neighbours(profile), *namesakes]) if other is not profile]
 
     def evidence(self, one: Profile, other: Profile) -> Evidence:
         cosine = self._cosine(one, other)
@@ -122,21 +119,20 @@ class Comparison:
             longer_name=longer,
             sibling_names=0.0 if longer else siblings,
             wording=cosine,
-            lead=cosine / (cosine + max(rivals)) if cosine else 0.0,
-            crowd=cosine / (cosine + min(rivals)) if cosine else 0.0,
+            lesser_lead=cosine / (cosine + max(rivals)),
+            greater_lead=cosine / (cosine + min(rivals)),
             linked=float(other.path in one.linked or one.path in other.linked),
-            fullness=min(len(self._weights[one].keys() & self._weights[other].keys()) / 30, 1),
         )
 
     def _closest_besides(self, profile: Profile, excepted: Profile) -> float:
-        return max([0.1, *(cosine for other, cosine in self.neighbours(profile).items() if other is not excepted)])
+        return max([CHANCE_COSINE, *(cosine for other, cosine in self.neighbours(profile).items() if other is not excepted)])
 
 
 def _overlap(one: Name, other: Name) -> float:
     return len(one & other) / len(one | other)
 
 
-def _grouped(pairs):
+def _grouped(pairs: Iterable[tuple[Key, Profile]]) -> dict[Key, list[Profile]]:
     groups = defaultdict(list)
     for key, profile in pairs:
         groups[key].append(profile)

@@ -131,3 +131,19 @@ def incoming_counts(db: Database, paths: Iterable[str]) -> dict[str, int]:
     new = [path for path in paths if path not in known]
     known.update(db.rows(f"select value, (select count(*) from ({first_few})) from json_each(?)", listed(new)))
     return known
+
+
+def pages_with_bases(db: Database) -> list[str]:
+    """The pages that may hold a base in a code block, whose links are not indexed."""
+    holding = "select page from passages where instr(text, '```base') or instr(text, '~~~base')"
+    return db.column(f"select path from pages where id in ({holding})")
+
+
+def links_between(db: Database, one: str, other: str) -> list[LinkRow]:
+    return _links(db, "(source = ?1 and target = ?2) or (source = ?2 and target = ?1) order by line", one, other)
+
+
+def whole_page_links(db: Database, sources: Iterable[str]) -> list[tuple[str, str, str]]:
+    """The source, target and relation of these pages' links, but for those to a heading or a block."""
+    sql = f"select distinct source, target, relation from links where source {IN} and target not null and anchor = ''"
+    return [(source, target, relation) for source, target, relation in db.rows(sql, listed(sources))]

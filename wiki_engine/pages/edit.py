@@ -92,6 +92,14 @@ def _sections(page: Page, wanted: str, level: int, form: Callable[[str], str]) -
     return found
 
 
+def append_to_section(page: Page, name: str, content: str) -> str:
+    """After the section's last line of text, so that the blank lines before the next heading stay there."""
+    text = page.editable
+    last_word = len(text[: find_section(page, name).end].rstrip())
+    end = text.find("\n", last_word) + 1 or len(text)
+    return append(text[:end], content) + text[end:]
+
+
 def replace_section(page: Page, name: str, content: str) -> str:
     text = page.editable
     heading, start, end = find_section(page, name)
