@@ -2,25 +2,32 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Literal, NamedTuple
 
 from ..index import where
 from ..index.database import Database
 from ..index.links import edges as all_edges
-from ..index.passages import corpus_size, count_pages_matching, phrase, stored_vectors
+from ..index.passages import corpus_size, count_pages_matching, phrase
 from ..index.records import page_paths, records
-from ..index.vectors import unit_rows
+from ..index.vectors import page_vectors
 from ..pages import caller
 from ..pages.fields import Limit
 from ..pages.links import shared_folders
 from ..pages.page import Page
-from ..store.store import Reply, Store
+from ..pages.replies import Reply, TypedDict
+from ..store.readable import readable
+from ..store.store import Store
+from .cues import Cue, cues
 from .mentions import Name, is_standing_page, mentions, names
 
-ACTIVE, PROPOSED = 0.85, 0.2
+ACTIVE, PROPOSED = 0.85, 0.2  # the confidences from which an edge has these states
+UNSURE = 0.84  # the most for an edge that could retire a page, which is for a person to decide
 NEIGHBOURS = 5
+LONG_NAME = 3  # words; a longer name is no better evidence
+MANY_PAGES = 500  # from here on, progress is shown
+_LINKS = re.compile(r"\[\[[^\]\n]*\]\]|\]\([^)\n]*\)|https?://\S+")
 # The log-odds that a person would link the two pages, fitted on links hidden from a real vault.
 ODDS = {
     "base": -6.4,
@@ -32,19 +39,31 @@ ODDS = {
     "popularity": 0.1,
     "cue": 1.6,
 }
-# The words just before a mention name the relation.
-_CUES = {
-    "depends_on": r"depends? on|relies on|rely on|requires?|needs?|built on|because of|caused by",
-    "required_by": r"required by|needed by|used by",
-    "extends": r"extends?|builds? on|based on|adds? to",
-    "supersedes": r"replaces|supersedes",
-    "contradicts": r"contradicts|contrary to|conflicts with",
-    "references": r"see(?: also)?|refer to|described in|learn more about|read about",
-}
-_CUE = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _CUES.items()), re.I)
 
 
-def discover(store: Store, path: str | None = None, *, limit: Limit = 50) -> Reply:
+class Proposal(TypedDict):
+    path: str
+    to: str
+    relation: str
+    confidence: float
+    state: Literal["active", "proposed"]
+    reason: str
+
+
+class DiscoverReply(Reply):
+    edges: list[Proposal]
+    total: int
+
+
+class Candidate(NamedTuple):
+    path: str
+    target: str
+    evidence: dict[str, float]  # by the names in ODDS
+    relation: str
+    reason: str
+
+
+def discover(store: Store, path: str | None = None, *, limit: Limit = 50) -> DiscoverReply:
     """Propose edges from unlinked mentions, cue phrases and nearest neighbours. No page changes; `relate` accepts one.
 
     From a confidence of 0.85 an edge is active; below that it waits for review.
@@ -58,61 +77,83 @@ def discover(store: Store, path: str | None = None, *, limit: Limit = 50) -> Rep
     return {"edges": edges[:limit], "total": len(edges)}
 
 
-def proposals(store: Store, paths: list[str]) -> list[Reply]:
-    """The surest first."""
-    edges: dict[frozenset[str], Reply] = {}
+def proposals(store: Store, paths: list[str]) -> list[Proposal]:
+    """The surest first. Two pages that are merely close get one edge between them, not one each way."""
+    edges: dict[tuple[str, ...], Proposal] = {}
     for path, target, evidence, relation, reason in candidates(store, paths):
-        confidence = round(1 / (1 + math.exp(-ODDS["base"] - sum(ODDS[name] * x for name, x in evidence.items()))), 2)
-        # Retiring a page on the strength of a phrase is for a person to decide.
-        confidence = min(confidence, ACTIVE - 0.01) if relation in ("supersedes", "contradicts") else confidence
-        pair = frozenset((path, target)) if not evidence["mention"] else frozenset((f"{path}>{target}",))
-        if confidence >= max(PROPOSED, edges.get(pair, {}).get("confidence", 0)):
-            state = "active" if confidence >= ACTIVE else "proposed"
+        odds = ODDS["base"] + sum(ODDS[name] * value for name, value in evidence.items())
+        confidence = round(1 / (1 + math.exp(-odds)), 2)
+        if relation in ("supersedes", "contradicts"):
+            confidence = min(confidence, UNSURE)
+        pair = ("named", path, target) if evidence["mention"] else ("close", *sorted((path, target)))
+        if confidence >= (edges[pair]["confidence"] if pair in edges else PROPOSED):
             edges[pair] = {
                 "path": path,
                 "to": target,
                 "relation": relation,
                 "confidence": confidence,
-                "state": state,
+                "state": "active" if confidence >= ACTIVE else "proposed",
                 "reason": reason,
             }
     return sorted(edges.values(), key=lambda edge: (-edge["confidence"], edge["path"], edge["to"]))
 
 
-def candidates(store: Store, paths: list[str]) -> Iterator[tuple[str, str, dict[str, float], str, str]]:
-    """Each pair worth weighing, with its evidence, its relation and the reason in words."""
+def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
+    """Each pair worth weighing."""
     store.embed()
-    db = store.db
-    outgoing, incoming = db.memo("adjacency", lambda: _adjacency(db))
-    rows, vectors = _page_vectors(db)
-    ordered = list(rows)
+    finder = _Finder(store.db)
     for done, path in enumerate(paths, 1):
-        if len(paths) > 500:
+        if len(paths) > MANY_PAGES:
             caller.progress("Discovering edges", done, len(paths))
-        if path not in rows or is_standing_page(path) or not (page := store.get(path)):
-            continue
-        cosines = vectors @ vectors[rows[path]]
-        named = _named(db, page)
-        nearest = [ordered[at] for at in (-cosines).argsort()[: NEIGHBOURS + 1] if cosines[at] > 0]
+        if finder.takes_part(path) and (page := readable(store, path)):
+            yield from finder.candidates(page)
+
+
+class _Finder:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._outgoing, self._incoming = db.memo("adjacency", lambda: _adjacency(db))
+        pages = records(db, where.CANONICAL & ~where.of_type("session"), "id")
+        self._paths = [page.path for page in pages]
+        self._rows = {path: row for row, path in enumerate(self._paths)}
+        self._vectors = page_vectors(db, [page.id for page in pages])
+
+    def takes_part(self, path: str) -> bool:
+        return path in self._rows and not is_standing_page(path)
+
+    def candidates(self, page: Page) -> Iterator[Candidate]:
+        cosines = self._vectors @ self._vectors[self._rows[page.path]]
+        nearest = [self._paths[row] for row in (-cosines).argsort()[: NEIGHBOURS + 1] if cosines[row] > 0]
+        named = _named(self._db, page)
         for target in dict.fromkeys([*named, *nearest]):
-            if target == path or target in outgoing[path] or target not in rows or is_standing_page(target):
-                continue
-            name, cue = named.get(target, ((), None))
-            cosine = float(cosines[rows[target]])
-            evidence = {
-                "mention": float(bool(name)),
-                "words": min(len(name), 3) / 3,
-                "rarity": _link_share(db, name, len(incoming[target])) if name else 0,
-                "cosine": cosine,
-                "backlink": float(path in outgoing[target]),
-                "popularity": math.log1p(len(incoming[target])),
-                "cue": float(bool(cue)),
-            }
-            said = [f"names it after '{cue[0]}'" if cue else "names it without a link"] * bool(name)
-            said += [f"close in meaning ({cosine:.2f})"] * (target in nearest) + ["it links back"] * (
-                path in outgoing[target]
-            )
-            yield path, target, evidence, (cue and cue.lastgroup) or "references", "; ".join(said)
+            if target != page.path and target not in self._outgoing[page.path] and self.takes_part(target):
+                name, cue = named.get(target, ((), None))
+                evidence = self._evidence(page.path, target, name, cue, float(cosines[self._rows[target]]))
+                relation = cue.relation if cue else "references"
+                yield Candidate(page.path, target, evidence, relation, _reason(evidence, cue, target in nearest))
+
+    def _evidence(self, path: str, target: str, name: Name, cue: Cue | None, cosine: float) -> dict[str, float]:
+        linking = len(self._incoming[target])
+        return {
+            "mention": float(bool(name)),
+            "words": min(len(name) / LONG_NAME, 1),
+            "rarity": _link_share(self._db, name, linking) if name else 0,
+            "cosine": cosine,
+            "backlink": float(path in self._outgoing[target]),
+            "popularity": math.log1p(linking),
+            "cue": float(bool(cue)),
+        }
+
+
+def _reason(evidence: dict[str, float], cue: Cue | None, is_near: bool) -> str:
+    said = []
+    if evidence["mention"]:
+        said.append(f"names it after '{cue.phrase}'" if cue else "names it without a link")
+    if is_near:
+        said.append(f"close in meaning ({evidence['cosine']:.2f})")
+    if evidence["backlink"]:
+        said.append("it links back")
+    return "; ".join(said)
 
 
 def _adjacency(db: Database) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
@@ -127,30 +168,12 @@ def _adjacency(db: Database) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
     return outgoing, incoming
 
 
-def _page_vectors(db: Database) -> tuple[dict[str, int], Any]:
-    """Each current page's row, and the mean of its passages' vectors."""
-    import numpy as np
-
-    pages = [(page.id, page.path) for page in records(db, where.CANONICAL & ~where.of_type("session"), "id")]
-    width = db.get("width") or 1
-    sums = np.zeros((len(pages), width), np.float32)
-    for row, (page, _) in zip(sums, pages, strict=True):
-        if blobs := stored_vectors(db, page, limit=100):
-            row += unit_rows(blobs, width).sum(axis=0)
-    lengths = np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
-    return {path: at for at, (_, path) in enumerate(pages)}, sums / lengths
-
-
-def _named(db: Database, page: Page) -> dict[str, tuple[Name, re.Match[str] | None]]:
-    """The pages that the prose names outside its links, each with the name and any cue before it."""
-    prose = re.sub(r"\[\[[^\]\n]*\]\]|\]\([^)\n]*\)|https?://\S+", " nolink ", page.prose)
-    cued = {}
-    for cue in _CUE.finditer(prose):
-        following = " ".join(re.split(r"[.,;\n]", prose[cue.end() : cue.end() + 80])[0].split()[:5])
-        if name := next(mentions(db, following), None):
-            cued[name] = cue
-    found: dict[str, tuple[Name, re.Match[str] | None]] = {}
-    for name in sorted(Counter(mentions(db, prose)), key=lambda name: (name in cued, len(name))):
+def _named(db: Database, page: Page) -> dict[str, tuple[Name, Cue | None]]:
+    """The pages that the prose names outside its links, each with its best name and any cue before that."""
+    prose = _LINKS.sub(" nolink ", page.prose)
+    cued = dict(cues(db, page, prose))
+    found = {}
+    for name in sorted(dict.fromkeys(mentions(db, prose)), key=lambda name: (name in cued, len(name))):
         target = max(names(db)[name], key=lambda path: shared_folders(path, page.path))
         found[target] = (name, cued.get(name))
     return found

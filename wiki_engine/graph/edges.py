@@ -1,40 +1,74 @@
-"""The graph of pages: walking it, paths through it, and a report on its shape."""
+"""The edges around one page, and the route between two."""
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import pairwise
+from typing import Annotated, Literal, NamedTuple, NotRequired
 
-from ..index.links import broken_links, edges, links_from
-from ..index.records import records
-from ..index.where import Filters, from_request
+from ..index.links import edges, links_between, links_from
+from ..index.records import Record, record
 from ..pages.errors import NotFoundError
 from ..pages.fields import Between, Limit
-from ..pages.paths import is_page
-from ..store.store import Reply, Store
+from ..pages.replies import Reply, TypedDict
+from ..recall.standing import importance
+from ..store.readable import readable
+from ..store.store import Store
+from .astray import LinkChecker
 from .discovery import proposals
-from .mentions import is_standing_page
+from .network import IMPLIED, EdgeState, edge_state, network, status_of
+from .report import graph_report as graph_report
 
 Relation = Literal["link", "depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
-# An edge one way implies this edge the other way.
-IMPLIED = {"contradicts": "contradicts", "depends_on": "required_by", "required_by": "depends_on"}
+Offset = Annotated[int, Between(0, 10**9)]
+LINE_CHARS = 200
+
+# Declared by a call, because `from` is a keyword.
+_Walked = TypedDict("_Walked", {"depth": NotRequired[int], "from": NotRequired[str]})
 
 
-def _state(relation: str, *ends: str) -> str:
-    if relation == "unrelated":
-        return "rejected"
-    if "pending" in ends:
-        return "proposed"
-    return "active" if relation == "supersedes" or set(ends) == {"canonical"} else "deprecated"
+class Neighbour(_Walked):
+    path: str
+    relation: str
+    state: EdgeState
+    title: str
+    status: str
+    importance: float
+    implied: NotRequired[bool]
+    line: NotRequired[int]
+    text: NotRequired[str]
+    to: NotRequired[str]
+    confidence: NotRequired[float]
+    reason: NotRequired[str]
 
 
-def _neighbours(store: Store, path: str, outward: bool) -> Iterator[tuple[str, str, str]]:
-    """The page, relation and state of each edge out of a page, or into it."""
-    for source, target, relation, *states in edges(store.db, around=path):
-        other = target if source == path else source
-        if (source == path) == outward:
-            yield other, relation, _state(relation, *states)
-        elif relation in IMPLIED:
-            yield other, IMPLIED[relation], _state(relation, *states)
+class LinksReply(Reply):
+    path: str
+    title: str
+    outgoing: list[Neighbour]
+    incoming: list[Neighbour]
+    outgoing_total: int
+    incoming_total: int
+    unresolved: list[str]
+
+
+class RouteStep(TypedDict):
+    path: str
+    relation: str
+    to: str
+
+
+class RouteReply(Reply):
+    pages: list[str]
+    edges: list[RouteStep]
+
+
+class _Step(NamedTuple):
+    start: str
+    reached: str
+    relation: str
+    state: EdgeState
+    is_implied: bool  # by an edge that is written the other way
+    depth: int
 
 
 def links(
@@ -45,7 +79,8 @@ def links(
     relation: Relation | None = None,
     discovered: bool = False,
     limit: Limit = 200,
-) -> Reply:
+    offset: Offset = 0,
+) -> LinksReply:
     """Show what a page links to and what links to it, with each edge's relation. Call it to explore around a page.
 
     Args:
@@ -54,49 +89,117 @@ def links(
         relation: Only edges of this kind.
         discovered: Also the edges that are discovered or rejected, not written.
         limit: Most edges each way.
+        offset: Skip this many each way.
     """
-    path = store.locate(path)
-    reply: Reply = {"path": path}
-    for name, outward in (("outgoing", True), ("incoming", False)):
-        found: list[Reply] = []
-        seen, frontier = {path}, [path]
-        for step in range(1, depth + 1):
-            reached: dict[tuple[str, str], Reply] = {
-                (other, kind): {"path": other, "relation": kind, "state": state}
-                | ({"depth": step, "from": page} if depth > 1 else {})
-                for page in frontier[:limit]
-                for other, kind, state in _neighbours(store, page, outward)
-                if other not in seen and relation in (None, kind) and (discovered or state != "rejected")
-            }
-            found += reached.values()
-            frontier = list(dict.fromkeys(edge["path"] for edge in reached.values() if edge["state"] != "rejected"))
-            seen.update(frontier)
-        reply[name] = found[:limit]
-    if discovered:
-        reply["outgoing"] += [
-            edge | {"path": edge["to"]} for edge in proposals(store, [path]) if relation in (None, edge["relation"])
-        ]
-    unresolved = {link.written for link in links_from(store.db, path) if link.written and link.target is None}
-    return reply | {"unresolved": sorted(unresolved)}
+    page = store.record(path)
+
+    def is_wanted(step: _Step) -> bool:
+        return relation in (None, step.relation) and (discovered or step.state != "rejected")
+
+    outward = _walk(partial(_steps, store, outward=True), page.path, depth, is_wanted, offset + limit)
+    inward = _walk(partial(_steps, store, outward=False), page.path, depth, is_wanted, offset + limit)
+    describer = _Describer(store, shows_depth=depth > 1)
+    outgoing = describer.all(outward[offset : offset + limit], outward=True)
+    if discovered and not offset:
+        outgoing += [edge for edge in _discovered(store, page.path) if relation in (None, edge["relation"])]
+    checker = LinkChecker(store)
+    return {
+        "path": page.path,
+        "title": page.title,
+        "outgoing": outgoing,
+        "incoming": describer.all(inward[offset : offset + limit], outward=False),
+        "outgoing_total": len(outward),
+        "incoming_total": len(inward),
+        "unresolved": sorted({link.written for link in links_from(store.db, page.path) if checker.is_broken(link)}),
+    }
 
 
-def _graph(store: Store, filters: Filters) -> Any:
-    """Pages and the edges in force, with each implied pair counted once."""
-    import networkx
-
-    graph = networkx.MultiDiGraph()
-    for page in records(store.db, from_request(filters), "path"):
-        graph.add_node(page.path, title=page.title, type=page.type)
-    for source, target, relation, *states in edges(store.db):
-        if source in graph and target in graph and _state(relation, *states) in ("active", "deprecated"):
-            if relation == "required_by" or (relation == "contradicts" and source > target):
-                source, target, relation = target, source, IMPLIED[relation]
-            graph.add_edge(source, target, key=relation, relation=relation)
-    return graph
+def _steps(store: Store, path: str, depth: int, outward: bool) -> Iterator[_Step]:
+    """Along each edge out of a page, or into it."""
+    for edge in edges(store.db, path):
+        other = edge.target if edge.source == path else edge.source
+        if (edge.source == path) == outward:
+            yield _Step(path, other, edge.relation, edge_state(edge), False, depth)
+        elif edge.relation in IMPLIED:
+            yield _Step(path, other, IMPLIED[edge.relation], edge_state(edge), True, depth)
 
 
-def route(store: Store, path: str, to: str) -> Reply:
-    """Find the shortest chain of edges between two pages, in either direction.
+def _walk(
+    steps: Callable[[str, int], Iterator[_Step]], path: str, depth: int, is_wanted: Callable[[_Step], bool], width: int
+) -> list[_Step]:
+    """Breadth first, going on from at most `width` pages at each depth."""
+    found: list[_Step] = []
+    seen, frontier = {path}, [path]
+    for distance in range(1, depth + 1):
+        reached: dict[tuple[str, str], _Step] = {}
+        for page in frontier[:width]:
+            for step in steps(page, distance):
+                if step.reached not in seen and is_wanted(step):
+                    reached[step.reached, step.relation] = step
+        found += reached.values()
+        frontier = list(dict.fromkeys(step.reached for step in reached.values() if step.state != "rejected"))
+        seen.update(frontier)
+    return found
+
+
+class _Describer:
+    """Turns steps into a reply's edges, each with the line on which it is written."""
+
+    def __init__(self, store: Store, shows_depth: bool) -> None:
+        self._store, self._shows_depth = store, shows_depth
+        self._lines_of = cache(self._read_lines)
+
+    def all(self, steps: list[_Step], outward: bool) -> list[Neighbour]:
+        pages = [(step, record(self._store.db, step.reached)) for step in steps]
+        return [self._described(step, page, outward) for step, page in pages if page]
+
+    def _described(self, step: _Step, page: Record, outward: bool) -> Neighbour:
+        edge = _neighbour(self._store, page, step.relation, step.state)
+        if self._shows_depth:
+            edge["depth"], edge["from"] = step.depth, step.start
+        if step.is_implied:
+            edge["implied"] = True
+            return edge
+        source = step.start if outward else step.reached
+        for link in links_between(self._store.db, step.start, step.reached):
+            if link.source == source and link.relation == step.relation:
+                edge["line"], edge["text"] = link.line, self._line(source, link.line, link.written)
+                break
+        return edge
+
+    def _read_lines(self, path: str) -> list[str]:
+        page = readable(self._store, path)
+        return page.text.split("\n") if page else []
+
+    def _line(self, path: str, number: int, written: str) -> str:
+        """A long line is cut to the part around the link."""
+        line = "".join(self._lines_of(path)[number - 1 : number]).strip()
+        start = max(min(line.find(f"[{written}") - LINE_CHARS // 2, len(line) - LINE_CHARS), 0)
+        before = "…" if start else ""
+        after = "…" if start + LINE_CHARS < len(line) else ""
+        return before + line[start : start + LINE_CHARS] + after
+
+
+def _neighbour(store: Store, page: Record, relation: str, state: EdgeState) -> Neighbour:
+    return {
+        "path": page.path,
+        "relation": relation,
+        "state": state,
+        "title": page.title,
+        "status": status_of(store.current(), page),
+        "importance": importance(page),
+    }
+
+
+def _discovered(store: Store, path: str) -> Iterator[Neighbour]:
+    for proposal in proposals(store, [path]):
+        edge = _neighbour(store, store.record(proposal["to"]), proposal["relation"], proposal["state"])
+        edge["to"], edge["confidence"], edge["reason"] = proposal["to"], proposal["confidence"], proposal["reason"]
+        yield edge
+
+
+def route(store: Store, path: str, to: str) -> RouteReply:
+    """Find the shortest chain of edges between two pages, in either direction. It passes through no index or log.
 
     Args:
         path: One page.
@@ -104,85 +207,19 @@ def route(store: Store, path: str, to: str) -> Reply:
     """
     import networkx
 
-    graph, path, to = _graph(store, {}), store.locate(path), store.locate(to)
+    path, to = store.locate(path), store.locate(to)
+    graph, _, lists = network(store.db)
+    passable = networkx.restricted_view(graph.to_undirected(as_view=True), lists - {path, to}, [])
     try:
-        pages = networkx.shortest_path(graph.to_undirected(as_view=True), path, to)
-    except networkx.NetworkXNoPath:
-        raise NotFoundError(f"No chain of links joins {path} and {to}. `discover` may propose some.") from None
-    steps = []
-    for one, other in zip(pages, pages[1:], strict=False):  # noqa: RUF007
-        ends = (one, other) if graph.has_edge(one, other) else (other, one)
-        steps.append(
-            {"path": ends[0], "relation": max(graph[ends[0]][ends[1]], key=lambda kind: kind != "link"), "to": ends[1]}
-        )
+        pages = networkx.shortest_path(passable, path, to)
+    except (networkx.NetworkXNoPath, networkx.NodeNotFound):
+        raise NotFoundError(
+            f"No chain of links joins {path} and {to}, leaving aside lists such as an index. "
+            "`discover` may propose some."
+        ) from None
+    steps: list[RouteStep] = []
+    for one, other in pairwise(pages):
+        source, target = (one, other) if graph.has_edge(one, other) else (other, one)
+        relation = max(graph[source][target], key=lambda kind: kind != "link")
+        steps.append({"path": source, "relation": relation, "to": target})
     return {"pages": pages, "edges": steps}
-
-
-def graph_report(
-    store: Store,
-    *,
-    format: Literal["report", "mermaid", "graphml"] = "report",
-    limit: Limit = 15,
-    folder: str | None = None,
-    project: str | None = None,
-) -> Reply:
-    """Report the graph's hubs, isolated pages, orphans, knowledge gaps and components, or export it.
-
-    Args:
-        format: The report, a Mermaid diagram of the hubs, or the whole graph as GraphML.
-        limit: Most entries in each list.
-        folder: Only this folder.
-        project: Only this project.
-    """
-    import networkx
-
-    graph = _graph(store, {"folder": folder, "project": project})
-    if format == "graphml":
-        return {"text": "\n".join(networkx.generate_graphml(graph))}
-    simple = networkx.Graph(graph.edges())
-    simple.add_nodes_from(graph)
-    degree = dict(simple.degree)
-    ranked = sorted(graph, key=lambda path: (-degree[path], path))
-    if format == "mermaid":
-        return {"text": _mermaid(graph.subgraph(ranked[: 3 * limit]))}
-    components = sorted(map(sorted, networkx.connected_components(simple)), key=lambda pages: (-len(pages), pages))
-    ordinary = [path for path in ranked[::-1] if not is_standing_page(path)]
-    orphans = sorted(path for path in ordinary if not graph.in_degree(path))
-    missing = dict.fromkeys((link.written, link.source) for link in broken_links(store.db))
-    wanted = Counter(
-        written for written, source in missing if source in graph and (is_page(written) or "." not in written[-5:])
-    )
-    return {
-        "pages": len(graph),
-        "edges": graph.number_of_edges(),
-        "relations": dict(Counter(relation for _, _, relation in graph.edges(keys=True)).most_common()),
-        "hubs": [
-            {"path": path, "score": round(degree[path] / degree[ranked[0]], 2), "neighbours": degree[path]}
-            for path in ranked[:limit]
-            if degree[path]
-        ],
-        "isolation": round(sum(1 / (1 + count) for count in degree.values()) / max(len(graph), 1), 3),
-        "most_isolated": [
-            {"path": path, "isolation": round(1 / (1 + degree[path]), 2)}
-            for path in ordinary[:limit]
-            if degree[path] < 2
-        ],
-        "orphan_count": len(orphans),
-        "orphans": orphans[:limit],
-        "wanted_pages": [{"name": name, "wanted_by": count} for name, count in wanted.most_common(limit)],
-        "thin_clusters": [pages for pages in components[1:] if 2 <= len(pages) <= 4][:limit],
-        "components": len(components),
-        "component_sizes": [len(pages) for pages in components[:limit]],
-    }
-
-
-def _mermaid(graph: Any) -> str:
-    ids = {path: f"n{number}" for number, path in enumerate(sorted(graph))}
-
-    def label(path: str) -> str:
-        return "".join(c if c.isalnum() or c in " .,-'" else f"#{ord(c)};" for c in graph.nodes[path]["title"][:50])
-
-    lines = [f'  {ids[path]}["{label(path)}"]' for path in ids]
-    for source, target, relation in sorted(graph.edges(keys=True)):
-        lines.append(f"  {ids[source]} -->{'' if relation == 'link' else f'|{relation}|'} {ids[target]}")
-    return "\n".join(["graph LR", *lines])

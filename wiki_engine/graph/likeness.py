@@ -125,7 +125,9 @@ class Comparison:
         )
 
     def _closest_besides(self, profile: Profile, excepted: Profile) -> float:
-        return max([CHANCE_COSINE, *(cosine for other, cosine in self.neighbours(profile).items() if other is not excepted)])
+        return max(
+            [CHANCE_COSINE, *(cosine for other, cosine in self.neighbours(profile).items() if other is not excepted)]
+        )
 
 
 def _overlap(one: Name, other: Name) -> float:

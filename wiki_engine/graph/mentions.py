@@ -10,6 +10,7 @@ from ..pages import paths
 from ..pages.kinds import KINDS
 from ..pages.terms import STOP_WORDS, analyse, stem, words
 
+SHORTEST = 3  # letters in a name
 LONGEST = 6  # words in a name
 _STANDING = re.compile(r"(?:index|log|user/profile|projects/[^/]+/(?:decisions|todos))\.md|(?:.*/)?readme\.md", re.I)
 
@@ -30,18 +31,19 @@ def names(db: Database) -> dict[Name, list[str]]:
         rows += aliases(db, where.CANONICAL)
         found: dict[Name, list[str]] = {}
         for path, name in rows:
-            parts = words(name)
-            if (
-                len(name) > 2
-                and 0 < len(parts) <= LONGEST
-                and not STOP_WORDS.issuperset(parts)
-                and not is_standing_page(path)
-            ):
-                known = found.setdefault(tuple(map(stem, parts)), [])
-                known += [path] * (path not in known)
+            if _can_be_told_apart(name) and not is_standing_page(path):
+                known = found.setdefault(tuple(map(stem, words(name))), [])
+                if path not in known:
+                    known.append(path)
         return found
 
     return db.memo("names", collect)
+
+
+def _can_be_told_apart(name: str) -> bool:
+    """Whether meeting these words in a text says anything."""
+    parts = words(name)
+    return len(name) >= SHORTEST and 0 < len(parts) <= LONGEST and not STOP_WORDS.issuperset(parts)
 
 
 def mentions(db: Database, text: str) -> Iterator[Name]:

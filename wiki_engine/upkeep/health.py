@@ -1,76 +1,229 @@
 """The operations that read the checks: lint and drift."""
 
-from collections import Counter
-from typing import Literal
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Annotated, Any, NamedTuple, NotRequired
 
-from ..pages import caller
-from ..pages.fields import Limit
+from ..graph.twins import is_about_a_thing
+from ..pages import caller, paths
+from ..pages.errors import InvalidError, NotFoundError, WikiError
+from ..pages.fields import Between, Limit
 from ..pages.frontmatter import as_list
-from ..store.store import Reply, Store
+from ..pages.replies import Reply, TypedDict
+from ..store.store import Store
 from .checks import SEVERITIES, Finding, Survey, findings
+from .checks.table import Severity
 
 # How far one page has drifted, at worst 1.
 DRIFT = {"contradiction": 1.0, "stale-pattern": 0.8, "stale": 0.6, "stale-skill": 0.6, "old": 0.3}
+WORST_DRIFT = 10
 # What `--fix` does changes no belief; settling beliefs is for `maintain` and `review`.
-FIXED_BY_LINT = ("broken-link", "secret", "stale-list")
+FIXED_BY_LINT = frozenset({"broken-link", "secret", "stale-list"})
 AGENT_FINDINGS = 50
+PLACES_SHOWN = 20
+_RANK = {"error": 0, "warning": 1, "info": 2}
+
+
+class Remedy(TypedDict):
+    """An operation that puts a finding right, to be run with these fields."""
+
+    label: str
+    action: str
+    fields: dict[str, Any]
+
+
+class LinePlace(TypedDict):
+    path: str
+    line: int
+
+
+class ShownFinding(TypedDict):
+    check: str
+    severity: Severity
+    path: str
+    line: int
+    message: str
+    title: NotRequired[str]
+    other: NotRequired[str]
+    places: NotRequired[list[LinePlace]]
+    fixable: NotRequired[bool]
+    action: NotRequired[Remedy]
+
+
+class LintReply(Reply):
+    kinds: dict[str, int]
+    counts: dict[str, int]
+    total: int
+    findings: list[ShownFinding]
+    fixed: int
+    failed: bool
+    fixes: NotRequired[list[ShownFinding]]
+    pages: NotRequired[list[str]]
+    dry_run: NotRequired[bool]
+    version: NotRequired[str | None]
+
+
+class DriftReply(Reply):
+    score: float
+    pages: int
+    counts: dict[str, int]
+    reasons: list[ShownFinding]
+
+
+class _Scope(NamedTuple):
+    """What one run of lint looks at."""
+
+    checks: frozenset[str]
+    within: str  # a page's path or a folder's, with a final `/`; empty for the whole wiki
+    skipped: tuple[str, ...]  # likewise
+
+    def find(self, survey: Survey, checks: Iterable[str]) -> list[Finding]:
+        found = [finding for finding in findings(survey, self.checks.intersection(checks)) if self._holds(finding)]
+        return sorted(found, key=lambda finding: (finding.path, finding.line))
+
+    def _holds(self, finding: Finding) -> bool:
+        is_within = any(f"{path}/".startswith(self.within) for path in (finding.path, finding.other))
+        return is_within and not f"{finding.path}/".startswith(self.skipped)
 
 
 def lint(
     store: Store,
+    path: str | None = None,
     *,
     fix: bool = False,
+    dry_run: bool = False,
     ignore: list[str] | str | None = None,
-    fail_on: Literal["error", "warning", "info"] = "error",
-) -> Reply:
-    """Check the wiki for broken links, bad frontmatter, secrets, and stale or contradicting pages.
+    fail_on: Severity = "error",
+    check: list[str] | str | None = None,
+    limit: Limit | None = None,
+    offset: Annotated[int, Between(0, 10**9)] = 0,
+) -> LintReply:
+    """Check the wiki for broken links, bad frontmatter, secrets, and stale, twin or contradicting pages.
 
     Args:
+        path: Only this page or folder.
         fix: Apply the safe fixes.
+        dry_run: Only preview the fixes.
         ignore: Checks or folders to skip.
         fail_on: The mildest severity that counts as failing.
+        check: Only findings of these checks.
+        limit: Most findings, the most severe first.
+        offset: Skip this many.
     """
-    ignored = [*store.settings.lint_ignore, *as_list(ignore)]
-    folders = tuple(f"{name.strip('/')}/" for name in ignored if name not in SEVERITIES)
-    for folder in folders:
+    scope, asked = _scope(store, path, as_list(ignore)), _checks_named(as_list(check))
+    reply = LintReply(kinds={}, counts={}, total=0, findings=[], fixed=0, failed=False)
+    if fix or dry_run:
+        _fix(store, scope, asked & FIXED_BY_LINT, dry_run, reply)
+    survey = Survey(store)
+    everything = _joined(survey, _without_repeats(scope.find(survey, SEVERITIES)))
+    found = [finding for finding in everything if finding["check"] in asked]
+    kinds = Counter(finding["check"] for finding in everything)
+    reply["kinds"] = dict(sorted(kinds.most_common(), key=lambda kind: _RANK[SEVERITIES[kind[0]]]))
+    reply["counts"] = dict(Counter(finding["severity"] for finding in found))
+    reply["total"] = len(found)
+    reply["failed"] = any(_RANK[finding["severity"]] <= _RANK[fail_on] for finding in found)
+    reply["findings"] = _paged(found, limit, offset)
+    return reply
+
+
+def _scope(store: Store, path: str | None, ignore: list[str]) -> _Scope:
+    ignored = [*store.settings.lint_ignore, *ignore]
+    skipped = tuple(f"{name.strip('/')}/" for name in ignored if name not in SEVERITIES)
+    for folder in skipped:
         if not (store.folder / folder).exists():
             caller.notify(f"'{folder[:-1]}' is neither a folder nor a check. The checks are: {', '.join(SEVERITIES)}.")
+    within = f"{_page_or_folder(store, path)}/" if path and path.strip("./ ") else ""
+    return _Scope(frozenset(SEVERITIES.keys() - ignored), within, skipped)
 
-    def find(checks: set[str]) -> list[Finding]:
-        found = findings(Survey(store), checks - set(ignored))
-        return [finding for finding in found if not f"{finding.path}/".startswith(folders)]
 
-    fixed: list[Finding] = []
-    if fix:
-        with store.change("") as change:
-            for finding in find(set(FIXED_BY_LINT)):
+def _page_or_folder(store: Store, name: str) -> str:
+    try:
+        page = store.locate(name)
+    except NotFoundError:
+        if (store.folder / paths.inner_path(name)).is_dir():
+            return paths.inner_path(name)
+        raise
+    is_folder_too = not name.startswith("/") and (store.folder / name).is_dir()
+    return paths.inner_path(name) if is_folder_too else page
+
+
+def _checks_named(names: list[str]) -> frozenset[str]:
+    if unknown := [name for name in names if name not in SEVERITIES]:
+        raise InvalidError(f"There is no check '{unknown[0]}'. The checks are: {', '.join(SEVERITIES)}.")
+    return frozenset(names or SEVERITIES)
+
+
+def _fix(store: Store, scope: _Scope, checks: frozenset[str], dry_run: bool, reply: LintReply) -> None:
+    """Make the fixes in one commit, and note them in the reply. A page that cannot be fixed stops no other."""
+    fixes = []
+    with store.change("") as change:
+        survey = Survey(store)
+        for finding in scope.find(survey, checks):
+            try:
                 if finding.fix and change.attempt(finding.fix):
-                    fixed.append(finding)
-            change.reason = f"Lint: fix {len(fixed)} findings"
-    order = ("error", "warning", "info")
-    found = sorted(find(set(SEVERITIES)), key=lambda finding: (finding.path, finding.line))
-    counts: Counter[str] = Counter(SEVERITIES[finding.check] for finding in found)
-    if caller.current.get().is_agent and len(found) > AGENT_FINDINGS:
-        found = sorted(found, key=lambda finding: order.index(SEVERITIES[finding.check]))[:AGENT_FINDINGS]
+                    fixes.append(_shown(survey, finding))
+            except WikiError as error:
+                caller.notify(f"{finding.path} was not fixed: {error}")
+        change.reason = f"Lint: fix {len(fixes)} findings"
+        reply["pages"] = sorted(filter(change.differs, change.files))
+        if dry_run:
+            change.discard()
+    reply["fixed"] = 0 if dry_run else len(fixes)
+    reply["fixes"] = fixes[:AGENT_FINDINGS] if caller.current.get().is_agent else fixes
+    reply["dry_run"], reply["version"] = dry_run, change.version
+
+
+def _without_repeats(found: list[Finding]) -> list[Finding]:
+    """Two pages with the very same text need not be called twins as well."""
+    copies = {path for finding in found if finding.check == "duplicate" for path in (finding.path, finding.other)}
+    return [finding for finding in found if finding.check != "twin" or not {finding.path, finding.other} <= copies]
+
+
+def _joined(survey: Survey, found: list[Finding]) -> list[ShownFinding]:
+    """A file that is wanted from many places is one finding, at the first of them."""
+    wanting = defaultdict(list)
+    for finding in found:
+        if finding.wanted:
+            wanting[finding.wanted].append(finding)
+    joined = []
+    for finding in found:
+        group = wanting[finding.wanted] if finding.wanted else [finding]
+        if finding is not group[0]:
+            continue
+        shown = _shown(survey, finding)
+        if len(group) > 1:
+            shown["message"] = f"{finding.message} (wanted in {len(group)} places)"
+            shown["places"] = [{"path": other.path, "line": other.line} for other in group[:PLACES_SHOWN]]
+        joined.append(shown)
+    return joined
+
+
+def _paged(found: list[ShownFinding], limit: int | None, offset: int) -> list[ShownFinding]:
+    if limit is None and caller.current.get().is_agent and len(found) > offset + AGENT_FINDINGS:
+        limit = AGENT_FINDINGS
         caller.notify(f"Only the {AGENT_FINDINGS} most severe findings are shown.")
-    return {
-        "findings": [_shown(finding) for finding in found],
-        "counts": dict(counts),
-        "fixed": len(fixed),
-        "failed": any(counts[severity] for severity in order[: order.index(fail_on) + 1]),
-    }
+    if limit is None and not offset:
+        return found
+    return sorted(found, key=lambda finding: _RANK[finding["severity"]])[offset:][:limit]
 
 
-def _shown(finding: Finding) -> Reply:
-    reply = {"check": finding.check, "severity": SEVERITIES[finding.check], "path": finding.path, "line": finding.line}
-    return (
-        reply
-        | {"message": finding.message}
-        | ({"fixable": True} if finding.fix and finding.check in FIXED_BY_LINT else {})
-    )
+def _shown(survey: Survey, finding: Finding) -> ShownFinding:
+    check, path, line, message = finding[:4]
+    shown = ShownFinding(check=check, severity=SEVERITIES[check], path=path, line=line, message=message)
+    if page := survey.pages.get(path):
+        shown["title"] = page.title
+    if finding.other:
+        shown["other"] = finding.other
+    if finding.fix and check in FIXED_BY_LINT:
+        shown["fixable"] = True
+        shown["action"] = {"label": "Fix", "action": "lint", "fields": {"path": path, "check": check, "fix": True}}
+    elif check in ("twin", "duplicate") and page and is_about_a_thing(page):
+        fields = {"path": path, "to": finding.other, "merge": True}
+        shown["action"] = {"label": f"Merge into {finding.other}", "action": "move", "fields": fields}
+    return shown
 
 
-def drift(store: Store, *, limit: Limit = 20) -> Reply:
+def drift(store: Store, *, limit: Limit = 20) -> DriftReply:
     """Score from 0 to 10 how far the wiki has drifted from the present, with the reasons.
 
     It is the mean over current pages, so it reads the same at any size. Historical pages are exempt.
@@ -80,11 +233,12 @@ def drift(store: Store, *, limit: Limit = 20) -> Reply:
     """
     survey = Survey(store)
     living = {page.path for page in survey.living}
-    found = sorted((f for f in findings(survey, DRIFT) if f.path in living), key=lambda finding: DRIFT[finding.check])
+    found = [finding for finding in findings(survey, DRIFT) if finding.path in living]
+    found.sort(key=lambda finding: DRIFT[finding.check])
     worst = {finding.path: DRIFT[finding.check] for finding in found}
     return {
-        "score": round(10 * sum(worst.values()) / max(len(living), 1), 1),
+        "score": round(WORST_DRIFT * sum(worst.values()) / max(len(living), 1), 1),
         "pages": len(living),
         "counts": dict(Counter(finding.check for finding in found)),
-        "reasons": [_shown(finding) for finding in found[::-1][:limit]],
+        "reasons": [_shown(survey, finding) for finding in found[::-1][:limit]],
     }

@@ -1,9 +1,10 @@
 """Which function shows which operation's reply. One that has none is shown as an outline."""
 
-from . import facts, finding, graph, health, history, sessions, sources, status
+from . import editing, facts, finding, graph, health, history, sessions, sources, status
 from .text import Fields, Renderer, harmless, outline
 
 RENDERERS: dict[str, Renderer] = {
+    **editing.RENDERERS,
     **facts.RENDERERS,
     **finding.RENDERERS,
     **graph.RENDERERS,

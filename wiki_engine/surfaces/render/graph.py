@@ -1,5 +1,7 @@
 """Links, routes and proposed edges."""
 
+from ...graph.discovery import DiscoverReply
+from ...graph.edges import LinksReply, Neighbour, RouteReply
 from .text import Fields, Lines, Renderer, cyan, dim, red
 
 
@@ -7,16 +9,18 @@ def proposed_edge(edge: Fields) -> str:
     return f"{edge['confidence']:.2f} {edge['path']} {edge['relation']} {edge['to']}: {edge['reason']}"
 
 
-def _links(reply: Fields, request: Fields) -> Lines:
+def _links(reply: LinksReply, request: Fields) -> Lines:
     for edge in reply["outgoing"]:
         yield _neighbour("→", edge)
     for edge in reply["incoming"]:
         yield _neighbour("←", edge)
+        if edge.get("text"):
+            yield "  " * edge.get("depth", 1) + f"  {edge['text']}"
     for written in reply["unresolved"]:
         yield f"→ {written}  {red('leads nowhere')}"
 
 
-def _neighbour(arrow: str, edge: Fields) -> str:
+def _neighbour(arrow: str, edge: Neighbour) -> str:
     depth = edge.get("depth", 1)
     about = [edge["relation"]]
     if edge["state"] != "active":
@@ -25,15 +29,16 @@ def _neighbour(arrow: str, edge: Fields) -> str:
         about.append(edge["reason"])
     if depth > 1:
         about.append(f"through {edge['from']}")
-    return f"{'  ' * (depth - 1)}{arrow} {cyan(edge['path'])}  {dim(', '.join(about))}"
+    line = f":{edge['line']}" if arrow == "←" and "line" in edge else ""
+    return f"{'  ' * (depth - 1)}{arrow} {cyan(edge['path'])}{line}  {dim(', '.join(about))}"
 
 
-def _discovered(reply: Fields, request: Fields) -> Lines:
+def _discovered(reply: DiscoverReply, request: Fields) -> Lines:
     for edge in reply["edges"]:
         yield f"{proposed_edge(edge)} ({edge['state']})"
 
 
-def _route(reply: Fields, request: Fields) -> Lines:
+def _route(reply: RouteReply, request: Fields) -> Lines:
     for edge in reply["edges"]:
         yield f"{edge['path']} {edge['relation']} {edge['to']}"
 

@@ -2,33 +2,54 @@
 
 from click import style
 
-from .text import Fields, Lines, Renderer, cyan
+from ...upkeep.checks import SEVERITIES
+from ...upkeep.health import DriftReply, LintReply, ShownFinding
+from .text import Fields, Lines, Renderer, counted, cyan, dim
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": None}
 
 
-def _finding(found: Fields) -> str:
-    check = style(found["check"], fg=_COLOURS[found["severity"]])
-    return f"{cyan(found['path'])}:{found['line']}: {check}: {found['message']}"
+def _check(name: str) -> str:
+    return style(name, fg=_COLOURS[SEVERITIES[name]])
 
 
-def _counts(reply: Fields) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in reply["counts"].items()) or "nothing"
+def _finding(found: ShownFinding) -> Lines:
+    yield f"{cyan(found['path'])}:{found['line']}: {_check(found['check'])}: {found['message']}"
+    if others := found.get("places", [])[1:]:
+        yield dim("    also " + ", ".join(f"{place['path']}:{place['line']}" for place in others))
 
 
-def _linted(reply: Fields, request: Fields) -> Lines:
-    yield from map(_finding, reply["findings"])
-    sentences = [f"Found: {_counts(reply)}."]
-    if reply["fixed"]:
-        sentences.insert(0, f"Fixed {reply['fixed']}.")
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "nothing"
+
+
+def _linted(reply: LintReply, request: Fields) -> Lines:
+    for name, count in reply["kinds"].items():
+        yield f"{count:6,}  {_check(name)}"
+    if reply["kinds"]:
+        yield ""
+    if reply.get("dry_run"):
+        shown = reply.get("fixes", [])
+        summary = f"--fix would mend {counted(len(shown), 'finding')} in {counted(len(reply['pages']), 'page')}."
+    else:
+        shown, summary = reply["findings"], _summary(reply)
+    for found in shown:
+        yield from _finding(found)
+    yield summary
+
+
+def _summary(reply: LintReply) -> str:
+    sentences = [f"Fixed {reply['fixed']}."] if reply["fixed"] else []
+    sentences.append(f"Found: {_counts(reply['counts'])}.")
     if fixable := sum("fixable" in found for found in reply["findings"]):
         sentences.append(f"--fix can mend {fixable}.")
-    yield " ".join(sentences)
+    return " ".join(sentences)
 
 
-def _drifted(reply: Fields, request: Fields) -> Lines:
-    yield from map(_finding, reply["reasons"])
-    yield f"Drift is {reply['score']} of 10 over {reply['pages']:,} pages. Found: {_counts(reply)}."
+def _drifted(reply: DriftReply, request: Fields) -> Lines:
+    for found in reply["reasons"]:
+        yield from _finding(found)
+    yield f"Drift is {reply['score']} of 10 over {reply['pages']:,} pages. Found: {_counts(reply['counts'])}."
 
 
 RENDERERS: dict[str, Renderer] = {"lint": _linted, "drift": _drifted}

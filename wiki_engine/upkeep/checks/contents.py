@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from ...editing import lists
 from ...graph.mentions import is_standing_page
@@ -11,9 +13,26 @@ from ...pages import dates
 from ...pages.errors import InvalidError
 from ...pages.frontmatter import as_list
 from ...pages.kinds import EXPIRY_DAYS, KINDS
-from ...pages.page import content_hash
+from ...pages.page import Page, content_hash
+from ...store.change import Change
 from ...store.masking import find_secrets, mask_secrets
+from ...store.readable import readable
+from ...store.store import Store
 from .survey import Finding, Survey
+
+_DATES = ("created", "date", "valid_from", "valid_until", "confirmed")
+_SAY_NOTHING = {"title", "type", "created", "tags"}  # a page with only these properties is still empty
+
+
+class _Reading(NamedTuple):
+    """What one page's text alone shows."""
+
+    findings: list[Finding]
+    digest: str  # equal for pages that say the same; empty for one that says nothing
+
+
+# By path and hash, so that an edit costs the reading of one page and not of all.
+_readings: WeakKeyDictionary[Store, dict[tuple[str, str], _Reading]] = WeakKeyDictionary()
 
 
 def frontmatter(survey: Survey) -> Iterator[Finding]:
@@ -22,17 +41,15 @@ def frontmatter(survey: Survey) -> Iterator[Finding]:
             check = "bad-frontmatter" if page.problem.kind == "frontmatter" else "unreadable"
             yield Finding(check, page.path, page.problem.line, page.problem.message)
         faults = {name: fault for name in page.props if (fault := _property_fault(page, name))}
-        file = survey.store.page(page.path) if faults else None
-        for name, (label, _) in file.header.entries.items() if file else ():
-            if file and name.lower() in faults:
-                yield Finding(
-                    "bad-property", page.path, file.structure.line(label.start), f"{name}: {faults[name.lower()]}"
-                )
+        if faults and (file := readable(survey.store, page.path)):
+            for name, (label, _) in file.header.entries.items():
+                if fault := faults.get(name.lower()):
+                    yield Finding("bad-property", page.path, file.structure.line(label.start), f"{name}: {fault}")
 
 
 def _property_fault(page: Record, name: str) -> str:
     value = page.props[name]
-    if value and name in ("created", "date", "valid_from", "valid_until", "confirmed") and "{{" not in str(value):
+    if value and name in _DATES and "{{" not in str(value):
         try:
             dates.parse_time(value)
         except InvalidError as error:
@@ -47,46 +64,55 @@ def _property_fault(page: Record, name: str) -> str:
 
 
 def texts(survey: Survey) -> Iterator[Finding]:
-    by_text: dict[str, str] = {}
-    current = {page.path for page in survey.current if page.path not in survey.statements}
-    for page in survey.texts(survey.pages.values()):
-        for start, _, kind in find_secrets(page.text):
-            fix = (
-                (lambda change, path=page.path: change.write(path, mask_secrets(change.page(path).text)[0]))
-                if page.is_utf8
-                else None
-            )
-            message = f"looks like a leaked {kind}; revoke it, since the history keeps it until the page is purged"
-            yield Finding("secret", page.path, page.text.count("\n", 0, start) + 1, message, fix)
-        for marker in re.finditer(r"^<{7} .*(?=(?s:.*?)^>{7} )", page.prose, re.M) if "<<<<<<< " in page.text else ():
-            yield Finding(
-                "merge-marker", page.path, page.structure.line(marker.start()), "an unresolved merge conflict"
-            )
-        known = survey.pages[page.path]
-        if (
-            len(page.text) < 2000
-            and not is_standing_page(page.path)
-            and not re.sub(r"\A\s*# .*", "", page.body).strip()
-        ):
-            if not known.props.keys() - {"title", "type", "created", "tags"}:
-                yield Finding("empty", page.path, 1, "the page has no text")
-        elif page.path in current and not is_standing_page(page.path):
-            digest = content_hash(
-                page.text.replace("\r\n", "\n").lstrip("\ufeff").encode() if known.props else page.body.strip().encode()
-            )
-            if (first := by_text.setdefault(digest, page.path)) != page.path:
-                yield Finding("duplicate", page.path, 1, f"has the same text as {first}", other=first)
+    earlier, readings = _readings.get(survey.store, {}), {}
+    comparable = {page.path for page in survey.current if not is_standing_page(page.path)} - survey.statements.keys()
+    first_with: dict[str, str] = {}
+    for known in survey.pages.values():
+        reading = readings[known.path, known.hash] = earlier.get((known.path, known.hash)) or _read(survey, known)
+        yield from reading.findings
+        if reading.digest and known.path in comparable:
+            first = first_with.setdefault(reading.digest, known.path)
+            if first != known.path:
+                yield Finding("duplicate", known.path, 1, f"has the same text as {first}", other=first)
+    _readings[survey.store] = readings
+
+
+def _read(survey: Survey, known: Record) -> _Reading:
+    page = next(survey.texts([known]), None)
+    if page is None:
+        return _Reading([], "")
+    findings = [*_secrets(page), *_merge_markers(page)]
+    if not re.sub(r"\A\s*# .*", "", page.body).strip():
+        if known.props.keys() <= _SAY_NOTHING and not is_standing_page(page.path):
+            findings.append(Finding("empty", page.path, 1, "the page has no text"))
+        return _Reading(findings, "")
+    said = page.text.lstrip("\ufeff") if known.props else page.body
+    return _Reading(findings, content_hash(said.replace("\r\n", "\n").strip().encode()))
+
+
+def _secrets(page: Page) -> Iterator[Finding]:
+    fix = partial(_mask, page.path) if page.is_utf8 else None
+    for start, _, kind in find_secrets(page.text):
+        message = f"looks like a leaked {kind}; revoke it, since the history keeps it until the page is purged"
+        yield Finding("secret", page.path, page.text.count("\n", 0, start) + 1, message, fix)
+
+
+def _mask(path: str, change: Change) -> None:
+    change.write(path, mask_secrets(change.page(path).text)[0])
+
+
+def _merge_markers(page: Page) -> Iterator[Finding]:
+    if "<<<<<<< " in page.text:
+        last_end = max(page.prose.rfind("\n>>>>>>> "), 0)
+        for marker in re.finditer(r"^<{7} ", page.prose[:last_end], re.M):
+            line = page.structure.line(marker.start())
+            yield Finding("merge-marker", page.path, line, "an unresolved merge conflict")
 
 
 def generated_lists(survey: Survey) -> Iterator[Finding]:
     for path in lists.existing(survey.store):
+        refresh = partial(lists.refresh, survey.store, path=path)
         trial = survey.store.draft()
-        lists.refresh(survey.store, trial, path)
-        if trial.page(path).hash != trial.before[path]:
-            yield Finding(
-                "stale-list",
-                path,
-                1,
-                "its generated list is out of date",
-                partial(lists.refresh, survey.store, path=path),
-            )
+        refresh(trial)
+        if path in trial.files and trial.differs(path):
+            yield Finding("stale-list", path, 1, "its generated list is out of date", refresh)

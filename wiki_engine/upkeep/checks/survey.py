@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...beliefs.disagreements import statements
+from ...graph.astray import LinkChecker
 from ...graph.mentions import is_standing_page
 from ...index.records import Record, records
 from ...pages.page import Page
 from ...store.change import Change
+from ...store.readable import readable
 from ...store.store import Store
 
 
@@ -20,6 +22,7 @@ class Finding(NamedTuple):
     message: str
     fix: Callable[[Change], object] | None = None
     other: str = ""  # the second page, in a finding about two
+    wanted: str = ""  # the missing file, in a finding about a link; lint joins the findings that want the same
 
 
 @dataclass
@@ -30,7 +33,12 @@ class Survey:
 
     @cached_property
     def pages(self) -> dict[str, Record]:
-        return {page.path: page for page in records(self.store.db, order="path")}
+        db = self.store.db
+        return db.memo("surveyed", lambda: {page.path: page for page in records(db, order="path")})
+
+    @cached_property
+    def link_checker(self) -> LinkChecker:
+        return LinkChecker(self.store)
 
     @cached_property
     def current(self) -> list[Record]:
@@ -59,6 +67,5 @@ class Survey:
 
     def texts(self, pages: Iterable[Record]) -> Iterator[Page]:
         for known in pages:
-            is_too_large = known.problem and known.problem.kind == "too large"
-            if known.terms and not is_too_large and (page := self.store.get(known.path)):
+            if known.terms and (page := readable(self.store, known.path)):
                 yield page

@@ -3,25 +3,30 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from . import beliefs, contents, linking, tidying
+from . import beliefs, contents, copies, linking, tidying
 from .survey import Finding, Survey
 
 Severity = Literal["error", "warning", "info"]
+REMEMBERED_SECONDS = 3600  # pages also go stale by the passing of time
 
 
 class Check(NamedTuple):
     find: Callable[[Survey], Iterator[Finding]]
     reports: dict[str, Severity]  # the names of its findings that lint shows
     tidies: tuple[str, ...] = ()  # the names of its findings whose fixes maintenance applies
+    looks_outside: bool = False  # at files that the index does not follow, so its findings cannot be remembered
 
 
 CHECKS = [
-    Check(linking.links_astray, {"broken-link": "error", "broken-anchor": "warning", "ambiguous-link": "warning"}),
+    Check(linking.broken_links, {"broken-link": "error"}, looks_outside=True),
+    Check(linking.doubtful_links, {"broken-anchor": "warning", "ambiguous-link": "warning"}),
     Check(contents.frontmatter, {"bad-frontmatter": "error", "unreadable": "error", "bad-property": "warning"}),
     Check(contents.texts, {"secret": "error", "merge-marker": "error", "empty": "warning", "duplicate": "warning"}),
     Check(beliefs.disputes, {"duplicate": "warning", "contradiction": "warning"}, ("duplicate", "contradiction")),
     Check(beliefs.staleness, {"stale": "warning", "stale-pattern": "warning", "old": "info"}),
     Check(beliefs.derived, {"stale-skill": "warning", "stale": "warning"}),
+    Check(copies.conflict_copies, {"conflict-copy": "warning"}, looks_outside=True),
+    Check(copies.twins, {"twin": "info"}),
     Check(linking.orphans, {"orphan": "info"}),
     Check(contents.generated_lists, {"stale-list": "info"}),
     Check(tidying.wrong_types, {}, ("retype",)),
@@ -38,8 +43,19 @@ def findings(survey: Survey, wanted: Iterable[str]) -> list[Finding]:
     found = []
     for check in CHECKS:
         if wanted & check.reports.keys():
-            found += [finding for finding in check.find(survey) if finding.check in wanted]
+            found += [finding for finding in _remembered(check, survey) if finding.check in wanted]
     return found
+
+
+def _remembered(check: Check, survey: Survey) -> list[Finding]:
+    """A check runs again only when a page has changed, or some time has passed."""
+    if check.looks_outside:
+        return list(check.find(survey))
+    known: dict[object, tuple[float, list[Finding]]] = survey.store.db.memo("findings", dict)
+    now = survey.store.now
+    if check.find not in known or not 0 <= now - known[check.find][0] < REMEMBERED_SECONDS:
+        known[check.find] = (now, list(check.find(survey)))
+    return known[check.find][1]
 
 
 def chores(survey: Survey) -> list[Finding]:

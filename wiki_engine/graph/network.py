@@ -1,0 +1,72 @@
+"""The pages and their edges as one graph, and the state of each."""
+
+from typing import Any, Literal, NamedTuple
+
+from ..index import where
+from ..index.current import Current
+from ..index.database import Database
+from ..index.links import Edge, edges
+from ..index.records import Record, records
+from ..pages import paths
+from .mentions import is_standing_page
+
+EdgeState = Literal["active", "proposed", "deprecated", "rejected"]
+# An edge one way implies this edge the other way.
+IMPLIED = {"contradicts": "contradicts", "depends_on": "required_by", "required_by": "depends_on"}
+_LIST_NAMES = ("index", "_index", "log", "changelog", "readme")
+NAMED_LIST_LINKS = 5  # from this many, a page with such a name is a list
+ANY_LIST_LINKS = 20  # and from this many any page is, if they reach most of the wiki
+
+
+class Network(NamedTuple):
+    """It is shared between calls, so nothing may change it."""
+
+    graph: Any  # a networkx.MultiDiGraph of paths, whose edges' keys are their relations
+    pages: dict[str, Record]
+    lists: frozenset[str]  # pages that link to others only to list them, and so say nothing of how they are related
+
+
+def edge_state(edge: Edge) -> EdgeState:
+    ends = {edge.source_state, edge.target_state}
+    if edge.relation == "unrelated":
+        return "rejected"
+    if "pending" in ends:
+        return "proposed"
+    return "active" if edge.relation == "supersedes" or ends == {"canonical"} else "deprecated"
+
+
+def status_of(current: Current, page: Record) -> str:
+    """`canonical` for a page that is believed, else why it is not."""
+    version = current.version_of(page)
+    if version:
+        return "canonical" if version is page else "superseded"
+    return "not valid" if page.state == "canonical" else page.state
+
+
+def network(db: Database, folder: str | None = None, project: str | None = None) -> Network:
+    """The edges in force, with each implied pair counted once."""
+    if folder or project:
+        return _built(db, where.from_request({"folder": folder, "project": project}))
+    return db.memo("network", lambda: _built(db, where.from_request({})))
+
+
+def _built(db: Database, chosen: where.PageFilter) -> Network:
+    import networkx
+
+    pages = {page.path: page for page in records(db, chosen, "path")}
+    graph = networkx.MultiDiGraph()
+    graph.add_nodes_from(pages)
+    for edge in edges(db):
+        source, target, relation = edge.source, edge.target, edge.relation
+        if source in pages and target in pages and edge_state(edge) in ("active", "deprecated"):
+            if relation == "required_by" or (relation == "contradicts" and source > target):
+                source, target, relation = target, source, IMPLIED[relation]
+            graph.add_edge(source, target, key=relation, relation=relation)
+    return Network(graph, pages, frozenset(path for path in pages if _is_list(path, len(graph[path]), len(pages))))
+
+
+def _is_list(path: str, linked: int, pages: int) -> bool:
+    name = paths.stem(path).lower()
+    if is_standing_page(path) and name != "readme":
+        return True
+    return (name in _LIST_NAMES and linked >= NAMED_LIST_LINKS) or linked >= max(ANY_LIST_LINKS, pages / 2)

@@ -1,0 +1,21 @@
+"""Checks for one thing kept in two places."""
+
+from collections.abc import Iterator
+
+from ...graph.twins import all_twins
+from ...pages.selection import Reason, original_of
+from .survey import Finding, Survey
+
+
+def twins(survey: Survey) -> Iterator[Finding]:
+    survey.store.embed()
+    for lesser, greater, reason in all_twins(survey.store.db, survey.current):
+        message = f"may be about the same thing as {greater.path} ({reason}); `move --merge` makes them one"
+        yield Finding("twin", lesser.path, 1, message, other=greater.path)
+
+
+def conflict_copies(survey: Survey) -> Iterator[Finding]:
+    for path, reason in survey.link_checker.left_out.entries.items():
+        if reason is Reason.CONFLICT_COPY:
+            message = f"is a sync program's copy of {original_of(path)}; carry over what it adds, then delete it"
+            yield Finding("conflict-copy", path, 1, message)
