@@ -2,11 +2,18 @@
 from typing import Any, Literal
 import builtins
 import wiki_engine.editing.history
+import wiki_engine.editing.moving
 import wiki_engine.editing.purge
+import wiki_engine.editing.reading
 import wiki_engine.editing.sync.operation
+import wiki_engine.editing.text
 import wiki_engine.editing.versions
+import wiki_engine.graph.discovery
+import wiki_engine.graph.edges
+import wiki_engine.graph.report
 import wiki_engine.recall.budget
 import wiki_engine.recall.finding
+import wiki_engine.upkeep.health
 import wiki_engine.upkeep.maintenance
 from .registry import Operation
 
@@ -145,14 +152,16 @@ class Operations:
         *,
         section: str | None = None,
         lines: str | builtins.list[int] | None = None,
+        display: bool = False,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.editing.reading.ReadReply:
         """Read a page. Call it to see a hit in full, and before changing a page.
 
         Args:
             path: The page.
             section: Only the section under this heading.
             lines: Only these lines, as "10-40".
+            display: To show it to a person: not counted as a use, with its links resolved; an attachment in base64.
             wiki: The hit's wiki, if it names one.
         """
 
@@ -168,7 +177,7 @@ class Operations:
         expect: str | None = None,
         reason: str | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.editing.text.WriteReply:
         """Create or edit a markdown page. Call it for notes and documents; for one fact, call remember.
 
         Args:
@@ -186,7 +195,7 @@ class Operations:
     def log(
         self,
         text: str,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.editing.text.LogReply:
         """Add a dated line to the wiki's log. Call it when something notable has happened or is done.
 
         Args:
@@ -200,7 +209,7 @@ class Operations:
         expect: str | None = None,
         reason: str | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.editing.text.DeleteReply:
         """Delete a page, and list the pages whose links it strands. Rollback brings it back.
 
         Args:
@@ -215,14 +224,18 @@ class Operations:
         path: str,
         to: str,
         *,
+        merge: bool = False,
+        dry_run: bool = False,
         reason: str | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
-        """Rename or move a page or a folder, and rewrite every link to it, in one commit.
+    ) -> wiki_engine.editing.moving.MoveReply:
+        """Rename or move a page, an attachment or a folder, and rewrite every link to it, in one commit.
 
         Args:
-            path: The page or folder.
+            path: The page, attachment or folder.
             to: Its new path; ending in / it is a folder to move into.
+            merge: Fold the page into the existing page `to`, which gains its text and its name as an alias.
+            dry_run: Only say what would change.
             reason: Why, for the history.
             wiki: The hit's wiki, if it names one.
         """
@@ -512,8 +525,9 @@ class Operations:
         relation: Literal['link', 'depends_on', 'extends', 'contradicts', 'required_by', 'references', 'supersedes'] | None = None,
         discovered: bool = False,
         limit: int = 200,
+        offset: int = 0,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.graph.edges.LinksReply:
         """Show what a page links to and what links to it, with each edge's relation. Call it to explore around a page.
 
         Args:
@@ -522,6 +536,7 @@ class Operations:
             relation: Only edges of this kind.
             discovered: Also the edges that are discovered or rejected, not written.
             limit: Most edges each way.
+            offset: Skip this many each way.
             wiki: The hit's wiki, if it names one.
         """
 
@@ -531,8 +546,8 @@ class Operations:
         to: str,
         *,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
-        """Find the shortest chain of edges between two pages, in either direction.
+    ) -> wiki_engine.graph.edges.RouteReply:
+        """Find the shortest chain of edges between two pages, in either direction. It passes through no index or log.
 
         Args:
             path: One page.
@@ -543,18 +558,26 @@ class Operations:
     def graph(
         self,
         *,
-        format: Literal['report', 'mermaid', 'graphml'] = 'report',
+        format: Literal['report', 'mermaid', 'graphml', 'nodes'] = 'report',
         limit: int = 15,
         folder: str | None = None,
         project: str | None = None,
-    ) -> dict[str, Any]:
+        path: str | None = None,
+        depth: int = 1,
+        offset: int = 0,
+        wiki: str | None = None,
+    ) -> wiki_engine.graph.report.GraphReply:
         """Report the graph's hubs, isolated pages, orphans, knowledge gaps and components, or export it.
 
         Args:
-            format: The report, a Mermaid diagram of the hubs, or the whole graph as GraphML.
+            format: The report; the hubs as a Mermaid diagram, or as nodes and links; or the whole graph as GraphML.
             limit: Most entries in each list.
             folder: Only this folder.
             project: Only this project.
+            path: For mermaid and nodes: the pages around this one, in place of the hubs.
+            depth: How many edges away from `path`.
+            offset: Skip this many nodes.
+            wiki: The hit's wiki, if it names one.
         """
 
     def discover(
@@ -563,7 +586,7 @@ class Operations:
         *,
         limit: int = 50,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.graph.discovery.DiscoverReply:
         """Propose edges from unlinked mentions, cue phrases and nearest neighbours. No page changes; `relate` accepts one.
 
         From a confidence of 0.85 an edge is active; below that it waits for review.
@@ -595,17 +618,29 @@ class Operations:
 
     def lint(
         self,
+        path: str | None = None,
         *,
         fix: bool = False,
+        dry_run: bool = False,
         ignore: builtins.list[str] | str | None = None,
         fail_on: Literal['error', 'warning', 'info'] = 'error',
-    ) -> dict[str, Any]:
-        """Check the wiki for broken links, bad frontmatter, secrets, and stale or contradicting pages.
+        check: builtins.list[str] | str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+        wiki: str | None = None,
+    ) -> wiki_engine.upkeep.health.LintReply:
+        """Check the wiki for broken links, bad frontmatter, secrets, and stale, twin or contradicting pages.
 
         Args:
+            path: Only this page or folder.
             fix: Apply the safe fixes.
+            dry_run: Only preview the fixes.
             ignore: Checks or folders to skip.
             fail_on: The mildest severity that counts as failing.
+            check: Only findings of these checks.
+            limit: Most findings, the most severe first.
+            offset: Skip this many.
+            wiki: The hit's wiki, if it names one.
         """
 
     def review(
@@ -623,7 +658,7 @@ class Operations:
         self,
         *,
         limit: int = 20,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.upkeep.health.DriftReply:
         """Score from 0 to 10 how far the wiki has drifted from the present, with the reasons.
 
         It is the mean over current pages, so it reads the same at any size. Historical pages are exempt.

@@ -76,7 +76,7 @@ class LinkChecker:
         return files
 
     def sure_target(self, link: LinkRow) -> str | None:
-        """The page that a broken link must mean: the one with that alias, or the one of that name if its folder is gone.
+        """The page that a broken link must mean: the one with that alias, or its namesake if its folder is gone.
 
         An attachment is never repaired, since many folders have a `title.png` of their own.
         """

@@ -87,6 +87,9 @@ class Comparison:
         ours, theirs = self._weights[one], self._weights[other]
         return sum(ours[term] * theirs[term] for term in ours.keys() & theirs.keys())
 
+    def shared_terms(self, one: Profile, other: Profile) -> int:
+        return len(self._weights[one].keys() & self._weights[other].keys())
+
     def neighbours(self, profile: Profile) -> dict[Profile, float]:
         """The few pages that share most of its telling terms, with their cosines."""
         if profile not in self._neighbours:

@@ -35,6 +35,7 @@ class Odds(NamedTuple):
 BY_WORDS = Odds(-11.8, Evidence(6.7, 6.6, -12.8, 0.8, 3.9, 11.7, -3.8), meaning=0)
 WITH_VECTORS = Odds(-10.0, Evidence(7.0, 6.3, -14.0, 2.5, 2.5, 8.4, -4.3), meaning=2.3)
 WORTH_A_LOOK = 0.13  # the chance from which a pair is reported
+FEWEST_SHARED_TERMS = 12  # for twins by their texts alone; two jottings are easily alike by chance
 CLEAR_LEAD = 0.15  # in the cosine of two pages' vectors, over that of their other neighbours
 # A new page is compared with this many pages of each kind: with like names, with like words, and any at all.
 POOL = 15
@@ -118,13 +119,13 @@ class _Search:
         if _are_of_a_series(lesser, greater):
             return None
         evidence = self._comparison.evidence(one, other)
-        chance = BY_WORDS.chance(evidence)
-        # The vectors are read only where they could tip the scale.
-        could_pass = has_vectors and WITH_VECTORS.chance(evidence, meaning=1) >= WORTH_A_LOOK
-        if has_vectors and not could_pass:
+        are_named_alike = evidence.same_name or evidence.longer_name
+        if not are_named_alike and self._comparison.shared_terms(one, other) < FEWEST_SHARED_TERMS:
             return None
-        if could_pass and (meaning := self._lead_in_meaning(one, other)) is not None:
-            chance = WITH_VECTORS.chance(evidence, meaning)
+        chance = BY_WORDS.chance(evidence)
+        if has_vectors and WITH_VECTORS.chance(evidence, meaning=1) >= WORTH_A_LOOK:  # else they need not be read
+            meaning = self._lead_in_meaning(one, other)
+            chance = chance if meaning is None else WITH_VECTORS.chance(evidence, meaning)
         return Twins(lesser, greater, _reason(evidence)) if chance >= WORTH_A_LOOK else None
 
     def _lead_in_meaning(self, one: Profile, other: Profile) -> float | None:
