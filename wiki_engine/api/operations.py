@@ -1,12 +1,12 @@
 """The table of operations. `make reference` writes their signatures into operations.pyi, for editors and mypy."""
 
 from ..beliefs import facts, lifecycle, provenance, relating
-from ..editing import moving, purge, sync, text, versions
-from ..graph import discovery, edges
+from ..editing import history, moving, purge, reading, sync, text, versions
+from ..graph import discovery, edges, report
 from ..recall import finding, grounding, listing
 from ..sessions import context, recording
 from ..sources import ingest, skills
-from ..upkeep import health, jobs, maintenance, review, status
+from ..upkeep import health, indexing, jobs, maintenance, review, status
 from .registry import Operation, operation
 
 
@@ -15,7 +15,7 @@ class Operations:
     search = operation(listing.search, "read", "default")
     similar = operation(finding.similar, "read", "default")
     list = operation(listing.list_pages, "read", "default")
-    read = operation(text.read, "read", "small")
+    read = operation(reading.read, "read", "small")
     write = operation(text.write, "destructive", "small", is_new=text.creates_a_page)
     log = operation(text.log, "write", "default")
     delete = operation(text.delete, "destructive")
@@ -38,7 +38,7 @@ class Operations:
 
     links = operation(edges.links, "read")
     route = operation(edges.route, "read")
-    graph = operation(edges.graph_report, "read")
+    graph = operation(report.graph_report, "read")
     discover = operation(discovery.discover, "read")
     relate = operation(relating.relate, "write")
 
@@ -61,10 +61,10 @@ class Operations:
     jobs = operation(jobs.jobs, "read")
 
     sync = operation(sync.sync, "write")
-    history = operation(versions.history, "read")
+    history = operation(history.history, "read")
     rollback = operation(versions.rollback, "destructive")
     undo = operation(versions.undo, "destructive")
-    index = operation(status.index, "read", catches_up=False, changes_if="rebuild")
+    index = operation(indexing.index, "read", catches_up=False, changes_if="rebuild")
     status = operation(status.status, "read", catches_up=False)
 
 

@@ -14,6 +14,7 @@ import wiki_engine.graph.report
 import wiki_engine.recall.budget
 import wiki_engine.recall.finding
 import wiki_engine.upkeep.health
+import wiki_engine.upkeep.indexing
 import wiki_engine.upkeep.maintenance
 from .registry import Operation
 
@@ -932,11 +933,13 @@ class Operations:
         self,
         *,
         rebuild: bool = False,
-    ) -> dict[str, Any]:
-        """Bring the index up to date with the pages. Every answer does this itself; call it to wait for all vectors.
+        wait: bool = False,
+    ) -> wiki_engine.upkeep.indexing.Indexed:
+        """Bring the index up to date with the pages. Every answer does this itself; call it to wait for the vectors.
 
         Args:
             rebuild: Start from nothing.
+            wait: Also wait for the transformer's vectors.
         """
 
     def status(

@@ -44,7 +44,7 @@ class Operation:
     Args:
         catches_up: Index the disk first. A read always does unless this is False, and a write does under the lock.
         changes_if: The operation changes something only when this field is set.
-        masks_itself: A field that the function needs whole, and masks before it stores it.
+        masks_itself: Fields, separated by spaces, that the function needs whole, and masks before it stores them.
         is_new: Says whether a request is for a new page, which is made in the project's wiki.
         routes_itself: Its pages may be in different wikis, so it gets the project's unless the request names one.
     """
@@ -168,7 +168,7 @@ class Operation:
             if name := fields.pop("wiki", None):
                 store = project.wikis.named(name)
             elif path and not self.routes_itself and not (self.is_new and self.is_new(fields)):
-                store = project.wikis.holding(path if isinstance(path, str) else path[0])
+                store = project.wikis.holding(path if isinstance(path, str) else path[0], exactly=bool(self.is_new))
         if self.effect != "read":
             fields = arguments.masked_fields(store, fields, self.masks_itself)
         reply = self._attempt(store, fields, RACES)

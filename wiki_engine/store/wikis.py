@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..index.files import pages_meant
+from ..index.naming import find_place
 from ..pages import caller, paths
 from ..pages.errors import NotFoundError, WikiError
 from ..pages.settings import Settings, load_settings
@@ -85,12 +85,12 @@ class OpenWikis:
                 caller.notify(str(error))
         return usual
 
-    def holding(self, path: str) -> "Store":
+    def holding(self, path: str, exactly: bool = False) -> "Store":
         """The one definition of which wiki a path is in. Where both could be meant, or neither, it is the project's."""
         stores = list(self.searched().values())
         if len(stores) > 1:
             self._project.catch_up()
-            for holds in (_has_exactly, _has_by_name, _once_had):
+            for holds in [_has_exactly] if exactly else [_has_exactly, _has_by_name, _once_had]:
                 for store in stores:
                     with suppress(WikiError):  # the operation itself says what is wrong with a path
                         if holds(store, path):
@@ -107,8 +107,8 @@ def _has_exactly(store: "Store", path: str) -> bool:
 
 
 def _has_by_name(store: "Store", path: str) -> bool:
-    return bool(pages_meant(store.db, path))
+    return bool(find_place(store.db, store.folder, path, attachments=True))
 
 
 def _once_had(store: "Store", path: str) -> bool:
-    return bool(store.history.versions(paths.page_path(path), 1))
+    return bool(store.history.commits("-n1", "--", paths.page_path(path)))
