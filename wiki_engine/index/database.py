@@ -13,6 +13,7 @@ import Stemmer
 
 from ..pages import limits
 from ..pages.caller import notify
+from ..pages.conditions import passes
 from ..pages.errors import NotFoundError, WikiError
 from .location import index_file
 
@@ -25,7 +26,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"7/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"8/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage
@@ -49,6 +50,7 @@ create index pages_hidden on pages (state) where state != 'canonical';
 create table page_terms (page integer primary key, names blob, anchors text, terms blob);
 create table properties (key text, value text, page integer, primary key (key, value, page)) without rowid;
 create index properties_page on properties (page);
+create table tasks (page integer, line integer, text text, primary key (page, line)) without rowid;
 create table passages (
     id integer primary key, page integer, digest text, position integer, first_line integer, last_line integer,
     heading text, speaker text, text text, terms blob
@@ -162,6 +164,7 @@ class Database:
     def _new_connection(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.file, timeout=BUSY_SECONDS)
         connection.row_factory = sqlite3.Row
+        connection.create_function("passes", -1, passes, deterministic=True)
         # Found by hand: importing sqlite_vec imports numpy, which a keyword-only command can do without.
         if (package := find_spec("sqlite_vec")) and package.origin:
             try:

@@ -1,31 +1,24 @@
-"""What the index keeps of a page, worked out from its file alone. Many files are shared among processes."""
+"""What the index keeps of a page, worked out from its file alone."""
 
 import os
-import pickle
-import subprocess
-import sys
-from collections import deque
+import re
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..pages import dates, limits, paths
+from ..pages.canvas import Board
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS, RELATIONS
 from ..pages.links import anchor_key, link_name
-from ..pages.page import Page, content_hash
-from ..pages.structure import below_title
-from ..pages.terms import analyse
+from ..pages.page import OwnKeys, Page, Task, content_hash
+from ..pages.properties import flattened, property_value, spellings
+from ..pages.structure import Passage, below_title
+from ..pages.terms import HASH_BYTES, analyse
 from .records import Problem, Record
 from .scan import UNSETTLED, settled_signature
-from .where import property_value
 
-BATCH = 10
-OWN_TURN = 6  # batches of a lone worker for each one of this process
-AHEAD = 100  # batches that a worker may hold while the index is busy
-SHARE_FROM = 600  # files; for fewer, starting a process costs more than it saves
+CONTEXT_CHARS = 2000  # of a page's names and tags, which each of its passages repeats
 
 _TYPED_LINKS = (*RELATIONS, "unrelated", "replaces", "derived_from", "conflict_of")
 # Properties that say how a page is kept, not what it is about; their words would match every fact.
@@ -33,9 +26,47 @@ _BOOKKEEPING = {
     *_TYPED_LINKS,
     *"""type title aliases tags created date source trust status status_reason by confirmed corroborated_by valid_from
     valid_until expiry importance pinned archived priority hash session inferred keywords entities cssclasses permalink
-    replaces_hash sources_hash text_hash origin historical repeats ended folded reported_by accepted_by
-    rejected_by code sequence within was workspace""".split(),
+    replaces_hash sources_hash text_hash origin historical repeats ended folded reported_by accepted_by rejected_by
+    code sequence within was restated kept_beside workspace forked_from imported loaded_by""".split(),
 }
+_ENCODED = re.compile(r"[A-Za-z0-9+/=]{100,}")
+
+
+class PassageRow(NamedTuple):
+    digest: str  # of all that its words and its vector depend on
+    position: int
+    first_line: int
+    last_line: int
+    heading: str
+    speaker: str
+    text: str
+    terms: bytes
+    stems: bytes
+
+
+class PageTerms(NamedTuple):
+    names: bytes
+    anchors: str
+    terms: bytes
+
+
+class WrittenLink(NamedTuple):
+    """A link before it is resolved."""
+
+    relation: str
+    written: str
+    name: str
+    anchor: str
+    line: int
+
+
+class Content(NamedTuple):
+    record: Record
+    terms: PageTerms
+    passages: list[PassageRow]
+    properties: list[tuple[str, str]]
+    links: list[WrittenLink]
+    tasks: list[Task]
 
 
 class Derived(NamedTuple):
@@ -43,14 +74,10 @@ class Derived(NamedTuple):
     signature: int
     hash: str
     modified: float
-    page: Record | None = None  # this and the rest are empty for a page that has not changed
-    names: tuple[bytes, str, bytes] = (b"", "", b"")
-    passages: tuple[tuple[Any, ...], ...] = ()
-    properties: tuple[tuple[str, str], ...] = ()
-    links: tuple[tuple[Any, ...], ...] = ()
+    content: Content | None  # None if it has not changed
 
 
-def derive(folder: Path, path: str, known_hash: str | None) -> Derived:
+def derive(folder: Path, keys: OwnKeys, path: str, known_hash: str | None) -> Derived:
     """A page that cannot be read is indexed by its name alone, with the reason."""
     data, signature, modified = b"", UNSETTLED, 0.0
     problem: Problem | None = None
@@ -61,114 +88,94 @@ def derive(folder: Path, path: str, known_hash: str | None) -> Derived:
             if status.st_size <= limits.PAGE_BYTES:
                 data = file.read()
             else:
-                problem = Problem(
-                    "too large", 1, f"larger than {limits.PAGE_BYTES:,} bytes, so its text is not indexed"
-                )
+                too_large = f"larger than {limits.PAGE_BYTES:,} bytes, so its text is not indexed"
+                problem = Problem("too large", 1, too_large)
     except OSError as error:
         problem = Problem("unreadable", 1, f"cannot be read: {error.strerror}")
     digest = content_hash(data) + (str(signature) if problem else "")
     if digest == known_hash:
-        return Derived(path, signature, digest, modified)
-    page = Page(path, data)
+        return Derived(path, signature, digest, modified, None)
+    page = Page(path, data, keys) if paths.is_page(path) else Board(path, data)
     if not page.is_utf8:
         problem = Problem("unreadable", 1, "not UTF-8, or it holds NUL bytes; save it as UTF-8")
-    elif b"\r" in data and b"\n" not in data:
-        problem = Problem(
-            "unreadable", 1, "its lines end in CR alone, so it reads as one line; save it with LF or CRLF"
-        )
-    names = [*page.aliases] if page.type in KINDS and not page.prop("title") else [page.title, *page.aliases]
-    if page.type not in KINDS and page.type != "session" and paths.stem(path) != page.title:
-        names.append(paths.stem(path))
+    content = _content(page, modified)
+    content.record.hash = digest
+    content.record.problem = problem or content.record.problem
+    return Derived(path, signature, digest, modified, content)
+
+
+def _content(page: Page, modified: float) -> Content:
+    names = _names(page)
     passages, terms = _passages(page, names)
-    row = Record.of(page, modified)
-    row.terms, row.hash, row.problem = len(terms) // 4, digest, problem or row.problem
-    anchors = [*(anchor_key(h.text) for h in page.structure.headings), *(f"^{b.lower()}" for b in page.block_ids)]
-    links = tuple(
-        (path, link.prop if link.prop in _TYPED_LINKS else "link", link.target, link_name(link.target), link.anchor,
-         page.structure.line(link.start))
-        for link in page.links
-    )  # fmt: skip
-    named = (analyse(" ".join(names))[1], "\n".join(anchors), terms)
-    return Derived(path, signature, digest, modified, row, named, passages, tuple(_properties(page)), links)
+    record = Record.of(page, modified)
+    record.passages, record.terms = len(passages), len(terms) // HASH_BYTES
+    anchors = [anchor_key(heading.text) for heading in page.structure.headings]
+    anchors += [f"^{block.lower()}" for block in page.block_ids]
+    page_terms = PageTerms(analyse(" ".join(names))[1], "\n".join(anchors), terms)
+    return Content(record, page_terms, passages, list(_properties(page)), list(_links(page)), page.open_tasks)
+
+
+def _names(page: Page) -> list[str]:
+    """What a page is called. A fact's own text is not its name, nor is the file name of a fact or a session."""
+    if page.type in KINDS:
+        return [page.title, *page.aliases] if page.named_title else page.aliases
+    names = [page.title, *page.aliases]
+    if page.type != "session" and paths.stem(page.path) != page.title:
+        names.append(paths.stem(page.path))
+    return names
+
+
+def _links(page: Page) -> Iterator[WrittenLink]:
+    for link in page.links:
+        relation = link.prop if link.prop in _TYPED_LINKS else "link"
+        yield WrittenLink(relation, link.target, link_name(link.target), link.anchor, page.structure.line(link.start))
 
 
 def _properties(page: Page) -> Iterator[tuple[str, str]]:
     yield from (("tags", tag) for tag in page.tags)
     yield from (("aliases", property_value(alias)) for alias in page.aliases)
-    for name, value in page.props.items():
-        if name not in ("tags", "aliases") and value is not None:
-            yield from ((name, property_value(item)) for item in (value if isinstance(value, list) else [value]))
+    for name, value in flattened(page.props):
+        if name not in ("tags", "aliases"):
+            yield from ((name, spelling) for spelling in spellings(value))
 
 
-def _passages(page: Page, names: list[str]) -> tuple[tuple[tuple[Any, ...], ...], bytes]:
+def _passages(page: Page, names: list[str]) -> tuple[list[PassageRow], bytes]:
     """Each passage with the page's context among its terms, and the terms of the whole page."""
-    context = [*names, *page.tags, page.project]
-    if page.type == "session" and page.date is not None:
-        year, month, day = map(int, dates.day(page.date).split("-"))
-        context.append(f"{day} {dates.MONTHS[month - 1]} {year}")
-    described = [" ".join(as_list(value)) for name, value in page.props.items() if name not in _BOOKKEEPING]
+    context = " ".join([*names, *page.tags, page.project, *_spoken_date(page)])
+    shared = context[:CONTEXT_CHARS]
+    # What is said once of the whole page counts towards its first passage.
+    said_once = [" ".join(as_list(value)) for name, value in page.props.items() if name not in _BOOKKEEPING]
     if page.header.problem:
-        described.append(page.text[page.header.start : page.header.end])
-    shared = " ".join(context)
-    context_stems, context_terms = analyse(shared)
-    rows, page_terms = [], [context_terms]
-    for position, (heading, first, last, text, speaker) in enumerate(page.passages):
-        own = " ".join([text, *(described if position == 0 else [])])
+        said_once.append(page.text[page.header.start : page.header.end])
+    if context != shared:
+        said_once.append(context)
+    said_once += [_ENCODED.sub("", heading) for heading in page.long_headings]
+    shared_stems, shared_terms = analyse(shared)
+    rows, page_terms = [], [shared_terms]
+    for position, (heading, first, last, text, speaker) in enumerate(_readable(page)):
+        own = " ".join([text, *said_once]) if position == 0 else text
         stems, terms = analyse(f"{own} {below_title(heading, page.title)}")
         page_terms.append(terms)
         digest = content_hash(f"{shared}\0{page.title}\0{heading}\0{speaker}\0{own}".encode())
-        rows.append(
-            (digest, position, first, last, heading, speaker, text, terms + context_terms, stems + b" " + context_stems)
-        )
-    return tuple(rows), b"".join(page_terms)
+        all_terms, all_stems = terms + shared_terms, stems + b" " + shared_stems
+        rows.append(PassageRow(digest, position, first, last, heading, speaker, text, all_terms, all_stems))
+    return rows, b"".join(page_terms)
 
 
-def derive_all(folder: Path, files: list[tuple[str, str | None]]) -> Iterator[Derived]:
-    """Derive each (path, known hash)."""
-    left = dict(files)
-    if len(files) >= SHARE_FROM and (cores := os.cpu_count() or 1) > 1 and sys.executable:
-        try:
-            for derived in _shared(folder, files, min(cores - 1, 3)):
-                yield derived
-                del left[derived.path]
-        except (OSError, EOFError, pickle.UnpicklingError):
-            pass  # no worker could start, or one died: the rest is done here
-    yield from (derive(folder, *file) for file in left.items())
+def _spoken_date(page: Page) -> list[str]:
+    """A session is also asked for by its day, in words."""
+    if page.type != "session" or page.date is None:
+        return []
+    moment = dates.local(page.date)
+    return [f"{moment.day} {dates.MONTHS[moment.month - 1]} {moment.year}"]
 
 
-def _shared(folder: Path, files: list[tuple[str, str | None]], count: int) -> Iterator[Derived]:
-    """Each worker gets all its batches at once, and runs ahead of the index."""
-    # Not multiprocessing: forking is unsafe beside threads, and spawning runs the calling script again.
-    command = [sys.executable, "-P", "-c", f"from {__name__} import work; work()"]
-    pipes: Any = {
-        "stdin": subprocess.PIPE,
-        "stdout": subprocess.PIPE,
-        "stderr": subprocess.DEVNULL,
-        "pipesize": 1 << 20,
-    }
-    batches = [files[start : start + BATCH] for start in range(0, len(files), BATCH)]
-    # One worker is slower than the index, so this process takes a share: the far end, whose words differ most.
-    own = [batches.pop() for _ in range(len(batches) // (OWN_TURN + 1) if count == 1 else 0)]
-    with ExitStack() as stack:
-        workers: list[Any] = [stack.enter_context(subprocess.Popen(command, **pipes)) for _ in range(count)]
-        for number, worker in enumerate(workers):
-            with worker.stdin:
-                pickle.dump((folder, batches[number::count]), worker.stdin)
-        for number in range(len(batches)):
-            if own and number % OWN_TURN == 0:
-                yield from (derive(folder, *file) for file in own.pop())
-            yield from pickle.load(workers[number % count].stdout)
-
-
-def work() -> None:
-    import gc
-
-    gc.disable()  # its caches are large and hold no cycles
-    folder, batches = pickle.load(sys.stdin.buffer)
-    sending: deque[Future[int]] = deque()
-    with sys.stdout.buffer as pipe, ThreadPoolExecutor(1) as sender:
-        for batch in batches:
-            sending.append(sender.submit(pipe.write, pickle.dumps([derive(folder, *file) for file in batch])))
-            if len(sending) > AHEAD:
-                sending.popleft().result()
-    os._exit(0)
+def _readable(page: Page) -> list[Passage]:
+    """The passages without the pictures that are encoded in them, which hold no words."""
+    if ";base64," not in page.text:
+        return page.passages
+    cleaned = [
+        passage._replace(text=_ENCODED.sub("…", passage.text), heading=_ENCODED.sub("…", passage.heading))
+        for passage in page.passages
+    ]
+    return [passage for passage in cleaned if passage.text != "…"] or cleaned[:1]

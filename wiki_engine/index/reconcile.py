@@ -9,14 +9,17 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ..pages import dates
 from ..pages.caller import progress
 from ..pages.links import link_name, matches
-from ..pages.paths import is_page
+from ..pages.page import OwnKeys
+from ..pages.paths import is_indexed, is_page
 from ..pages.selection import Selection
+from ..pages.settings import current_lists
 from .database import IN, Database, listed
-from .derive import derive_all
-from .rows import Resolver, Words, remove_page, store_page, store_words
-from .scan import Listing, Verdicts, list_files, signatures
+from .rows import Resolver, Words, read_times_again, remove_page, store_page, store_words
+from .scan import UNSETTLED, Listing, Verdicts, list_files, signatures
+from .workers import derive_all
 
 WORDS_BATCH = 10_000  # passages
 LONG_RUN = 200  # pages; with more, progress is reported
@@ -37,18 +40,19 @@ class Reconciler:
         self._db, self._folder, self._in_spare_time = db, folder, in_spare_time
         self._indexed = Indexed(None, {})
         self._verdicts: Verdicts | None = None
+        self._keys = OwnKeys()
         self._rules = ""  # the digest of the top folder's rules when this process last reconciled
 
     def __call__(self, only: Collection[str] | None = None) -> Counter[str]:
         """Reconcile every file, or only those named.
 
-        Counts the pages `added`, `changed` and `removed`, and the `attachments` that came or went.
+        Counts the pages `added`, `changed` and `removed`, and as `attachments` the other files that did any of these.
         """
         selection = self.selection()
         rules = selection.rules_in("").digest
         if self._verdicts is None:
             self._verdicts = json.loads(self._db.get("verdicts") or "{}")
-        if self._rules not in ("", rules):
+        if self._adopt_keys_and_zone() or self._rules not in ("", rules):
             only = None
         disk = self.listing(selection).files if only is None else self._on_disk(selection, only)
         stale = self.differing(disk, only)
@@ -84,6 +88,24 @@ class Reconciler:
             return set()
         return {path for path, _ in disk.items() ^ indexed.items()}
 
+    def _adopt_keys_and_zone(self) -> bool:
+        """What is read from a page also depends on these two. Returns whether every page must be read again."""
+        db, lists = self._db, current_lists(self._db.home.parent)
+        self._keys = OwnKeys.named(lists["title_keys"], lists["date_keys"])
+        keys, zone = json.dumps(self._keys), dates.zone()
+        if db.get("zone") not in (None, zone):
+            with db.lock(), db.transaction("immediate"):
+                read_times_again(db, self._keys)
+                db.put("zone", zone)
+                db.put("generation", _new_version())
+        if db.get("keys") in (None, keys):
+            return False
+        with db.lock(), db.transaction("immediate"):
+            db.rows("update files set signature = ?, hash = '' where hash != ''", UNSETTLED)
+            db.put("keys", keys)
+            db.put("files", _new_version())
+        return True
+
     def _on_disk(self, selection: Selection, paths: Collection[str]) -> dict[str, int]:
         found = signatures(self._folder, paths)
         return {path: signature for path, signature in found.items() if not selection.why_ignored(path)}
@@ -109,15 +131,17 @@ class Reconciler:
         with db.transaction("immediate"):
             with nullcontext() if before else db.filling():
                 resolve = _update_files(db, disk, gone, came_or_went)
-                read, rewritten = self._update_pages([path for path in sorted(disk) if is_page(path)], resolve)
+                read, rewritten = self._update_pages([path for path in sorted(disk) if is_indexed(path)], resolve)
                 for path in gone:  # last, so that a moved page can take over its old vectors
                     remove_page(db, path)
-            counts = Counter("changed" if path in before else "added" for path in rewritten)
+            counts = Counter("changed" if path in before else "added" for path in rewritten if is_page(path))
             counts.update("removed" for path in came_or_went & gone if is_page(path))
-            counts.update("attachments" for path in came_or_went if not is_page(path))
-            version = os.urandom(8).hex()
+            counts.update("attachments" for path in came_or_went.union(rewritten) if not is_page(path))
+            version = _new_version()
             db.put("files", version)
             db.put("verdicts", json.dumps(self._verdicts))
+            db.put("keys", json.dumps(self._keys))
+            db.put("zone", dates.zone())
             if counts:
                 db.put("generation", version)
             if counts and is_whole:
@@ -135,12 +159,12 @@ class Reconciler:
         read: dict[str, int] = {}
         rewritten: list[str] = []
         words: Words = []
-        for derived in derive_all(self._folder, [(path, hashes[path]) for path in paths]):
+        for derived in derive_all(self._folder, self._keys, [(path, hashes[path]) for path in paths]):
             path = derived.path
             read[path] = derived.signature
             db.rows("update files set signature = ?, hash = ? where path = ?", derived.signature, derived.hash, path)
-            if derived.page:
-                words += store_page(db, derived, resolve)
+            if derived.content:
+                words += store_page(db, derived.content, resolve)
                 rewritten.append(path)
             else:
                 db.rows("update pages set modified = ? where path = ?", derived.modified, path)
@@ -154,6 +178,10 @@ class Reconciler:
                     db.rows("begin immediate")
         store_words(db, words)
         return read, rewritten
+
+
+def _new_version() -> str:
+    return os.urandom(8).hex()
 
 
 def _update_files(db: Database, present: Collection[str], gone: set[str], came_or_went: set[str]) -> Resolver:

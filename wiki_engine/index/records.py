@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 from ..pages import dates
 from ..pages.page import Page
 from .database import IN, Database, listed
-from .where import DATE, EVERY_PAGE, PageFilter, of_type, with_property
+from .where import DATE, EVERY_PAGE, MARKDOWN, PageFilter, of_type, with_property
 
 Order = Literal["any", "id", "path", "oldest", "newest", "last touched"]
 _ORDERS: dict[Order, str] = {
@@ -56,8 +56,6 @@ class Record:
     @classmethod
     def of(cls, page: Page, modified: float) -> Self:
         """The record of a page that is not in the index yet."""
-        begins = dates.seconds(page.prop("valid_from"))
-        date = page.date
         return cls(
             id=0,
             path=page.path,
@@ -66,10 +64,10 @@ class Record:
             project=page.project,
             state=page.state,
             trust=page.trust,
-            date=date,
+            date=page.times.date,
             modified=modified,
-            valid_from=date if begins is None else begins,
-            valid_until=dates.seconds(page.prop("valid_until")),
+            valid_from=page.times.valid_from,
+            valid_until=page.times.valid_until,
             passages=len(page.passages),
             terms=0,
             hash=page.hash,
@@ -202,6 +200,7 @@ class Sizes(NamedTuple):
 
 
 def sizes(db: Database) -> Sizes:
-    pages, passages, problems = db.rows("select count(*), total(passages), total(problem != '') from pages")[0]
+    sql = f"select total({MARKDOWN.sql}), total(passages), total(problem != '') from pages p"
+    pages, passages, problems = db.rows(sql)[0]
     links = db.column("select count(*) from links")[0]
-    return Sizes(pages, int(passages), links, int(problems))
+    return Sizes(int(pages), int(passages), links, int(problems))

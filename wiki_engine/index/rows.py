@@ -1,30 +1,44 @@
 """Write and remove the rows that one page has in the index."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
+from ..pages.page import OwnKeys, page_times
 from .credits import credit
 from .database import PAGE_BITS, Database
-from .derive import Derived
-from .records import COLUMNS
+from .derive import Content, PassageRow
+from .records import COLUMNS, records
 
 Resolver = Callable[[str, str, str], tuple[str | None, int]]
-Words = list[tuple[int, bytes]]
+Words = list[tuple[int, bytes]]  # each passage's id, with its stems
 _INSERT_PAGE = f"insert or replace into pages values ({', '.join(f':{column}' for column in COLUMNS)})"
+
+
+class _Place(NamedTuple):
+    position: int
+    first_line: int
+    last_line: int
+    id: int
 
 
 def remove_page(db: Database, path: str) -> None:
     for page in db.column("select id from pages where path = ?", path):
         _remove_passages(db, db.column("select id from passages where page = ?", page))
-        for table in ("page_terms", "properties"):
-            db.rows(f"delete from {table} where page = ?", page)
+        _remove_details(db, page, path)
         db.rows("delete from pages where id = ?", page)
+
+
+def _remove_details(db: Database, page: int, path: str) -> None:
+    for table in ("page_terms", "properties", "tasks"):
+        db.rows(f"delete from {table} where page = ?", page)
     db.rows("delete from links where source = ?", path)
 
 
 def _remove_passages(db: Database, ids: list[int]) -> None:
-    tables = ["passages", "words", "vectors", "unembedded"] if ids else []
-    if ids and db.get("knn") and not db.knn_problem:
+    if not ids:
+        return
+    tables = ["passages", "words", "vectors", "unembedded"]
+    if db.get("knn") and not db.knn_problem:
         tables.append("nearest")
     for table in tables:
         db.each(f"delete from {table} where rowid = ?", [(id_,) for id_ in ids])
@@ -36,41 +50,54 @@ def store_words(db: Database, words: Words) -> None:
     words.clear()
 
 
-def store_page(db: Database, derived: Derived, resolve: Resolver) -> Words:
+def store_page(db: Database, content: Content, resolve: Resolver) -> Words:
     """Its new passages are left to be embedded, and their words are returned for `store_words`."""
-    known = next(iter(db.column("select id from pages where path = ?", derived.path)), None)
-    assert derived.page
-    credit(db, derived.page)
-    page = db.connection.execute(_INSERT_PAGE, derived.page.as_row() | {"id": known}).lastrowid or 0
-    db.rows("insert or replace into page_terms values (?, ?, ?, ?)", page, *derived.names)
-    if known:
-        db.rows("delete from properties where page = ?", page)
-        db.rows("delete from links where source = ?", derived.path)
-    db.each("insert or ignore into properties values (?, ?, ?)", [(*pair, page) for pair in derived.properties])
-    links = [(*link, *resolve(derived.path, link[2], link[3])) for link in derived.links]
+    path = content.record.path
+    old_id = next(iter(db.column("select id from pages where path = ?", path)), None)
+    if old_id:
+        _remove_details(db, old_id, path)
+    credit(db, content.record)
+    page = db.connection.execute(_INSERT_PAGE, content.record.as_row() | {"id": old_id}).lastrowid or 0
+    db.rows("insert into page_terms values (?, ?, ?, ?)", page, *content.terms)
+    db.each("insert or ignore into properties values (?, ?, ?)", [(*pair, page) for pair in content.properties])
+    db.each("insert into tasks values (?, ?, ?)", [(page, *task) for task in content.tasks])
+    links = [(path, *link, *resolve(path, link.written, link.name)) for link in content.links]
     db.each("insert into links values (?, ?, ?, ?, ?, ?, ?, ?)", links)
-    return _store_passages(db, page, derived)
+    return _store_passages(db, page, content.passages)
 
 
-def _store_passages(db: Database, page: int, derived: Derived) -> Words:
+def _store_passages(db: Database, page: int, passages: list[PassageRow]) -> Words:
     """Passages that did not change keep their rows, and so their vectors."""
-    old: dict[str, list[tuple[int, ...]]] = {}
-    for digest, *place in db.rows(
-        "select digest, position, first_line, last_line, id from passages where page = ?", page
-    ):
-        old.setdefault(digest, []).append(tuple(place))
-    taken = {place[3] for places in old.values() for place in places}
+    old: dict[str, list[_Place]] = {}
+    sql = "select digest, position, first_line, last_line, id from passages where page = ?"
+    for digest, *columns in db.rows(sql, page):
+        old.setdefault(digest, []).append(_Place(*columns))
+    taken = {place.id for places in old.values() for place in places}
     free = (id_ for id_ in range(page << PAGE_BITS, (page + 1) << PAGE_BITS) if id_ not in taken)
-    new: list[tuple[Any, ...]] = []
-    for digest, *row in derived.passages:
-        if not old.get(digest):
-            new.append((next(free), page, digest, *row))
-        elif (kept := old[digest].pop(0))[:3] != tuple(row[:3]):
-            db.rows("update passages set position = ?, first_line = ?, last_line = ? where id = ?", *row[:3], kept[3])
+    new: dict[int, PassageRow] = {}
+    for passage in passages:
+        if not old.get(passage.digest):
+            new[next(free)] = passage
+            continue
+        before = old[passage.digest].pop(0)
+        after = _Place(passage.position, passage.first_line, passage.last_line, before.id)
+        if after != before:
+            db.rows("update passages set position = ?, first_line = ?, last_line = ? where id = ?", *after)
+    _insert_passages(db, page, new)
+    _remove_passages(db, [place.id for places in old.values() for place in places])
+    return [(id_, passage.stems) for id_, passage in new.items()]
+
+
+def _insert_passages(db: Database, page: int, passages: dict[int, PassageRow]) -> None:
     if db.get("width") and db.get("files"):  # a moved or copied page finds its vectors by their digest
         sql = "insert into vectors select ?, vector from passages join vectors using (id) where digest = ? limit 1"
-        db.each(sql, [(row[0], row[2]) for row in new])
-    db.each("insert into passages values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [row[:-1] for row in new])
-    db.each("insert into unembedded values (?)", [row[:1] for row in new])
-    _remove_passages(db, [place[3] for places in old.values() for place in places])
-    return [(row[0], row[-1]) for row in new]
+        db.each(sql, [(id_, passage.digest) for id_, passage in passages.items()])
+    rows = [(id_, page, *columns) for id_, (*columns, _stems) in passages.items()]
+    db.each("insert into passages values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    db.each("insert into unembedded values (?)", [(id_,) for id_ in passages])
+
+
+def read_times_again(db: Database, keys: OwnKeys) -> None:
+    """Days begin at another moment once the machine's time zone has changed."""
+    rows = [(*page_times(page.path, page.props, keys), page.id) for page in records(db)]
+    db.each("update pages set date = ?, valid_from = ?, valid_until = ? where id = ?", rows)

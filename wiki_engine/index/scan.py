@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..pages.errors import NotFoundError
 from ..pages.links import link_name, matches
-from ..pages.paths import is_page
+from ..pages.paths import is_indexed
 from ..pages.selection import CONFLICT_SIGN, IGNORE_FILE, Reason, Rules, Selection, is_conflict_copy, is_unicode
 
 ATTACHMENT, UNSETTLED = 0, -1  # no page's signature is either
@@ -107,7 +107,7 @@ def _note_files(entries: Entries, prefix: str, listing: Listing) -> list[str]:
             elif CONFLICT_SIGN in name and is_conflict_copy(name):
                 listing.left_out[prefix + name] = Reason.CONFLICT_COPY
             elif entry.is_file(follow_symlinks=False):
-                is_read = name[-3:] == ".md" or is_page(name)
+                is_read = name[-3:] == ".md" or is_indexed(name)
                 files[prefix + name] = signature(entry.stat()) if is_read else ATTACHMENT
             elif entry.is_dir(follow_symlinks=False):
                 subfolders.append(f"{prefix}{name}/")
@@ -144,7 +144,7 @@ def signatures(folder: Path, paths: Iterable[str]) -> dict[str, int]:
         except OSError:
             continue
         if stat.S_ISREG(status.st_mode) and is_real_folder(path.rpartition("/")[0]) and spelling.is_exact(path):
-            found[path] = signature(status) if is_page(path) else ATTACHMENT
+            found[path] = signature(status) if is_indexed(path) else ATTACHMENT
     return found
 
 

@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from ..pages import dates, paths
+from ..pages.conditions import Condition, Question, Test, parse_where
 from ..pages.frontmatter import as_list, as_tags
 from ..pages.kinds import KINDS
-from ..pages.links import plain
+from ..pages.properties import property_value as property_value
 from .database import IN, listed
 
 DATE = "coalesce(p.date, p.modified)"
-VALUE_CHARS = 300  # of a property's value, this many count in a comparison
+# What the index knows of every page, under the names that a filter gives them.
+IMPLIED = {
+    **{name: f"p.{name}" for name in ("path", "title", "type", "project", "trust")},
+    **{name: f"strftime('%Y-%m-%dT%H:%M:%SZ', p.{name}, 'unixepoch')" for name in ("date", "modified")},
+}
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -41,12 +46,8 @@ CANONICAL = PageFilter("p.state = 'canonical'")
 # Pending and rejected pages. The first half is spelled as in the schema's partial index, so that SQLite uses it.
 NEVER_BELIEVED = PageFilter("p.state != 'canonical' and p.state != 'deprecated'")
 FROM_OUTSIDE = PageFilter("p.trust = 'external'")
+MARKDOWN = PageFilter("p.path like '%.md'")  # the others are canvases and bases
 HAS_TEXT = PageFilter("p.terms > 0")
-
-
-def property_value(value: Any) -> str:
-    """The form in which a filter and a property are compared."""
-    return paths.key(plain(str(value)).strip())[:VALUE_CHARS]
 
 
 def _one_of(column: str, values: Iterable[Any]) -> PageFilter:
@@ -128,7 +129,7 @@ class Filters(TypedDict, total=False):
         project: Only this project.
         since: Only from this date on.
         until: Only up to this date.
-        where: Only pages with these property values.
+        where: Conditions on properties, such as ["rating>6", "author=Ana"].
     """
 
     type: str | None
@@ -137,14 +138,14 @@ class Filters(TypedDict, total=False):
     project: str | None
     since: str | None
     until: str | None
-    where: dict[str, Any] | None
+    where: list[str] | dict[str, Any] | str | None
 
 
 def from_request(filters: Filters) -> PageFilter:
     """The filter that a request's fields ask for."""
     chosen = EVERY_PAGE
     if types := as_list(filters.get("type")):
-        chosen &= of_type(*(name.lower() for name in types))
+        chosen &= of_type(*(name.lower() for name in types)) | with_property("type", *types)
     for tag in as_tags(filters.get("tags")):
         chosen &= tagged(tag)
     folder = filters.get("folder")
@@ -153,24 +154,40 @@ def from_request(filters: Filters) -> PageFilter:
     if project := filters.get("project"):
         chosen &= of_project(paths.slug(project))
     if since := filters.get("since"):
-        chosen &= dated_from(dates.parse_time(since).timestamp())
+        chosen &= dated_from(dates.span(since).first)
     if until := filters.get("until"):
-        chosen &= dated_until(end_of(until))
-    for name, wanted in (filters.get("where") or {}).items():
-        chosen &= _asked_property(name.lower(), wanted)
+        chosen &= dated_until(dates.span(until).last)
+    for condition in parse_where(filters.get("where")):
+        meets = _meeting(condition)
+        chosen &= ~meets if condition.is_negated else meets
     return chosen
 
 
-def _asked_property(name: str, wanted: Any) -> PageFilter:
-    if name == "tags":
-        return from_request({"tags": as_tags(wanted)})
-    if name in ("type", "project", "trust"):  # a page has these even if its frontmatter does not say them
-        return _one_of(name, map(property_value, as_list(wanted)))
-    allowed = wanted if isinstance(wanted, list) else [wanted]
-    return with_property(name, *allowed)
+def _meeting(condition: Condition) -> PageFilter:
+    """A page has a type, a date and a few more even where its frontmatter does not say them."""
+    name, questions = condition.name, condition.questions
+    if all(question.is_exact for question in questions):
+        written = with_property(name, *(question.wanted for question in questions))
+    else:
+        passing = _passing("value", questions)
+        sql = f"p.id in (select page from properties where key = ? and {passing.sql})"
+        written = PageFilter(sql, (name, *passing.values))
+    is_always_there = name in ("title", "type") and questions[0].test is Test.PRESENT
+    if name not in IMPLIED or is_always_there:
+        return written
+    implied = _passing(IMPLIED[name], questions)
+    if name == "trust":  # what a page claims for itself does not count
+        return implied
+    if name in ("path", "modified"):  # a vault's own property of that name comes first
+        return written | (implied & ~has_property(name))
+    return written | implied
+
+
+def _passing(column: str, questions: tuple[Question, ...]) -> PageFilter:
+    sql = " or ".join(f"passes({column}, ?, ?, ?, ?)" for _ in questions)
+    values = tuple(value for test, *rest in questions for value in (test.value, *rest))
+    return PageFilter(f"({sql or '0'})", values)
 
 
 def end_of(moment: str) -> float:
-    """A day named without a time lasts to its end."""
-    start = dates.parse_time(moment).timestamp()
-    return start if ":" in moment else start + dates.DAY - 0.001
+    return dates.span(moment).last

@@ -1,15 +1,15 @@
 """Questions about a property, such as `rating>6`: reading them, and answering them for one value."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from . import dates, limits
+from . import dates, limits, paths
 from .errors import InvalidError
 from .frontmatter import as_list, as_tags, as_text, read_header
 from .links import plain
-from .properties import as_number, as_time, items, property_value, spellings
+from .properties import as_number, as_time, items, property_value, without_labels
 
 Where = Mapping[str, Any] | Sequence[str] | str
 
@@ -24,6 +24,7 @@ _DAY_OR_MONTH = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 class Test(StrEnum):
     PRESENT = ""
     EQUALS = "="
+    WITHIN = "/"  # a tag, or one nested under it
     CONTAINS = "~"
     LESS = "<"
     AT_MOST = "<="
@@ -34,6 +35,13 @@ class Test(StrEnum):
 class Question(NamedTuple):
     test: Test
     wanted: str = ""
+    first: float | None = None  # the period that is wanted, if it reads as a date
+    last: float | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether only the very text that is wanted passes, so that it can be looked up."""
+        return self.test is Test.EQUALS and self.first is None
 
 
 class Condition(NamedTuple):
@@ -42,6 +50,11 @@ class Condition(NamedTuple):
     name: str
     questions: tuple[Question, ...]
     is_negated: bool = False
+
+
+def property_name(typed: str) -> str:
+    name = typed.strip().lower()
+    return {"tag": "tags", "alias": "aliases"}.get(name, name)
 
 
 def parse_where(where: Where | None) -> tuple[Condition, ...]:
@@ -62,7 +75,7 @@ def _from_text(text: str) -> list[Condition]:
     found = _EXPRESSION.fullmatch(text.removeprefix("!"))
     if not found or not found["name"].strip() or (found["sign"] and text.startswith("!")):
         raise _not_understood(text, _FORMS)
-    name, sign, value = found["name"].strip().lower(), found["sign"], (found["value"] or "").strip()
+    name, sign, value = property_name(found["name"]), found["sign"], (found["value"] or "").strip()
     if not sign:
         if re.search(r"[:\[\]|&]|\s\d+$|\s(?:is|in|has|not|contains|like|and|or)\s", name):
             raise _not_understood(text, _FORMS)
@@ -73,6 +86,8 @@ def _from_text(text: str) -> list[Condition]:
     if not is_quoted and _JOINED.search(value):
         raise _not_understood(text, "Give each condition on its own; for either of two values, write KEY=A|B.")
     values = [value[1:-1]] if is_quoted else _alternatives(value)
+    if not values:
+        raise _not_understood(text, _FORMS)
     if sign == "~":
         return [Condition(name, tuple(Question(Test.CONTAINS, property_value(item)) for item in values))]
     if sign in ("=", "==", "!="):
@@ -92,7 +107,7 @@ def _alternatives(value: str) -> list[Any]:
 
 
 def _from_pair(name: str, value: Any) -> list[Condition]:
-    name, values = name.strip().lower(), items(value)
+    name, values = property_name(name), items(value)
     if not name or re.search("[<>=!]", name) or any(isinstance(item, dict) for item in values):
         raise _not_understood(f"{name}: {value}", 'To compare, give `where` as a list, such as ["rating>6"].')
     if not values:
@@ -105,57 +120,48 @@ def _from_pair(name: str, value: Any) -> list[Condition]:
 
 def _equal_to(name: str, values: list[Any], is_negated: bool = False, is_either: bool = False) -> list[Condition]:
     if name == "tags":
-        tags = tuple(Question(Test.EQUALS, tag) for tag in as_tags(values))
+        tags = tuple(Question(Test.WITHIN, paths.key(tag)) for tag in as_tags(values))
         groups = [tags] if is_either else [(tag,) for tag in tags]
         return [Condition(name, group, is_negated) for group in groups]
     if name in ("type", "project", "trust"):
         values = [item for value in values for item in as_list(value)]
-    wanted = sorted({spelling for value in values for spelling in _wanted(value)})
-    return [Condition(name, tuple(Question(Test.EQUALS, text) for text in wanted), is_negated)]
-
-
-def _wanted(value: Any) -> set[str]:
-    """A link is wanted by its target, whatever its label."""
-    return spellings(re.sub(r"\|[^\[\]]*\]\]", "]]", as_text(value)))
+    wanted = sorted({property_value(without_labels(as_text(value))) for value in values})
+    return [Condition(name, tuple(map(_equality, wanted)), is_negated)]
 
 
 def _comparison(sign: str, value: str) -> Question | None:
     wanted = plain(value).strip()
-    is_comparable = as_number(wanted) is not None or as_time(wanted) is not None
-    return Question(Test(sign), wanted) if is_comparable else None
+    if as_time(wanted) is not None:
+        return Question(Test(sign), wanted, *dates.span(wanted))
+    return None if as_number(wanted) is None else Question(Test(sign), wanted)
 
 
 def _not_understood(text: str, advice: str) -> InvalidError:
     return InvalidError(f"The filter '{text[:80]}' is not understood. {advice}")
 
 
-def is_exact(name: str, question: Question) -> bool:
-    """Whether only the very text that is wanted passes, so that it can be looked up."""
-    return question.test is Test.EQUALS and name != "tags" and not _DAY_OR_MONTH.fullmatch(question.wanted)
+def _equality(wanted: str) -> Question:
+    """A day or a month also equals every time within it."""
+    is_period = _DAY_OR_MONTH.fullmatch(wanted) and as_time(wanted) is not None
+    return Question(Test.EQUALS, wanted, *dates.span(wanted)) if is_period else Question(Test.EQUALS, wanted)
 
 
-def judge(name: str, question: Question) -> Callable[[str], bool]:
-    """The function that says whether a value, in the form of `property_value`, passes."""
-    test, wanted = question
-    if test is Test.PRESENT:
-        return bool
-    if test is Test.CONTAINS:
-        return lambda value: wanted in value
-    if test is Test.EQUALS and name == "tags":
-        return lambda value: value == wanted or value.startswith(f"{wanted}/")
-    if is_exact(name, question):
-        return lambda value: value == wanted
-    number = as_number(wanted)
-    period = dates.span(wanted.upper()) if as_time(wanted) is not None else None
-
-    def passes(value: str) -> bool:
-        if number is not None and (amount := as_number(value)) is not None:
-            return _lies(amount, test, number, number)
-        if period and (time := as_time(value)) is not None:
-            return _lies(time, test, *period)
-        return value == wanted
-
-    return passes
+def passes(value: str | None, test: str, wanted: str, first: float | None, last: float | None) -> bool:
+    """Whether one value passes a `Question`, whose fields follow it. SQLite calls this for each value."""
+    if not value:
+        return False
+    if test == Test.PRESENT:
+        return True
+    value = paths.key(value)
+    if test == Test.CONTAINS:
+        return wanted in value
+    if test == Test.WITHIN:
+        return value == wanted or value.startswith(f"{wanted}/")
+    if test != Test.EQUALS and (number := as_number(wanted)) is not None and (amount := as_number(value)) is not None:
+        return _lies(amount, Test(test), number, number)
+    if first is not None and last is not None and (time := as_time(value)) is not None:
+        return _lies(time, Test(test), first, last)
+    return test == Test.EQUALS and value == wanted
 
 
 def _lies(amount: float, test: Test, first: float, last: float) -> bool:

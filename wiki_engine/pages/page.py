@@ -2,19 +2,23 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from . import dates, paths
 from .errors import InvalidError
-from .frontmatter import Header, as_list, as_tags, read_header
+from .frontmatter import Header, as_list, as_tags, as_text, read_header
 from .kinds import FOLDER_TYPES, KINDS, STATES, TIERS
 from .links import Link, find_links, plain
-from .structure import GENERATED, Passage, Structure
+from .properties import items
+from .structure import GENERATED, HEADING_CHARS, Passage, Structure
 
 PROFILE = "user/profile.md"
 PROFILE_TYPES = ("profile", "preference", "pattern")  # the facts that it lists
+STATEMENT_TITLE_CHARS = 100
+_TASK = re.compile(r"^[\ufeff \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+(?P<box>\[[ /]\])[ \t]+(?P<text>\S.*)", re.M)
+_IMAGE = re.compile(r"!\[[^\[\]]*\]\(data:[^()]*\)")
 _LINK_TARGET = re.compile(r"\[\[[^\[\]\n]*\]\]|\]\([^()\n]*\)")
 _TAG = re.compile(r"#(?<!\S#)((?:[\w/-]|[^\x00-\x7f\s\u2000-\u206f\u3000-\u303f\uff00-\uffef])+)")
 _EXTERNAL_SOURCE = re.compile(r"[a-z][a-z0-9+.-]*://|www\.|(?:web|ingest|research|external|fetch|url)\b", re.I)
@@ -32,10 +36,53 @@ def tier_of(source: str) -> str:
     return "user" if not source or _USER_SOURCE.match(source) else "agent"
 
 
+class OwnKeys(NamedTuple):
+    """The properties in which a vault keeps a page's title and date, as its settings name them."""
+
+    title: tuple[str, ...] = ()
+    date: tuple[str, ...] = ()
+
+    @classmethod
+    def named(cls, title: Iterable[str], date: Iterable[str]) -> Self:
+        return cls(tuple(map(str.lower, title)), tuple(map(str.lower, date)))
+
+
+NO_OWN_KEYS = OwnKeys()
+
+
+class Times(NamedTuple):
+    date: float | None  # the time that the page is about, else the time that it was recorded
+    valid_from: float | None
+    valid_until: float | None
+
+
+class Task(NamedTuple):
+    line: int
+    text: str
+
+
+def page_times(path: str, props: Mapping[str, Any], keys: OwnKeys) -> Times:
+    def time_in(name: str) -> float | None:
+        return dates.seconds(plain(_one_line(props[name]))) if name in props else None
+
+    written = (time_in(name) for name in (*keys.date, "date", "valid_from", "created"))
+    date = next((time for time in written if time is not None), None)
+    if date is None and (named := re.match(r"\d{4}-\d\d-\d\d", paths.stem(path))):
+        date = dates.seconds(named[0])
+    begins = time_in("valid_from")
+    return Times(date, date if begins is None else begins, time_in("valid_until"))
+
+
+def _one_line(value: Any) -> str:
+    return ", ".join(as_list(items(value))) if isinstance(value, list) else as_text(value)
+
+
 class Page:
-    def __init__(self, path: str, data: bytes) -> None:
-        self.path, self.data = path, data
+    def __init__(self, path: str, data: bytes, keys: OwnKeys = NO_OWN_KEYS) -> None:
+        self.path, self.data, self._keys = path, data, keys
         self.text = data.decode(errors="replace")
+        if "\n" not in self.text:  # lines that end in CR alone, as old Macs saved them
+            self.text = self.text.replace("\r", "\n")
 
     @cached_property
     def hash(self) -> str:
@@ -43,18 +90,21 @@ class Page:
 
     @property
     def is_utf8(self) -> bool:
-        return "\0" not in self.text and ("\ufffd" not in self.text or self.text.encode() == self.data)
+        has_stray_bytes = "\ufffd" in self.text and self.text.count("\ufffd") > self.data.count("\ufffd".encode())
+        return "\0" not in self.text and not has_stray_bytes
 
     @property
     def editable(self) -> str:
         """The text, for an edit that will be written back."""
+        if not paths.is_page(self.path):
+            raise InvalidError(f"{self.path} is not a markdown page, so it can be moved or deleted but not edited.")
         if not self.is_utf8:
             raise InvalidError(f"{self.path} is not UTF-8, so an edit would garble it. Save it as UTF-8 first.")
         return self.text
 
     @property
     def can_set_properties(self) -> bool:
-        return self.is_utf8 and not self.header.problem
+        return paths.is_page(self.path) and self.is_utf8 and not self.header.problem
 
     @cached_property
     def header(self) -> Header:
@@ -100,8 +150,7 @@ class Page:
 
     def prop(self, name: str) -> str:
         """A property as one line of text."""
-        value = self.props.get(name)
-        return ", ".join(as_list(value)) if isinstance(value, list) else "" if value is None else str(value).strip()
+        return _one_line(self.props.get(name))
 
     @cached_property
     def type(self) -> str:
@@ -114,15 +163,28 @@ class Page:
 
     @cached_property
     def title(self) -> str:
+        if self.named_title:
+            return self.named_title[:HEADING_CHARS]
         headings = self.structure.headings
-        if title := self.prop("title"):
-            return title
         if headings and headings[0].level == 1 and not self.text[self.header.body : headings[0].start].strip():
-            return plain(headings[0].text) or paths.stem(self.path)
+            return plain(_IMAGE.sub("", headings[0].text).strip())[:HEADING_CHARS] or paths.stem(self.path)
         if self.type in KINDS and not headings and self.body.strip():
             line = " ".join(self.statement.split()).removesuffix(".")
-            return line if len(line) <= 100 else (line[:100].rpartition(" ")[0] or line[:100]) + "…"
+            if len(line) <= STATEMENT_TITLE_CHARS:
+                return line
+            start = line[:STATEMENT_TITLE_CHARS]
+            return (start.rpartition(" ")[0] or start) + "…"
         return paths.stem(self.path)
+
+    @cached_property
+    def named_title(self) -> str:
+        """The title in the frontmatter. A page may be called `True`, which to YAML is not text."""
+        for name in filter(self.prop, (*self._keys.title, "title")):
+            if not isinstance(self.props[name], bool):
+                return self.prop(name)
+            node = next(node for key, (_, node) in self.header.entries.items() if key.lower() == name)
+            return self.text[node.start : node.end]
+        return ""
 
     @property
     def aliases(self) -> list[str]:
@@ -136,14 +198,16 @@ class Page:
     @property
     def project(self) -> str:
         folder = re.match(r"projects/([^/]+)/", self.path)
-        return paths.slug(plain(name)) if (name := self.prop("project") or (folder and folder[1])) else ""
+        name = self.prop("project") or (folder[1] if folder else "")
+        return paths.slug(plain(name)) if name else ""
+
+    @cached_property
+    def times(self) -> Times:
+        return page_times(self.path, self.props, self._keys)
 
     @property
     def date(self) -> float | None:
-        """The time that the page is about, else the time that it was recorded."""
-        named = re.match(r"\d{4}-\d\d-\d\d", paths.stem(self.path))
-        written = (self.prop("date"), self.prop("valid_from"), self.prop("created"), named and named[0])
-        return next((time for value in written if (time := dates.seconds(value)) is not None), None)
+        return self.times.date
 
     @property
     def state(self) -> str:
@@ -151,7 +215,9 @@ class Page:
         # `status: pending` is also how people mark a task, so it holds back facts only.
         if status == "pending" and self.type not in KINDS:
             return "canonical"
-        return "deprecated" if status == "superseded" else status if status in STATES else "canonical"
+        if status == "superseded":
+            return "deprecated"
+        return status if status in STATES else "canonical"
 
     @property
     def trust(self) -> str:
@@ -183,6 +249,22 @@ class Page:
     def listed(self) -> list[str]:
         """The pages in its generated list, without `.md`."""
         return re.findall(r"^- \[\[([^|\]]+).*\]\] <!-- auto -->", self.text, re.M)
+
+    @property
+    def open_tasks(self) -> list[Task]:
+        """The list items that start `[ ]`, or `[/]` for one that is under way, outside code and comments."""
+        if "[ ]" not in self.text and "[/]" not in self.text:
+            return []
+        return [
+            Task(self.structure.line(task.start()), task["text"].rstrip())
+            for task in _TASK.finditer(self.text)
+            if self.prose[task.start("box")] == "["
+        ]
+
+    @property
+    def long_headings(self) -> list[str]:
+        """The headings that passages only carry the start of."""
+        return [heading.text for heading in self.structure.headings if len(heading.text) > HEADING_CHARS]
 
     @property
     def block_ids(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import dates, paths
 from .frontmatter import as_text
@@ -17,6 +17,11 @@ _NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?(?:e[-+]?\d+)?|[
 def property_value(value: Any) -> str:
     """The form in which a filter and a property are compared."""
     return paths.key(plain(as_text(value)).strip())[:VALUE_CHARS]
+
+
+def without_labels(text: str) -> str:
+    """A text in which each wikilink is known by its target alone."""
+    return re.sub(r"\|[^\[\]|]*\]\]", "]]", text)
 
 
 def items(value: Any) -> list[Any]:
@@ -63,7 +68,16 @@ def as_time(text: str) -> float | None:
     return dates.seconds(text.upper())
 
 
-def sort_keys(values: list[Any]) -> list[tuple[int, float, str]]:
+class SortKey(NamedTuple):
+    kind: int
+    size: float = 0
+    text: str = ""
+
+
+NUMBER, DATE, TEXT = range(3)
+
+
+def sort_keys(values: list[Any]) -> list[SortKey]:
     """Numbers sort by size, then dates by time, then text by the alphabet. Among dates, `2019` is a year."""
     texts = [property_value(value) for value in values]
     numbers = {text: as_number(text) for text in texts}
@@ -71,9 +85,9 @@ def sort_keys(values: list[Any]) -> list[tuple[int, float, str]]:
     keys = {}
     for text, number in numbers.items():
         if has_dates and (time := as_time(text)) is not None:
-            keys[text] = (1, time, "")
+            keys[text] = SortKey(DATE, time)
         elif number is not None:
-            keys[text] = (0, number, "")
+            keys[text] = SortKey(NUMBER, number)
         else:
-            keys[text] = (2, 0.0, fold(text))
+            keys[text] = SortKey(TEXT, text=fold(text))
     return [keys[text] for text in texts]

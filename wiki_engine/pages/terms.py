@@ -17,6 +17,7 @@ from zlib import crc32
 import Stemmer
 
 PREFIX = 5  # letters
+HASH_BYTES = 4
 TERM_CHARS = 64  # a longer word is cut to this
 COMPOUND_CHARS, CAMEL_CHARS = 500, 100  # how far into a chunk identifiers are looked for
 CACHED_BYTES, CACHED_CHUNKS = 48, 100_000  # longer chunks seldom come again
@@ -106,7 +107,7 @@ def term_hash(term: str) -> bytes:
     """Four bytes for a term. Two letters of a script without spaces are their own hash."""
     if len(term) <= 2 and not term.isascii() and _compiled(f"[{_UNSPACED}]").match(term):
         return term.ljust(2).encode("utf-16-le")
-    return crc32(term.encode()).to_bytes(4, "little")
+    return crc32(term.encode()).to_bytes(HASH_BYTES, "little")
 
 
 def _chunk(chunk: str) -> tuple[bytes, bytes]:
@@ -119,9 +120,9 @@ def _chunk(chunk: str) -> tuple[bytes, bytes]:
         if word:
             root = stem(word[:TERM_CHARS])
             stems.append(root)
-            hashes.append(crc32(root.encode()).to_bytes(4, "little"))
+            hashes.append(crc32(root.encode()).to_bytes(HASH_BYTES, "little"))
             if len(root) >= PREFIX:
-                hashes.append(crc32(f"{root[:PREFIX]}*".encode()).to_bytes(4, "little"))
+                hashes.append(crc32(f"{root[:PREFIX]}*".encode()).to_bytes(HASH_BYTES, "little"))
         else:
             stems += _pairs(run)
             hashes.append(_run_hashes(run))

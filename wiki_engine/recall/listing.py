@@ -1,68 +1,68 @@
-"""The operations that find pages without ranking them: search and list."""
+"""The operation that lists pages, as rows of a table, as counts of a property's values, or as their open tasks."""
 
-import time
-from typing import Annotated, Any, Literal, Unpack
+from collections import Counter
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Annotated, Any, NotRequired, Unpack
 
-from ..index import where
-from ..index.records import count, page_paths, records
-from ..index.where import Filters
+from ..index import overview, records, where
+from ..index.current import Current
+from ..index.records import Record
+from ..index.where import Filters, PageFilter
 from ..pages import dates, limits
 from ..pages.caller import notify
-from ..pages.errors import InvalidError, TooLargeError
-from ..pages.fields import Between, Limit
-from ..store.store import Reply, Store
+from ..pages.conditions import parse_where, property_name
+from ..pages.errors import InvalidError
+from ..pages.fields import Between
+from ..pages.frontmatter import as_list, as_tags, as_text
+from ..pages.links import plain
+from ..pages.properties import items, looked_up, property_value, sort_keys, without_labels
+from ..pages.replies import Reply, TypedDict
+from ..store.store import Store
+from .searching import search as search
+
+SUGGESTED_PROPERTIES = 8
+
+# What a page has even where its frontmatter does not say it.
+_IMPLIED: dict[str, Callable[[Record], str | None]] = {
+    "path": lambda page: page.path,
+    "title": lambda page: page.title,
+    "type": lambda page: page.type,
+    "project": lambda page: page.project or None,
+    "trust": lambda page: page.trust,
+    "date": lambda page: None if page.date is None else dates.day(page.date),
+    "modified": lambda page: dates.local(page.modified).isoformat(timespec="seconds"),
+}
 
 
-def search(
-    store: Store,
-    pattern: str,
-    *,
-    regex: bool = False,
-    case_sensitive: bool = False,
-    limit: Limit = 50,
-    **filters: Unpack[Filters],
-) -> Reply:
-    """Find every line that holds an exact text, like grep. For questions, call recall.
+class ListedPage(TypedDict):
+    path: str
+    title: str
+    type: str
+    date: NotRequired[str]
+    state: NotRequired[str]
+    properties: NotRequired[dict[str, Any]]
 
-    Args:
-        pattern: The text.
-        regex: Read it as a regular expression.
-        case_sensitive: Match letter case.
-        limit: Most matches.
-    """
-    import regex as engine
 
-    limits.refuse_past(limits.QUERY_CHARS, len(pattern), "The pattern")
-    if not pattern:
-        raise InvalidError("The pattern is empty. Say what to look for.")
-    if regex and sum(len(count) - 1 for count in engine.findall(r"\{(\d+)", pattern)) > 4:
-        raise TooLargeError("The regex repeats too much. Use smaller counts in {…}.")
-    try:
-        flags = engine.M | (0 if case_sensitive else engine.I)
-        compiled = engine.compile(pattern if regex else engine.escape(pattern), flags)
-    except (engine.error, RecursionError) as error:
-        raise InvalidError(f"The regex is not valid: {error}. Mend it, or search without `regex`.") from None
-    matches: list[dict[str, Any]] = []
-    left = limits.REGEX_SECONDS
-    for path in page_paths(store.db, where.from_request(filters) & where.HAS_TEXT):
-        try:
-            text = (store.folder / path).read_bytes()[: limits.PAGE_BYTES].decode("utf-8-sig", "replace")
-        except OSError:
-            continue
-        text, cursor, started = text.replace("\r\n", "\n"), 0, time.monotonic()
-        try:
-            while cursor < len(text) and (found := compiled.search(text, cursor, timeout=max(left, 0.001))):
-                if len(matches) == limit:
-                    notify(f"Only the first {limit} matches are shown. Narrow the search, or raise limit.")
-                    return {"matches": matches, "truncated": True}
-                start, cursor = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.start()) + 1 or len(text)
-                start = max(start, found.start() - 150) if cursor - start > 400 else start
-                line = text[start:cursor][:400].rstrip("\n")
-                matches.append({"path": path, "line": text.count("\n", 0, start) + 1, "text": line})
-        except TimeoutError:
-            raise TooLargeError(f"The regex ran for over {limits.REGEX_SECONDS:g} seconds. Simplify it.") from None
-        left -= (time.monotonic() - started) * regex
-    return {"matches": matches}
+class ValueCount(TypedDict):
+    value: str
+    pages: int
+
+
+class OpenTask(TypedDict):
+    path: str
+    line: int
+    text: str
+
+
+class ListReply(Reply):
+    """`total` is the number of pages, counts or tasks before `offset` and `limit`."""
+
+    pages: list[ListedPage]
+    total: int
+    counts: NotRequired[list[ValueCount]]
+    tasks: NotRequired[list[OpenTask]]
 
 
 def list_pages(
@@ -70,21 +70,145 @@ def list_pages(
     *,
     limit: Annotated[int, Between(1, 1_000_000)] = 100,
     offset: Annotated[int, Between(0, 10**9)] = 0,
-    order: Literal["path", "newest"] = "path",
+    order: str = "path",
+    columns: list[str] | str | None = None,
+    count: str | None = None,
+    tasks: bool = False,
+    include_inactive: bool = True,
     **filters: Unpack[Filters],
-) -> Reply:
-    """List pages. Call it to see what a folder, type or project holds.
+) -> ListReply:
+    """List pages. Call it to see what a folder, type or project holds, or to ask about properties.
 
     Args:
         limit: Most pages.
         offset: Pages to skip.
-        order: By path, or newest first.
+        order: path, newest, or a property; -year descends.
+        columns: Properties to show.
+        count: Instead, count this property's values, such as tags.
+        tasks: Instead, list the pages' open tasks.
+        include_inactive: Also superseded, forgotten and pending pages.
     """
+    if count and tasks:
+        raise InvalidError("Ask for `count` or for `tasks`, not for both at once.")
     chosen = where.from_request(filters)
-    pages = [
-        {"path": page.path, "title": page.title, "type": page.type}
-        | ({"date": dates.day(page.date)} if page.date is not None else {})
-        | ({"state": page.state} if page.state != "canonical" else {})
-        for page in records(store.db, chosen, order, limit, offset)
-    ]
-    return {"pages": pages, "total": count(store.db, chosen)}
+    if not {"canvas", "base"} & {name.lower() for name in as_list(filters.get("type"))}:
+        chosen &= where.MARKDOWN
+    current = store.current()
+    if tasks:
+        chosen &= overview.HAS_TASKS
+    if tasks or not include_inactive:
+        chosen &= where.with_ids(page.id for page in current.pages(chosen))
+    table = _Table(store, chosen)
+    shown_columns = [name for item in as_list(columns) for name in as_list(item)]
+    limits.refuse_past(limits.FILTER_CONDITIONS, len(shown_columns), "The table", "columns")
+    asked = [condition.name for condition in parse_where(filters.get("where"))]
+    for name in map(property_name, [*asked, *shown_columns, *as_list(count)]):
+        if table.lacks(name):
+            notify(table.no_such_property(name))
+    window = slice(offset, offset + limit)
+    if count:
+        counts = table.counts(property_name(count))
+        return {"pages": [], "counts": counts[window], "total": len(counts)}
+    if tasks:
+        found = table.tasks(order)
+        return {"pages": [], "tasks": found[window], "total": len(found)}
+    pages = [_listed(page, current, table, shown_columns) for page in table.ordered(order, limit, offset)]
+    return {"pages": pages, "total": records.count(store.db, chosen)}
+
+
+def _listed(page: Record, current: Current, table: "_Table", columns: list[str]) -> ListedPage:
+    listed: ListedPage = {"path": page.path, "title": page.title, "type": page.type}
+    if page.date is not None:
+        listed["date"] = dates.day(page.date)
+    if page.state != "canonical":
+        listed["state"] = page.state
+    elif not current.holds(page):
+        listed["state"] = "superseded" if current.version_of(page) else "not valid"
+    if columns:
+        listed["properties"] = {name: table.value(page, property_name(name)) for name in columns}
+    return listed
+
+
+class _Table:
+    """The chosen pages, seen as rows whose columns are their properties."""
+
+    def __init__(self, store: Store, chosen: PageFilter) -> None:
+        self._db, self._chosen = store.db, chosen
+
+    def value(self, page: Record, name: str) -> Any:
+        """A property as it was written, or None."""
+        if name == "tags":
+            return as_tags([*as_list(page.props.get("tags")), *self._tags.get(page.id, [])]) or None
+        if name in ("title", "trust"):  # the index knows these better than the frontmatter does
+            return _IMPLIED[name](page)
+        written = looked_up(page.props, name)
+        return _IMPLIED[name](page) if written is None and name in _IMPLIED else written
+
+    @cached_property
+    def _tags(self) -> dict[int, list[str]]:
+        return overview.tags_by_page(self._db, self._chosen)
+
+    def lacks(self, name: str) -> bool:
+        """Whether no page of the whole wiki has the property."""
+        return name not in (*_IMPLIED, "tags") and not records.any_page(self._db, where.has_property(name))
+
+    def no_such_property(self, name: str) -> str:
+        names = list(overview.property_names(self._db, where.EVERY_PAGE))
+        if near := get_close_matches(name, [*names, *_IMPLIED], n=1):
+            return f"No page has the property '{name[:80]}'. Did you mean '{near[0]}'?"
+        common = ", ".join(names[:SUGGESTED_PROPERTIES]) or "none"
+        return f"No page has the property '{name[:80]}'. The most common are: {common}."
+
+    def ordered(self, order: str, limit: int = records.NO_LIMIT, offset: int = 0) -> list[Record]:
+        keys = as_list(order.lower()) or ["path"]
+        limits.refuse_past(limits.FILTER_CONDITIONS, len(keys), "The order", "properties")
+        if keys in (["path"], ["newest"]):
+            return records.records(self._db, self._chosen, "path" if keys == ["path"] else "newest", limit, offset)
+        pages = records.records(self._db, self._chosen, "path")
+        for key in reversed(keys):  # sorting is stable, so the first key has the last word
+            pages = self._sorted(pages, property_name(key.lstrip("+-")), descends=key.startswith("-"))
+        return pages[offset:] if limit == records.NO_LIMIT else pages[offset : offset + limit]
+
+    def _sorted(self, pages: list[Record], name: str, descends: bool) -> list[Record]:
+        """By the first value. Pages that have none come last in either direction."""
+        if name in ("newest", "oldest"):
+            is_newest_first = (name == "newest") != descends
+            return sorted(pages, key=lambda page: page.date or page.modified, reverse=is_newest_first)
+        if self.lacks(name):
+            raise InvalidError(f"{self.no_such_property(name)} Order by path, newest or a property.")
+        values = {page.id: self._sort_values(page, name) for page in pages}
+        having = [page for page in pages if values[page.id]]
+        keyed = zip(sort_keys([values[page.id][0] for page in having]), having, strict=True)
+        ranked = sorted(keyed, key=lambda pair: (pair[0].size, pair[0].text), reverse=descends)
+        ranked.sort(key=lambda pair: pair[0].kind)  # "unrated" does not outrank 10
+        return [page for _, page in ranked] + [page for page in pages if not values[page.id]]
+
+    def _sort_values(self, page: Record, name: str) -> list[Any]:
+        if name == "date" and page.date is not None:  # finer than the day that is shown
+            return [page.date]
+        return items(self.value(page, name))
+
+    def counts(self, name: str) -> list[ValueCount]:
+        """On how many pages each value stands, the most common first. Spellings that a filter equates count as one."""
+        pages: Counter[str] = Counter()
+        spelled: dict[str, str] = {}
+        for page in records.records(self._db, self._chosen, "path"):
+            texts = _distinct(items(self.value(page, name)))
+            pages.update(texts.keys())
+            for key, text in texts.items():
+                spelled.setdefault(key, text)
+        ranked = sorted(pages, key=lambda key: (-pages[key], key))
+        return [{"value": spelled[key], "pages": pages[key]} for key in ranked]
+
+    def tasks(self, order: str) -> list[OpenTask]:
+        return [
+            {"path": page.path, "line": line, "text": text}
+            for page in self.ordered(order)
+            for line, text in overview.open_tasks(self._db, page.id)
+        ]
+
+
+def _distinct(values: Iterable[Any]) -> dict[str, str]:
+    """Each value as a reader sees it, by the form in which it is compared. A link counts as its target."""
+    texts = [plain(without_labels(as_text(value))) for value in values]
+    return {property_value(text): text for text in texts}

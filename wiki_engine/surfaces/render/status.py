@@ -2,7 +2,8 @@
 
 import re
 
-from .text import Fields, Lines, Renderer, cyan, dim, marked
+from .table import page_table, table
+from .text import Fields, Lines, Renderer, counted, cyan, dim, marked
 
 
 def _matches(reply: Fields, request: Fields) -> Lines:
@@ -15,11 +16,22 @@ def _matches(reply: Fields, request: Fields) -> Lines:
 
 
 def _pages(reply: Fields, request: Fields) -> Lines:
-    for page in reply["pages"]:
-        state = dim(f"  ({page['state']})") if "state" in page else ""
-        yield f"{cyan(page['path'])}  {page['title']}{state}"
-    if len(reply["pages"]) < reply["total"] or not reply["total"]:
-        yield dim(f"{len(reply['pages'])} of {reply['total']:,} pages")
+    if "counts" in reply:
+        rows, noun = reply["counts"], "value"
+        yield from table(rows)
+    elif "tasks" in reply:
+        rows, noun = reply["tasks"], "open task"
+        yield from (f"{cyan(task['path'])}:{task['line']}: {task['text']}" for task in rows)
+    else:
+        rows, noun = reply["pages"], "page"
+        yield from page_table(rows) if request.get("columns") else map(_page_line, rows)
+    if len(rows) < reply["total"] or not reply["total"]:
+        yield dim(f"{len(rows)} of {counted(reply['total'], noun)}")
+
+
+def _page_line(page: Fields) -> str:
+    state = dim(f"  ({page['state']})") if "state" in page else ""
+    return f"{cyan(page['path'])}  {page['title']}{state}"
 
 
 def _indexed(reply: Fields, request: Fields) -> Lines:
