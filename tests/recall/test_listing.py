@@ -9,8 +9,8 @@ from ..helpers import configure, paths
 from ..stubs import WordEmbedder, query
 
 BOOKS = {
-    "dune": 'rating: 9\nyear: 1965\ntype: ["[[Books]]"]\nauthor: "[[People/Frank Herbert|Frank]]"\ngenre: [scifi, epic]\n'
-    "read: 2026-03-04\ntags: [shelf/top]\nprint: {pages: 412}",
+    "dune": 'rating: 9\nyear: 1965\ntype: ["[[Books]]"]\nauthor: "[[People/Frank Herbert|Frank]]"\n'
+    "genre: [scifi, epic]\nread: 2026-03-04\ntags: [shelf/top]\nprint: {pages: 412}",
     "emma": "Rating: 10\nyear: 1815\ntype: [[Books]]\nauthor: '[Jane](Jane%20Austen.md)'\ngenre: Romance\n"
     "read: 2026-03-31T22:00\npython: '>=3.11'",
     "ubik": 'rating: "6.5"\nyear: 1969\ntype: Books\ngenre:\n  - SciFi\nread: 1 April 2026\nlent: false',

@@ -13,6 +13,8 @@ import wiki_engine.graph.edges
 import wiki_engine.graph.report
 import wiki_engine.recall.budget
 import wiki_engine.recall.finding
+import wiki_engine.recall.listing
+import wiki_engine.recall.searching
 import wiki_engine.upkeep.health
 import wiki_engine.upkeep.indexing
 import wiki_engine.upkeep.maintenance
@@ -43,7 +45,7 @@ class Operations:
         project: str | None = None,
         since: str | None = None,
         until: str | None = None,
-        where: dict[str, Any] | None = None,
+        where: builtins.list[str] | dict[str, Any] | str | None = None,
     ) -> wiki_engine.recall.finding.Recalled:
         """Find what the wiki knows, best first. Call it before answering from memory or asking the user again.
 
@@ -69,7 +71,7 @@ class Operations:
             project: Only this project.
             since: Only from this date on.
             until: Only up to this date.
-            where: Only pages with these property values.
+            where: Conditions on properties, such as ["rating>6", "author=Ana"].
         """
 
     def search(
@@ -85,8 +87,8 @@ class Operations:
         project: str | None = None,
         since: str | None = None,
         until: str | None = None,
-        where: dict[str, Any] | None = None,
-    ) -> dict[str, Any]:
+        where: builtins.list[str] | dict[str, Any] | str | None = None,
+    ) -> wiki_engine.recall.searching.SearchReply:
         """Find every line that holds an exact text, like grep. For questions, call recall.
 
         Args:
@@ -100,7 +102,7 @@ class Operations:
             project: Only this project.
             since: Only from this date on.
             until: Only up to this date.
-            where: Only pages with these property values.
+            where: Conditions on properties, such as ["rating>6", "author=Ana"].
         """
 
     def similar(
@@ -123,28 +125,36 @@ class Operations:
         *,
         limit: int = 100,
         offset: int = 0,
-        order: Literal['path', 'newest'] = 'path',
+        order: str = 'path',
+        columns: builtins.list[str] | str | None = None,
+        count: str | None = None,
+        tasks: bool = False,
+        include_inactive: bool = True,
         type: str | None = None,
         tags: builtins.list[str] | str | None = None,
         folder: str | None = None,
         project: str | None = None,
         since: str | None = None,
         until: str | None = None,
-        where: dict[str, Any] | None = None,
-    ) -> dict[str, Any]:
-        """List pages. Call it to see what a folder, type or project holds.
+        where: builtins.list[str] | dict[str, Any] | str | None = None,
+    ) -> wiki_engine.recall.listing.ListReply:
+        """List pages. Call it to see what a folder, type or project holds, or to ask about properties.
 
         Args:
             limit: Most pages.
             offset: Pages to skip.
-            order: By path, or newest first.
+            order: path, newest, or a property; -year descends.
+            columns: Properties to show.
+            count: Instead, count this property's values, such as tags.
+            tasks: Instead, list the pages' open tasks.
+            include_inactive: Also superseded, forgotten and pending pages.
             type: Only these page types, comma-separated.
             tags: Only pages with all these tags.
             folder: Only this folder.
             project: Only this project.
             since: Only from this date on.
             until: Only up to this date.
-            where: Only pages with these property values.
+            where: Conditions on properties, such as ["rating>6", "author=Ana"].
         """
 
     def read(

@@ -44,11 +44,6 @@ def settled_signature(status: os.stat_result) -> int:
     return UNSETTLED if abs(time.time() - max(status.st_ctime, status.st_mtime)) < tick else signature(status)
 
 
-def scan(folder: Path) -> dict[str, int]:
-    root = next((above for above in (folder, *folder.parents) if (above / ".nexus").is_dir()), folder)
-    return list_files(Selection(root, folder)).files
-
-
 def list_files(selection: Selection, earlier: Verdicts | None = None) -> Listing:
     """Walk the pages folder. Names that start with a dot are passed over without a word."""
     if not selection.folder.is_dir():
