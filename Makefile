@@ -24,6 +24,7 @@ demo: $(BIN)/nexus-wiki
 	$(BIN)/nexus-wiki --root example-wiki recall "is staging on birch?" --limit 1
 
 test: $(VENV)/dev.installed
+	$(BIN)/python -m compileall -q wiki_engine
 	$(BIN)/pytest -q -n auto
 
 check: $(VENV)/dev.installed
@@ -33,6 +34,7 @@ check: $(VENV)/dev.installed
 	$(BIN)/lint-imports
 
 bench: $(VENV)/bench.installed
+	$(BIN)/python -m compileall -q wiki_engine
 	$(BIN)/python -m tools.bench --data $(DATA) --qmd $(QMD) $(PARTS)
 
 reference: $(BIN)/nexus-wiki

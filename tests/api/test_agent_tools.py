@@ -1,6 +1,6 @@
 from ..surfaces.test_mcp import call, talk
 
-TOOLS = "read write log search list lint ingest save_session recall similar observe remember forget".split()
+TOOLS = "read write log search list lint ingest save_session recall similar observe remember forget settle".split()
 
 
 def test_what_is_said_in_one_session_comes_back_in_a_new_process(wiki, root):

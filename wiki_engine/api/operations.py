@@ -1,73 +1,68 @@
 """The table of operations. `make reference` writes their signatures into operations.pyi, for editors and mypy."""
 
-from ..beliefs import facts, lifecycle, provenance, relating
-from ..editing import history, moving, purge, reading, sync, text, versions
-from ..graph import discovery, edges, report
-from ..recall import finding, grounding, listing
-from ..sessions import context, recording
-from ..sources import ingest, skills
-from ..upkeep import health, indexing, jobs, maintenance, review, status
-from .registry import Operation, operation
+from .registry import Fields, Operation
+
+
+def _creates_a_page(fields: Fields) -> bool:
+    return fields.get("mode", "create") == "create" and fields.get("content") is not None
 
 
 class Operations:
-    recall = operation(finding.recall, "read", "small")
-    search = operation(listing.search, "read", "default")
-    similar = operation(finding.similar, "read", "default")
-    list = operation(listing.list_pages, "read", "default")
-    read = operation(reading.read, "read", "small")
-    write = operation(text.write, "destructive", "small", is_new=text.creates_a_page)
-    log = operation(text.log, "write", "default")
-    delete = operation(text.delete, "destructive")
-    move = operation(moving.move, "write")
+    recall = Operation("recall.finding:recall", "read", "small")
+    search = Operation("recall.listing:search", "read", "default")
+    similar = Operation("recall.finding:similar", "read", "default")
+    list = Operation("recall.listing:list_pages", "read", "default")
+    read = Operation("editing.reading:read", "read", "small")
+    write = Operation("editing.text:write", "destructive", "small", is_new=_creates_a_page)
+    log = Operation("editing.text:log", "write", "default")
+    delete = Operation("editing.text:delete", "destructive")
+    move = Operation("editing.moving:move", "write")
 
-    remember = operation(facts.remember, "write", "small")
-    observe = operation(facts.observe, "write", "default")
-    forget = operation(lifecycle.forget, "destructive", "small", catches_up=True)
-    update = operation(lifecycle.update, "write")
-    confirm = operation(lifecycle.confirm, "write")
-    pin = operation(lifecycle.pin, "write")
-    feedback = operation(lifecycle.feedback, "write", catches_up=True)
-    promote = operation(lifecycle.promote, "write")
-    reject = operation(lifecycle.reject, "destructive")
-    settle = operation(lifecycle.settle, "destructive", "default", routes_itself=True)
-    purge = operation(purge.purge, "destructive", "people")
-    lineage = operation(provenance.lineage, "read")
-    provenance = operation(provenance.provenance, "read")
-    ground = operation(grounding.ground, "read")
+    remember = Operation("beliefs.facts:remember", "write", "small")
+    observe = Operation("beliefs.facts:observe", "write", "default")
+    forget = Operation("beliefs.lifecycle:forget", "destructive", "small", catches_up=True)
+    update = Operation("beliefs.lifecycle:update", "write")
+    confirm = Operation("beliefs.lifecycle:confirm", "write")
+    pin = Operation("beliefs.lifecycle:pin", "write")
+    feedback = Operation("beliefs.lifecycle:feedback", "write", catches_up=True)
+    promote = Operation("beliefs.lifecycle:promote", "write")
+    reject = Operation("beliefs.lifecycle:reject", "destructive")
+    settle = Operation("beliefs.lifecycle:settle", "destructive", "default", routes_itself=True)
+    purge = Operation("editing.purge:purge", "destructive", "people")
+    lineage = Operation("beliefs.provenance:lineage", "read")
+    provenance = Operation("beliefs.provenance:provenance", "read")
+    ground = Operation("recall.grounding:ground", "read")
 
-    links = operation(edges.links, "read")
-    route = operation(edges.route, "read")
-    graph = operation(report.graph_report, "read")
-    discover = operation(discovery.discover, "read")
-    relate = operation(relating.relate, "write")
+    links = Operation("graph.edges:links", "read")
+    route = Operation("graph.edges:route", "read")
+    graph = Operation("graph.report:graph_report", "read")
+    discover = Operation("graph.discovery:discover", "read")
+    relate = Operation("beliefs.relating:relate", "write")
 
-    lint = operation(health.lint, "write", "default", catches_up=True, changes_if="fix")
-    review = operation(review.review, "read")
-    drift = operation(health.drift, "read")
-    maintain = operation(maintenance.maintain, "write")
+    lint = Operation("upkeep.health:lint", "write", "default", catches_up=True, changes_if="fix")
+    review = Operation("upkeep.review:review", "read")
+    drift = Operation("upkeep.health:drift", "read")
+    maintain = Operation("upkeep.maintenance:maintain", "write")
 
-    ingest = operation(ingest.ingest, "write", "default", masks_itself="source")
-    export_skill = operation(skills.export_skill, "write", catches_up=True)
+    ingest = Operation("sources.ingest:ingest", "write", "default", masks_itself="source")
+    export_skill = Operation("sources.skills:export_skill", "write", catches_up=True)
 
-    rules = operation(context.rules, "read")
-    context = operation(context.context, "read")
-    record_turn = operation(recording.record_turn, "write")
-    save_session = operation(recording.save_session, "write", "default")
-    day = operation(recording.day, "read")
-    answer_job = operation(jobs.answer_job, "write")
-    run_jobs = operation(jobs.run_jobs, "write")
-    research = operation(jobs.research, "write")
-    jobs = operation(jobs.jobs, "read")
+    rules = Operation("sessions.context:rules", "read")
+    context = Operation("sessions.context:context", "read")
+    record_turn = Operation("sessions.recording:record_turn", "write")
+    save_session = Operation("sessions.recording:save_session", "write", "default")
+    day = Operation("sessions.recording:day", "read")
+    answer_job = Operation("upkeep.jobs:answer_job", "write")
+    run_jobs = Operation("upkeep.jobs:run_jobs", "write")
+    research = Operation("upkeep.jobs:research", "write")
+    jobs = Operation("upkeep.jobs:jobs", "read")
 
-    sync = operation(sync.sync, "write")
-    history = operation(history.history, "read")
-    rollback = operation(versions.rollback, "destructive")
-    undo = operation(versions.undo, "destructive")
-    index = operation(indexing.index, "read", catches_up=False, changes_if="rebuild")
-    status = operation(status.status, "read", catches_up=False)
+    sync = Operation("editing.sync:sync", "write")
+    history = Operation("editing.history:history", "read")
+    rollback = Operation("editing.versions:rollback", "destructive")
+    undo = Operation("editing.versions:undo", "destructive")
+    index = Operation("upkeep.indexing:index", "read", catches_up=False, changes_if="rebuild")
+    status = Operation("upkeep.status:status", "read", catches_up=False)
 
 
-OPERATIONS: dict[str, Operation] = {
-    name: member.operation for name, member in vars(Operations).items() if hasattr(member, "operation")
-}
+OPERATIONS = {name: member for name, member in vars(Operations).items() if isinstance(member, Operation)}

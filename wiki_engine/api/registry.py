@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
+from importlib import import_module
+from types import MethodType
 from typing import Any, Literal, NamedTuple, get_args, get_type_hints
 
 from ..index.database import is_damage, sqlite3
@@ -40,8 +42,10 @@ def _described(documented: Any) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Operation:
-    """
+    """A function of the engine as a method of `Wiki`, a command and a tool.
+
     Args:
+        location: Where the function is, as "package.module:name". A command imports only the one that it runs.
         catches_up: Index the disk first. A read always does unless this is False, and a write does under the lock.
         changes_if: The operation changes something only when this field is set.
         masks_itself: Fields, separated by spaces, that the function needs whole, and masks before it stores them.
@@ -49,7 +53,7 @@ class Operation:
         routes_itself: Its pages may be in different wikis, so it gets the project's unless the request names one.
     """
 
-    function: Callable[..., Any]
+    location: str
     effect: Effect
     audience: Audience = "full"
     catches_up: bool | None = None
@@ -59,6 +63,12 @@ class Operation:
     routes_itself: bool = False
 
     # What it is
+
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        module, _, name = self.location.partition(":")
+        found: Callable[..., Any] = getattr(import_module(f"..{module}", __package__), name)
+        return found
 
     @property
     def description(self) -> str:
@@ -120,6 +130,21 @@ class Operation:
         return schema
 
     # Running it
+
+    def __get__(self, wiki: Any, owner: type | None = None) -> Callable[..., Any]:
+        return self._method if wiki is None else MethodType(self._method, wiki)
+
+    @cached_property
+    def _method(self) -> Callable[..., Any]:
+        positions = [field.name for field in self.fields if field.is_positional]
+
+        @wraps(self.function)
+        def method(wiki: Any, /, *positional: Any, **named: Any) -> Any:
+            if len(positional) > len(positions) or any(name in named for name in positions[: len(positional)]):
+                raise InvalidError(f"Pass each field once, and only {', '.join(positions) or 'none'} by position.")
+            return wiki._run(self, self.validate(dict(zip(positions, positional, strict=False)) | named))
+
+        return method
 
     def validate(self, given: Fields) -> Fields:
         """The given fields, checked and converted."""
@@ -211,18 +236,3 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value for key, value in schema.items() if key not in noise and value is not None and value is not False
     }
-
-
-def operation(function: Callable[..., Any], effect: Effect, audience: Audience = "full", **options: Any) -> Any:
-    """Make a function a method of `Wiki`. The options are those of `Operation`."""
-    declared = Operation(function, effect, audience, **options)
-
-    @wraps(function)
-    def method(self: Any, /, *positional: Any, **named: Any) -> Any:
-        positions = [field.name for field in declared.fields if field.is_positional]
-        if len(positional) > len(positions) or any(name in named for name in positions[: len(positional)]):
-            raise InvalidError(f"Pass each field once, and only {', '.join(positions) or 'none'} by position.")
-        return self._run(declared, declared.validate(dict(zip(positions, positional, strict=False)) | named))
-
-    method.operation = declared  # type: ignore[attr-defined]
-    return method

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ..editing import lists
 from ..models.embedders import Embedder
 from ..pages import caller, limits
 from ..pages.errors import InvalidError, WikiError
 from ..pages.settings import Settings, find_root, load_settings
+from ..store.change import Change
 from ..store.layout import lay_out
 from ..store.store import Store
 from .operations import OPERATIONS as OPERATIONS
@@ -43,7 +43,7 @@ class Wiki(Operations):
         notices: list[str] = []
         token = caller.notices.set(notices)
         try:
-            self._store = Store(load_settings(find_root(root)), embedder, clock, lists.follow_change)
+            self._store = Store(load_settings(find_root(root)), embedder, clock, _update_lists)
         finally:
             caller.notices.reset(token)
         self._opening_notices = notices  # told with the first reply
@@ -100,6 +100,12 @@ class Wiki(Operations):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _update_lists(store: Store, change: Change) -> None:
+    from ..editing.lists import follow_change
+
+    follow_change(store, change)
 
 
 def run_checked(wiki: Wiki, action: str, fields: Fields) -> dict[str, Any]:
