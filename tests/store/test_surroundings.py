@@ -5,7 +5,9 @@ import subprocess
 import pytest
 
 from wiki_engine import NotFoundError, Wiki
-from wiki_engine.pages.settings import find_root
+from wiki_engine.pages.roots import find_root
+
+from ..helpers import configure, paths
 
 
 def git(folder, *arguments):
@@ -50,3 +52,66 @@ def test_a_copy_of_a_worktree_is_not_one(root, tmp_path):
     (copy / ".git").write_bytes((second / ".git").read_bytes())
     with pytest.raises(NotFoundError):
         find_root(copy)
+
+
+def use(wiki):
+    wiki.record_turn("one", "Why is the kiln cold?", "The fuse blew.")
+    wiki.remember("I prefer oak [very] much.", type="preference")
+    wiki.remember("The kiln needs a new fuse.")
+    wiki.maintain()
+
+
+def committed(root):
+    git(root, "add", "-A")
+    return git(root, "ls-files") + git(root, "grep", "--cached", "")
+
+
+@pytest.mark.parametrize("here", [False, True])
+def test_git_gets_what_the_team_should_share_and_the_wiki_keeps_all(root, here):
+    Wiki.init(root, here=here).close()
+    checkout(root)
+    with Wiki(root) as wiki:
+        use(wiki)
+        shared = committed(root)
+        assert "needs a new fuse" in shared and "oak" not in shared and "cold" not in shared
+        private = paths(wiki.list(type="session,preference"), "pages")
+        assert len(private) == 2 and all(wiki.history(path)["versions"] for path in private)
+        assert not {"advice", "left_out"} & wiki.status().keys()
+
+
+def test_a_vaults_own_notes_and_patterns_stay_as_they_were(root):
+    (root / "sessions").mkdir(parents=True)
+    (root / "sessions/dragons.md").write_text("The party met a dragon.")
+    (root / "sessions/.gitignore").write_text("secret.md")
+    (root / "sessions/secret.md").write_text("A trap")
+    with Wiki.init(root, here=True) as wiki:
+        use(wiki)
+        assert wiki.status()["left_out"][0]["paths"] == ["sessions/secret.md"]
+    checkout(root)
+    assert git(root, "ls-files", "sessions").split() == ["sessions/dragons.md"]
+
+
+def test_an_older_wiki_is_told_how_and_the_advice_works(root):
+    (root / ".nexus").mkdir(parents=True)
+    configure(root, "format = 1")
+    with Wiki.init(root) as wiki:
+        use(wiki)
+        checkout(root)
+        (advice,) = wiki.status()["advice"]
+    setting, _, command = advice.split("`")[1::2]
+    configure(root, setting)
+    with Wiki(root) as wiki:
+        wiki.index()
+        subprocess.run(command, shell=True, cwd=root / ".nexus/wiki", check=True)
+        assert "advice" not in wiki.status() and wiki.list(type="session")["total"] == 1
+    assert "fuse blew" not in committed(root) and "facts/i-prefer" not in git(root, "ls-files")
+
+
+def test_a_vaults_own_keys_are_suggested_until_they_are_set(root):
+    root.mkdir()
+    (root / "a.md").write_text("---\nname: Kiln\nlast_updated: 2026-03-04\npublished: true\ndue: 2026-05-01\n---\n")
+    with Wiki.init(root, here=True) as wiki:
+        suggested = [advice.split("`")[1] for advice in wiki.status()["advice"]]
+        assert suggested == ['title_keys = ["name"]', 'date_keys = ["last_updated"]']
+        configure(root, "\n".join(suggested))
+        assert "advice" not in wiki.status() and wiki.list()["pages"][0]["title"] == "Kiln"

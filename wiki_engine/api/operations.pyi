@@ -18,6 +18,7 @@ import wiki_engine.recall.searching
 import wiki_engine.upkeep.health
 import wiki_engine.upkeep.indexing
 import wiki_engine.upkeep.maintenance
+import wiki_engine.upkeep.status
 from .registry import Operation
 
 OPERATIONS: dict[str, Operation]
@@ -958,7 +959,7 @@ class Operations:
         layer: Literal['rules', 'profile', 'project', 'facts', 'skills', 'hints', 'session', 'recent_turns', 'diary', 'nudge', 'warning'] | None = None,
         query: str | None = None,
         session: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.upkeep.status.Status:
         """Show the wiki's size, what is connected, and what is wrong with its set-up. Call it when something seems off.
 
         Args:

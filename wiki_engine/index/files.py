@@ -40,6 +40,8 @@ def resolve(db: Database, written: str, source: str, planned: Mapping[str, objec
 
 def pages_meant(db: Database, path: str) -> list[str]:
     """The page at this exact path, or else the pages that a link of this text could reach."""
+    if paths.is_page(path) and path in files_named(db, link_name(path)):  # however oddly it is spelled
+        return [path]
     wanted = paths.page_path(path)
     named = files_named(db, link_name(wanted))
     if wanted in named:

@@ -187,7 +187,3 @@ def _passing(column: str, questions: tuple[Question, ...]) -> PageFilter:
     sql = " or ".join(f"passes({column}, ?, ?, ?, ?)" for _ in questions)
     values = tuple(value for test, *rest in questions for value in (test.value, *rest))
     return PageFilter(f"({sql or '0'})", values)
-
-
-def end_of(moment: str) -> float:
-    return dates.span(moment).last

@@ -1,38 +1,51 @@
-"""The operations on the wiki as a whole: index and status."""
-
-import re
+"""The operation that reports on the wiki as a whole."""
 
 from ..editing.sync import remembered_remote
+from ..editing.sync.remote import without_password
 from ..index import where
 from ..index.database import sqlite3
 from ..index.records import count, sizes, type_counts
+from ..models import llm
+from ..pages.replies import Reply
 from ..sessions.context import Layer, context
 from ..sessions.hosts import connections
-from ..store.history import GitError
-from ..store.store import Reply, Store
+from ..store.git import GitError
+from ..store.store import Store
+from .surroundings import Surroundings, surroundings
+
+SHOWN_TYPES = 20
+WHOLE_CONTEXT = 100_000  # tokens; a budget that cuts nothing
 
 
-def index(store: Store, *, rebuild: bool = False) -> Reply:
-    """Bring the index up to date with the pages. Every answer does this itself; call it to wait for all vectors.
+class Status(Reply, Surroundings, total=False):
+    """Asked for a layer, it holds only `text`."""
 
-    Args:
-        rebuild: Start from nothing.
-    """
-    if rebuild:
-        store.db.reset()
-    store.db.open()
-    store.vectors.retry()
-    before = store.vectors.embedded
-    if not store.db.get("files"):
-        store.vectors.embedder()  # so that a first index can embed as it goes
-    counts = store.catch_up(thorough=True)
-    store.vectors.fill()
-    store.vectors.tell()
-    changes = {name: counts[name] for name in ("added", "changed", "removed")}
-    return sizes(store.db)._asdict() | changes | {"embedded": store.vectors.embedded - before}
+    text: str
+    root: str
+    folder: str
+    pages: int
+    passages: int
+    links: int
+    problems: int
+    caught_up: int
+    types: dict[str, int]
+    model: str | None
+    unembedded: int
+    waiting: int  # passages that the transformer has yet to see
+    driver: str
+    vector_search: str
+    watching: bool
+    last_change: str
+    pending: int
+    context: dict[str, int]
+    clients: dict[str, str] | str
+    hooks: dict[str, str]
+    other_wikis: dict[str, str]
+    remote: str
+    language_model: str
 
 
-def status(store: Store, *, layer: Layer | None = None, query: str | None = None, session: str | None = None) -> Reply:
+def status(store: Store, *, layer: Layer | None = None, query: str | None = None, session: str | None = None) -> Status:
     """Show the wiki's size, what is connected, and what is wrong with its set-up. Call it when something seems off.
 
     Args:
@@ -42,29 +55,39 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
     """
     counts = store.catch_up(thorough=True)
     if layer:
-        return {"text": context(store, query, session=session, max_tokens=100_000, layers=layer)["context_xml"]}
+        return {"text": context(store, query, session=session, max_tokens=WHOLE_CONTEXT, layers=layer)["context_xml"]}
     store.embed()
-    db, vectors = store.db, store.vectors
-    try:
-        last = [f"{v['time']} {v['actor']}: {v['reason']}" for v in store.history.versions(None, 1)]
-    except GitError as error:
-        last = [f"not kept: {error}"]
+    db, vectors, size = store.db, store.vectors, sizes(store.db)
+    why_no_vectors = db.knn_problem or vectors.problem
     return {
         "root": str(store.settings.root),
         "folder": str(store.folder),
-        **sizes(store.db)._asdict(),
-        "caught_up": counts.total(),
-        "types": type_counts(db, limit=20),
-        "model": db.get("model") if not vectors.problem else f"none in use: {vectors.problem}",
+        "pages": size.pages,
+        "passages": size.passages,
+        "links": size.links,
+        "problems": size.problems,
+        "caught_up": counts["added"] + counts["changed"] + counts["removed"],
+        "types": type_counts(db, limit=SHOWN_TYPES),
+        "model": f"none in use: {vectors.problem}" if vectors.problem else db.get("model"),
         "unembedded": vectors.missing(),
+        "waiting": vectors.transformer.waiting(),
         "driver": f"{sqlite3.__name__.partition('.')[0]} (SQLite {sqlite3.sqlite_version})",
-        "vector_search": f"off: {reason}" if (reason := db.knn_problem or vectors.problem) else "sqlite-vec",
+        "vector_search": f"off: {why_no_vectors}" if why_no_vectors else "sqlite-vec",
         "watching": bool(store.watcher and store.watcher.is_running),
-        "last_change": next(iter(last), "none"),
+        "last_change": _last_change(store),
         "pending": count(db, where.in_state("pending")),
-        "context": context(store, max_tokens=100_000)["layers"],
+        "context": context(store, max_tokens=WHOLE_CONTEXT)["layers"],
         "clients": connections(store.settings.root) or "none; `nexus-wiki setup CLIENT` connects one",
         "other_wikis": {name: str(root) for name, root in store.wikis.roots.items()},
-        "remote": re.sub(r"//[^/@]+@", "//", remembered_remote(store)),
-        "language_model": store.settings.llm_url and store.settings.llm_model,
+        "remote": without_password(remembered_remote(store)),
+        "language_model": llm.model_name(store.settings) if llm.is_configured(store.settings) else "",
+        **surroundings(store),
     }
+
+
+def _last_change(store: Store) -> str:
+    try:
+        commits = store.history.commits("-n1")
+    except GitError as error:
+        return f"not kept: {error}"
+    return next((f"{commit.time} {commit.author}: {commit.reason}" for commit in commits), "none")

@@ -1,13 +1,16 @@
 """What the wiki holds: lists of pages, exact matches, and the index's counts."""
 
 import re
+import unicodedata
 
 from .table import page_table, table
-from .text import Fields, Lines, Renderer, counted, cyan, dim, marked
+from .text import Fields, Lines, Renderer, counted, cyan, dim, marked, outline
+
+_NOTES = ("waiting", "left_out", "advice")  # the fields that are printed as sentences
 
 
 def _matches(reply: Fields, request: Fields) -> Lines:
-    pattern = re.compile(re.escape(request["pattern"]), re.IGNORECASE)
+    pattern = re.compile(re.escape(unicodedata.normalize("NFC", request["pattern"])), re.IGNORECASE)
     for match in reply["matches"]:
         text = pattern.sub(lambda found: marked(found[0]), match["text"])
         yield f"{cyan(match['path'])}:{match['line']}: {text}"
@@ -35,11 +38,30 @@ def _page_line(page: Fields) -> str:
 
 
 def _indexed(reply: Fields, request: Fields) -> Lines:
-    totals = ", ".join(f"{reply[name]:,} {name}" for name in ("pages", "passages", "links"))
+    totals = ", ".join(counted(reply[f"{noun}s"], noun) for noun in ("page", "passage", "link"))
     changes = ", ".join(f"{reply[name]:,} {name}" for name in ("added", "changed", "removed") if reply[name])
     yield f"{totals} ({changes or 'nothing changed'})."
     if reply["problems"]:
         yield f"{reply['problems']:,} could not be read in full; `nexus-wiki lint` says why."
+    yield from _notes(reply)
 
 
-RENDERERS: dict[str, Renderer] = {"search": _matches, "list": _pages, "index": _indexed}
+def _status(reply: Fields, request: Fields) -> Lines:
+    yield from outline({name: value for name, value in reply.items() if name not in _NOTES}, request)
+    yield from _notes(reply)
+
+
+def _notes(reply: Fields) -> Lines:
+    if reply.get("waiting"):
+        yield (
+            f"The transformer has yet to see {counted(reply['waiting'], 'passage')}. "
+            "A running server catches up by itself; `nexus-wiki index --wait` does it now."
+        )
+    for group in reply.get("left_out", []):
+        unnamed = group["count"] - len(group["paths"])
+        more = f" and {unnamed:,} more" if unnamed else ""
+        yield f"Left out, because {group['reason']}: {', '.join(map(cyan, group['paths']))}{more}"
+    yield from reply.get("advice", [])
+
+
+RENDERERS: dict[str, Renderer] = {"search": _matches, "list": _pages, "index": _indexed, "status": _status}

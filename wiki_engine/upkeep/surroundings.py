@@ -1,0 +1,128 @@
+"""How the wiki sits among the user's files: what it leaves out, and what the user should change."""
+
+import os
+import re
+from typing import NotRequired
+
+from ..index import overview, where
+from ..index.location import shared_by
+from ..index.records import count
+from ..index.scan import list_files
+from ..pages import caller
+from ..pages.kinds import KINDS
+from ..pages.properties import as_time
+from ..pages.replies import TypedDict
+from ..pages.roots import checkout_around
+from ..pages.selection import Reason, Selection
+from ..pages.settings import current_lists
+from ..store.git import GitError, run_git
+from ..store.private import FOLDERS
+from ..store.store import Store
+
+SHOWN_PATHS = 10  # for each reason
+COMMON_SHARE = 0.1  # a property is suggested if this share of the pages has it in place of ours
+SAMPLED_VALUES = 50
+GIT_SECONDS = 5
+
+_TITLE_KEY = re.compile(r"(?:(?:display|full|page|note)[ _-]?)?(?:name|title)|headline")
+_DATE_KEY = re.compile(
+    r"(?:(?:last|date)[ _-]?)?(?:updated?|modified|edited|created|creation|added|ingested|clipped|published|timestamp)"
+    r"(?:[ _-]?(?:at|on|date|time))?"
+)
+
+
+class LeftOut(TypedDict):
+    """The files, and whole folders, that are left out for one reason. `paths` holds the first few."""
+
+    reason: str
+    count: int
+    paths: list[str]
+
+
+class Surroundings(TypedDict):
+    left_out: NotRequired[list[LeftOut]]
+    advice: NotRequired[list[str]]
+
+
+def surroundings(store: Store) -> Surroundings:
+    found: Surroundings = {}
+    if not caller.current.get().sees_other_wikis:  # a guest is not told even the names of the host's private files
+        return found
+    if left_out := _left_out(store):
+        found["left_out"] = left_out
+    if advice := [text for advise in (_on_title_keys, _on_date_keys, _on_git, _on_sharing) if (text := advise(store))]:
+        found["advice"] = advice
+    return found
+
+
+def _left_out(store: Store) -> list[LeftOut]:
+    grouped: dict[Reason, list[str]] = {}
+    for path, reason in list_files(Selection(store.settings.root, store.folder)).left_out.items():
+        grouped.setdefault(reason, []).append(path)
+    groups: list[LeftOut] = []
+    for reason in filter(grouped.get, Reason):
+        # Folders and notes first: those are what someone might miss.
+        paths = sorted(grouped[reason], key=lambda path: (not path.endswith(("/", ".md")), path.count("/"), path))
+        groups.append({"reason": reason.value, "count": len(paths), "paths": paths[:SHOWN_PATHS]})
+    return groups
+
+
+def _on_title_keys(store: Store) -> str:
+    if not (names := _unused_keys(store, "title", _TITLE_KEY)):
+        return ""
+    return f"To take pages' titles from their own properties, add {_setting('title_keys', names)}."
+
+
+def _on_date_keys(store: Store) -> str:
+    names = [name for name in _unused_keys(store, "date", _DATE_KEY) if _holds_dates(store, name)]
+    return f"To date pages by their own properties, add {_setting('date_keys', names)}." if names else ""
+
+
+def _unused_keys(store: Store, ours: str, likely: re.Pattern[str]) -> list[str]:
+    """The properties that an adopted vault seems to use in place of ours, unless its settings already name some."""
+    if not store.settings.is_adopted or current_lists(store.settings.root)[f"{ours}_keys"]:
+        return []
+    notes = where.MARKDOWN & ~where.of_type(*KINDS, "session")
+    fewest = COMMON_SHARE * count(store.db, notes)
+    names = overview.property_names(store.db, notes & ~where.has_property(ours))
+    return [name for name, pages in names.items() if pages >= fewest and name != "created" and likely.fullmatch(name)]
+
+
+def _holds_dates(store: Store, name: str) -> bool:
+    values = overview.property_sample(store.db, name, SAMPLED_VALUES)
+    return sum(as_time(value) is not None for value in values) > len(values) / 2
+
+
+def _setting(name: str, values: list[str]) -> str:
+    quoted = ", ".join(f'"{value}"' for value in values)
+    return f"`{name} = [{quoted}]` to .nexus/config.toml"
+
+
+def _on_git(store: Store) -> str:
+    """Whether `git add -A` in the surrounding repository would take, or has taken, what is private."""
+    if not checkout_around(store.folder):
+        return ""
+    command = ["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *FOLDERS]
+    try:
+        seen = os.fsdecode(run_git(store.folder, *command, timeout=GIT_SECONDS)).split("\0")
+    except GitError:
+        return ""  # without a working git, nothing is committed either
+    if not set(seen).intersection(overview.private_pages(store.db)):
+        return ""
+    steps = "run" if store.settings.private_from_git else "add `private_from_git = true` to .nexus/config.toml, run"
+    return (
+        f"The git repository around this wiki sees transcripts or facts about you. To keep them out, {steps} "
+        f"`nexus-wiki index`, and then in {store.folder} run "
+        f"`git ls-files -ciz --exclude-standard {' '.join(FOLDERS)} | git update-index -z --force-remove --stdin`. "
+        "The pages stay on this disk, but leave other clones that pull; earlier commits still hold them."
+    )
+
+
+def _on_sharing(store: Store) -> str:
+    if not (sharer := shared_by(store.settings.home)):
+        return ""
+    return (
+        f"This folder is shared through {sharer}, so the index is kept at {store.db.file}. History cannot be shared "
+        "that way: use nexus-wiki here from one machine only, or keep .nexus from being shared and let "
+        "`nexus-wiki sync` carry the pages."
+    )
