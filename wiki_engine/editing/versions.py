@@ -10,7 +10,6 @@ from ..store.journal import safe_file
 from ..store.store import Store
 from ..store.timeline import SHORT_ID, Commit, FileChange, PageVersion, changes_of
 from .history import Changed, described, exact_versions, find_page
-from .history import history as history
 
 UNDO = "Undo: "  # begins the reason of a commit that takes another back
 

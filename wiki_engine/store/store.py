@@ -147,10 +147,7 @@ class Store:
 
     def embed(self) -> None:
         """Give new passages their vectors. A slow embedder gets a second; a watcher's thread does the rest."""
-        if not self.watcher:
-            self.vectors.fill(seconds=1)
-        elif hasattr(self.vectors.embedder(wait=0), "table"):
-            self.vectors.fill()
+        self.vectors.catch_up(is_watched=bool(self.watcher))
 
     # Changing
 
@@ -183,6 +180,8 @@ class Store:
                 self.commit_everything()  # so that the history has the attachments as they were just before
             self._apply(change, files)
             self._index_and_commit(change, files.keys(), scans_the_rest=bool(only))
+        with _already_saved():
+            self.vectors.transformer.fill_facts(files.keys())
         pack_if_due(self.history)
 
     def _apply(self, change: Change, files: dict[str, bytes | None]) -> None:

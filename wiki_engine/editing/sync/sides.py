@@ -40,7 +40,8 @@ def read_side(repository: Repository, tip: str | None, since: str | None, base: 
     if not (tip and since):
         return side
     commits = read_commits(repository, "--no-merges", "--topo-order", "--reverse", revisions=[tip, f"^{since}"])
-    origins: dict[str, str | None] = {}  # by each later path; None for a new file
+    origins: dict[str, str | None] = {}  # by each later path; None for a new file under a vacated name
+    vacated = set()
     for commit, raw in zip(commits, read_changes(repository, commits), strict=True):
         changes = with_moves(repository, raw)
         manner = _manner(commit, changes, base)
@@ -49,7 +50,8 @@ def read_side(repository: Repository, tip: str | None, since: str | None, base: 
             origin = origins.get(was_at, was_at)
             if change.moved_from:
                 origins[change.path] = origin
-            elif not change.old and origin not in side.deletions:
+                vacated.add(change.moved_from)
+            elif not change.old and change.path in vacated:
                 origins[change.path] = None
             elif origin and change.new:
                 side.edits[origin] = manner

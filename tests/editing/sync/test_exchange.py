@@ -1,5 +1,3 @@
-import random
-import subprocess
 import time
 
 import pytest
@@ -9,53 +7,8 @@ from wiki_engine.api import background
 from wiki_engine.pages.caller import Caller, acting_as
 from wiki_engine.pages.errors import InvalidError, WikiError
 
-from ..helpers import configure, paths, run, tree
-
-
-def git(place, *arguments, feed=None):
-    command = ["git", "-C", place, "-c", "user.name=T", "-c", "user.email=t@example.com", *arguments]
-    return subprocess.run(command, input=feed, check=True, capture_output=True, text=True).stdout.strip()
-
-
-def pages(wiki):
-    return wiki._store.folder
-
-
-def sync(*wikis):
-    return [wiki.sync() for wiki in wikis]
-
-
-@pytest.fixture
-def remote(tmp_path):
-    git(tmp_path, "init", "--bare", "--initial-branch=main", "remote.git")
-    return tmp_path / "remote.git"
-
-
-@pytest.fixture
-def join(tmp_path, remote):
-    opened = []
-
-    def machine(name):
-        opened.append(wiki := Wiki.init(tmp_path / name))
-        wiki.sync(str(remote))
-        return wiki
-
-    yield machine
-    for wiki in opened:
-        wiki.close()
-
-
-@pytest.fixture
-def pair(join):
-    one = join("one")
-    one.write("plan.md", "---\nowner: ada\ntags: [a]\n---\n# Plan\n\nfirst\n\nsecond\n")
-    one.sync()
-    return one, join("two")
-
-
-def edit(wiki, old, new, path="plan.md"):
-    file = pages(wiki) / path
-    file.write_text(file.read_text().replace(old, new))
+from ...helpers import configure, paths, run, tree
+from .machines import edit, git, pages, sync
 
 
 def test_a_new_machine_joins_with_init_and_sync(pair, remote, tmp_path):
@@ -222,36 +175,3 @@ def test_a_long_lived_process_syncs_on_a_timer(pair, home, monkeypatch):
         while not (pages(two) / "news.md").exists() and time.monotonic() < deadline:
             time.sleep(0.05)
         assert served.read("news")
-
-
-@pytest.mark.parametrize("seed", [1])
-def test_three_wikis_with_random_offline_edits_converge_and_keep_every_line(join, seed):
-    chance, wikis, written = random.Random(seed), [join(name) for name in "abc"], []
-    for step in range(60):
-        wiki, token = chance.choice(wikis), f"token{step}x"
-        action = chance.choice(["sync", "sync", "append", "insert", "insert", "extend", "log", "fact", "move"])
-        notes = sorted(pages(wiki).glob("notes/*.md"))
-        if action == "sync":
-            wiki.sync()
-            continue
-        if action == "move" and notes:
-            wiki.move(f"notes/{chance.choice(notes).name}", f"notes/moved-{step}")
-            continue
-        if action in ("insert", "extend") and notes:
-            lines = (file := chance.choice(notes)).read_text().splitlines()
-            at = chance.choice([at for at, line in enumerate(lines) if "token" in line])
-            lines[at] += f"\n- {token}" if action == "insert" else f" {token}"
-            file.write_text("\n".join(lines) + chance.choice(["\n", ""]))
-        elif action == "log":
-            wiki.log(token)
-        elif action == "fact":
-            wiki.remember(f"The release is {token}.", subject="release", attribute="name")
-        else:
-            wiki.write(f"notes/{chance.randrange(2)}", f"- {token}", mode="append")
-        written.append(token)
-    sync(*wikis, *wikis)
-    trees = [tree(pages(wiki)) for wiki in wikis]
-    assert trees[0] == trees[1] == trees[2]
-    everything = b"".join(trees[0].values()).decode()
-    assert [token for token in written if token not in everything] == []
-    assert "<<<<<<<" not in everything

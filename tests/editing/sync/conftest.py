@@ -1,0 +1,45 @@
+import pytest
+
+from wiki_engine import Wiki
+
+from .machines import git
+
+
+@pytest.fixture(autouse=True)
+def _no_model(home, monkeypatch):
+    monkeypatch.setenv("NEXUS_WIKI_MODEL", "none")
+
+
+@pytest.fixture
+def remote(tmp_path):
+    git(tmp_path, "init", "--bare", "--initial-branch=main", "remote.git")
+    return tmp_path / "remote.git"
+
+
+@pytest.fixture
+def join(tmp_path, remote):
+    opened = []
+
+    def machine(name):
+        opened.append(wiki := Wiki.init(tmp_path / name))
+        wiki.sync(str(remote))
+        return wiki
+
+    yield machine
+    for wiki in opened:
+        wiki.close()
+
+
+@pytest.fixture
+def pair(join):
+    one = join("one")
+    one.write("plan.md", "---\nowner: ada\ntags: [a]\n---\n# Plan\n\nfirst\n\nsecond\n")
+    one.sync()
+    return one, join("two")
+
+
+@pytest.fixture
+def clone(pair, remote, tmp_path):
+    """Someone who uses plain git on the remote."""
+    git(tmp_path, "clone", remote, "clone")
+    return tmp_path / "clone"
