@@ -1,8 +1,14 @@
 import json
 import os
+import re
 import subprocess
 
+import click
 import pytest
+from click.testing import CliRunner
+
+from wiki_engine.surfaces.cli import cli
+from wiki_engine.surfaces.render.table import as_csv, table
 
 from ..helpers import COMMAND, configure, paths, run
 
@@ -69,3 +75,94 @@ def test_call_answers_each_line_as_it_comes(wiki, root):
             process.stdin.flush()
             assert json.loads(process.stdout.readline())["status"] == status
     assert process.returncode == 0
+
+
+@pytest.fixture
+def command(wiki, root, monkeypatch):
+    """Run the command in this process, from the project's folder."""
+    monkeypatch.chdir(root)
+    return lambda *arguments: CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_words_need_no_quotes_and_may_start_with_a_dash(command, wiki):
+    assert command("write", "a", "- never push --force on Fridays", "--set", "n=-1").exit_code == 0
+    assert command("write", "a", "--mode", "append", "-5 degrees").exit_code == 0
+    assert wiki.read("a")["content"].endswith("- never push --force on Fridays\n-5 degrees\n")
+    assert command("recall", "push", "on", "Fridays", "-n1", "--paths").stdout == "a.md\n"
+    assert command("search", "--force", "--paths").stdout == "a.md\n"
+    for slip in (["search", "--jsn"], ["recall", "push", "--bogus"], ["recall", "push", "--limit"]):
+        assert command(*slip).exit_code == 2
+
+
+def test_a_pipe_gets_only_paths(command, put, folder):
+    for name in "abc":
+        put(f"ops/{name}.md", "Backups [[nowhere]]")
+    listed = command("list", "--folder", "ops", "--order", "path", "--limit", "2", "--paths")
+    assert listed.stdout == "ops/a.md\nops/b.md\n" and "2 of 3" in listed.stderr
+    assert command("lint", "ops/c", "--full-paths").stdout == f"{folder / 'ops/c.md'}\n"
+    assert command("search", "zeppelin", "--paths").stdout == ""
+
+
+def test_a_page_is_named_by_its_path_on_disk(command, put, folder, monkeypatch):
+    put("a.md", "top")
+    put("ops/a.md", "## Care\nbelow\n## More\n")
+    put("ops/b.md", "beside")
+    for name in (".nexus/wiki/ops/a.md", f"{folder}/ops/a.md:2", "./.nexus/wiki/ops/a.md#Care"):
+        assert command("read", name).stdout.startswith("## Care\nbelow")
+    monkeypatch.chdir(folder / "ops")
+    assert [command("read", name).stdout[:3] for name in ("a.md", "./a.md", "../a.md")] == ["top", "## ", "top"]
+    assert command("move", "b.md", "./old/").exit_code == 0 and (folder / "ops/old/b.md").exists()
+
+
+def test_links_shows_the_line_of_each_backlink(command, put):
+    put("kiln.md", "Hot")
+    put("glaze.md", "# Glaze\n\nFire it in the [[kiln]] twice.\n")
+    assert "← glaze.md:3  link\n    Fire it in the [[kiln]] twice." in command("links", "kiln").stdout
+
+
+def test_lint_starts_with_counts_by_kind(command, put):
+    put("a.md", "[[x]] [[y]]")
+    assert command("lint", "--ignore", "stale-list").stdout.split()[:4] == ["2", "broken-link", "1", "orphan"]
+
+
+def test_help_fits_a_screen_and_names_every_command(command):
+    shown = command("--help").stdout
+    assert len(shown.splitlines()) <= 24 and max(map(len, shown.splitlines())) <= 80
+    assert set(cli.list_commands(None)) <= set(shown.replace(",", " ").split())
+
+
+@pytest.fixture
+def editor(tmp_path, monkeypatch):
+    """Stands in for vim: it notes its arguments, and adds a line to the file."""
+    script = tmp_path / "vim"
+    script.write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/opened\nfor last; do :; done\necho typed >> "$last"\n')
+    script.chmod(0o755)
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", str(script))
+    return tmp_path / "opened"
+
+
+@pytest.mark.parametrize(("name", "line"), [(["Oven#Care"], 6), (["kiln.md:4"], 4), (["vacuum", "the", "shelves"], 8)])
+def test_edit_opens_a_page_or_the_best_hit(command, editor, wiki, put, name, line):
+    file = put("tools/kiln.md", "---\naliases: [Oven]\n---\nHot\n\n## Care\n\nVacuum the shelves.\n")
+    assert command("edit", *name).exit_code == 0
+    assert editor.read_text() == f"+{line} {file}\n"
+    assert wiki.history("tools/kiln")["versions"][0]["actor"] == "person" and file.read_text().endswith("typed\n")
+
+
+def test_edit_starts_a_page_from_its_template(command, editor, put, folder, monkeypatch):
+    put(".obsidian/templates.json", '{"folder": "Templates"}')
+    put("Templates/Book Template.md", "---\nread: {{date:YYYY}}\n---\n# {{title}}\n")
+    command("edit", "Books/Dune")
+    command("edit", "ideas/ferry")
+    assert re.fullmatch(r"---\nread: \d{4}\n---\n# Dune\ntyped\n", (folder / "Books/Dune.md").read_text())
+    assert (folder / "ideas/ferry.md").read_text() == "# ferry\n\ntyped\n"
+    assert command("edit", "zeppelins", "of", "Patagonia").exit_code == 3
+    monkeypatch.setenv("EDITOR", "true")
+    assert "Nothing was saved" in command("edit", "ideas/none").stderr and not (folder / "ideas/none.md").exists()
+
+
+def test_text_stays_text_in_csv_and_columns_line_up():
+    rows = [{"zip": "01234", "n": -3, "note": '=1+1, "so"', "tags": ["a", "b"]}, {"zip": "東京", "n": 10}]
+    assert as_csv(rows).splitlines()[1:] == ['"01234",-3,"\'=1+1, ""so""","a, b"', '"東京",10,"",""']
+    assert [click.unstyle(line)[:9] for line in table(rows)] == ["zip     n", "01234  -3", "東京   10"]

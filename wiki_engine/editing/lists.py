@@ -52,6 +52,8 @@ def existing(store: Store) -> list[str]:
 
 
 def refresh(store: Store, change: Change, path: str) -> None:
+    if change.why_left_out(path):
+        return
     page = change.get(path)
     if page is None or page.is_utf8:
         project = posixpath.basename(posixpath.dirname(path))

@@ -17,7 +17,6 @@ from ..store.change import Change
 from ..store.journal import safe_file
 from ..store.masked import masked
 from ..store.store import Store
-from .reading import read as read
 from .reading import standing_of as standing_of
 
 Mode = Literal["create", "replace", "append", "section", "patch"]
@@ -39,6 +38,7 @@ class Twin(TypedDict):
 class WriteReply(Reply):
     path: str
     hash: str
+    version: str | None
     broken_links: NotRequired[list[BrokenLink]]
     twins: NotRequired[list[Twin]]
 
@@ -50,6 +50,7 @@ class LogReply(Reply):
 class DeleteReply(Reply):
     path: str
     stranded: list[str]
+    version: str | None
 
 
 def write(
@@ -101,7 +102,9 @@ def write(
     page = change.page(path)  # as the policy left it
     if old is None or expect or (mode == "replace" and content is not None):
         store.seen.saw_whole(page)
-    return _written(store, old, page)
+    reply = WriteReply(path=path, hash=page.hash, version=change.version)
+    _advise(store, old, page, reply)
+    return reply
 
 
 def _place_to_write(store: Store, name: str, mode: Mode, must_exist: bool) -> Place:
@@ -125,16 +128,15 @@ def _place_to_write(store: Store, name: str, mode: Mode, must_exist: bool) -> Pl
     return place
 
 
-def _written(store: Store, old: Page | None, page: Page) -> WriteReply:
-    """The reply, with what the writer should see to while the page is still in mind."""
-    reply = WriteReply(path=page.path, hash=page.hash)
+def _advise(store: Store, old: Page | None, page: Page, reply: WriteReply) -> None:
+    """Add what the writer should see to while the page is still in mind."""
     if page.header.problem:
         caller.notify("Saved, but line {}: {}.".format(*page.header.problem))
     try:
         broken = _new_broken_links(store, old, page)
         twins = [] if old else _twins(store, page)
     except (sqlite3.Error, OSError):
-        return reply  # the page is saved, and lint will find the same
+        return  # the page is saved, and lint will find the same
     if broken:
         reply["broken_links"] = broken
     if twins:
@@ -143,7 +145,6 @@ def _written(store: Store, old: Page | None, page: Page) -> WriteReply:
             f"{twins[0]['path']} may be about the same thing. If so, `move` this page to it with `merge`, "
             "which keeps the text of both."
         )
-    return reply
 
 
 def _new_broken_links(store: Store, old: Page | None, page: Page) -> list[BrokenLink]:
@@ -181,10 +182,6 @@ def _mask_patched_lines(store: Store, page: Page, new: str, find: str, content: 
 def creates_a_page(fields: dict[str, Any]) -> bool:
     """Whether a request to `write` can only mean a new page."""
     return fields.get("mode", "create") == "create" and fields.get("content") is not None
-
-
-def check_version(store: Store, path: str, page: Page | None, expect: str | None, is_blind: bool) -> None:
-    store.seen.check(page, expect, is_blind)
 
 
 def _edited(page: Page, content: str | None, mode: Mode, section: str | None, find: str | None) -> str:
@@ -243,4 +240,4 @@ def delete(store: Store, path: str, *, expect: str | None = None, reason: str | 
         store.seen.check(change.page(path), expect, is_blind=True)
         stranded = sorted({link.source for link in links_to(store.db, path)})
         change.delete(path)
-    return {"path": path, "stranded": stranded}
+    return {"path": path, "stranded": stranded, "version": change.version}

@@ -101,7 +101,9 @@ def proposals(store: Store, paths: list[str]) -> list[Proposal]:
 def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
     """Each pair worth weighing."""
     store.embed()
-    finder = _Finder(store.db)
+    # While vectors are still to come, a finder would soon be out of date.
+    is_embedded = bool(store.db.get("width")) and not store.vectors.missing()
+    finder = store.db.memo("finder", lambda: _Finder(store.db)) if is_embedded else _Finder(store.db)
     for done, path in enumerate(paths, 1):
         if len(paths) > MANY_PAGES:
             caller.progress("Discovering edges", done, len(paths))

@@ -16,7 +16,6 @@ from ..store.store import Store
 from .astray import LinkChecker
 from .discovery import proposals
 from .network import IMPLIED, EdgeState, edge_state, network, status_of
-from .report import graph_report as graph_report
 
 Relation = Literal["link", "depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
 Offset = Annotated[int, Between(0, 10**9)]

@@ -1,4 +1,4 @@
-"""The nexus-wiki command. Each operation is a command; those that start a process are written here."""
+"""The nexus-wiki command. Each operation is a command, made from its declaration."""
 
 import gc
 import io
@@ -14,18 +14,21 @@ from ..api.wiki import OPERATIONS, failure
 from ..pages import caller
 from ..pages.errors import WikiError
 from ..store.layout import lay_out
-from ..store.store import Reply
 from . import options, processes
-from .json_lines import as_json
-from .render import harmless, render, warnings
+from .editor import edit
+from .on_disk import with_wiki_names
+from .printing import chosen_form, form_options, show, show_failure
+from .render import harmless
 from .running import named_root, quiet_settings, run_action
 from .web.command import serve
+from .words import TextCommand
 
 EXIT_CODES = {"invalid": 2, "not_found": 3, "conflict": 4, "too_large": 5}
+OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports and indexing make many objects, and few cycles
 GROUPS = {
     "Start": "init setup status",
     "Find": "recall search read list similar ground",
-    "Pages": "write log move delete ingest export-skill",
+    "Pages": "edit write log move delete ingest export-skill",
     "Facts": "remember observe update confirm pin feedback forget purge",
     "Review": "review promote reject settle lineage provenance",
     "Graph": "links route graph discover relate",
@@ -56,10 +59,7 @@ class Commands(click.Group):
             raise
         except (WikiError, OSError) as error:
             reply = failure(error if isinstance(error, WikiError) else WikiError(f"{error}."))
-            if ctx.meta.get("json"):
-                _print_json(reply)
-            else:
-                click.echo(click.style("Error: ", fg="red") + harmless(reply["error"]), err=True)
+            show_failure(reply)
             ctx.exit(EXIT_CODES.get(reply["code"], 1))
 
 
@@ -70,64 +70,45 @@ def cli(root: str | None) -> None:
     """Long-term memory for AI agents that a person can read, edit and trust."""
 
 
-def _print_json(reply: Reply) -> None:
-    click.echo(as_json(reply))
-
-
-def _show(action: str, reply: Reply, request: Reply) -> None:
-    if click.get_current_context().meta.get("json"):
-        return _print_json({"status": "ok"} | reply)
-    notices = reply.pop("notices", [])
-    if action == "read":
-        notices += [f"This page is {warning}." for warning in warnings(reply)]
-        click.echo(harmless(reply["content"]) if sys.stdout.isatty() else reply["content"].encode(), nl=False)
-    else:
-        click.echo(render(action, reply, request))
-    for notice in notices:
-        click.echo(click.style("Note: ", fg="yellow") + harmless(notice), err=True)
-
-
-def _remember_json(context: click.Context, _: click.Parameter, value: bool) -> None:
-    context.meta["json"] = value
-
-
-def _json_option() -> click.Option:
-    described = "Print the reply as JSON."
-    return click.Option(["--json"], is_flag=True, expose_value=False, callback=_remember_json, help=described)
-
-
 def _command(action: str) -> click.Command:
     operation = OPERATIONS[action]
 
     def run(**parsed: Any) -> None:
         fields, has_json = options.collect(operation.fields, parsed)
+        fields = with_wiki_names(fields)
         if action == "purge" and not fields.get("confirm") and sys.stdin.isatty():
             fields["confirm"] = click.confirm(f"Erase {fields['path']} and all its history for good?", abort=True)
         reply = run_action(named_root(), action, operation.validate(fields) if has_json else fields)
-        _show(action, reply, fields)
+        show(action, reply, fields)
         if reply.get("failed") or reply.get("errors"):
             sys.exit(1)
 
     arguments = [f"{field.name.upper()}: {field.description}" for field in operation.fields if field.is_positional]
     described = operation.description + ("\n\n\b\n" + "\n".join(arguments) if arguments else "")
-    parameters = [*map(options.parameter, operation.fields), _json_option()]
-    return click.Command(action.replace("_", "-"), callback=run, params=parameters, help=described)
+    parameters = [*options.parameters(operation.fields), *form_options(action)]
+    return TextCommand(action.replace("_", "-"), callback=run, params=parameters, help=described)
 
 
-@cli.command(params=[_json_option()])
+@cli.command(params=form_options("init"))
 @click.option("--here", is_flag=True, help="Adopt the markdown files in this folder, such as an Obsidian vault.")
 def init(here: bool) -> None:
     """Make a wiki in this folder, or in --root. No existing file is changed."""
+    from ..sources.memory_files import import_hint
+
     root = Path(named_root() or os.environ.get("NEXUS_WIKI_ROOT") or ".").expanduser().resolve()
     is_new = lay_out(root, here)
     reply = run_action(root, "index", {})
     reply = {"root": str(root), "folder": str(quiet_settings(root).folder)} | reply
-    if not click.get_current_context().meta["json"]:
-        click.echo(f"{'Made a' if is_new else 'There is already a'} wiki; its pages are in {reply['folder']}")
-    _show("index", reply, {})
+    if chosen_form():
+        show("index", reply, {})
+        return
+    click.echo(f"{'Made a' if is_new else 'There is already a'} wiki; its pages are in {reply['folder']}")
+    show("index", reply, {})
+    if hint := import_hint(root):
+        click.echo(harmless(hint))
 
 
-for _each in (*processes.COMMANDS, serve):
+for _each in (*processes.COMMANDS, serve, edit):
     cli.add_command(_each)
 
 
@@ -139,7 +120,7 @@ def main() -> None:
     handler = logging.StreamHandler()
     caller.log.addHandler(handler)
     caller.log.propagate = False
-    gc.set_threshold(50_000)  # imports and indexing make many objects, and few cycles
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         cli(prog_name="nexus-wiki")
     finally:

@@ -9,16 +9,21 @@ import click
 
 from ..api.registry import REQUIRED, Field
 from ..pages import limits
-from ..pages.errors import InvalidError
+from ..pages.errors import InvalidError, WikiError
 from ..pages.frontmatter import read_header
+from ..pages.paths import is_page
+from ..pages.settings import find_root, load_settings
 
 _FROM_STDIN = ("content", "text", "answer", "summary")
 _SHORT = {"limit": ["-n"], "tags": ["--tag"], "properties": ["--set"]}
+_WORDS = ("query", "pattern", "text", "topic")  # as a command's only argument, these need no quotes
+_COMPLETIONS = 200
 
 
 def _core(hint: Any) -> Any:
-    """The first of a field's forms."""
-    return get_args(hint)[0] if get_origin(hint) in (Union, UnionType) else hint
+    """The form in which the command line gives a field: a list of texts if it takes one, else its first."""
+    forms = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    return list[str] if get_origin(forms[0]) is dict and list[str] in forms else forms[0]
 
 
 def _click_type(hint: Any) -> Any:
@@ -30,37 +35,57 @@ def _click_type(hint: Any) -> Any:
     return hint if hint in (int, float) else str
 
 
-def _complete_page(context: click.Context, _: Any, start: str) -> list[str]:
-    from ..index.scan import scan
-    from ..pages.errors import WikiError
-    from ..pages.settings import find_root, load_settings
+def complete_page(context: click.Context, _: Any, start: str) -> list[str]:
+    from ..index.scan import list_files
+    from ..pages.selection import Selection
 
     try:
-        files = scan(load_settings(find_root(context.find_root().params.get("root"))).folder)
+        settings = load_settings(find_root(context.find_root().params.get("root")))
+        files = list_files(Selection(settings.root, settings.folder)).files
     except WikiError:
         return []
-    return sorted(path for path, signature in files.items() if signature and path.startswith(start))[:200]
+    return sorted(path for path in files if is_page(path) and path.startswith(start))[:_COMPLETIONS]
 
 
-def parameter(field: Field) -> click.Parameter:
+def parameters(fields: list[Field]) -> list[click.Parameter]:
+    is_alone = sum(field.is_positional for field in fields) == 1
+    return [_argument(field, is_alone) if field.is_positional else _option(field) for field in fields]
+
+
+def _completion(field: Field) -> Any:
+    return complete_page if field.name in ("path", "to") else None
+
+
+def _argument(field: Field, is_alone: bool) -> click.Argument:
+    return click.Argument(
+        [field.name],
+        type=_click_type(_core(field.type)),
+        required=field.default is REQUIRED and field.name not in _FROM_STDIN,
+        nargs=-1 if is_alone and field.name in _WORDS else 1,
+        shell_complete=_completion(field),
+    )
+
+
+def _option(field: Field) -> click.Option:
     hint, is_required = _core(field.type), field.default is REQUIRED
-    shared: dict[str, Any] = {"shell_complete": _complete_page} if field.name in ("path", "to") else {}
-    if field.is_positional:
-        is_required &= field.name not in _FROM_STDIN
-        return click.Argument([field.name], type=_click_type(hint), required=is_required, **shared)
-    flag = "--" + field.name.replace("_", "-")
-    names = [field.name, flag, *_SHORT.get(field.name, [])]
+    name, others = field.name.replace("_", "-"), _SHORT.get(field.name, [])
     if hint is bool:
-        names[1] += f"/--no-{flag[2:]}" if field.default is not False else ""
-        return click.Option(names, is_flag=True, default=None, help=field.description)
-    described = field.description + (f"  [default: {field.default}]" if field.default and not is_required else "")
-    if _takes_json(hint):
-        shared |= {"metavar": "JSON"}
-    elif get_origin(hint) in (list, dict):
-        shared |= {"multiple": True, "metavar": "KEY=VALUE" if get_origin(hint) is dict else "TEXT"}
-    elif get_origin(hint) is Annotated:
-        shared |= {"metavar": "NUMBER"}
-    return click.Option(names, type=_click_type(hint), required=is_required, help=described, **shared)
+        flag = f"--{name}" if field.default is False else f"--{name}/--no-{name}"
+        return click.Option([field.name, flag, *others], is_flag=True, default=None, help=field.description)
+    default = f"  [default: {field.default}]" if field.default and not is_required else ""
+    return click.Option(
+        [field.name, f"--{name}", *others],
+        type=_click_type(hint),
+        required=is_required,
+        multiple=get_origin(hint) in (list, dict) and not _takes_json(hint),
+        metavar=_metavar(hint),
+        help=field.description + default,
+        shell_complete=_completion(field),
+    )
+
+
+def _metavar(hint: Any) -> str | None:
+    return "JSON" if _takes_json(hint) else {dict: "KEY=VALUE", list: "TEXT", Annotated: "NUMBER"}.get(get_origin(hint))
 
 
 def _takes_json(hint: Any) -> bool:
@@ -71,12 +96,7 @@ def collect(fields: list[Field], parsed: dict[str, Any]) -> tuple[dict[str, Any]
     """The fields that were given, and whether any holds JSON, which click has not checked."""
     given, has_json = {}, False
     for field in fields:
-        value, hint = parsed[field.name], _core(field.type)
-        is_implied = value is None and field.is_positional and not parsed.get("properties") and not parsed.get("facts")
-        if (field.name in _FROM_STDIN or _takes_json(hint)) and (
-            value == "-" or (is_implied and not sys.stdin.isatty())
-        ):
-            value = _standard_input() or None
+        value, hint = _given(field, parsed), _core(field.type)
         if value is None and field.default is REQUIRED:
             raise click.UsageError(f"Missing argument '{field.name.upper()}'.")
         if value is None or value == ():
@@ -87,6 +107,19 @@ def collect(fields: list[Field], parsed: dict[str, Any]) -> tuple[dict[str, Any]
             value = dict(map(_pair, value)) if get_origin(hint) is dict else list(value)
         given[field.name] = value
     return given, has_json
+
+
+def _given(field: Field, parsed: dict[str, Any]) -> Any:
+    """A field's value as typed, or from standard input where it is `-` or was piped in."""
+    value = parsed[field.name]
+    if field.is_positional and isinstance(value, tuple):
+        value = " ".join(value) if value else None
+    if field.name not in _FROM_STDIN and not _takes_json(_core(field.type)):
+        return value
+    is_missing = value is None and field.is_positional and not parsed.get("properties") and not parsed.get("facts")
+    if value == "-" or (is_missing and not sys.stdin.isatty()):
+        return _standard_input() or None
+    return value
 
 
 def _standard_input() -> str:

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 
 from ...graph.twins import all_twins
+from ...index.files import all_files
+from ...pages.merge import conflict_original
+from ...pages.paths import is_page
 from ...pages.selection import Reason, original_of
 from .survey import Finding, Survey
 
@@ -19,3 +22,9 @@ def conflict_copies(survey: Survey) -> Iterator[Finding]:
         if reason is Reason.CONFLICT_COPY:
             message = f"is a sync program's copy of {original_of(path)}; carry over what it adds, then delete it"
             yield Finding("conflict-copy", path, 1, message)
+
+
+def attachments_in_conflict(survey: Survey) -> Iterator[Finding]:
+    for _, path in all_files(survey.store.db):
+        if not is_page(path) and (original := conflict_original(path)):
+            yield Finding("conflict-copy", path, 1, f"is the other side's version of {original}; keep one of the two")

@@ -61,8 +61,7 @@ class Survey:
     @cached_property
     def own(self) -> set[str]:
         """The pages that the wiki made, and that no person has edited since."""
-        log = self.store.history.versions(None, 10**6, only=("--author=^person <", "--min-parents=1"))
-        edited = {path for version in log for path in version["paths"]}
+        edited = self.store.history.edited_by_hand()
         return {page.path for page in self.pages.values() if "by" in page.props and not page.problem} - edited
 
     def texts(self, pages: Iterable[Record]) -> Iterator[Page]:

@@ -26,6 +26,7 @@ CHECKS = [
     Check(beliefs.staleness, {"stale": "warning", "stale-pattern": "warning", "old": "info"}),
     Check(beliefs.derived, {"stale-skill": "warning", "stale": "warning"}),
     Check(copies.conflict_copies, {"conflict-copy": "warning"}, looks_outside=True),
+    Check(copies.attachments_in_conflict, {"conflict-copy": "warning"}),
     Check(copies.twins, {"twin": "info"}),
     Check(linking.orphans, {"orphan": "info"}),
     Check(contents.generated_lists, {"stale-list": "info"}),
