@@ -6,15 +6,19 @@ that comes or goes. Vectors are kept by the passage's digest, so a page that mov
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from .database import IN, PAGE_BITS, Database, listed
-from .signs import Signs, page_means, to_blobs, unit_rows
+from .signs import page_means, to_blobs, unit_rows
 from .where import EVERY_PAGE, FACTS, PageFilter
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from .deep_signs import SignsInMemory
 
 WIDTH = 384
 PAGE_SAMPLE = 256  # a page's vector is the mean of this many of its passages at most
@@ -23,19 +27,20 @@ _SCHEMA = [
     "create table deep_vectors (digest text primary key, vector blob)",  # null for text that the model cannot read
     "create table deep_pages (page integer primary key, vector blob)",
     "create table deep_queue (id integer primary key)",
-    "create table deep_gone (id integer primary key)",  # a trigger cannot count on sqlite-vec, so signs go later
+    "create table deep_signs (serial integer primary key autoincrement, id integer unique, entry blob)",
     """create trigger deep_added after insert on passages begin
         insert or ignore into deep_queue values (new.id);
         delete from deep_pages where page = new.page;
     end""",
     """create trigger deep_removed after delete on passages begin
-        insert or ignore into deep_gone values (old.id);
+        delete from deep_signs where id = old.id;
         delete from deep_queue where id = old.id;
         delete from deep_pages where page = old.page;
         delete from deep_vectors
         where digest = old.digest and not exists (select 1 from passages where digest = old.digest);
     end""",
 ]
+_EMPTYING = [f"delete from {table}" for table in ("deep_vectors", "deep_pages", "deep_signs")]
 
 
 class Waiting(NamedTuple):
@@ -51,7 +56,6 @@ class Waiting(NamedTuple):
 class DeepTables:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._signs = Signs(db, "deep_nearest")
 
     @property
     def exist(self) -> bool:
@@ -64,24 +68,16 @@ class DeepTables:
     def prepare(self, model: str) -> None:
         """See that the tables are there, and are this model's."""
         db = self._db
-        if self._are_for(model):
+        if db.get("deep model") == model:
             return
         with db.lock(), db.transaction("immediate"):
-            if self._are_for(model):
+            if db.get("deep model") == model:
                 return
-            if not self.exist:
-                for statement in _SCHEMA:
-                    db.rows(statement)
-            elif db.get("deep model") != model:
-                db.rows("delete from deep_vectors")
-                db.rows("delete from deep_pages")
+            for statement in _EMPTYING if self.exist else _SCHEMA:
+                db.rows(statement)
             db.rows("insert or ignore into deep_queue select id from passages")
-            self._signs.create(WIDTH)
             db.put("deep model", model)
-            db.put("deep knn", not db.knn_problem)
-
-    def _are_for(self, model: str) -> bool:
-        return bool(self._db.get("deep model") == model and self._db.get("deep knn") == (not self._db.knn_problem))
+            db.put("deep tables", os.urandom(8).hex())
 
     # What waits
 
@@ -123,6 +119,8 @@ class DeepTables:
 
     def store(self, passages: Sequence[Waiting], blobs: dict[str, bytes | None]) -> None:
         """Take passages off the queue. `blobs` has, by digest, the vectors of those that were not known."""
+        from .deep_signs import sign_entry
+
         db = self._db
         with db.lock(), db.transaction("immediate"):
             # A passage may have been edited, or embedded by someone else, in the meantime.
@@ -132,11 +130,10 @@ class DeepTables:
             new = [(passage.digest, blobs[passage.digest]) for passage in fresh if not passage.is_known]
             db.each("insert or replace into deep_vectors values (?, ?)", new)
             db.each("delete from deep_queue where id = ?", [(passage.id,) for passage in fresh])
-            self._signs.remove(db.column("select id from deep_gone"))
-            db.rows("delete from deep_gone")
-            if readable := list(self.blobs([passage.id for passage in fresh]).items()):
-                self._signs.add(readable)
-                pages = {id_ >> PAGE_BITS for id_, _ in readable}
+            if readable := self.blobs([passage.id for passage in fresh]):
+                entries = [(id_, sign_entry(id_, blob)) for id_, blob in readable.items()]
+                db.each("insert or replace into deep_signs (id, entry) values (?, ?)", entries)
+                pages = {id_ >> PAGE_BITS for id_ in readable}
                 db.each("insert or replace into deep_pages values (?, ?)", [(p, self._mean(p)) for p in pages])
                 db.put("deep vectors", True)
 
@@ -163,4 +160,10 @@ class DeepTables:
 
     def nearest(self, vector: np.ndarray, count: int, chosen: PageFilter = EVERY_PAGE) -> list[int]:
         """Candidates by their signs alone; a few may be passages that are gone."""
-        return self._signs.nearest(vector, count, chosen) if self._db.get("deep knn") else []
+        return self._signs.nearest(vector, count, chosen)
+
+    @cached_property
+    def _signs(self) -> SignsInMemory:
+        from .deep_signs import SignsInMemory
+
+        return SignsInMemory(self._db)

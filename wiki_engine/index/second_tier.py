@@ -84,6 +84,9 @@ class SecondTier:
         """How many passages the transformer has yet to see."""
         return self._tables.count_waiting() if self.is_wanted else 0
 
+    def is_complete(self) -> bool:
+        return self.has_vectors() and not self._tables.sizes_waiting(1)
+
     def stored(self, digests: Sequence[str]) -> np.ndarray:
         """The unit vectors of the passages with these digests; zeros where there is none."""
         return self._tables.by_digest(digests) if self.has_vectors() else unit_rows([None] * len(digests), WIDTH)
@@ -94,7 +97,7 @@ class SecondTier:
 
     def page_vectors(self, pages: Sequence[int]) -> np.ndarray | None:
         """The same, but None while any passage of the wiki waits."""
-        return self.stored_for_pages(pages) if self.has_vectors() and not self.waiting() else None
+        return self.stored_for_pages(pages) if self.is_complete() else None
 
     def nearest(self, vector: np.ndarray, count: int, chosen: where.PageFilter) -> dict[int, float]:
         """The cosines of the nearest passages, by id, nearest first."""
@@ -114,7 +117,7 @@ class SecondTier:
 
     def nearest_facts(self, vector: np.ndarray, count: int) -> list[tuple[int, float]] | None:
         """The page ids and cosines of the nearest facts, current or not, nearest first."""
-        if not self._prepare() or self._db.knn_problem:
+        if not self._prepare():
             return None
         self.fill_facts()
         best: dict[int, float] = {}

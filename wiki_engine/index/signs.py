@@ -51,16 +51,15 @@ def page_means(pages: Sequence[int], stored: Sequence[tuple[int, bytes]], width:
 
 @dataclass(frozen=True)
 class Signs:
-    """One sqlite-vec table, by passage id. Where the extension cannot be loaded, it holds and finds nothing."""
+    """The first tier's sqlite-vec table. Where the extension cannot be loaded, it holds and finds nothing."""
 
     db: Database
-    table: str
 
     def create(self, width: int) -> None:
         if not self.db.knn_problem:
             bits = -(-width // 8) * 8
-            self.db.rows(f"drop table if exists {self.table}")
-            self.db.rows(f"create virtual table {self.table} using vec0 (signs bit[{bits}], chunk_size = 4096)")
+            self.db.rows("drop table if exists nearest")
+            self.db.rows(f"create virtual table nearest using vec0 (signs bit[{bits}], chunk_size = 4096)")
 
     def add(self, vectors: Sequence[tuple[int, bytes]]) -> None:
         import numpy as np
@@ -69,11 +68,7 @@ class Signs:
             matrix = np.frombuffer(b"".join(blob for _, blob in vectors), np.int8).reshape(len(vectors), -1)
             signs = zip(vectors, np.packbits(matrix > 0, axis=1), matrix.any(axis=1), strict=True)
             rows = [(id_, bits.tobytes()) for (id_, _), bits, is_set in signs if is_set]
-            self.db.each(f"insert into {self.table} (rowid, signs) values (?, vec_bit(?))", rows)
-
-    def remove(self, ids: Sequence[int]) -> None:
-        if not self.db.knn_problem:
-            self.db.each(f"delete from {self.table} where rowid = ?", [(id_,) for id_ in ids])
+            self.db.each("insert into nearest (rowid, signs) values (?, vec_bit(?))", rows)
 
     def nearest(self, vector: np.ndarray, count: int, chosen: PageFilter) -> list[int]:
         """The ids of the nearest passages. The filter applies before the search."""
@@ -81,7 +76,7 @@ class Signs:
 
         if self.db.knn_problem or not vector.any():
             return []
-        sql = f"select rowid from {self.table} where signs match vec_bit(?) and k = ?"
+        sql = "select rowid from nearest where signs match vec_bit(?) and k = ?"
         if chosen != EVERY_PAGE:
             sql += f" and rowid in (select s.id from pages p cross join passages s on s.page = p.id where {chosen.sql})"
         return self.db.column(sql, np.packbits(vector > 0).tobytes(), min(count, MOST_NEAREST), *chosen.values)

@@ -53,7 +53,7 @@ class Vectors:
         self._is_given = embedder is not None
         self._loader = Loader(db, settings.model, partial(load_embedder, settings))
         self._loader.model = embedder
-        self._signs = Signs(db, "nearest")
+        self._signs = Signs(db)
         self._searcher = ThreadPoolExecutor(1)
         self._failed_at = -math.inf
         self._told = ""

@@ -35,18 +35,18 @@ def read_query(store: Store, search: Search) -> Meaning:
     if search.method == "keyword":
         return Meaning()
     vectors, meaning = store.vectors, Meaning()
-    wait = LOADING_SECONDS if store.watcher else -1
-    if embedder := vectors.embedder(wait):
+    if embedder := vectors.embedder(_patience(store)):
         _read_with_first_tier(store, embedder, search.query, meaning)
-        _read_with_second_tier(store, search.query, wait, meaning)
+        if not store.watcher:
+            vectors.transformer.fill_if_few()
+        meaning.deep_trust = float(vectors.transformer.has_vectors())
     if search.method == "vector":
         if problem := vectors.problem or store.db.knn_problem:
             raise InvalidError(f"Vector search is not available: {problem}. Leave `method` out.")
-        meaning.trust = meaning.deep_trust = 1
+        meaning.trust = 1
     elif search.query.is_identifier:
         meaning.trust *= IDENTIFIER_TRUST
         meaning.deep_trust *= IDENTIFIER_TRUST
-    vectors.tell()
     return meaning
 
 
@@ -64,14 +64,16 @@ def _read_with_first_tier(store: Store, embedder: Embedder, query: Query, meanin
         meaning.trust = _share_read(static, query) if static else float(vector.any())
 
 
-def _read_with_second_tier(store: Store, query: Query, wait: float, meaning: Meaning) -> None:
-    tier = store.vectors.transformer
-    if not store.watcher:
-        tier.fill_if_few()
-    if tier.has_vectors() and (model := tier.model(wait)):
-        vector = model.embed([query.text])[0]
-        if vector.any():
-            meaning.deep_vector, meaning.deep_trust = vector, 1
+def read_deeply(store: Store, query: Query, meaning: Meaning) -> None:
+    """Add the transformer's vector, once. It takes a while, so it is made beside the search by keywords."""
+    if meaning.deep_trust and meaning.deep_vector is None:
+        model = store.vectors.transformer.model(_patience(store))
+        if model and (vector := model.embed([query.text])[0]).any():
+            meaning.deep_vector = vector
+
+
+def _patience(store: Store) -> float:
+    return LOADING_SECONDS if store.watcher else -1
 
 
 def _share_read(model: TokenEmbedder, query: Query) -> float:

@@ -10,14 +10,14 @@ from ..index.names import pages_called
 from ..index.passages import PassageRow, any_of, frequencies, matching, page_of, passage_at, passages_by_id, phrase
 from ..index.records import Record, records
 from ..store.store import Store
-from .meaning import Meaning
+from .meaning import Meaning, read_deeply
 from .query import Query
 from .search import Search
 
 # How many candidates each source gives, at a reach of 1.
-BY_KEYWORDS, BY_FIRST_TIER, BY_SECOND_TIER, BY_DATE = 48, 16, 24, 16
+BY_KEYWORDS, BY_FIRST_TIER, BY_SECOND_TIER, BY_DATE = 32, 16, 16, 16
 VECTORS_ALONE = 6  # without keywords, the first tier gives this many times as many
-POSTINGS = 3000  # the rarest terms, up to this many occurrences, choose the candidates; all terms score them
+POSTINGS = 2000  # the rarest terms, up to this many occurrences, choose the candidates; all terms score them
 OF_ONE_PAGE, OF_ONE_SESSION = 4, 24  # further candidates of a page stand back for those of other pages
 LOOKED_AT = 4  # keyword matches for each candidate, so that there are other pages to stand back for
 NEIGHBOURED = 24  # the best turns of each source, whose neighbours join the pool
@@ -65,11 +65,16 @@ def gather(store: Store, search: Search, meaning: Meaning, reach: int) -> Pool:
 
 def _by_vectors(store: Store, search: Search, meaning: Meaning, reach: int) -> list[list[int]]:
     vectors, sources = store.vectors, []
-    if meaning.vector is not None:
-        count = BY_FIRST_TIER * reach * (VECTORS_ALONE if search.method == "vector" else 1)
-        sources.append(vectors.nearest(meaning.vector, count, search.scope))
+    read_deeply(store, search.query, meaning)
+    is_deep_enough = False
     if meaning.deep_vector is not None:
         sources.append(list(vectors.transformer.nearest(meaning.deep_vector, BY_SECOND_TIER * reach, search.scope)))
+        is_deep_enough = (
+            search.method == "hybrid" and vectors.transformer.is_complete() and len(sources[0]) >= BY_SECOND_TIER
+        )
+    if meaning.vector is not None and not is_deep_enough:
+        count = BY_FIRST_TIER * reach * (VECTORS_ALONE if search.method == "vector" else 1)
+        sources.insert(0, vectors.nearest(meaning.vector, count, search.scope))
     return sources
 
 

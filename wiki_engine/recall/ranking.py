@@ -55,6 +55,7 @@ def rank(store: Store, search: Search) -> list[Hit]:
             has_run_dry = pool.is_complete or len(wanted) < len(hits) / 2
             if len(listing.hits) >= search.limit or (has_run_dry and len(listing.hits) < length):
                 break
+    store.vectors.tell()
     return listing.hits[: search.limit]
 
 

@@ -69,6 +69,9 @@ class Listing:
 def _term_matrix(hits: list[Hit]) -> np.ndarray:
     """A unit row for each hit, so that the product of two is the overlap of their terms."""
     terms = np.zeros((len(hits), TERM_BUCKETS), np.float32)
-    for row, hit in zip(terms, hits, strict=True):
-        row[np.frombuffer(hit.passage["terms"], np.uint32) % TERM_BUCKETS] = 1
-    return np.asarray(terms / np.sqrt(np.maximum(terms.sum(axis=1, keepdims=True), 1)))
+    if hits:
+        lists = [hit.passage["terms"] for hit in hits]
+        rows = np.repeat(np.arange(len(hits)), [len(hashes) // 4 for hashes in lists])
+        terms[rows, np.frombuffer(b"".join(lists), np.uint32) % TERM_BUCKETS] = 1
+        terms *= np.maximum(terms.sum(axis=1, keepdims=True), 1) ** -0.5
+    return terms
