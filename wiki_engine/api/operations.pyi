@@ -13,6 +13,7 @@ import wiki_engine.graph.edges
 import wiki_engine.graph.report
 import wiki_engine.recall.budget
 import wiki_engine.recall.finding
+import wiki_engine.recall.grounding
 import wiki_engine.recall.listing
 import wiki_engine.recall.searching
 import wiki_engine.upkeep.health
@@ -519,7 +520,7 @@ class Operations:
         self,
         query: str,
         answer: str,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.recall.grounding.Grounded:
         """Score from 0 to 1 how well the wiki supports an answer, on five signals. Call it before relying on one.
 
         It compares words and meaning; it does not reason.

@@ -3,9 +3,10 @@
 from ..index.records import sizes
 from ..pages.replies import Reply
 from ..store.store import Store
+from .surroundings import Surroundings, surroundings
 
 
-class Indexed(Reply):
+class Indexed(Reply, Surroundings):
     pages: int
     passages: int
     links: int
@@ -38,17 +39,18 @@ def index(store: Store, *, rebuild: bool = False, wait: bool = False) -> Indexed
         _fill_second_tier(store, wait)
     vectors.tell()
     size = sizes(db)
-    return Indexed(
-        pages=size.pages,
-        passages=size.passages,
-        links=size.links,
-        problems=size.problems,
-        added=counts["added"],
-        changed=counts["changed"],
-        removed=counts["removed"],
-        embedded=vectors.embedded - embedded_before,
-        waiting=vectors.transformer.waiting(),
-    )
+    return {
+        "pages": size.pages,
+        "passages": size.passages,
+        "links": size.links,
+        "problems": size.problems,
+        "added": counts["added"],
+        "changed": counts["changed"],
+        "removed": counts["removed"],
+        "embedded": vectors.embedded - embedded_before,
+        "waiting": vectors.transformer.waiting(),
+        **surroundings(store),
+    }
 
 
 def _fill_second_tier(store: Store, wait: bool) -> None:
