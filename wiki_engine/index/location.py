@@ -22,7 +22,7 @@ _SYNCED_MARKERS = {
     ".sync/ID": "Resilio Sync",
     ".nextcloudsync.log": "Nextcloud",
 }
-_NETWORK_DISK = re.compile(r"nfs\d?|cifs|smb\w*|9p|afs|ceph|davfs|drvfs|vboxsf|fuse\.(?:sshfs|rclone|s3fs|glusterfs)")
+_NETWORK_DISK = re.compile(r"nfs\d?|cifs|smb\w*|afs|ceph|davfs|drvfs|vboxsf|fuse\.(?:sshfs|rclone|s3fs|glusterfs)")
 _MOUNTS = Path("/proc/self/mounts")
 
 
@@ -50,8 +50,9 @@ def shared_by(folder: Path) -> str:
 def _file_system(folder: Path) -> str:
     """The type of the file system that holds a folder, on systems that list their mounts."""
     try:
-        mounts = [line.split()[1:3] for line in os.fsdecode(_MOUNTS.read_bytes()).splitlines()]
+        mounts = [line.split()[1:4] for line in os.fsdecode(_MOUNTS.read_bytes()).splitlines()]
     except OSError:
         return ""
-    types = {place.replace("\\040", " "): name for place, name in mounts}
+    # Windows's own disks reach WSL through a network protocol, and are known only by an option.
+    types = {place.replace("\\040", " "): "drvfs" if "drvfs" in options else name for place, name, options in mounts}
     return next((types[str(above)] for above in (folder, *folder.parents) if str(above) in types), "")

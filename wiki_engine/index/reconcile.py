@@ -139,9 +139,10 @@ class Reconciler:
             counts.update("attachments" for path in came_or_went.union(rewritten) if not is_page(path))
             version = _new_version()
             db.put("files", version)
-            db.put("verdicts", json.dumps(self._verdicts))
-            db.put("keys", json.dumps(self._keys))
-            db.put("zone", dates.zone())
+            notes = {"verdicts": json.dumps(self._verdicts), "keys": json.dumps(self._keys), "zone": dates.zone()}
+            for name, note in notes.items():
+                if db.get(name) != note:
+                    db.put(name, note)
             if counts:
                 db.put("generation", version)
             if counts and is_whole:

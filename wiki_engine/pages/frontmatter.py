@@ -19,6 +19,7 @@ _FIRST_LINE = re.compile(r"^[ \t]*[^#\s].*", re.M)
 _KEY_LINE = re.compile(r"""\s*(?:[\w"'$@][^:\n]{0,60}:(?:\s|$)|\{)""")
 _PLAIN = re.compile(r"[^\W\d][\w ./@+()'-]*(?<! )")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:]+Z?)?")
+_CHARS_PER_VALUE = 100  # a long text counts as several values, since an alias can repeat it
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _MISREAD = {*_CONSTANTS, "yes", "no", "on", "off", "y", "n"}
 
@@ -120,6 +121,7 @@ def _build(event: Any, events: Iterator[Any], offset: int, anchors: dict[str, No
         return node
     if kind == "ScalarEvent":
         node.value = event.value if event.style else _typed(event.value)
+        node.size += len(event.value) // _CHARS_PER_VALUE
     else:
         if depth >= limits.YAML_DEPTH:
             raise _RefusedError(f"nests deeper than {limits.YAML_DEPTH} levels", node.start)

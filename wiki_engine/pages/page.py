@@ -17,6 +17,7 @@ from .structure import GENERATED, HEADING_CHARS, Passage, Structure
 PROFILE = "user/profile.md"
 PROFILE_TYPES = ("profile", "preference", "pattern")  # the facts that it lists
 STATEMENT_TITLE_CHARS = 100
+TASK_CHARS = 1000
 _TASK = re.compile(r"^[\ufeff \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+(?P<box>\[[ /]\])[ \t]+(?P<text>\S.*)", re.M)
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\(data:[^()]*\)")
 _LINK_TARGET = re.compile(r"\[\[[^\[\]\n]*\]\]|\]\([^()\n]*\)")
@@ -74,7 +75,11 @@ def page_times(path: str, props: Mapping[str, Any], keys: OwnKeys) -> Times:
 
 
 def _one_line(value: Any) -> str:
-    return ", ".join(as_list(items(value))) if isinstance(value, list) else as_text(value)
+    if not isinstance(value, list):
+        return as_text(value)
+    # YAML makes a list within a list of a [[link]] that has no quotes.
+    texts = [f"[[{', '.join(as_list(items(item)))}]]" if isinstance(item, list) else item for item in value]
+    return ", ".join(as_list(texts))
 
 
 class Page:
@@ -256,7 +261,7 @@ class Page:
         if "[ ]" not in self.text and "[/]" not in self.text:
             return []
         return [
-            Task(self.structure.line(task.start()), task["text"].rstrip())
+            Task(self.structure.line(task.start()), task["text"][:TASK_CHARS].rstrip())
             for task in _TASK.finditer(self.text)
             if self.prose[task.start("box")] == "["
         ]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Annotated, Any, NotRequired, Unpack
 
@@ -153,6 +152,8 @@ class _Table:
         return name not in (*_IMPLIED, "tags") and not records.any_page(self._db, where.has_property(name))
 
     def no_such_property(self, name: str) -> str:
+        from difflib import get_close_matches
+
         names = list(overview.property_names(self._db, where.EVERY_PAGE))
         if near := get_close_matches(name, [*names, *_IMPLIED], n=1):
             return f"No page has the property '{name[:80]}'. Did you mean '{near[0]}'?"
