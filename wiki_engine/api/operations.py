@@ -9,7 +9,7 @@ def _creates_a_page(fields: Fields) -> bool:
 
 class Operations:
     recall = Operation("recall.finding:recall", "read", "small")
-    search = Operation("recall.listing:search", "read", "default")
+    search = Operation("recall.searching:search", "read", "default")
     similar = Operation("recall.finding:similar", "read", "default")
     list = Operation("recall.listing:list_pages", "read", "default")
     read = Operation("editing.reading:read", "read", "small")
