@@ -93,3 +93,72 @@ def test_after_any_moves_every_link_reaches_the_same_page(wiki, put, folder, see
         assert reply.get("code") != "internal"
         moved += reply["status"] == "ok"
         assert reached() == before
+
+
+def test_every_link_form_of_commonmark_is_mended(wiki, put):
+    forms = (
+        "[a][k] [![b]({1})]({0} 'Title') [c\nd]( <{2}#Care> )\n"
+        '<img src="{1}"> $x[[0]]$\n\n[k]: {0} "Title"\n\n```\n[k]: in/kiln.md\n```\n'
+    )
+    put("in/kiln.md", "## Care")
+    put("in/pot.png", b"\x89PNG")
+    page = put("a.md", forms.format("in/kiln.md", "in/pot.png", "in/kiln.md"))
+    wiki.move("in", "a (b)")
+    assert page.read_text() == forms.format("a%20%28b%29/kiln.md", "a%20%28b%29/pot.png", "a (b)/kiln.md")
+
+
+def test_an_attachment_moves_singly_and_comes_back(wiki, put, folder):
+    put("in/pot.png", b"\x89PNG")
+    page = put("a.md", "![[pot.png|90]] ![](in/pot.png)")
+    before = tree(folder)
+    moved = wiki.move("pot.png", "img/vase")
+    assert moved["path"] == "img/vase.png" and page.read_text() == "![[vase.png|90]] ![](img/vase.png)"
+    wiki.undo(moved["version"])
+    assert tree(folder) == before
+
+
+def test_canvases_and_bases_follow_a_move_and_keep_their_other_bytes(wiki, put, folder):
+    canvas = (
+        '{{"nodes":[\n\t{{"id":"file", "type":"file","file":"{0}/{1}.md","subpath":"#Care"}},\n'
+        '\t{{"type":"text","text":"See \\"[[{1}]]\\"\\n`[[kiln]]`"}}]}}'
+    )
+    base = 'filters:\n  and:\n    - file.hasLink("{1}") # mine\n    - \'file.inFolder("{0}")\'\n    - x == "kiln"\n'
+    texts = {"map.canvas": canvas, "all.base": base, "inline.md": f"```base\n{base}```\n"}
+    put("in/kiln.md", "## Care")
+    for path, text in texts.items():
+        put(path, text.format("in", "kiln"))
+    assert wiki.move("in/kiln", "in/öven")["rewritten"] == sorted(texts)
+    wiki.move("in", "tools")
+    for path, text in texts.items():
+        assert (folder / path).read_text() == text.format("tools", "öven")
+    assert wiki.read(wiki.move("all.base", "views/")["path"])["content"] == base.format("tools", "öven")
+
+
+def test_a_merge_keeps_all_text_and_the_old_name_and_can_be_undone(wiki, put, folder):
+    put("labs/reflection-ai.md", "---\ntags: [lab]\nrating: 7\n---\n# Reflection AI\n\nBuilds agents.\n")
+    header = "---\naliases: [RAI]\ntags: ai, lab\nrating: 9\ncity: Oslo\n---\n"
+    put("reflection.md", header + "# Reflection\n\n## Funding\n\nRaised much. ![](img/r.png)\n")
+    put("img/r.png", b"\x89PNG")
+    page = put("a.md", "[[reflection#Funding]] [x](reflection.md)")
+    before = tree(folder)
+    planned = wiki.move("reflection", "reflection-ai", merge=True, dry_run=True)
+    assert tree(folder) == before and planned["rewritten"] == ["a.md", "labs/reflection-ai.md"]
+    merged = wiki.move("reflection", "reflection-ai", merge=True)
+    kept = wiki.read("Reflection")
+    assert merged["pages"] == planned["pages"] and not (folder / "reflection.md").exists()
+    assert kept["frontmatter"] == {"tags": ["lab", "ai"], "rating": 7, "aliases": ["Reflection", "RAI"], "city": "Oslo"}
+    assert all(part in kept["content"] for part in ("Builds agents.", "rating: 9", "Raised much. ![](../img/r.png)"))
+    assert page.read_text() == "[[reflection-ai#Funding]] [x](labs/reflection-ai.md)"
+    assert wiki.lint(check="broken-link,broken-anchor")["findings"] == []
+    wiki.undo(merged["version"])
+    assert tree(folder) == before
+
+
+def test_a_merge_is_refused_where_it_would_do_harm(wiki, put, folder):
+    put("a.md", "A")
+    put("old.md", "---\nstatus: deprecated\n---\nOld")
+    put("latin.md", "café".encode("latin-1"))
+    before = tree(folder)
+    for other in ("a", "old", "latin", "missing"):
+        assert wiki.process({"action": "move", "path": "a", "to": other, "merge": True})["code"] != "internal"
+    assert tree(folder) == before

@@ -112,3 +112,43 @@ def test_ground_tells_a_supported_answer_from_others(example):
     assert list(right["signals"]) == ["similarity", "dominance", "grounding", "factual", "coverage"]
     assert "maple" in invented["signals"]["factual"]["reason"]
     assert example.ground("Who painted Guernica?", "Picasso")["score"] < 0.2
+
+
+@pytest.mark.parametrize(
+    ("sentence", "relation"),
+    [
+        ("A refund also depends on the ticket ledger.", "depends_on"),
+        ("- Depends on: ticket ledger", "depends_on"),
+        ("Well, that depends on the ticket ledger.", "references"),
+        ("A refund no longer depends on the ticket ledger.", "references"),
+        ("Auditors need the ticket ledger.", "references"),
+        ("A refund needs more than the ticket ledger.", "references"),
+    ],
+)
+def test_a_relation_is_typed_only_where_the_page_is_the_subject(wiki, put, sentence, relation):
+    put("Ticket ledger.md", "It records each ticket sold, and each refund.")
+    put("refunds.md", f"Money for a ticket goes back.\n\n{sentence}")
+    assert [edge["relation"] for edge in wiki.discover("refunds")["edges"]] == [relation]
+
+
+def test_a_list_of_everything_is_no_shortcut_and_no_hub(chain, put):
+    for listing in ("index.md", "log.md"):
+        put(listing, "[[a]] [[b]] [[c]] [[d]] [[alone]]")
+    assert chain.route("d", "c")["pages"] == ["d.md", "a.md", "b.md", "c.md"]
+    assert chain.route("index", "c")["pages"] == ["index.md", "c.md"]
+    assert paths(chain.graph(), "hubs") == ["a.md", "b.md", "c.md", "d.md"]
+    with pytest.raises(NotFoundError):
+        chain.route("a", "alone")
+
+
+def test_no_control_character_reaches_graphml(chain, put):
+    put("bell.md", '---\ntitle: "Ring\\x01\\x0b"\ntype: "a\\x02"\n---\n[[a]]')
+    assert networkx.parse_graphml(chain.graph(format="graphml")["text"]).nodes["bell.md"]["title"].startswith("Ring")
+
+
+def test_nodes_and_links_come_in_pages(chain):
+    around = chain.graph(format="nodes", path="c", depth=2, limit=2)
+    assert (paths(around, "nodes"), around["pages"]) == (["c.md", "b.md"], 3)
+    assert around["links"] == [{"path": "b.md", "to": "c.md", "relation": "link"}]
+    second = chain.links("a", limit=1, offset=1)
+    assert (paths(second, "outgoing"), second["outgoing_total"]) == (["d.md"], 2)

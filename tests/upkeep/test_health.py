@@ -146,3 +146,60 @@ def test_the_long_unused_is_archived_and_still_found(wiki, clock):
     clock.advance(days=200)
     assert [action["path"] for action in wiki.maintain()["actions"] if action["action"] == "archive"] == [idle]
     assert paths(wiki.recall("oak"))[0] == idle
+
+
+def test_a_repair_is_never_a_guess(wiki, put):
+    put("b/title.png", b"\x89PNG")
+    put("b/notes.md", "Notes of b")
+    put("b/plan.md", "A plan")
+    put("b/index.md", "All of b")
+    text = "![](gone/title.png) [[old/guide]] [[a/notes]] [[x/plan]] [[y/plan]] [[gone/index]] [[Me]] [[z/other#X]]"
+    page = put("guide.md", f"---\naliases: [Me]\n---\n{text}")
+    put("a/other.md", "## Whole")
+    assert wiki.lint(fix=True, check="broken-link")["fixed"] == 0
+    assert page.read_text().endswith(text)
+
+
+def test_links_to_files_that_are_left_out_are_whole(wiki, put, root):
+    put(".gitignore", "private/\n")
+    secret = put("private/diary.md", "Mine")
+    (root / "main.py").write_text("")
+    put("a.md", "[[diary]] [code](../../main.py) [folder](private/)")
+    put("a.sync-conflict-20310301-101500-ABCDEFG.md", "Another a")
+    assert found(wiki) == [("conflict-copy", "a.sync-conflict-20310301-101500-ABCDEFG.md", 1)]
+    secret.unlink()
+    assert ("broken-link", "a.md", 1) in found(wiki)
+
+
+def test_one_odd_file_stops_nothing(wiki, put):
+    put("tools/kiln.md", "Hot")
+    for name in ("数" * 80 + ".md", " spaced.md", "back\\slash.md"):
+        put(name, "---\ncreated: soon\n---\nThe kiln. [[nowhere]]")
+    put("latin.md", "café [[old/kiln]]".encode("latin-1"))
+    put("index.md", "x" * 5_000_001)
+    put("map.canvas", "{")
+    page = put("z.md", "[[old/kiln]]")
+    linted = wiki.lint(fix=True)
+    assert page.read_text() == "[[tools/kiln]]" and "latin.md was not fixed" in linted["notices"][0]
+    assert linted["kinds"]["unreadable"] == 3
+    assert wiki.review()["pending"] == [] and wiki.maintain()["actions"] == []
+
+
+def test_a_page_wanted_from_many_places_is_one_finding(wiki, put):
+    for name, link in (("a", "[[Glaze]]"), ("b", "[x](glaze.md)"), ("c/d", "[[glaze|it]] [[other]]")):
+        put(f"{name}.md", f"{name} {link}")
+    linted = wiki.lint(check="broken-link")
+    assert linted["kinds"]["broken-link"] == linted["total"] == 2
+    assert paths(linted["findings"][0], "places") == ["a.md", "b.md", "c/d.md"]
+    assert paths(wiki.lint(check="broken-link", limit=1, offset=1), "findings") == ["c/d.md"]
+    assert found(wiki, path="b") == [("broken-link", "b.md", 1)]
+    assert found(wiki, path="c") == [("broken-link", "c/d.md", 1)] * 2
+
+
+def test_fixes_can_be_previewed_and_kept_to_one_page(wiki, put, folder):
+    put("tools/kiln.md", "Hot")
+    one, other = put("a.md", "A [[old/kiln]]"), put("b.md", "B [[old/kiln]]")
+    before = tree(folder)
+    assert wiki.lint(fix=True, dry_run=True)["pages"] == ["a.md", "b.md", "index.md"] and tree(folder) == before
+    wiki.lint("a", fix=True)
+    assert (one.read_text(), other.read_text()) == ("A [[tools/kiln]]", "B [[old/kiln]]")

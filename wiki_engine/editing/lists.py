@@ -79,7 +79,7 @@ def _map(store: Store, change: Change) -> list[str]:
     current = store.current(change)
     pages = [
         page
-        for page in current.pages() + current.planned_pages()
+        for page in current.pages(where.MARKDOWN) + current.planned_pages()
         if page.path != INDEX and not page.flag("archived") and _UNLINKABLE.isdisjoint(page.path)
     ]
     if store.settings.private_from_git:  # index.md is committed, and must not give their titles away

@@ -83,7 +83,8 @@ def read(
     if "superseded_by" in standing:
         reply["superseded_by"] = standing["superseded_by"]
     if display:
-        reply["title"], reply["type"] = page.title, page.type
+        indexed = record(store.db, page.path) or page  # only the index knows the vault's own key for titles
+        reply["title"], reply["type"] = indexed.title, indexed.type
         reply["body"] = page.text[max(start, page.header.body) : end]
         reply["links"] = _resolved_links(store, page)
         return reply

@@ -2,8 +2,6 @@
 
 from typing import Any, Literal, NotRequired
 
-from ..graph.astray import LinkChecker, keeps_its_links
-from ..graph.twins import twins_of_new
 from ..index.database import sqlite3
 from ..index.links import links_from, links_to
 from ..index.naming import Place, find_place
@@ -17,7 +15,6 @@ from ..store.change import Change
 from ..store.journal import safe_file
 from ..store.masked import masked
 from ..store.store import Store
-from .reading import standing_of as standing_of
 
 Mode = Literal["create", "replace", "append", "section", "patch"]
 MOST_BROKEN_LINKS, MOST_TWINS = 20, 3  # in a reply
@@ -148,6 +145,8 @@ def _advise(store: Store, old: Page | None, page: Page, reply: WriteReply) -> No
 
 
 def _new_broken_links(store: Store, old: Page | None, page: Page) -> list[BrokenLink]:
+    from ..graph.astray import LinkChecker, keeps_its_links
+
     earlier = {(link.target, link.anchor) for link in old.links} if old else set()
     new = [link for link in links_from(store.db, page.path) if (link.written, link.anchor) not in earlier]
     doubtful = [link for link in new if link.target is None or link.anchor]
@@ -165,6 +164,8 @@ def _new_broken_links(store: Store, old: Page | None, page: Page) -> list[Broken
 
 
 def _twins(store: Store, page: Page) -> list[Twin]:
+    from ..graph.twins import twins_of_new
+
     others = [pair.greater if pair.lesser.path == page.path else pair.lesser for pair in twins_of_new(store, page)]
     return [{"path": other.path, "title": other.title} for other in others[:MOST_TWINS]]
 
@@ -177,11 +178,6 @@ def _mask_patched_lines(store: Store, page: Page, new: str, find: str, content: 
     end = new.find("\n", last_patched) + 1 or len(new)
     held = page.text[start : len(page.text) - (len(new) - end)]
     return new[:start] + masked(store.settings, new[start:end], held=held) + new[end:]
-
-
-def creates_a_page(fields: dict[str, Any]) -> bool:
-    """Whether a request to `write` can only mean a new page."""
-    return fields.get("mode", "create") == "create" and fields.get("content") is not None
 
 
 def _edited(page: Page, content: str | None, mode: Mode, section: str | None, find: str | None) -> str:

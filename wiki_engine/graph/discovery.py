@@ -115,7 +115,7 @@ class _Finder:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._outgoing, self._incoming = db.memo("adjacency", lambda: _adjacency(db))
-        pages = records(db, where.CANONICAL & ~where.of_type("session"), "id")
+        pages = records(db, where.CANONICAL & where.MARKDOWN & ~where.of_type("session"), "id")
         self._paths = [page.path for page in pages]
         self._rows = {path: row for row, path in enumerate(self._paths)}
         self._vectors = page_vectors(db, [page.id for page in pages])

@@ -26,7 +26,7 @@ def names(db: Database) -> dict[Name, list[str]]:
     """The pages that each name can mean. Facts and sessions are statements and events, not things with names."""
 
     def collect() -> dict[Name, list[str]]:
-        rows = list(titles(db, where.CANONICAL & ~where.of_type(*KINDS, "session")).items())
+        rows = list(titles(db, where.CANONICAL & where.MARKDOWN & ~where.of_type(*KINDS, "session")).items())
         rows += [(path, paths.stem(path)) for path, _ in rows if not path.endswith("/overview.md")]
         rows += aliases(db, where.CANONICAL)
         found: dict[Name, list[str]] = {}

@@ -46,8 +46,8 @@ def status_of(current: Current, page: Record) -> str:
 def network(db: Database, folder: str | None = None, project: str | None = None) -> Network:
     """The edges in force, with each implied pair counted once."""
     if folder or project:
-        return _built(db, where.from_request({"folder": folder, "project": project}))
-    return db.memo("network", lambda: _built(db, where.from_request({})))
+        return _built(db, where.MARKDOWN & where.from_request({"folder": folder, "project": project}))
+    return db.memo("network", lambda: _built(db, where.MARKDOWN))
 
 
 def _built(db: Database, chosen: where.PageFilter) -> Network:

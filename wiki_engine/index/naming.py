@@ -70,9 +70,11 @@ def _by_path(db: Database, name: str, attachments: bool) -> list[str]:
         wanted = paths.inner_path(name)
     except InvalidError:
         return []  # it may still be an alias, such as `.NET`
-    table = "files" if attachments else "files join pages using (path)"
-    named = db.column(f"select path from {table} where name = ?", link_name(wanted))
-    return matches(wanted, "", named)
+    pages = db.column("select path from files join pages using (path) where name = ?", link_name(wanted))
+    found = matches(wanted, "", pages)
+    if attachments and not found:
+        return matches(wanted, "", db.column("select path from files where name = ?", link_name(wanted)))
+    return found
 
 
 def _by_other_name(db: Database, name: str) -> list[str]:

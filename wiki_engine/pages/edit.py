@@ -67,7 +67,7 @@ def _block(page: Page, block_id: str) -> Section:
     if not marked:
         raise NotFoundError(f"{page.path} has no block {block_id}.")
     before = page.text[page.header.body : marked.start()].rstrip()
-    block = re.split(r"\n\s*\n|^#{1,6} .*\n", before, flags=re.M)[-1]
+    block = re.split(r"\n\s*\n|^#{1,6} .*\n", before, flags=re.M)[-1].lstrip("\r\n")
     own_line = page.text[: marked.start()].rpartition("\n")[2]
     if re.match(r"\s*(?:[-+*]|\d+[.)])\s", own_line):
         block = own_line.rstrip()

@@ -32,7 +32,7 @@ _QUERY_OR_ANCHOR = re.compile(r"(?<!&)#|\?(?=\w+=)")
 _EXTENSION = re.compile(r"\.(?=\d*[a-z])[a-z0-9]{1,6}$", re.I)
 _LETTERS = re.compile(r"[^\W_]+")
 _EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//|www\.", re.I)
-_NEEDS_QUOTING = {"url": r"[ %()#<>]", "angled": r"[<>]|%(?=[0-9a-fA-F]{2})", "html": r"""[ %#<>"']"""}
+_NEEDS_QUOTING = {"url": r"[ %()#<>]", "angled": r"[<>]|%(?=[0-9a-fA-F]{2})", "html": r"""[ %()#<>"']"""}
 
 
 class Link(NamedTuple):

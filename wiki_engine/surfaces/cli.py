@@ -13,6 +13,7 @@ import click
 from ..api.wiki import OPERATIONS, failure
 from ..pages import caller
 from ..pages.errors import WikiError
+from ..pages.roots import shared_root
 from ..store.layout import lay_out
 from . import options, processes
 from .editor import edit
@@ -98,7 +99,7 @@ def init(here: bool) -> None:
     root = Path(named_root() or os.environ.get("NEXUS_WIKI_ROOT") or ".").expanduser().resolve()
     is_new = lay_out(root, here)
     reply = run_action(root, "index", {})
-    reply = {"root": str(root), "folder": str(quiet_settings(root).folder)} | reply
+    reply = {"root": str(shared_root(root)), "folder": str(quiet_settings(root).folder)} | reply
     if chosen_form():
         show("index", reply, {})
         return

@@ -21,9 +21,8 @@ _COMPLETIONS = 200
 
 
 def _core(hint: Any) -> Any:
-    """The form in which the command line gives a field: a list of texts if it takes one, else its first."""
-    forms = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
-    return list[str] if get_origin(forms[0]) is dict and list[str] in forms else forms[0]
+    """The first of a field's forms, which is how the command line gives it."""
+    return get_args(hint)[0] if get_origin(hint) in (Union, UnionType) else hint
 
 
 def _click_type(hint: Any) -> Any:

@@ -1,8 +1,14 @@
 """What writing and moving did."""
 
-from ...editing.moving import MoveReply
-from ...editing.text import WriteReply
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from .text import Fields, Lines, Renderer, counted, cyan, outline, red
+
+if TYPE_CHECKING:
+    from ...editing.moving import MoveReply
+    from ...editing.text import WriteReply
 
 
 def _written(reply: WriteReply, request: Fields) -> Lines:

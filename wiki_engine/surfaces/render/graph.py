@@ -1,8 +1,14 @@
 """Links, routes and proposed edges."""
 
-from ...graph.discovery import DiscoverReply
-from ...graph.edges import LinksReply, Neighbour, RouteReply
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from .text import Fields, Lines, Renderer, cyan, dim, red
+
+if TYPE_CHECKING:
+    from ...graph.discovery import DiscoverReply
+    from ...graph.edges import LinksReply, Neighbour, RouteReply
 
 
 def proposed_edge(edge: Fields) -> str:

@@ -1,20 +1,22 @@
 """The findings of `lint` and `drift`."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from click import style
 
-from ...upkeep.checks import SEVERITIES
-from ...upkeep.health import DriftReply, LintReply, ShownFinding
 from .text import Fields, Lines, Renderer, counted, cyan, dim
+
+if TYPE_CHECKING:
+    from ...upkeep.health import DriftReply, LintReply, ShownFinding
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": None}
 
 
-def _check(name: str) -> str:
-    return style(name, fg=_COLOURS[SEVERITIES[name]])
-
-
 def _finding(found: ShownFinding) -> Lines:
-    yield f"{cyan(found['path'])}:{found['line']}: {_check(found['check'])}: {found['message']}"
+    check = style(found["check"], fg=_COLOURS[found["severity"]])
+    yield f"{cyan(found['path'])}:{found['line']}: {check}: {found['message']}"
     if others := found.get("places", [])[1:]:
         yield dim("    also " + ", ".join(f"{place['path']}:{place['line']}" for place in others))
 
@@ -25,7 +27,7 @@ def _counts(counts: dict[str, int]) -> str:
 
 def _linted(reply: LintReply, request: Fields) -> Lines:
     for name, count in reply["kinds"].items():
-        yield f"{count:6,}  {_check(name)}"
+        yield f"{count:6,}  {name}"
     if reply["kinds"]:
         yield ""
     if reply.get("dry_run"):

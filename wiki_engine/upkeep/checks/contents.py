@@ -8,12 +8,14 @@ from weakref import WeakKeyDictionary
 
 from ...editing import lists
 from ...graph.mentions import is_standing_page
-from ...index.records import Record
+from ...index import where
+from ...index.records import Record, records
 from ...pages import dates
 from ...pages.errors import InvalidError
 from ...pages.frontmatter import as_list
 from ...pages.kinds import EXPIRY_DAYS, KINDS
 from ...pages.page import Page, content_hash
+from ...pages.paths import is_page
 from ...store.change import Change
 from ...store.masking import find_secrets, mask_secrets
 from ...store.readable import readable
@@ -36,9 +38,9 @@ _readings: WeakKeyDictionary[Store, dict[tuple[str, str], _Reading]] = WeakKeyDi
 
 
 def frontmatter(survey: Survey) -> Iterator[Finding]:
-    for page in survey.pages.values():
+    for page in [*survey.pages.values(), *records(survey.store.db, ~where.MARKDOWN)]:
         if page.problem:
-            check = "bad-frontmatter" if page.problem.kind == "frontmatter" else "unreadable"
+            check = "bad-frontmatter" if page.problem.kind == "frontmatter" and is_page(page.path) else "unreadable"
             yield Finding(check, page.path, page.problem.line, page.problem.message)
         faults = {name: fault for name in page.props if (fault := _property_fault(page, name))}
         if faults and (file := readable(survey.store, page.path)):

@@ -17,6 +17,8 @@ _CHOICES_SHOWN = 4
 
 
 def _is_checked(survey: Survey, link: LinkRow) -> bool:
+    if not paths.is_page(link.source):
+        return True  # a canvas or a base
     return link.source in survey.pages and keeps_its_links(survey.pages[link.source])
 
 
@@ -26,7 +28,7 @@ def broken_links(survey: Survey) -> Iterator[Finding]:
         if not _is_checked(survey, link) or not checker.is_broken(link):
             continue
         finding = Finding("broken-link", link.source, link.line, checker.explained(link))
-        if target := checker.sure_target(link):
+        if paths.is_page(link.source) and (target := checker.sure_target(link)):
             yield finding._replace(fix=partial(_repoint, link, target))
         else:
             yield finding._replace(wanted=_wanted(link))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...beliefs.disagreements import statements
 from ...graph.astray import LinkChecker
 from ...graph.mentions import is_standing_page
+from ...index import where
 from ...index.records import Record, records
 from ...pages.page import Page
 from ...store.change import Change
@@ -34,7 +35,7 @@ class Survey:
     @cached_property
     def pages(self) -> dict[str, Record]:
         db = self.store.db
-        return db.memo("surveyed", lambda: {page.path: page for page in records(db, order="path")})
+        return db.memo("surveyed", lambda: {page.path: page for page in records(db, where.MARKDOWN, "path")})
 
     @cached_property
     def link_checker(self) -> LinkChecker:
