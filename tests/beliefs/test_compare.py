@@ -1,7 +1,11 @@
 import pytest
 
-from wiki_engine.beliefs.compare import compare
 from wiki_engine.beliefs.infer import infer_enrichment, infer_importance, infer_type
+from wiki_engine.pages.wording import gives_another_value, gives_up, have_other_subjects, proof
+
+
+def compare(old, new):
+    return proof(old, new) or ("conflicts" if gives_another_value(old, new) else None)
 
 
 def rows(table):
@@ -18,6 +22,8 @@ SAME = """
     Billing runs on [[concepts/postgresql|PostgreSQL]] | Billing runs on PostgreSQL
     我们周五迁移数据库 | 我们周五迁移数据库。
     🚀 | 🚀
+    The timeout of the proxy is 30 seconds | The proxy timeout is 30 seconds
+    Ana leads product | Product is led by Ana
 """
 UPDATES = """
     The cache is enabled in production | The cache is not enabled in production
@@ -31,6 +37,8 @@ UPDATES = """
     Ana hates tea | Ana does not hate tea
     Deploy when the tests pass | Do not deploy when the tests pass
     The tests passed | The tests did not pass
+    Someone is on call | Nobody is on call
+    Tests run in CI and block merges | Tests do not run in CI and do not block merges
     Dark mode is on | Dark mode is off
     Der Cache ist aktiv | Der Cache ist nicht aktiv
     我喜欢茶 | 我不喜欢茶
@@ -95,6 +103,13 @@ BOTH_STAY = """
     Анна любит чай | Анна любит кофе
     我喜欢茶 | 我喜欢咖啡
     🚀 | 🔥
+    Ana leads product | Ana leads production
+    Ana leads product | Ana does not lead production
+    William owns billing | Williams owns billing
+    The reviewer is William | The reviewer is not Williams
+    Ana handles billing | Ana handles bills
+    Ana manages the market | Ana manages the marketing
+    The fee is general | The fee is generous
 """
 TYPES = """
     profile | I live in Bergen
@@ -138,8 +153,16 @@ def test_what_could_both_be_true_is_never_merged_or_replaced():
 
 
 def test_other_subjects_do_not_conflict():
-    assert compare("Staging runs on birch", "Production runs on alder") not in ("same", "updates", "conflicts")
-    assert compare("Staging runs on birch", "Ana likes tea") == "unrelated"
+    assert compare("Staging runs on birch", "Production runs on alder") is None
+    assert compare("Staging runs on birch", "Ana likes tea") is None
+    assert have_other_subjects("The port of Oslo is closed in winter", "The port of Riga is closed in winter")
+    assert not have_other_subjects("Staging runs on birch", "Since May, staging runs on cedar")
+
+
+def test_what_is_given_up_must_be_in_the_older_statement():
+    assert gives_up("Always use black", "Use ruff instead of black")
+    assert not gives_up("Always use black", "Use tabs instead of spaces")
+    assert not gives_up("Use blue instead of black", "Use ruff instead of black")
 
 
 def test_types_are_inferred():

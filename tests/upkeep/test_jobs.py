@@ -12,6 +12,7 @@ from wiki_engine import Wiki
 from wiki_engine.pages.errors import ConflictError, InvalidError
 from wiki_engine.recall import finding
 from wiki_engine.upkeep import jobs
+from wiki_engine.upkeep.jobs import diary, queue
 
 from ..helpers import paths, tree
 from ..servers import serving
@@ -52,7 +53,7 @@ def test_a_stale_answer_is_refused(wiki):
 
 
 def test_diaries_fold_into_one(wiki, monkeypatch):
-    monkeypatch.setattr(jobs, "FOLD_AT", 2)
+    monkeypatch.setattr(diary, "FOLD_AT", 2)
     for round_ in "ab":
         for session in "12":
             wiki.record_turn(round_ + session, SAID)
@@ -180,7 +181,7 @@ def test_a_slow_or_dead_model_blocks_nothing(wiki, root, clock, with_model, monk
         worker = threading.Thread(target=helped.run_jobs)
         worker.start()
         assert asked.wait(60) and helped.remember("Ana likes tea.") and worker.is_alive()
-        monkeypatch.setattr(jobs, "ANSWER_SECONDS", 0.1)
+        monkeypatch.setattr(queue, "ANSWER_SECONDS", 0.1)
         monkeypatch.setattr(finding, "REPHRASE_SECONDS", 0.1)
         assert len(helped.run_jobs()["failed"]) == 1 and not helped.recall("quasar")["relevant"]
         release.set()
@@ -196,3 +197,14 @@ def test_only_a_query_that_finds_nothing_is_rephrased(wiki, with_model):
         assert helped.recall("staging cedar")["relevant"] and not prompts
         reply = helped.recall("that thingamajig")
         assert paths(reply)[0] == path and "staging runs on" in reply["notices"][0]
+
+
+def test_a_job_that_one_model_refused_is_tried_by_the_next(wiki, root, clock, with_model, monkeypatch):
+    wiki.remember("Herons wade slowly.")
+    answers = [(400, {}, b"no")]
+    with with_model(lambda _: answers[-1]) as helped:
+        assert [len(helped.run_jobs()["failed"]) for _ in range(queue.TRIES + 1)] == [1] * queue.TRIES + [0]
+        monkeypatch.setenv("NEXUS_WIKI_LLM_MODEL", "large")
+        answers.append(says('{"type": "learning"}'))
+        with Wiki(root, clock=clock) as changed:
+            assert [job["kind"] for job in changed.run_jobs()["done"]] == ["retype"]

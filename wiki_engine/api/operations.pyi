@@ -1,6 +1,11 @@
 # Generated from operations.py by `make reference`.
 from typing import Any, Literal
 import builtins
+import wiki_engine.beliefs.lifecycle
+import wiki_engine.beliefs.outcomes
+import wiki_engine.beliefs.provenance
+import wiki_engine.beliefs.relating
+import wiki_engine.beliefs.settling
 import wiki_engine.editing.history
 import wiki_engine.editing.moving
 import wiki_engine.editing.purge
@@ -18,7 +23,10 @@ import wiki_engine.recall.listing
 import wiki_engine.recall.searching
 import wiki_engine.upkeep.health
 import wiki_engine.upkeep.indexing
+import wiki_engine.upkeep.jobs.queue
+import wiki_engine.upkeep.jobs.researching
 import wiki_engine.upkeep.maintenance
+import wiki_engine.upkeep.review
 import wiki_engine.upkeep.status
 from .registry import Operation
 
@@ -264,6 +272,7 @@ class Operations:
         subject: str | None = None,
         attribute: str | None = None,
         project: str | None = None,
+        files: builtins.list[str] | str | None = None,
         tags: builtins.list[str] | str | None = None,
         reason: str | None = None,
         tradeoffs: str | None = None,
@@ -275,10 +284,10 @@ class Operations:
         priority: int | None = None,
         pinned: bool | None = None,
         stage: bool | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.outcomes.Kept | wiki_engine.beliefs.outcomes.KeptSeveral:
         """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
 
-        A restatement confirms the fact, a clear update supersedes it, and a disagreement is named in `conflicts`.
+        Then read `conflicts` and `related` in the reply: if the new fact makes one of them untrue, call settle.
 
         Args:
             text: One self-contained statement.
@@ -289,6 +298,7 @@ class Operations:
             subject: With attribute: replaces the fact that has the same two.
             attribute: Which property of the subject this states.
             project: The project it belongs to.
+            files: Project files or folders that it is about.
             tags: Tags.
             reason: A decision's rationale, or why the belief changed.
             tradeoffs: What a decision gives up.
@@ -307,7 +317,7 @@ class Operations:
         text: str,
         *,
         kind: Literal['preference', 'pattern', 'feedback'] | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.outcomes.Kept:
         """Record what you notice about the user: a preference, a habit, or feedback on your work.
 
         Args:
@@ -321,14 +331,18 @@ class Operations:
         *,
         query: str | None = None,
         reason: str | None = None,
+        paths: builtins.list[str] | None = None,
+        expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.lifecycle.Forgotten:
         """Stop believing a page. Call it when the user says to forget something, or a fact is wrong. It can be undone.
 
         Args:
             path: The page.
             query: Or words that clearly match one fact.
             reason: Why.
+            paths: Or several pages.
+            expect: By path, the hash that each page must still have.
             wiki: The hit's wiki, if it names one.
         """
 
@@ -343,6 +357,7 @@ class Operations:
         subject: str | None = None,
         attribute: str | None = None,
         project: str | None = None,
+        files: builtins.list[str] | str | None = None,
         tags: builtins.list[str] | str | None = None,
         reason: str | None = None,
         tradeoffs: str | None = None,
@@ -355,7 +370,7 @@ class Operations:
         pinned: bool | None = None,
         stage: bool | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.outcomes.Kept:
         """Replace a fact with a new statement. The old page is kept, and the new one inherits its labels.
 
         Args:
@@ -367,6 +382,7 @@ class Operations:
             subject: With attribute: replaces the fact that has the same two.
             attribute: Which property of the subject this states.
             project: The project it belongs to.
+            files: Project files or folders that it is about.
             tags: Tags.
             reason: A decision's rationale, or why the belief changed.
             tradeoffs: What a decision gives up.
@@ -383,16 +399,20 @@ class Operations:
 
     def confirm(
         self,
-        path: str,
+        path: str | None = None,
         *,
         source: str | None = None,
+        paths: builtins.list[str] | None = None,
+        expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
-        """Say that a fact is still true, which restarts its expiry and decay.
+    ) -> wiki_engine.beliefs.lifecycle.Confirmed:
+        """Say that a fact is still true, which restarts its expiry and decay, and ties it to the code as it is now.
 
         Args:
             path: The page.
             source: A further source that agrees.
+            paths: Or several pages.
+            expect: By path, the hash that each page must still have.
             wiki: The hit's wiki, if it names one.
         """
 
@@ -402,7 +422,7 @@ class Operations:
         *,
         pinned: bool = True,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.lifecycle.Pinned:
         """Keep a fact from decaying, expiring or being archived.
 
         Args:
@@ -417,7 +437,7 @@ class Operations:
         *,
         helpful: bool = True,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.lifecycle.Feedback:
         """Say whether a page helped. What helps decays more slowly and wins near ties.
 
         Args:
@@ -428,31 +448,41 @@ class Operations:
 
     def promote(
         self,
-        path: str,
+        path: str | None = None,
         *,
         reason: str | None = None,
+        over_successor: bool = False,
+        paths: builtins.list[str] | None = None,
+        expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.lifecycle.Promoted:
         """Make a pending fact canonical, or bring back one that was forgotten or rejected.
 
         Args:
             path: The page.
             reason: Why.
+            over_successor: Bring back a superseded fact, and retire the one believed in its place.
+            paths: Or several pages.
+            expect: By path, the hash that each page must still have.
             wiki: The hit's wiki, if it names one.
         """
 
     def reject(
         self,
-        path: str,
+        path: str | None = None,
         *,
         reason: str | None = None,
+        paths: builtins.list[str] | None = None,
+        expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.lifecycle.Rejected:
         """Turn down a pending fact, or roll back a wrong one, which brings back what it had superseded.
 
         Args:
             path: The page.
             reason: Why.
+            paths: Or several pages.
+            expect: By path, the hash that each page must still have.
             wiki: The hit's wiki, if it names one.
         """
 
@@ -463,15 +493,19 @@ class Operations:
         *,
         keep_both: bool = False,
         reason: str | None = None,
+        text: str | None = None,
+        expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
-        """Settle a conflict: the first page stands and supersedes the other, or both are true.
+    ) -> wiki_engine.beliefs.settling.Settled:
+        """Settle two facts that conflict or are related: the first replaces the other, or both are true.
 
         Args:
             path: The page that is right.
-            other: The page that disagrees.
-            keep_both: They do not disagree after all.
+            other: The page that it replaces.
+            keep_both: Both are true.
             reason: Why.
+            text: For a sync conflict, the merged page.
+            expect: By path, the hash that each page must still have.
             wiki: The hit's wiki, if it names one.
         """
 
@@ -495,7 +529,7 @@ class Operations:
         path: str,
         *,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.provenance.Lineage:
         """Show the chain of beliefs that a page is part of, oldest first, and which one is current.
 
         Args:
@@ -508,7 +542,7 @@ class Operations:
         path: str | None = None,
         *,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.provenance.PageProvenance | wiki_engine.beliefs.provenance.WikiProvenance:
         """Show a page's source, trust, corroboration, confidence and dependents; without a path, a report on all facts.
 
         Args:
@@ -618,7 +652,7 @@ class Operations:
         relation: Literal['depends_on', 'extends', 'contradicts', 'required_by', 'references', 'supersedes'] = 'references',
         reject: bool = False,
         wiki: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.beliefs.relating.Linked:
         """Link one page to another with a relation, as when accepting a proposed edge; or reject the edge for good.
 
         Args:
@@ -660,11 +694,15 @@ class Operations:
         self,
         *,
         limit: int = 20,
-    ) -> dict[str, Any]:
-        """List what waits for a decision: pending facts, conflicts, expired facts and proposed edges.
+        offset: int = 0,
+        kind: Literal['pending', 'conflicts', 'related', 'stale_code', 'expired', 'edges'] | None = None,
+    ) -> wiki_engine.upkeep.review.Review:
+        """List what waits for a decision: drafts, conflicts, facts that may be replaced, stale or expired, and edges.
 
         Args:
             limit: Most of each kind.
+            offset: How many of each kind to skip.
+            kind: List only this kind. All are still counted.
         """
 
     def drift(
@@ -819,7 +857,7 @@ class Operations:
         self,
         id: str,
         answer: dict[str, Any] | str,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.upkeep.jobs.queue.AnsweredJob:
         """Submit the answer to a job. It is validated, and refused if the pages have changed since the job was listed.
 
         Args:
@@ -831,7 +869,7 @@ class Operations:
         self,
         *,
         limit: int = 20,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.upkeep.jobs.queue.JobsRun:
         """Have the configured language model do the jobs that are due. A long-lived process does this by itself.
 
         Args:
@@ -841,7 +879,7 @@ class Operations:
     def research(
         self,
         topic: str,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.upkeep.jobs.researching.Researched:
         """Search the web for a topic, and queue a job that turns the results into pending, untrusted facts.
 
         Args:
@@ -852,7 +890,7 @@ class Operations:
         self,
         *,
         limit: int = 5,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.upkeep.jobs.queue.OfferedJobs:
         """List optional work for a language model, each with its prompt. Do one, and pass the result to answer_job.
 
         Args:

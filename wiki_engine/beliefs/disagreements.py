@@ -1,18 +1,26 @@
-"""The pairs of believed facts that repeat or contradict each other."""
+"""The pairs of believed pages that wait for a verdict: they repeat, contradict or may replace each other."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
-from typing import Literal, NamedTuple
+from itertools import combinations, islice
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ..index.links import are_marked_unrelated
-from ..index.records import Record, first_passages
+from ..index import where
+from ..index.links import are_marked_unrelated, typed_links
+from ..index.records import Record, any_page, first_passages, page_paths, record
+from ..pages import dates
 from ..pages.kinds import KINDS
+from ..pages.merge import conflict_original
 from ..pages.wording import proof, wording_of
+from ..recall.compare import Fact, were_said_apart
 from ..store.authority import Verdict, judge
 from ..store.store import Store
 
+if TYPE_CHECKING:
+    from ..recall.overtaken import Comparison
+
 Relation = Literal["same", "updates", "conflicts"]
+MOST_RELATED = 30  # pairs that are only near, in the queue at a time
 LARGEST_GROUP = 20  # of facts with the same words, only this many are compared, each with each
 
 
@@ -29,28 +37,70 @@ def statements(store: Store, pages: list[Record]) -> dict[str, str]:
 
 
 def disagreements(store: Store, believed: list[Record]) -> Iterator[Disagreement]:
-    """First those that their words show beyond doubt, then those that the pages name."""
-    seen = set()
-    for one, other, relation in _by_wording(store, believed):
-        seen.add(frozenset((one.path, other.path)))
-        yield Disagreement(relation, judge(store.db, one, other, store.now))
+    """First those that their words show beyond doubt, then those that the pages name, then the likely rewrites."""
     current = store.current()
-    for page in believed:
-        for other in current.opponents(page):
-            pair = frozenset((page.path, other.path))
-            if pair not in seen:
-                seen.add(pair)
-                yield Disagreement("conflicts", judge(store.db, page, other, store.now))
+    pairs = list(_by_wording(store, believed))
+    for page in sorted(believed, key=lambda page: -page.recorded):
+        pairs += [(page, other, "conflicts") for other in current.opponents(page)]
+    paths = {page.path for page in believed}
+    for found in _nominated(store):
+        if found.disagrees and not paths.isdisjoint((found.older.path, found.newer.path)):
+            pairs.append((found.older.page, found.newer.page, "conflicts"))
+    seen = set()
+    for one, other, relation in pairs:
+        pair = frozenset((one.path, other.path))
+        if pair not in seen:
+            seen.add(pair)
+            yield Disagreement(relation, judge(store.db, one, other, store.now))
 
 
 def _by_wording(store: Store, believed: list[Record]) -> Iterator[tuple[Record, Record, Relation]]:
     texts = statements(store, believed)
     groups = defaultdict(list)
     for page in believed:
-        if page.path in texts:
-            groups[page.project, page.text("subject"), wording_of(texts[page.path]).key].append(page)
+        if text := texts.get(page.path):
+            groups[page.project, page.text("subject"), wording_of(text).key].append(Fact(page, text))
     for group in groups.values():
         for one, other in combinations(group[:LARGEST_GROUP], 2):
-            relation = proof(texts[one.path], texts[other.path])
-            if relation and not are_marked_unrelated(store.db, one.path, other.path):
-                yield one, other, relation
+            relation = proof(one.text, other.text)
+            if (
+                relation
+                and not were_said_apart(one, other)
+                and not are_marked_unrelated(store.db, one.path, other.path)
+            ):
+                yield one.page, other.page, relation
+
+
+def may_have_replaced(store: Store) -> "list[Comparison]":
+    """The nearest pairs that are in no conflict, best first."""
+    current = store.current()
+    near = (pair for pair in _nominated(store) if not pair.disagrees)
+    return list(
+        islice((pair for pair in near if pair.newer.page not in current.opponents(pair.older.page)), MOST_RELATED)
+    )
+
+
+def _nominated(store: Store) -> "list[Comparison]":
+    if not any_page(store.db, where.FACTS):
+        return []
+    from ..recall.neighbours import Neighbours
+    from ..recall.overtaken import Overtaken
+
+    neighbours = Neighbours(store)
+    overtaken = Overtaken(store, store.current(), neighbours)
+    if not neighbours.is_settled:
+        return overtaken.waiting()
+    return store.db.memo(f"nominated on {dates.day(store.now)}", overtaken.waiting)
+
+
+def sync_conflicts(store: Store) -> list[tuple[Record, Record]]:
+    """Each page that was changed in two places at once, with the copy that holds the other version."""
+    db = store.db
+    originals = {path: conflict_original(path) for path in page_paths(db, where.at_pattern("* (conflict *).md"))}
+    originals |= {link.source: link.target for link in typed_links(db, "conflict_of")}
+    pairs = [(record(db, original), record(db, copy)) for copy, original in originals.items() if original]
+    return [
+        (original, copy)
+        for original, copy in pairs
+        if original and copy and original.path != copy.path and not are_marked_unrelated(db, original.path, copy.path)
+    ]

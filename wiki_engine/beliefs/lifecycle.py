@@ -1,40 +1,108 @@
 """A fact's life: pending, canonical, deprecated or rolled back. Each step is a commit with its actor and reason."""
 
-from typing import Unpack
+from collections.abc import Callable
+from typing import NotRequired
 
-from ..index.current import is_exception
-from ..index.links import targets
 from ..index.records import Record
 from ..index.state import Use
-from ..pages import dates
+from ..pages import dates, limits
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS
-from ..pages.page import beliefs_hash
+from ..pages.replies import Reply
 from ..recall.finding import recall
-from ..store.store import Reply, Store
-from .edits import give_way, linked, retire, unlinked
-from .keeper import Details, Keeper
+from ..store.authority import said_order
+from ..store.change import Change
+from ..store.store import Store
+from ..store.wikis import PROJECT
+from .edits import set_status
+from .facts import BATCH, update  # noqa: F401
+from .rulings import Changed, Expected, Promoter, check_unchanged, roll_back, rule, version_of
+from .settling import settle  # noqa: F401
+from .ties import retie
 
-_CARRIED = ("project", "tags", "subject", "attribute", "expiry", "priority", "pinned")
+CLEAR_MATCH = 0.6  # the relevance from which words may stand for a fact that is to be forgotten
+CLOSE_SECOND = 0.75  # a hit with this share of the best score makes them ambiguous
 
 
-def _why(verb: str, page: Record, reason: str | None) -> str:
-    return f"{verb}: {page.title}" + (f" ({reason})" if reason else "")
+class Ruled(Changed):
+    path: str  # the first of `paths`
+    paths: NotRequired[list[str]]
 
 
-def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Reply:
-    """Replace a fact with a new statement. The old page is kept, and the new one inherits its labels.
+class Forgotten(Ruled):
+    title: str
+    undo: str
 
-    Args:
-        path: The fact to replace.
-        text: What is true now.
-    """
-    with store.change(f"Update: {text[:100]}") as change:
-        old = store.record(path)
-        carried = {name: old.props[name] for name in _CARRIED if name in old.props}
-        carried |= {"type": old.type} if old.type in KINDS else {}
-        return Keeper(store, change).keep(text, carried | details | {"supersedes": old.path})  # type: ignore[arg-type]
+
+class Promoted(Ruled):
+    state: str
+    superseded: list[str]
+
+
+class Rejected(Ruled):
+    state: str
+    restored: list[str]
+
+
+class Confirmed(Ruled):
+    confirmed: str
+
+
+class Pinned(Changed):
+    path: str
+    pinned: bool
+
+
+class Feedback(Reply):
+    path: str
+    helpful: int
+    unhelpful: int
+
+
+def _chosen(store: Store, path: str | None, paths: list[str] | None) -> tuple[Store, list[str]]:
+    """The pages that a request names, and their wiki. The registry has already found that of a lone `path`."""
+    if bool(path) == bool(paths):
+        raise InvalidError("Give either `path`, one page, or `paths`, a list of them.")
+    if not paths:
+        return store, [path or ""]
+    limits.refuse_past(BATCH, len(paths), "The list", "pages")
+    homes = {store.wikis.holding(name) for name in paths}
+    if len(homes) > 1:
+        raise InvalidError("Those pages are in different wikis, and one change is made in one. Give each wiki's apart.")
+    return homes.pop(), paths
+
+
+def _each(
+    store: Store,
+    change: Change,
+    names: list[str],
+    expect: Expected,
+    plan: Callable[[Record], list[str]],
+    newest_first: bool = False,
+) -> tuple[list[Record], list[str]]:
+    """Plan a step for each page, all or none. Returns the pages, and the others that the steps affected."""
+    pages = list({page.path: page for page in map(store.record, names)}.values())
+    for page in pages:
+        check_unchanged(page, expect)
+    affected: list[str] = []
+    for page in sorted(pages, key=said_order, reverse=newest_first):
+        affected += plan(store.current(change).record(page.path) or page)
+    return pages, affected
+
+
+def _why(verb: str, pages: list[Record], reason: str | None) -> str:
+    what = f": {pages[0].title}" if len(pages) == 1 else f" {len(pages)} facts"
+    return f"{verb}{what} ({reason})" if reason else f"{verb}{what}"
+
+
+def _ruled(asked: Store, store: Store, change: Change, pages: list[Record]) -> Ruled:
+    ruled: Ruled = {**version_of(change), "path": pages[0].path}
+    if len(pages) > 1:
+        ruled["paths"] = [page.path for page in pages]
+    if store is not asked:
+        ruled["wiki"] = asked.wikis.name_of(store)
+    return ruled
 
 
 def forget(
@@ -43,158 +111,143 @@ def forget(
     *,
     query: str | None = None,
     reason: str | None = None,
-) -> Reply:
+    paths: list[str] | None = None,
+    expect: dict[str, str] | None = None,
+) -> Forgotten:
     """Stop believing a page. Call it when the user says to forget something, or a fact is wrong. It can be undone.
 
     Args:
         path: The page.
         query: Or words that clearly match one fact.
         reason: Why.
+        paths: Or several pages.
+        expect: By path, the hash that each page must still have.
     """
-    if bool(path) == bool(query):
+    if bool(path or paths) == bool(query):
         raise InvalidError("Give either `path` or `query`.")
-    if not path:
-        wiki, path = _only_match(store, query or "")
-        store = store.wikis.named(wiki)
-    with store.change("") as change:
-        page = store.record(path)
-        ruling = change.policy.ruling(page, accepts=False)
-        if page.state == "pending":
-            change.set(page.path, status="rolled_back", status_reason=reason or "forgotten", **ruling)
-        elif page.state == "canonical":
-            change.set(page.path, status="deprecated", status_reason=reason or "forgotten", **ruling)
-        change.reason = _why("Forget", page, reason)
-    return {"path": page.path, "title": page.title, "undo": f"promote {page.path}"}
+    home, names = _only_match(store, query) if query else _chosen(store, path, paths)
+    with home.change("") as change:
+
+        def plan(page: Record) -> list[str]:
+            if page.state in ("pending", "canonical"):
+                status = "rolled_back" if page.state == "pending" else "deprecated"
+                set_status(change, page.path, status, reason or "forgotten")
+                rule(change, page, accepts=False)
+            return []
+
+        pages, _ = _each(home, change, names, expect, plan)
+        change.reason = _why("Forget", pages, reason)
+    undo = f"promote {pages[0].path}" if len(pages) == 1 else f"undo {change.version}"
+    return {**_ruled(store, home, change, pages), "title": pages[0].title, "undo": undo}
 
 
-def _only_match(store: Store, query: str) -> tuple[str, str]:
+def _only_match(store: Store, query: str) -> tuple[Store, list[str]]:
     hits = recall(store, query, type=",".join(KINDS), per_page=1, limit=5, relevant_only=True, explain=True)["hits"]
-    # A hit reached through an edge is not what the words describe.
-    hits = [hit for hit in hits if "via" not in hit and hit["relevance"] >= 0.6]
+    # A hit that was reached through an edge, or lifted by a conflict, is not what the words describe.
+    hits = [hit for hit in hits if "via" not in hit and hit["relevance"] >= CLEAR_MATCH]
     if not hits:
         raise NotFoundError(
             "No fact clearly matches, so nothing was forgotten. Find it with `recall`, and pass its path."
         )
-    if len(close := [hit for hit in hits if hit["score"] > 0.75 * hits[0]["score"]]) > 1:
+    scores = [hit["score"] - hit["signals"].get("conflict", 0) for hit in hits]
+    close = [hit for hit, score in zip(hits, scores, strict=True) if score > CLOSE_SECOND * max(scores)]
+    if len(close) > 1:
         choices = "; ".join(f"{hit['path']} ({hit['title']})" for hit in close)
         raise ConflictError(f"Several facts match, so nothing was forgotten. Pass one path: {choices}.")
-    return hits[0].get("wiki", "project"), hits[0]["path"]
+    wiki = close[0].get("wiki", PROJECT)
+    return store.wikis.named(wiki), [close[0]["path"]]
 
 
-def promote(store: Store, path: str, *, reason: str | None = None) -> Reply:
+def promote(
+    store: Store,
+    path: str | None = None,
+    *,
+    reason: str | None = None,
+    over_successor: bool = False,
+    paths: list[str] | None = None,
+    expect: dict[str, str] | None = None,
+) -> Promoted:
     """Make a pending fact canonical, or bring back one that was forgotten or rejected.
 
     Args:
         path: The page.
         reason: Why.
+        over_successor: Bring back a superseded fact, and retire the one believed in its place.
+        paths: Or several pages.
+        expect: By path, the hash that each page must still have.
     """
-    with store.change("") as change:
-        page, now = store.record(path), dates.stamp(store.clock())
-        if later := store.current().successors(page):
-            raise ConflictError(
-                f"{page.path} was superseded by {later[0].path}. Reject that page to go back to this one."
-            )
-        replaced = targets(store.db, page.path, "replaces")
-        hashes = beliefs_hash(map(change.page, replaced))
-        if page.text("replaces_hash") not in ("", hashes) or any(
-            store.current().successors(store.record(old)) for old in replaced
-        ):
-            raise ConflictError(
-                f"What {page.path} would replace has changed since it was staged. Read both, then reject this draft "
-                "and remember the fact anew."
-            )
-        if page.state != "canonical":
-            ended = {"valid_until": None} if (page.valid_until or store.now + 1) <= store.now else {}
-            supersedes = linked(change.page(page.path), "supersedes", *replaced) or None
-            cleared = dict.fromkeys(("status", "status_reason", "replaces", "replaces_hash"))
-            change.set(page.path, confirmed=now, supersedes=supersedes, **cleared, **ended)
-            change.set(page.path, **change.policy.ruling(page, accepts=True))
-            for old in {*replaced, *targets(store.db, page.path, "supersedes")}:
-                if change.page(old).state == "canonical":
-                    give_way(change, old, page, page.text("valid_from") or now, store.now)
-        change.reason = _why("Promote", page, reason)
-    return {"path": page.path, "state": "canonical", "superseded": replaced}
+    home, names = _chosen(store, path, paths)
+    with home.change("") as change:
+        promoter = Promoter(home, change)
+        pages, superseded = _each(home, change, names, expect, lambda page: promoter.promote(page, over_successor))
+        change.reason = _why("Accept" if pages[0].state == "pending" else "Restore", pages, reason)
+        state = change.page(pages[0].path).state
+    return {**_ruled(store, home, change, pages), "state": state, "superseded": superseded}
 
 
-def reject(store: Store, path: str, *, reason: str | None = None) -> Reply:
+def reject(
+    store: Store,
+    path: str | None = None,
+    *,
+    reason: str | None = None,
+    paths: list[str] | None = None,
+    expect: dict[str, str] | None = None,
+) -> Rejected:
     """Turn down a pending fact, or roll back a wrong one, which brings back what it had superseded.
 
     Args:
         path: The page.
         reason: Why.
+        paths: Or several pages.
+        expect: By path, the hash that each page must still have.
     """
-    with store.change("") as change:
-        page = store.record(path)
-        if later := store.current().successors(page):
-            raise ConflictError(f"{page.path} was already superseded by {later[0].path}. Reject that page first.")
-        change.set(
-            page.path,
-            status="rolled_back",
-            status_reason=reason or "rejected",
-            **change.policy.ruling(page, accepts=False),
+    home, names = _chosen(store, path, paths)
+    with home.change("") as change:
+        pages, restored = _each(
+            home, change, names, expect, lambda page: roll_back(home, change, page, reason), newest_first=True
         )
-        earlier = targets(store.db, page.path, "supersedes")
-        restored = [old for old in earlier if store.current().successors(store.record(old)) == [page]]
-        for old in restored:
-            change.set(old, status=None, status_reason=None, valid_until=None)
-        change.reason = _why("Reject", page, reason)
-    return {"path": page.path, "state": "rolled_back", "restored": restored}
+        change.reason = _why("Reject", pages, reason)
+        restored = [old for old in restored if change.page(old).state == "canonical"]
+    return {**_ruled(store, home, change, pages), "state": "rolled_back", "restored": restored}
 
 
-def settle(store: Store, path: str, other: str, *, keep_both: bool = False, reason: str | None = None) -> Reply:
-    """Settle a conflict: the first page stands and supersedes the other, or both are true.
-
-    Args:
-        path: The page that is right.
-        other: The page that disagrees.
-        keep_both: They do not disagree after all.
-        reason: Why.
-    """
-    with store.change("") as change:
-        winner, loser = store.record(path), store.record(other)
-        if winner.path == loser.path or not all(map(store.current().holds, (winner, loser))):
-            raise ConflictError(
-                f"{winner.path} and {loser.path} are not two current pages. `review` lists the conflicts."
-            )
-        shared = set(targets(store.db, winner.path, "supersedes")) & set(targets(store.db, loser.path, "supersedes"))
-        for one, two in ((winner, loser), (loser, winner)):
-            for relation in ("contradicts", "conflict_of"):
-                change.set(one.path, **{relation: unlinked(store, one, relation, {two.path})})
-        if keep_both:
-            change.set(loser.path, supersedes=unlinked(store, loser, "supersedes", shared))
-            if not shared and loser.path not in [page.path for page in store.current().opponents(winner)]:
-                change.set(loser.path, unrelated=linked(change.page(loser.path), "unrelated", winner.path))
-        else:
-            change.set(winner.path, supersedes=linked(change.page(winner.path), "supersedes", loser.path))
-            change.set(winner.path, **change.policy.ruling(winner, accepts=True))
-            if not is_exception(winner, loser):
-                retire(change, loser.path, dates.stamp(store.clock()), reason)
-        change.reason = _why("Keep both" if keep_both else "Settle a conflict for", winner, reason)
-    return {"path": winner.path, "superseded": [] if keep_both else [loser.path]}
-
-
-def confirm(store: Store, path: str, *, source: str | None = None) -> Reply:
-    """Say that a fact is still true, which restarts its expiry and decay.
+def confirm(
+    store: Store,
+    path: str | None = None,
+    *,
+    source: str | None = None,
+    paths: list[str] | None = None,
+    expect: dict[str, str] | None = None,
+) -> Confirmed:
+    """Say that a fact is still true, which restarts its expiry and decay, and ties it to the code as it is now.
 
     Args:
         path: The page.
         source: A further source that agrees.
+        paths: Or several pages.
+        expect: By path, the hash that each page must still have.
     """
-    with store.change("") as change:
-        page = store.record(path)
-        if not store.current().holds(page):
-            raise ConflictError(f"{page.path} is not a current belief. Promote it, or remember it anew.")
-        agreeing = [
-            *as_list(page.props.get("corroborated_by")),
-            *([source] if source and source != page.text("source") else []),
-        ]
-        now = dates.stamp(store.clock())
-        change.set(page.path, confirmed=now, archived=None, corroborated_by=list(dict.fromkeys(agreeing)) or None)
-        change.reason = _why("Confirm", page, None)
-    return {"path": page.path, "confirmed": now}
+    home, names = _chosen(store, path, paths)
+    now = dates.stamp(home.clock())
+    with home.change("") as change:
+
+        def plan(page: Record) -> list[str]:
+            if not home.current().holds(page):
+                raise ConflictError(f"{page.path} is not a current belief. Promote it, or remember it anew.")
+            agreeing = as_list(page.props.get("corroborated_by"))
+            if source and source not in (page.text("source"), *agreeing):
+                agreeing.append(source)
+            change.set(page.path, confirmed=now, archived=None, corroborated_by=agreeing or None)
+            if page.type in KINDS:
+                retie(home, change, page.path)
+            return []
+
+        pages, _ = _each(home, change, names, expect, plan)
+        change.reason = _why("Confirm", pages, None)
+    return {**_ruled(store, home, change, pages), "confirmed": now}
 
 
-def pin(store: Store, path: str, *, pinned: bool = True) -> Reply:
+def pin(store: Store, path: str, *, pinned: bool = True) -> Pinned:
     """Keep a fact from decaying, expiring or being archived.
 
     Args:
@@ -204,11 +257,11 @@ def pin(store: Store, path: str, *, pinned: bool = True) -> Reply:
     with store.change("") as change:
         page = store.record(path)
         change.set(page.path, pinned=pinned or None)
-        change.reason = _why("Pin" if pinned else "Unpin", page, None)
-    return {"path": page.path, "pinned": pinned}
+        change.reason = _why("Pin" if pinned else "Unpin", [page], None)
+    return {**version_of(change), "path": page.path, "pinned": pinned}
 
 
-def feedback(store: Store, path: str, *, helpful: bool = True) -> Reply:
+def feedback(store: Store, path: str, *, helpful: bool = True) -> Feedback:
     """Say whether a page helped. What helps decays more slowly and wins near ties.
 
     Args:
@@ -216,6 +269,6 @@ def feedback(store: Store, path: str, *, helpful: bool = True) -> Reply:
         helpful: False if it misled.
     """
     path = store.locate(path)
-    store.usage.add(path, Use(helpful=int(helpful), unhelpful=int(not helpful), last=store.now * helpful))
+    store.usage.add(path, Use(helpful=1, last=store.now) if helpful else Use(unhelpful=1))
     use = store.usage.of([path])[path]
     return {"path": path, "helpful": use.helpful, "unhelpful": use.unhelpful}

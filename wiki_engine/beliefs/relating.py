@@ -2,16 +2,26 @@
 
 from typing import Literal
 
+from ..index.records import Record
 from ..pages import dates
 from ..pages.errors import ConflictError, InvalidError
 from ..pages.kinds import RELATIONS
-from ..store.store import Reply, Store
-from .edits import give_way, linked, unlinked
+from ..store.change import Change
+from ..store.store import Store
+from .edits import give_way, link, unlink
+from .rulings import Changed, version_of
 
 Written = Literal["depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
 
 
-def relate(store: Store, path: str, to: str, *, relation: Written = "references", reject: bool = False) -> Reply:
+class Linked(Changed):
+    path: str
+    to: str
+    relation: str
+    state: Literal["active", "rejected"]
+
+
+def relate(store: Store, path: str, to: str, *, relation: Written = "references", reject: bool = False) -> Linked:
     """Link one page to another with a relation, as when accepting a proposed edge; or reject the edge for good.
 
     Args:
@@ -24,22 +34,30 @@ def relate(store: Store, path: str, to: str, *, relation: Written = "references"
         page, target = store.record(path), store.record(to)
         if page.path == target.path:
             raise InvalidError("An edge needs two different pages.")
-        added, removed = ("unrelated", RELATIONS[:-1]) if reject else (relation, ("unrelated",))
-        change.set(page.path, **{name: unlinked(store, page, name, {target.path}) for name in removed})
-        change.set(page.path, **{added: linked(change.page(page.path), added, target.path)})
-        if reject:  # an edge that the other page's properties imply
-            implying = ("contradicts", "required_by")
-            if ended := {
-                n: kept for n in implying if (kept := unlinked(store, target, n, {page.path})) != target.props.get(n)
-            }:
-                change.set(target.path, **ended)
-        if added == "supersedes":
-            if page.state != "canonical":
-                raise ConflictError(
-                    f"{page.path} is not a current belief, so it cannot supersede one. Promote it first."
-                )
-            give_way(change, target.path, page, dates.stamp(store.clock()), store.now)
-        change.reason = (
-            f"Reject the edge from {page.path} to {target.path}" if reject else f"{page.path} {relation} {target.path}"
-        )
-    return {"path": page.path, "to": target.path, "relation": relation, "state": "rejected" if reject else "active"}
+        if reject:
+            _reject(store, change, page.path, target.path)
+            change.reason = f"Reject the edge from {page.path} to {target.path}"
+        else:
+            _add(store, change, page, relation, target.path)
+            change.reason = f"{page.path} {relation} {target.path}"
+    state: Literal["active", "rejected"] = "rejected" if reject else "active"
+    return {**version_of(change), "path": page.path, "to": target.path, "relation": relation, "state": state}
+
+
+def _add(store: Store, change: Change, page: Record, relation: str, target: str) -> None:
+    unlink(store, change, page.path, "unrelated", [target])
+    link(change, page.path, relation, target)
+    if relation == "supersedes":
+        if page.state != "canonical":
+            raise ConflictError(f"{page.path} is not a current belief, so it cannot supersede one. Promote it first.")
+        give_way(change, target, page, dates.stamp(store.clock()), store.now)
+
+
+def _reject(store: Store, change: Change, path: str, target: str) -> None:
+    """A supersession stays: `reject` and `promote` undo that, and bring back what it ended."""
+    for relation in RELATIONS:
+        if relation != "supersedes":
+            unlink(store, change, path, relation, [target])
+    for relation in ("contradicts", "required_by"):  # on the other page, these imply an edge from this one
+        unlink(store, change, target, relation, [path])
+    link(change, path, "unrelated", target)

@@ -4,8 +4,11 @@ import re
 from contextlib import suppress
 
 from ..pages import caller
-from ..pages.citations import Citation, definition, fingerprint, is_pattern, mentions
+from ..pages.citations import Citation, cited_files, definition, fingerprint, is_attachment, is_pattern, mentions
+from ..pages.frontmatter import as_list
 from ..recall.checkout import Checkout, NoAnswerError
+from ..store.change import Change
+from ..store.store import Store
 
 MOST_FILES, MOST_NAMES = 20, 6
 COMMON = 20  # a name that stands in more files than this is the project's vocabulary, and no one place
@@ -116,3 +119,20 @@ def _whole(checkout: Checkout, file: str, detail: re.Match[str] | None) -> Citat
 
 def _fingerprint(file: str, code: str) -> str:
     return "" if _SECRETS.search(file) else fingerprint(code)
+
+
+def retie(store: Store, change: Change, path: str) -> None:
+    """Tie a fact to the code as it is now: renames are followed, and what is gone is let go."""
+    checkout, page = Checkout(store.settings), change.page(path)
+    if not checkout.is_present:
+        return
+    try:
+        places = [file if is_pattern(file) else checkout.place_of(file) for file in cited_files(page.props)]
+    except NoAnswerError:
+        return
+    kept = [place for place in places if place and checkout.inside(place)]
+    tied = ties(checkout, page.body, kept, page.prop("source"))
+    attachments = [file for file in as_list(page.props.get("files")) if is_attachment(file)]
+    tied["files"] = [*attachments, *(tied["files"] or [])] or None
+    if not change.attempt(lambda change: change.set(path, **tied)):
+        caller.notify(f"{path} stays tied to the code as it was, until a person confirms it.")

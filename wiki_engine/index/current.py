@@ -41,7 +41,7 @@ class Current:
         self.moment = moment
         self._looks_back = looks_back
         self._project = project
-        self._planned = planned or {}
+        self._planned = {} if planned is None else planned
 
     def record(self, path: str) -> Record | None:
         """Any page's record, current or not."""

@@ -27,8 +27,14 @@ class Citation(NamedTuple):
         return f"{place} {self.fingerprint}".rstrip()
 
 
+def is_attachment(file: str) -> bool:
+    """People also list a page's attachments under `files`, as links."""
+    return file.startswith(("[", "!["))
+
+
 def cited_files(props: Mapping[str, Any]) -> list[str]:
-    return [file.replace("\\", "/").removeprefix("./").rstrip("/") for file in as_list(props.get("files"))]
+    files = (file for file in as_list(props.get("files")) if not is_attachment(file))
+    return [file.replace("\\", "/").removeprefix("./").rstrip("/") for file in files]
 
 
 def citations(props: Mapping[str, Any]) -> list[Citation]:
@@ -74,7 +80,7 @@ def definition(code: str, name: str) -> str:
     word = rf"(?P<name>{re.escape(name)})(?!\w)"
     forms = (
         rf"^[ \t]*(?:[\w#()]+ )*?(?:{_DECLARING}) (?:\([^)\n]*\) )?{word}",  # def total, func (c Cart) Total
-        rf"^[ \t]*(?:[\w<>\[\],*&:]+ +)*\*?{word}\([^;\n]*\)[^;\n()]*\{{[ \t\r]*$",  # int total(Cart cart) {
+        rf"^[ \t]*(?:[\w<>\[\],*&:]+ +)*\*?{word}\([^;\n]*\)[^;\n()]*\s*\{{[ \t\r]*$",  # int total(Cart cart) {
         rf"^[ \t]*(?:\w+ )*[\"']?{word}[\"']? *(?::(?!:)|=(?!=))",  # LIMIT = 3, limit: 3
     )
     found = next(filter(None, (re.search(form, code, re.M) for form in forms)), None) if name in code else None

@@ -36,6 +36,7 @@ KINDS = {
     "request": Kind("facts", 0.3, (3, 3.0), "volatile", "store"),
     "fact": Kind("facts", 0.5, (30, 1.0), "normal", "store"),
 }
+ABOUT_USER = ("profile", "preference", "pattern")  # these follow the user, and are not the team's to see
 NOTE = Kind("", 0.5, None, "static", "store")  # any other page: a concept, a session, a person's note
 
 # A page with no `type` takes the type of its top folder.

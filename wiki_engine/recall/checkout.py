@@ -6,7 +6,7 @@ Nothing outside the root is ever read, whatever a page or a symbolic link says.
 import os
 import subprocess
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from ..pages.errors import InvalidError
 from ..pages.settings import Settings
@@ -45,6 +45,12 @@ class Checkout:
         if path := self.inside(written):
             return path
         raise InvalidError(f"'{written[:200]}' is not inside the project. Give a path under {self._root}.")
+
+    def subfolder(self, folder: Path | None) -> str | None:
+        """The part of the project that a caller works in, if that is less than all of it."""
+        if folder is None or folder.resolve().is_relative_to(self._pages):
+            return None
+        return self.inside(str(folder))
 
     def exists(self, path: str) -> bool:
         return self.inside(path) is not None and os.path.exists(self._root / path)

@@ -57,7 +57,22 @@ def claim(page: Record) -> Claim:
         source = "agent"  # a page can lower its own trust
     is_accepted = bool(page.text("accepted_by"))
     is_external = page.trust == "external" and not is_accepted
-    return Claim(page.type, source, is_external, page.recorded, page.valid_from or page.modified, is_accepted)
+    return Claim(page.type, source, is_external, page.recorded, said_order(page)[0], is_accepted)
+
+
+def said_order(page: Record) -> tuple[float, int]:
+    """When a fact began, or was last restated against a rival; then its place among the facts of that second."""
+    begun = max(page.valid_from or page.modified, dates.seconds(page.text("restated")) or 0)
+    sequence = page.text("sequence")
+    return begun, int(sequence) if sequence.isdecimal() else 0
+
+
+def is_newer(db: Database, one: Record, other: Record) -> bool:
+    if said_order(one) != said_order(other):
+        return said_order(one) > said_order(other)
+    # Within one second, a page that names the other came after it, and failing that the one saved last.
+    names, is_named = links.links_directly(db, one.path, other.path), links.links_directly(db, other.path, one.path)
+    return (names, one.modified, one.path) > (is_named, other.modified, other.path)
 
 
 def shown_source(page: Record) -> str:
@@ -90,9 +105,7 @@ def weigh_against(new: Claim, old: Record, now: float) -> tuple[bool, str]:
 
 def judge(db: Database, one: Record, other: Record, now: float) -> Verdict:
     """Which of two pages that disagree to believe."""
-    one, other = sorted((one, other), key=lambda page: page.path)
-    # Within one second, the page that names the other came after it.
-    if links.links_directly(db, other.path, one.path):
+    if is_newer(db, other, one):
         one, other = other, one
     wins, reason = weigh(claim(one), claim(other), now)
     return Verdict(one.path, other.path, reason) if wins else Verdict(other.path, one.path, reason)

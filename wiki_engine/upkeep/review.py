@@ -1,35 +1,265 @@
 """What waits for a person's decision."""
 
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
+
+from ..beliefs.disagreements import disagreements, may_have_replaced, sync_conflicts
+from ..beliefs.living import is_living
 from ..graph.discovery import proposals
-from ..index import where
-from ..index.links import targets
-from ..index.records import records
-from ..pages.fields import Limit
-from ..recall.standing import is_expired
-from ..store.authority import shown_source
-from ..store.store import Reply, Store
-from .checks import Survey, findings
+from ..index import links, where
+from ..index.facts import last_changed
+from ..index.records import Record, records
+from ..pages import dates
+from ..pages.fields import Between, Limit
+from ..pages.frontmatter import set_properties
+from ..pages.kinds import KINDS
+from ..pages.replies import Reply, TypedDict
+from ..recall import standing
+from ..recall.checkout import Checkout
+from ..recall.stale_code import code_state
+from ..store.authority import Verdict, claim, shown_source, weigh_against
+from ..store.store import Store
+from ..store.wikis import PROJECT
+
+if TYPE_CHECKING:
+    from ..beliefs.compare import Comparer
+
+EDGES_FROM = 30  # of the pages that changed last
+TEXT_CHARS = 20_000  # of a page that is longer than any fact
+
+Waiting = Literal["pending", "conflicts", "related", "stale_code", "expired", "edges"]
 
 
-def review(store: Store, *, limit: Limit = 20) -> Reply:
-    """List what waits for a decision: pending facts, conflicts, expired facts and proposed edges.
+class Reviewed(TypedDict):
+    """A page as a reviewer sees it. `hash` is what `expect` takes."""
+
+    path: str
+    title: str
+    text: str
+    source: str
+    by: str
+    trust: str
+    date: str
+    hash: str
+    wiki: NotRequired[str]
+
+
+class Draft(Reviewed):
+    reason: str
+    replaces: list[str]
+    conflicts: list[Reviewed]  # what it would replace or disagrees with, other drafts too
+    overrules: bool  # it would replace a stronger fact, which only a person may do
+
+
+class Part(TypedDict):
+    """A run of lines in the two versions of a sync conflict; equal where they agree."""
+
+    ours: str
+    theirs: str
+
+
+class OpenConflict(TypedDict):
+    winner: str
+    winner_title: str
+    runner_up: str
+    runner_up_title: str
+    reason: str
+    why: str
+    pages: list[Reviewed]  # the winner first; in a sync conflict, the page under the old name
+    parts: NotRequired[list[Part]]
+
+
+class NearPair(TypedDict):
+    newer: Reviewed
+    older: Reviewed
+
+
+class WithStaleCode(Reviewed):
+    stale_code: str
+
+
+class Expired(Reviewed):
+    confirmed: str
+
+
+class EdgeToReview(TypedDict):
+    path: str
+    title: str
+    to: str
+    to_title: str
+    relation: str
+    confidence: float
+    state: str
+    reason: str
+
+
+class Review(Reply):
+    pending: list[Draft]
+    conflicts: list[OpenConflict]
+    related: list[NearPair]
+    stale_code: list[WithStaleCode]
+    expired: list[Expired]
+    edges: list[EdgeToReview]
+    totals: dict[str, int]
+
+
+def review(
+    store: Store, *, limit: Limit = 20, offset: Annotated[int, Between(0, 10**9)] = 0, kind: Waiting | None = None
+) -> Review:
+    """List what waits for a decision: drafts, conflicts, facts that may be replaced, stale or expired, and edges.
 
     Args:
         limit: Most of each kind.
+        offset: How many of each kind to skip.
+        kind: List only this kind. All are still counted.
     """
-    survey = Survey(store)
-    pending = [
-        {"path": page.path, "title": page.title, "source": shown_source(page), "by": page.text("by"),
-         "reason": page.text("status_reason"), "replaces": targets(store.db, page.path, "replaces")}
-        for page in records(store.db, where.in_state("pending"), "oldest", limit)
-    ]  # fmt: skip
-    found = findings(survey, ["contradiction"])
-    conflicts = [
-        {"winner": f.other, "winner_title": survey.pages[f.other].title, "runner_up": f.path,
-         "runner_up_title": survey.pages[f.path].title, "reason": f.message}
-        for f in found if f.other
-    ]  # fmt: skip
-    expired = [{"path": page.path, "title": page.title} for page in survey.living if is_expired(page, store.now)]
-    newest = [page.path for page in sorted(survey.current, key=lambda page: -page.modified)[:100]]
-    edges = [edge for edge in proposals(store, newest) if edge["state"] == "proposed"]
-    return {"pending": pending, "conflicts": conflicts[:limit], "expired": expired[:limit], "edges": edges[:limit]}
+    queues = [_Queue(name, wiki) for name, wiki in store.wikis.searched().items()]
+    listed: dict[str, Any] = {"totals": {}}
+    for name, find in _KINDS.items():
+        entries = [entry for queue in queues for entry in find(queue)]
+        listed["totals"][name] = len(entries)
+        listed[name] = [show() for show in entries[offset : offset + limit]] if kind in (None, name) else []
+    return cast(Review, listed)
+
+
+class _Queue:
+    """What waits in one wiki. Each entry is a function, since only those that are shown are worth reading whole."""
+
+    def __init__(self, name: str, store: Store) -> None:
+        self._name, self._store = name, store
+
+    @cached_property
+    def _believed(self) -> list[Record]:
+        """Of all pages, those that can conflict or expire."""
+        can_wait = where.FACTS | where.has_property("expiry") | where.at_paths(links.disputed(self._store.db))
+        return self._store.current().pages(can_wait, "path")
+
+    def _shown(self, page: Record) -> Reviewed:
+        file = None if page.problem and page.problem.kind == "too large" else self._store.get(page.path)
+        shown: Reviewed = {
+            "path": page.path,
+            "title": page.title,
+            "text": file.body.strip()[:TEXT_CHARS] if file else "",
+            "source": shown_source(page),
+            "by": page.agent or page.text("by"),
+            "trust": page.trust,
+            "date": dates.day(page.recorded),
+            "hash": page.hash,
+        }
+        if self._name != PROJECT:
+            shown["wiki"] = self._name
+        return shown
+
+    def pending(self) -> list[Callable[[], Draft]]:
+        drafts = records(self._store.db, where.NEVER_BELIEVED & where.in_state("pending"), "oldest")
+        return [partial(self._draft, page) for page in drafts]
+
+    @cached_property
+    def _comparer(self) -> "Comparer":
+        from ..beliefs.compare import Comparer
+
+        return Comparer(self._store, self._store.draft())
+
+    def _draft(self, page: Record) -> Draft:
+        store = self._store
+        replaces = links.targets(store.db, page.path, "replaces")
+        named = records(store.db, where.at_paths([*replaces, *links.targets(store.db, page.path, "contradicts")]))
+        _, found = self._comparer.compare_page(page)
+        compared = [fact.page for fact in [*found.updated, *found.conflicting, *found.rival_drafts]]
+        against = {other.path: other for other in [*filter(store.current().holds, named), *compared]}
+        as_if_said_now = claim(page)._replace(begun=store.now)
+        return {
+            **self._shown(page),
+            "reason": page.text("status_reason"),
+            "replaces": replaces,
+            "conflicts": [self._shown(other) for other in against.values()],
+            "overrules": any(
+                not weigh_against(as_if_said_now, old, store.now)[0] for old in named if old.path in replaces
+            ),
+        }
+
+    def conflicts(self) -> list[Callable[[], OpenConflict]]:
+        copies = sync_conflicts(self._store)
+        entries: list[Callable[[], OpenConflict]] = [partial(self._sync_conflict, *pair) for pair in copies]
+        listed = {frozenset((original.path, copy.path)) for original, copy in copies}
+        for relation, verdict in disagreements(self._store, self._believed):
+            if relation != "same" and frozenset((verdict.winner, verdict.runner_up)) not in listed:
+                entries.append(partial(self._conflict, verdict))
+        return entries
+
+    def _conflict(self, verdict: Verdict) -> OpenConflict:
+        winner, runner_up = self._store.record(verdict.winner), self._store.record(verdict.runner_up)
+        return {
+            "winner": winner.path,
+            "winner_title": winner.title,
+            "runner_up": runner_up.path,
+            "runner_up_title": runner_up.title,
+            "reason": f"conflicts with {winner.path} ({verdict.reason})",
+            "why": verdict.reason,
+            "pages": [self._shown(winner), self._shown(runner_up)],
+        }
+
+    def _sync_conflict(self, original: Record, copy: Record) -> OpenConflict:
+        conflict = self._conflict(Verdict(original.path, copy.path, "the page was changed in two places at once"))
+        if not original.problem and not copy.problem:
+            ours, theirs = self._store.page(original.path), self._store.page(copy.path)
+            has_own_header = original.props or copy.props.keys() - {"conflict_of"}
+            unmarked = set_properties(theirs.text, {"conflict_of": None}) if has_own_header else theirs.body
+            conflict["parts"] = _parts(ours.text, unmarked)
+        return conflict
+
+    def related(self) -> list[Callable[[], NearPair]]:
+        def show(newer: Record, older: Record) -> NearPair:
+            return {"newer": self._shown(newer), "older": self._shown(older)}
+
+        return [partial(show, pair.newer.page, pair.older.page) for pair in may_have_replaced(self._store)]
+
+    def stale_code(self) -> list[Callable[[], WithStaleCode]]:
+        def show(page: Record, message: str) -> WithStaleCode:
+            return {**self._shown(page), "stale_code": message}
+
+        checkout = Checkout(self._store.settings)
+        facts = [page for page in self._believed if page.type in KINDS and is_living(page)]
+        stale = [(page, found) for page in facts if (found := code_state(checkout, page.props).staleness)]
+        stale.sort(key=lambda entry: not entry[1].is_gone)
+        return [partial(show, page, found.message) for page, found in stale]
+
+    def expired(self) -> list[Callable[[], Expired]]:
+        def show(page: Record) -> Expired:
+            return {**self._shown(page), "confirmed": dates.day(standing.confirmed(page))}
+
+        now = self._store.now
+        return [partial(show, page) for page in self._believed if standing.is_expired(page, now) and is_living(page)]
+
+    def edges(self) -> list[Callable[[], EdgeToReview]]:
+        def show(edge: Any) -> EdgeToReview:
+            titles = [self._store.record(edge[end]).title for end in ("path", "to")]
+            return cast(EdgeToReview, {**edge, "title": titles[0], "to_title": titles[1]})
+
+        def propose() -> list[Any]:
+            newest = last_changed(self._store.db, EDGES_FROM)
+            return [edge for edge in proposals(self._store, newest) if edge["state"] == "proposed"]
+
+        edges = self._store.db.memo("edges to review", propose) if self._name == PROJECT else []
+        return [partial(show, edge) for edge in edges]
+
+
+_KINDS: dict[Waiting, Callable[[_Queue], list[Any]]] = {
+    "pending": _Queue.pending,
+    "conflicts": _Queue.conflicts,
+    "related": _Queue.related,
+    "stale_code": _Queue.stale_code,
+    "expired": _Queue.expired,
+    "edges": _Queue.edges,
+}
+
+
+def _parts(ours: str, theirs: str) -> list[Part]:
+    from difflib import SequenceMatcher
+
+    our_lines, their_lines = ours.splitlines(keepends=True), theirs.splitlines(keepends=True)
+    return [
+        {"ours": "".join(our_lines[start:end]), "theirs": "".join(their_lines[their_start:their_end])}
+        for _, start, end, their_start, their_end in SequenceMatcher(None, our_lines, their_lines).get_opcodes()
+    ]

@@ -3,7 +3,7 @@
 from .graph import proposed_edge
 from .text import Fields, Lines, Renderer, bold, cyan, dim, red
 
-_OUTCOMES = {"duplicate": "Already known; confirmed", "pending": "Pending review"}
+_OUTCOMES = {"duplicate": "Already known; confirmed", "pending": "Pending review", "retired": "Not stored; see"}
 
 
 def _remembered(reply: Fields, request: Fields) -> Lines:

@@ -1,0 +1,240 @@
+"""Find the facts nearest to a statement, by its words and by its meaning, and measure how alike they are.
+
+Facts are few and short, so all of them are held in memory for as long as no page changes.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..index import facts
+from ..index.database import Database
+from ..index.second_tier import WIDTH, as_read
+from ..index.signs import unit_rows
+from ..pages.links import plain
+from ..pages.terms import content_stems, stem, term_hash, words
+from ..store.store import Store
+from .compare import Likeness
+
+BY_WORDS, BY_MEANING = 20, 8  # candidates that are measured exactly
+UNSEEN_FACTS = 5  # rarity is reckoned as if there were these many more, or a new wiki would have no rare words
+# Averaged word vectors find any two sentences this alike, over what the transformer does.
+FIRST_TIER_ZERO = 0.2
+ENOUGH_FOR_A_MEDIAN = 10
+
+
+class Meaning(NamedTuple):
+    vector: np.ndarray
+    is_deep: bool  # from the transformer, not the first tier
+
+
+class Neighbour(NamedTuple):
+    path: str
+    text: str
+    likeness: Likeness
+
+
+@lru_cache(maxsize=20_000)
+def terms_of(text: str) -> frozenset[int]:
+    """The hashes by which the index knows a text's content words, or all its words if it has no others."""
+    text = plain(text)
+    stems = content_stems(text) or [stem(word) for word in words(text)]
+    return frozenset(int.from_bytes(term_hash(term), "little") for term in stems)
+
+
+def meanings(store: Store, texts: Sequence[str]) -> list[Meaning | None]:
+    """Embed statements with the best model at hand. That can be slow, so do it before taking the lock."""
+    vectors = store.vectors
+    embedded = vectors.transformer.embed([as_read("", "", "", text) for text in texts]) if texts else None
+    is_deep = embedded is not None
+    if texts and not is_deep and (embedder := vectors.embedder()):
+        store.embed()
+        embedded = vectors.embed(embedder, list(texts))
+    if embedded is None:
+        return [None] * len(texts)
+    return [Meaning(vector, is_deep) if vector.any() else None for vector in embedded]
+
+
+class _Shelf:
+    """The indexed facts, by row. It is shared by all threads, and changes only by gaining its vectors."""
+
+    def __init__(self, db: Database) -> None:
+        self.facts = facts.fact_rows(db)
+        self.row_of = {fact.path: row for row, fact in enumerate(self.facts)}
+        self.sizes = np.array([len(fact.terms) // 4 for fact in self.facts], np.int64)
+        self.is_live = np.array([fact.state in ("canonical", "pending") for fact in self.facts], bool)
+        self.matrices: dict[bool, np.ndarray] = {}
+        terms = np.frombuffer(b"".join(fact.terms for fact in self.facts), np.uint32).astype(np.uint64)
+        rows = np.repeat(np.arange(len(self.facts), dtype=np.uint64), self.sizes)
+        postings = np.sort(terms << np.uint64(32) | rows)
+        postings = postings[np.diff(postings, append=np.uint64(0)) != 0]
+        self._terms = (postings >> np.uint64(32)).astype(np.int64)
+        self._rows = postings.astype(np.uint32)
+        self._holders: dict[int, np.ndarray] = {}
+
+    def holders(self, term: int) -> np.ndarray:
+        """The rows of the facts that hold a term."""
+        if term not in self._holders:
+            first, end = self._terms.searchsorted((term, term + 1))
+            self._holders[term] = self._rows[first:end]
+        return self._holders[term]
+
+
+class Neighbours:
+    """The facts of one wiki, and those that a change is about to add."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._shelf = store.db.memo("fact shelf", lambda: _Shelf(store.db))
+        self._paths = [fact.path for fact in self._shelf.facts]
+        self._texts = [fact.text for fact in self._shelf.facts]
+        self._added_rows: dict[str, int] = {}
+        self._added_holders: dict[int, list[int]] = defaultdict(list)
+        self._added_vectors: dict[int, np.ndarray] = {}
+        self._matrices: dict[bool, np.ndarray] = {}
+
+    def add(self, path: str, text: str, meaning: Meaning | None) -> None:
+        row = self._added_rows[path] = len(self._paths)
+        self._paths.append(path)
+        self._texts.append(text)
+        for term in terms_of(text):
+            self._added_holders[term].append(row)
+        if meaning:
+            self._added_vectors[row] = meaning.vector
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no fact waits for its vector, so that what is measured holds until a page changes."""
+        self._matrix(self._has_deep_vectors)
+        return self._store.vectors.is_off or self._has_deep_vectors in self._shelf.matrices
+
+    def last_changed(self, count: int) -> list[str]:
+        """The paths of the facts, drafts among them, that were last made or edited."""
+        live = [fact for fact, is_live in zip(self._shelf.facts, self._shelf.is_live, strict=True) if is_live]
+        return [fact.path for fact in sorted(live, key=lambda fact: -fact.modified)[:count]]
+
+    def text(self, path: str) -> str | None:
+        row = self._added_rows.get(path, self._shelf.row_of.get(path))
+        return None if row is None else self._texts[row]
+
+    def meaning(self, path: str) -> Meaning | None:
+        """That of an indexed fact."""
+        matrix = self._matrix(self._has_deep_vectors)
+        vector = matrix[self._shelf.row_of[path]]
+        return Meaning(vector, self._has_deep_vectors) if vector.any() else None
+
+    def of_fact(self, path: str) -> list[Neighbour]:
+        """The live facts nearest to an indexed one, each measured as if that one had rewritten it."""
+        row = self._shelf.row_of[path]
+        among = self._shelf.is_live.copy()
+        among[row] = False
+        return self._nearest(self._texts[row], self.meaning(path), among, is_counted=True)
+
+    def live(self, text: str, meaning: Meaning | None) -> list[Neighbour]:
+        """The believed and pending facts nearest to a statement, nearest first."""
+        added = np.ones(len(self._paths) - len(self._shelf.facts), bool)
+        return self._nearest(text, meaning, np.concatenate([self._shelf.is_live, added]))
+
+    def retired(self, text: str, meaning: Meaning | None, also: Sequence[str] = ()) -> list[Neighbour]:
+        """The same among the facts that were retired, and `also` these."""
+        among = np.zeros(len(self._paths), bool)
+        among[: len(self._shelf.facts)] = ~self._shelf.is_live
+        among[[self._shelf.row_of[path] for path in also if path in self._shelf.row_of]] = True
+        return self._nearest(text, meaning, among)
+
+    def _nearest(
+        self, text: str, meaning: Meaning | None, among: np.ndarray, is_counted: bool = False
+    ) -> list[Neighbour]:
+        if not among.any():
+            return []
+        terms = terms_of(text)
+        rows = _best(self._shared_weights(terms), among, BY_WORDS)
+        if not terms:
+            rows = [row for row in np.flatnonzero(among) if self._texts[row] == text]
+        cosines = self._cosines(meaning) if meaning else np.full(len(among), np.nan)
+        rows += _best(cosines, among, BY_MEANING)
+        found = []
+        for row in dict.fromkeys(rows):
+            overlap = self.overlap(terms_of(self._texts[row]), terms, is_counted)
+            cosine = overlap if math.isnan(cosines[row]) else float(cosines[row])
+            found.append(Neighbour(self._paths[row], self._texts[row], Likeness(overlap, cosine)))
+        return sorted(found, key=lambda neighbour: -neighbour.likeness.nearness)
+
+    def _shared_weights(self, terms: frozenset[int]) -> np.ndarray:
+        """For each fact, the weight of these terms that it holds. Of equals, the shortest fact gets a little more."""
+        shared = np.zeros(len(self._paths))
+        for term in terms:
+            weight = self._weight(term)
+            shared[self._shelf.holders(term)] += weight
+            if term in self._added_holders:
+                shared[self._added_holders[term]] += weight
+        shared[: len(self._shelf.facts)] *= 1 + 1e-3 / (1 + self._shelf.sizes)
+        return shared
+
+    def _weight(self, term: int, uncounted: int = 0) -> float:
+        holders = len(self._shelf.holders(term)) + len(self._added_holders.get(term, ())) - uncounted
+        return math.log((len(self._paths) + UNSEEN_FACTS) / (max(holders, 0) + 1))
+
+    def weight(self, terms: frozenset[int]) -> float:
+        return sum(map(self._weight, terms))
+
+    def overlap(self, old: frozenset[int], new: frozenset[int], is_counted: bool = False) -> float:
+        """The mean of two shares: of both statements' words, and of the old one's alone, since rewrites grow.
+
+        Rarity is as it was before the new statement came, so it is taken out again if it `is_counted`.
+        """
+        shared = sum(self._weight(term, is_counted) for term in old & new)
+        if not shared:
+            return 0
+        old_weight = shared + self.weight(old - new)
+        new_weight = shared + sum(self._weight(term, is_counted) for term in new - old)
+        return (shared / math.sqrt(old_weight * new_weight) + shared / old_weight) / 2
+
+    def _cosines(self, meaning: Meaning) -> np.ndarray:
+        """With each fact, on the transformer's scale; NaN for a fact that has no vector."""
+        cosines = np.zeros(len(self._paths))
+        matrix = self._matrix(meaning.is_deep)
+        if matrix.shape[1] == len(meaning.vector):
+            cosines[: len(matrix)] = matrix @ meaning.vector
+        if self._added_vectors:
+            cosines[list(self._added_vectors)] = np.array(list(self._added_vectors.values())) @ meaning.vector
+        cosines[cosines == 0] = np.nan
+        if meaning.is_deep:
+            return cosines
+        zero = max(FIRST_TIER_ZERO, self._store.vectors.chance)
+        if np.isfinite(cosines).sum() >= ENOUGH_FOR_A_MEDIAN:  # a model finds all alike in a language it cannot read
+            zero = min(max(zero, float(np.nanmedian(cosines))), 0.9)
+        return (cosines - zero) / (1 - zero)
+
+    @cached_property
+    def _has_deep_vectors(self) -> bool:
+        if True not in self._shelf.matrices:
+            self._store.vectors.transformer.fill_facts()
+        return self._store.vectors.transformer.has_vectors()
+
+    def _matrix(self, is_deep: bool) -> np.ndarray:
+        """A unit row for each indexed fact, or zeros. The shelf keeps it once no fact waits for its vector."""
+        known = self._shelf.matrices | self._matrices
+        if is_deep in known:
+            return known[is_deep]
+        db = self._store.db
+        if is_deep:
+            blobs, width = facts.transformer_vectors(db) if self._has_deep_vectors else {}, WIDTH
+        else:
+            blobs, width = {} if self._store.vectors.is_off else facts.first_tier_vectors(db), db.get("width") or 1
+        matrix = unit_rows([blobs.get(fact.path) for fact in self._shelf.facts], width)
+        keeper = self._shelf.matrices if len(blobs) == len(matrix) else self._matrices
+        keeper[is_deep] = matrix
+        return matrix
+
+
+def _best(scores: np.ndarray, among: np.ndarray, count: int) -> list[int]:
+    """The rows with the highest scores above zero."""
+    rows = np.flatnonzero(among & (scores > 0))
+    if len(rows) > count:
+        rows = rows[np.argpartition(-scores[rows], count)[:count]]
+    return [int(row) for row in rows]

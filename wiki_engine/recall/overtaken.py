@@ -1,0 +1,140 @@
+"""Which facts a newer one may have replaced, while nobody has judged.
+
+This is worked out from the index and never written down, so it holds for facts from anywhere: `remember`,
+an editor, a sync. A verdict is what gets written: `supersedes`, or `unrelated` where both are true.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..index import links, where
+from ..index.current import Current
+from ..index.database import Database
+from ..index.records import Record, page_paths
+from ..pages.frontmatter import as_list
+from ..pages.wording import proof
+from ..store.authority import is_newer, said_order
+from ..store.store import Store
+from .compare import REWRITE, UNMEASURED, Fact, Likeness, Relation, relation, rewrite_score, share_a_scope
+from .neighbours import Meaning, Neighbours
+
+LATER = 0.46  # the nearness from which a reader is shown the newer fact beside the older
+QUEUED = 0.35  # and from which the pair is worth a judge's time
+RUNNER_UP = 0.03  # a fact this little behind the nearest is as likely to be the one replaced
+NEWER_LOOKED_AT = 5
+LAST_CHANGED = 200  # facts that are searched for pairs, so that the queue takes the same time in any wiki
+
+
+class Comparison(NamedTuple):
+    """An older fact, and what a newer one is to it."""
+
+    older: Fact
+    newer: Fact
+    relation: Relation
+    likeness: Likeness
+
+    @property
+    def disagrees(self) -> bool:
+        return self.relation in ("updates", "conflicts")
+
+
+def whole_fact(store: Store, page: Record, first_passage: str) -> Fact:
+    """Only a page that says nothing else can be proved the same as a statement, so a longer one is read whole."""
+    file = store.get(page.path) if page.passages > 1 and not page.problem else None
+    return Fact(page, file.body.strip() if file else first_passage)
+
+
+def in_slot(db: Database, fact: Fact) -> list[str]:
+    """The pages with the same subject and attribute, however they are worded."""
+    if not fact.slot:
+        return []
+    return page_paths(db, where.with_property("subject", fact.slot[0]) & where.with_property("attribute", fact.slot[1]))
+
+
+def compare_with(newer: Fact, older: list[tuple[Fact, Likeness]]) -> list[Comparison]:
+    """Compare a fact with those that came before it, keeping their order."""
+    scores = [rewrite_score(fact.text, newer.text, likeness) for fact, likeness in older]
+    likeliest = max(scores, default=REWRITE)
+    return [
+        Comparison(fact, newer, relation(fact, newer, likeness, score == likeliest), likeness)
+        for (fact, likeness), score in zip(older, scores, strict=True)
+    ]
+
+
+class Overtaken:
+    def __init__(self, store: Store, current: Current, neighbours: Neighbours) -> None:
+        self._store, self._current, self._neighbours = store, current, neighbours
+        self._facts: dict[str, Fact | None] = {}
+        self._overtaken: dict[str, list[Comparison]] = {}
+
+    def fact(self, path: str) -> Fact | None:
+        """A fact that is believed."""
+        if path not in self._facts:
+            page, text = self._current.record(path), self._neighbours.text(path)
+            is_believed = page is not None and bool(text) and self._current.holds(page)
+            self._facts[path] = whole_fact(self._store, page, text) if page and text and is_believed else None
+        return self._facts[path]
+
+    def _near(self, fact: Fact) -> Iterator[tuple[Fact, Likeness]]:
+        neighbours = self._neighbours.of_fact(fact.path)
+        near = {other.path: other.likeness for other in neighbours if other.likeness.nearness >= QUEUED}
+        for path in in_slot(self._store.db, fact):
+            near.setdefault(path, UNMEASURED)
+        for path, likeness in near.items():
+            other = self.fact(path)
+            if other and path != fact.path and share_a_scope(fact.page, other.page):
+                yield other, likeness
+
+    def _is_before(self, one: Fact, other: Fact) -> bool:
+        return is_newer(self._store.db, other.page, one.page)
+
+    def by(self, newer: Fact) -> list[Comparison]:
+        """The older facts that this one disagrees with, and the nearest, unless someone has judged them."""
+        if newer.path not in self._overtaken:
+            older = [(fact, likeness) for fact, likeness in self._near(newer) if self._is_before(fact, newer)]
+            compared = [pair for pair in compare_with(newer, older) if pair.relation != "unrelated"]
+            nearest = max((pair.likeness.nearness for pair in compared), default=0)
+            self._overtaken[newer.path] = [
+                pair
+                for pair in compared
+                if (pair.disagrees or pair.likeness.nearness >= nearest - RUNNER_UP) and self._is_open(pair)
+            ]
+        return self._overtaken[newer.path]
+
+    def _is_open(self, pair: Comparison) -> bool:
+        older, newer = pair.older.page, pair.newer.page
+        if pair.relation == "same" or (newer.trust == "external" and older.trust != "external"):
+            return False
+        replaced = links.targets(self._store.db, newer.path, "supersedes")
+        if older.path in replaced or links.are_marked_unrelated(self._store.db, older.path, newer.path):
+            return False
+        # Once it is known what a fact replaced, what else it is near to is no news.
+        return pair.disagrees or not replaced
+
+    def of(self, older: Fact) -> list[Comparison]:
+        """The newer facts that a reader of this one must see, nearest first."""
+        newer = [fact for fact, _ in self._near(older) if self._is_before(older, fact)][:NEWER_LOOKED_AT]
+        pairs = [pair for fact in newer for pair in self.by(fact) if pair.older.path == older.path]
+        return [pair for pair in pairs if pair.disagrees or pair.likeness.nearness >= LATER]
+
+    def of_foreign(self, older: Fact, meaning: Meaning | None) -> list[Fact]:
+        """The same for a fact of another wiki, which no link reaches: a verdict there is a path in `kept_beside`."""
+        near = self._neighbours.live(older.text, meaning)
+        found = []
+        for newer in filter(None, (self.fact(other.path) for other in near[:1] if other.likeness.nearness >= LATER)):
+            is_judged = any(
+                one.path in as_list(two.page.props.get("kept_beside")) for one, two in ((older, newer), (newer, older))
+            )
+            if (
+                said_order(newer.page) > said_order(older.page)
+                and not is_judged
+                and proof(older.text, newer.text) != "same"
+            ):
+                found.append(newer)
+        return found
+
+    def waiting(self) -> list[Comparison]:
+        """The pairs that wait for a verdict, the likeliest first."""
+        facts = filter(None, map(self.fact, self._neighbours.last_changed(LAST_CHANGED)))
+        pairs = [pair for fact in facts for pair in self.by(fact)]
+        return sorted(pairs, key=lambda pair: (not pair.disagrees, -pair.likeness.nearness, pair.newer.path))

@@ -1,0 +1,62 @@
+"""What a kind of job is made of, and the checks that answers share."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...pages.errors import InvalidError
+from ...pages.terms import content_stems
+from ...store.store import Store
+from ..checks import Survey
+
+LONGEST_LIST = 20
+SHORTEST_TEXT, FACT_CHARS = 4, 300
+
+Data = dict[str, Any]  # what goes into a job's prompt
+Answer = dict[str, Any]
+Due = Iterator[tuple[str, Data]]  # what each job is about, and its data
+
+
+@dataclass
+class Workplace:
+    """The wiki that a job is in, and the project's, which is another one for a job in the personal wiki."""
+
+    store: Store
+    project: Store
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self.store)
+
+
+class Kind(NamedTuple):
+    due: Callable[[Workplace], Due]
+    prompt: str
+    apply: Callable[[Workplace, str, Data, Answer], object]
+    most: int = 20  # of these jobs are offered at a time
+    written_by_answers: tuple[str, ...] = ()  # the data that an answer changes, without making the job due again
+
+
+def drawn_from(source: object, value: object, name: str, longest: int) -> str:
+    """One line from an answer. It must be drawn from the prompt's data, which stops babble and invention."""
+    if not isinstance(value, str) or not SHORTEST_TEXT <= len(value) <= longest:
+        raise InvalidError(f"The answer needs '{name}': text of at most {longest} characters.")
+    stems, known = content_stems(value), set(content_stems(json.dumps(source, ensure_ascii=False)))
+    is_invented = sum(stem in known for stem in stems) < max(len(stems) / 2, 1)
+    is_babble = len(set(stems)) < len(stems) / 3
+    if is_invented or is_babble:
+        raise InvalidError(f"'{name}' is not drawn from the data: {value[:80]}")
+    return " ".join(value.split())
+
+
+def summary(data: Data, answer: Answer, longest: int) -> str:
+    return drawn_from(data, answer.get("summary"), "summary", longest)
+
+
+def listed(answer: Answer, name: str) -> list[Any]:
+    value = answer.get(name, [])
+    if not isinstance(value, list) or len(value) > LONGEST_LIST:
+        raise InvalidError(f"'{name}' must be a list of at most {LONGEST_LIST} items.")
+    return value
