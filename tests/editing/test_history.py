@@ -1,10 +1,14 @@
+import os
+import random
+import re
 import subprocess
 
 import pytest
 
 from wiki_engine import ConflictError, NotFoundError
+from wiki_engine.pages.caller import Caller, acting_as
 
-from ..helpers import paths
+from ..helpers import paths, tree
 
 
 def versions(wiki, path=None, **fields):
@@ -100,3 +104,125 @@ def test_without_git_pages_are_still_saved(wiki, monkeypatch, tmp_path):
         patch.setenv("PATH", str(tmp_path))
         assert "git is not installed" in str(wiki.write("a", "one")["notices"])
     assert len(versions(wiki, "a")) == 1
+
+
+@pytest.mark.parametrize("lock", ["refs/heads/main.lock", "HEAD.lock"])
+def test_a_write_while_the_branch_is_locked_keeps_its_actor_and_reason(wiki, root, put, lock):
+    wiki.index()
+    (held := root / ".nexus/history.git" / lock).touch()
+    with acting_as(Caller("scribe", True)):
+        assert "pending" in str(wiki.write("a", "one", reason="Mine")["notices"])
+    put("a.md", "two")
+    wiki.index()
+    held.unlink()
+    assert [(v["actor"], v["reason"]) for v in versions(wiki, "a")] == [("person", "Edit by hand"), ("scribe", "Mine")]
+
+
+def test_a_write_while_git_is_missing_keeps_its_actor_and_reason(wiki, monkeypatch, tmp_path):
+    wiki.index()
+    with monkeypatch.context() as patch, acting_as(Caller("scribe", True)):
+        patch.setenv("PATH", str(tmp_path))
+        wiki.write("a", "one", reason="Mine")
+    assert [(v["actor"], v["reason"]) for v in versions(wiki, "a")] == [("scribe", "Mine")]
+
+
+def test_control_characters_stay_whole_in_pages_and_are_spelled_out_in_reasons(wiki, root, folder):
+    chance = random.Random(1)
+    odd = [chr(code) for code in (*range(1, 32), 127, 0x85, 0x9B, 0x2028) if chr(code) not in "\t\r\n"]
+    for number in range(8):
+        text = "a" + "".join(chance.choices([*odd, "<b>", "%x00", ":100644 ", "Moved: {"], k=12)) + "z"
+        wiki.write("a", text, mode="replace", reason=text)
+        (version,) = versions(wiki, "a", limit=1, diff=True)
+        assert re.sub(r"\\x(..)", lambda code: chr(int(code[1], 16)), version["reason"]) == text
+        assert f"+{text}\n" in version["diff"] and wiki.history("a")["total"] == number + 1
+    wiki.write("a", "plain", mode="replace")
+    wiki.rollback("a")
+    assert (folder / "a.md").read_bytes() == text.encode()
+    messages = subprocess.check_output(["git", "--git-dir", root / ".nexus/history.git", "log", "--format=%an %B"])
+    assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", messages.decode())
+
+
+def test_an_older_history_with_a_control_character_in_a_reason_is_read(wiki, root):
+    wiki.write("a", "one")
+    git = ["git", "--git-dir", root / ".nexus/history.git", "-c", "user.name=user", "-c", "user.email=u@example.com"]
+    made = subprocess.check_output([*git, "commit-tree", "main^{tree}", "-p", "main", "-m", "A \x01 fact"], text=True)
+    subprocess.run([*git, "update-ref", "refs/heads/main", made.strip()], check=True)
+    assert versions(wiki)[0]["reason"] == "A \x01 fact"
+    wiki.purge("a", confirm=True)
+
+
+def test_history_is_paged_counted_and_filtered(wiki, put):
+    with acting_as(Caller("scribe", True)):
+        for number in range(3):
+            wiki.write(f"n{number}", f"# Note {number}\n")
+    wiki.delete("n0")
+    page = wiki.history(actor="agents", limit=1, offset=1)
+    assert (page["total"], page["actors"]) == (3, ["person", "scribe", "user"])
+    assert page["versions"][0]["changes"] == [{"path": "n1.md", "change": "added", "title": "Note 1"}]
+    assert [wiki.history(actor=name)["total"] for name in ("people", "Scribe", "nobody")] == [2, 3, 0]
+    assert [v["paths"] for v in versions(wiki, change="deleted")] == [["n0.md"]]
+    assert wiki.history(since="2999-01-01")["total"] == 0 and versions(wiki)[-1]["is_first"]
+
+
+def test_an_old_address_says_where_its_page_went(wiki, folder):
+    wiki.write("a", "A page that links to [[a]] itself.")
+    wiki.move("a", "b")
+    (folder / "b.md").rename(folder / "c.md")
+    reply = wiki.history("a", limit=1)
+    assert reply["moved_to"] == "c.md"
+    assert reply["versions"][0]["changes"] == [{"path": "b.md", "change": "moved", "title": "b", "moved_from": "a.md"}]
+    wiki.delete("c")
+    assert wiki.history("a")["deleted"] and "deleted" not in wiki.history("log")
+
+
+def test_undo_shows_all_that_it_would_touch_and_can_keep_to_one_page(wiki, put, folder):
+    for name in "ab":
+        wiki.write(name, "old")
+    for name in "abc":
+        put(f"{name}.md", "new")
+    version = versions(wiki, "a")[0]["id"]
+    preview = wiki.undo(version, dry_run=True)
+    assert [(each["path"], each["change"]) for each in preview["changes"]] == [
+        ("a.md", "changed"),
+        ("b.md", "changed"),
+        ("c.md", "deleted"),
+    ]
+    done = wiki.undo(version, path="a")
+    assert [(folder / f"{name}.md").read_text() for name in "abc"] == ["old", "new", "new"]
+    wiki.undo(done["version"])
+    assert (folder / "a.md").read_text() == "new"
+
+
+def test_undoing_a_move_brings_back_every_file_of_the_folder(wiki, put, folder):
+    put("trip/plan.md", "![](map.png)\n")
+    put("trip/map.png", b"\x89map")
+    put("trip/route.gpx", b"<gpx/>")
+    put("trip/film.mp4", bytes(10_000_001))
+    wiki.maintain()
+    put("trip/map.png", b"\x89drawn again")
+    before = tree(folder)
+    wiki.move("trip", "done/trip")
+    undone = wiki.undo(versions(wiki)[0]["id"])
+    assert tree(folder) == before and [each["change"] for each in undone["changes"]].count("moved") == 4
+
+
+def test_a_rename_that_only_changes_case_leaves_one_name_in_the_history(wiki, folder, monkeypatch):
+    wiki.write("other", "Text.")
+    (folder / "other.md").rename(folder / "Other.md")
+    lstat, lexists = os.lstat, os.path.lexists
+
+    def any_case(path):
+        return folder / "Other.md" if str(path).lower() == str(folder / "other.md").lower() else path
+
+    monkeypatch.setattr(os, "lstat", lambda path, **options: lstat(any_case(path), **options))
+    monkeypatch.setattr(os.path, "lexists", lambda path: lexists(any_case(path)))
+    assert versions(wiki, "Other")[0]["changes"][0]["moved_from"] == "other.md"
+    assert "other.md" not in wiki._store.history.tracked()
+
+
+def test_hand_edits_are_told_from_commands_whatever_the_person_is_called(wiki, home, put):
+    (home / ".gitconfig").write_text("[user]\nname = Ada\nemail = ada@example.com\n")
+    wiki.write("by-command", "One.")
+    put("by-hand.md", "Two.")
+    assert [version["actor"] for version in versions(wiki)] == ["Ada"] * 3
+    assert wiki._store.history.edited_by_hand() == {"by-hand.md"}

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -6,11 +7,15 @@ import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 
 import pytest
 
 from wiki_engine import Wiki
+from wiki_engine.pages.errors import WikiError
+from wiki_engine.store.git import KilledError
 from wiki_engine.store.history import History
+from wiki_engine.store.journal import Journal
 
 from ..helpers import COMMAND, REPOSITORY, run, tree
 
@@ -201,3 +206,63 @@ def test_a_wiki_of_a_newer_format_is_left_alone(kept, root):
         done = run(root, *command)
         assert done.returncode and "Upgrade" in done.stderr and "Traceback" not in done.stderr
     assert tree(root / ".nexus") == before
+
+
+def test_a_folder_on_another_file_system_is_written_like_any_other(wiki, folder, monkeypatch):
+    def only_within(link):
+        def linked(source, target, **options):
+            if ("mounted" in str(source)) != ("mounted" in str(target)):
+                raise OSError(errno.EXDEV, "Invalid cross-device link")
+            return link(source, target, **options)
+
+        return linked
+
+    for name in ("replace", "link"):
+        monkeypatch.setattr(os, name, only_within(getattr(os, name)))
+    for line in ("One.", "Two."):
+        assert "notices" not in wiki.write("mounted/note", line, mode="append")
+    assert os.listdir(folder / "mounted") == ["note.md"] and wiki.history("mounted/note")["total"] == 2
+
+
+@posix
+def test_a_change_whose_folder_became_a_link_midway_jams_nothing(wiki, root, folder, tmp_path, monkeypatch):
+    wiki.write("notes/a", "One.")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Journal, "_finish", Mock(side_effect=KeyboardInterrupt))
+        wiki.write("notes/a", "Two.", mode="append")
+    (folder / "notes").rename(tmp_path / "elsewhere")
+    (folder / "notes").symlink_to(tmp_path / "elsewhere")
+    assert "unsaved" in wiki.write("b", "Goes on.")["notices"][0]
+    assert ["Two." in file.read_text() for file in (root / ".nexus" / "unsaved").iterdir()] == [True]
+    (folder / "b.md").write_text("By hand.")
+    assert wiki.history(limit=1)["versions"][0]["paths"] == ["b.md"]
+
+
+def test_a_project_that_is_renamed_while_open_is_not_made_again(wiki, root):
+    wiki.record_turn("talk", "Hello there.", "Hello.")
+    root.rename(root.with_name("renamed"))
+    for request in ({"action": "log", "text": "Hi."}, {"action": "history"}, {"action": "maintain"}):
+        assert wiki.process(request)["status"] == "error"
+    wiki.close()
+    assert not root.exists()
+
+
+@pytest.mark.parametrize("command", ["fast-import", "update-ref", "read-tree", "repack", "prune"])
+def test_a_purge_that_was_killed_is_finished_by_the_next(wiki, root, monkeypatch, command):
+    path = wiki.remember("I prefer zanzibar pills")["path"]
+    history, git = root / ".nexus" / "history.git", History.git
+
+    def dying(self, *arguments, **options):
+        if arguments[0] == command and (history / "purging").exists():
+            (history / "index.lock").touch()
+            raise KilledError("killed")
+        return git(self, *arguments, **options)
+
+    with monkeypatch.context() as patch, pytest.raises(WikiError):
+        patch.setattr(History, "git", dying)
+        wiki.purge(path, confirm=True)
+    assert wiki.purge(path, confirm=True)["path"] == path
+    objects = subprocess.check_output(["git", "--git-dir", history, "cat-file", "--batch-all-objects", "--batch"])
+    stored = [objects, *(file.read_bytes() for file in root.rglob("*") if file.is_file())]
+    assert not any(b"zanzibar" in data.lower() for data in stored)
+    assert "notices" not in wiki.write("next", "Goes on.")

@@ -89,7 +89,8 @@ def tokens(text):
 
 
 def shared(wiki):
-    return {path: data.decode() for path, data in files(wiki).items() if not path.startswith("diary/")}
+    texts = {path: data.decode() for path, data in files(wiki).items() if not path.startswith("diary/")}
+    return texts | {"index.md": re.sub(r".*diary.*\n", "", texts["index.md"])}
 
 
 @pytest.mark.parametrize("seed", [1, 2])

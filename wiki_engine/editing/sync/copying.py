@@ -15,6 +15,7 @@ from ...store.timeline import FileChange, read_changes, read_commits
 from ..lists import LISTING
 
 _LISTED = re.compile(rb"^- \[\[(?P<target>[^|\]\n]*)[^\n]* <!-- auto -->\r?\n", re.M)
+_BARE_HEADING = re.compile(rb"^## [^\n]* <!-- auto -->\r?\n(?!- )", re.M)
 _REASON_WITHHELD = "Change pages"
 
 
@@ -23,7 +24,10 @@ class Sieve(NamedTuple):
     hides: Callable[[str], bool]  # a page's entries in generated lists are not
 
     def cleaned(self, listing: bytes) -> bytes:
-        return _LISTED.sub(lambda entry: b"" if self.hides(os.fsdecode(entry["target"]) + ".md") else entry[0], listing)
+        def entry_left(entry: re.Match[bytes]) -> bytes:
+            return b"" if self.hides(os.fsdecode(entry["target"]) + ".md") else entry[0]
+
+        return _BARE_HEADING.sub(b"", _LISTED.sub(entry_left, listing))
 
 
 def is_listing(path: str) -> bool:
