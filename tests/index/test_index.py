@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from wiki_engine import InvalidError, Wiki
 
 from ..helpers import REPOSITORY, configure, paths, run, tree
-from ..stubs import WordEmbedder, query
+from ..stubs import WordEmbedder, eventually, query
 
 NAMES = st.sampled_from(["a.md", "b.md", "x/a.md", "x/c.md", "y/c.md", "y/z/B.md"])
 PARTS = [
@@ -210,3 +210,26 @@ def test_odd_files_stop_nothing(wiki, put, folder):
     (folder / "n/loop").symlink_to(folder)
     assert wiki.index()["problems"] == 2
     assert set(paths(wiki.recall("zeppelin", method="keyword"))) == {"n/dir.md/in.md", "n/line\nbreak.md", "n/UP.MD"}
+
+
+def test_catching_up_with_an_unchanged_disk_reads_no_page_and_takes_no_lock(wiki, put, root, monkeypatch):
+    put("a.md", "alpha")
+    eventually(lambda: wiki.index() and not query(root, "select 1 from files where signature = -1"))
+    monkeypatch.setattr("wiki_engine.index.reconcile.derive_all", None)
+    monkeypatch.setattr("wiki_engine.index.database.Database.lock", None)
+    with Wiki(root) as again:
+        assert "a.md" in paths(again.list(), "pages")
+
+
+def test_no_name_stops_an_operation(wiki, put, folder):
+    names = ["部" * 80 + ".md", " leading.md", "back\\slash.md", "trailing /a.md"]
+    for name in names:
+        put(name, "zeppelin [[nowhere]]")
+    put("huge.md", b"x" * 5_000_001)
+    with open(os.fsencode(folder) + b"/latin-\xe9.md", "w") as file:
+        file.write("zeppelin")
+    for operation in (wiki.lint, wiki.review, wiki.maintain, wiki.graph, wiki.discover):
+        operation()
+    assert sorted(paths(wiki.search("zeppelin"), "matches")) == sorted(names)
+    assert all("zeppelin" in wiki.read(name)["content"] and wiki.history(name)["versions"] for name in names)
+    assert wiki.status()["left_out"][0]["paths"] == ["latin-\ufffd.md"]

@@ -19,7 +19,6 @@ from ..pages.links import plain
 from ..pages.properties import items, looked_up, property_value, sort_keys, without_labels
 from ..pages.replies import Reply, TypedDict
 from ..store.store import Store
-from .searching import search as search
 
 SUGGESTED_PROPERTIES = 8
 

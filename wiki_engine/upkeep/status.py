@@ -59,7 +59,7 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
     store.embed()
     db, vectors, size = store.db, store.vectors, sizes(store.db)
     why_no_vectors = db.knn_problem or vectors.problem
-    return {
+    reply: Status = {
         "root": str(store.settings.root),
         "folder": str(store.folder),
         "pages": size.pages,
@@ -81,8 +81,13 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
         "other_wikis": {name: str(root) for name, root in store.wikis.roots.items()},
         "remote": without_password(remembered_remote(store)),
         "language_model": llm.model_name(store.settings) if llm.is_configured(store.settings) else "",
-        **surroundings(store),
     }
+    around = surroundings(store)
+    if "left_out" in around:
+        reply["left_out"] = around["left_out"]
+    if "advice" in around:
+        reply["advice"] = around["advice"]
+    return reply
 
 
 def _last_change(store: Store) -> str:
