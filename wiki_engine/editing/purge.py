@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NotRequired
 
-from ..beliefs.edits import unlinked
+from ..beliefs.edits import unlink
 from ..index.links import links_to
 from ..pages import caller, paths
 from ..pages.errors import InvalidError, NotFoundError, WikiError
@@ -113,10 +113,10 @@ def _delete(store: Store, path: str) -> list[str]:
             return []
         change.delete(path)
         for source, relation in sorted({(link.source, link.relation) for link in links_to(store.db, path)}):
-            if relation == "link" or (page := store.record(source)).problem:
+            if relation == "link" or store.record(source).problem:
                 linking.add(source)
             else:
-                change.set(source, **{relation: unlinked(store, page, relation, {path})})
+                unlink(store, change, source, relation, [path])
         for listing in set(lists.existing(store)) - {path}:
             lists.refresh(store, change, listing)
     return sorted(linking)

@@ -6,6 +6,7 @@ import re
 from .git import Repository, blob_id
 from .timeline import Commit, FileChange
 
+_NO_LIMIT = 2**31 - 1
 _SCRATCH = b"refs/copy"  # fast-import wants a name; it is never written
 
 
@@ -40,13 +41,14 @@ class ImportStream:
         self._commands.append(b"".join(lines) + b"\n")
         return mark
 
-    def run(self) -> dict[str, str]:
-        """The id that each mark stands for."""
+    def run(self, loose: bool = False) -> dict[str, str]:
+        """The id that each mark stands for. Git packs many new objects at once, unless they are to stay `loose`."""
         if not self._commands:
             return {}
         questions = "".join(f"get-mark {mark}\n" for mark in self._marks).encode()
         feed = b"".join(self._commands) + b"reset %s\n\n" % _SCRATCH + questions
-        ids = self._repository.git("fast-import", "--quiet", feed=feed).decode().split()
+        options = ("-c", f"fastimport.unpackLimit={_NO_LIMIT}") if loose else ()
+        ids = self._repository.git(*options, "fast-import", "--quiet", feed=feed).decode().split()
         return dict(zip(self._marks, ids, strict=True))
 
 

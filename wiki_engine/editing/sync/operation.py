@@ -88,14 +88,14 @@ def _reply(store: Store, exchange: Exchange, delivery: Delivery) -> SyncReply:
     if held := delivery.held_deletions:
         reply["held_deletions"] = sorted(held)
         caller.notify(
-            f"{some_of(held)} vanished from the folder, and the remote keeps what did. If you meant to delete it, run "
-            "`sync --allow-deletions`. If not, put the folder back, or `undo` that version, which `history` shows."
+            f"Missing here, but not deleted on the remote: {some_of(held)}. If you meant to delete them, run "
+            "`sync --allow-deletions`. If not, put the folder back, or `undo` the version that `history` shows."
         )
     if spared := [path for path in exchange.outcome.deleted_elsewhere if _is_page_here(store, exchange, path)]:
         reply["deleted_elsewhere"] = sorted(spared)
         caller.notify(
-            f"{some_of(spared)} vanished from the remote without anyone confirming it, and this wiki keeps what did. "
-            "`sync --allow-deletions` deletes it here too."
+            f"Missing on the remote, where nobody confirmed it, and so not deleted here: {some_of(spared)}. "
+            "`sync --allow-deletions` deletes them here too."
         )
     if skipped := _skipped(store, exchange, delivery):
         reply["skipped"] = skipped
@@ -138,8 +138,8 @@ def _first_sync(store: Store, pushed: list[str], is_dry_run: bool) -> FirstSync:
     transcripts = count(store.db, where.of_type("session") & where.at_paths(pages))
     sent: FirstSync = {"pages": len(pages), "transcripts": transcripts, "attachments": len(pushed) - len(pages)}
     caller.notify(
-        f"This first sync {'would send' if is_dry_run else 'sent'} these, with their history: pages {len(pages)}, "
-        f"of which transcripts of conversations {transcripts}; attachments {sent['attachments']}. Whoever can read the "
-        'remote can read them. To keep a folder back, set `never_send = ["sessions/"]` in .nexus/config.toml.'
+        f"This first sync {'would send' if is_dry_run else 'sent'} {len(pages)} pages and {sent['attachments']} "
+        f"attachments, with their history. {transcripts or 'None'} of the pages are transcripts of conversations, and "
+        'later ones will follow. To keep a folder here, set `never_send = ["sessions/"]` in .nexus/config.toml.'
     )
     return sent

@@ -8,7 +8,7 @@ from ...pages.errors import InvalidError
 from ...pages.merge import conflict_original
 from ...pages.patterns import matches_any
 from ...pages.selection import Reason, Selection
-from ...pages.settings import Settings
+from ...pages.settings import Settings, load_settings
 from ...store.git import File
 from ...store.journal import check_writable
 from ...store.kept import is_of_a_kept_kind, size_problem
@@ -25,6 +25,8 @@ class Travel:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.selection = Selection(settings.root, settings.folder)
+        # Read again, since a server that syncs on a timer must heed a pattern that was added after it started.
+        self._never_send = load_settings(settings.root).never_send
         self._private: dict[str, bool] = {}
 
     def is_private(self, path: str) -> bool:
@@ -35,7 +37,7 @@ class Travel:
             self._private[path] = (
                 not is_of_a_kept_kind(path)
                 or self.selection.why_left_out(path) is not None
-                or any(matches_any(self._settings.never_send, name) for name in names)
+                or any(matches_any(self._never_send, name) for name in names)
             )
         return self._private[path]
 
