@@ -1,13 +1,15 @@
-"""The turns on a session's page."""
+"""The turns and sections on a session's page."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from .edit import find_section
 from .errors import WikiError
 from .page import Page
 
-TRANSCRIPT = "Transcript"
+SUMMARY, COMMANDS, FIXES, TRANSCRIPT = "Summary", "Commands", "Fixes", "Transcript"
+GIST_CHARS, QUESTION_CHARS, GIST_QUESTIONS = 600, 120, 3
 _PARAGRAPH = re.compile(r"^\*\*([^*\n]{1,60})\*\*: (.*(?:\n>.*)*)", re.M)
 
 
@@ -16,10 +18,16 @@ class Turn(NamedTuple):
     text: str
 
 
+def storable(text: str) -> str:
+    """The text as a page can hold it: valid Unicode, NUL as its symbol, and lines that end in LF with no space."""
+    text = re.sub("[\ud800-\udfff]", "\ufffd", text).replace("\0", "␀")
+    return "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)).strip(" \t\n")
+
+
 def as_paragraph(turn: Turn) -> str:
     """Later lines are quoted, so that no text can open a heading, a fence or another speaker's turn."""
     first, *rest = turn.text.split("\n")
-    return "\n".join([f"**{turn.speaker}**: {first}", *(f"> {line}".rstrip() for line in rest)])
+    return "\n".join([f"**{turn.speaker}**: {first}", *(f"> {line}" if line else ">" for line in rest)])
 
 
 def turns_of(page: Page) -> list[Turn]:
@@ -27,11 +35,23 @@ def turns_of(page: Page) -> list[Turn]:
     return [Turn(speaker, re.sub(r"\n> ?", "\n", text)) for speaker, text in found]
 
 
-def gist(page: Page) -> str:
-    """A session in a few lines: a model's diary entry, else its summary, else what the user asked."""
+def section(page: Page, name: str) -> str:
+    """The text under a heading; empty if the page has no such heading."""
     try:
-        _, start, end = find_section(page, "Summary")
+        _, start, end = find_section(page, f"## {name}")
     except WikiError:
-        start = end = 0
-    asked = [turn.text[:120] for turn in turns_of(page) if turn.speaker == "user"]
-    return " ".join((page.prop("diary") or page.text[start:end].strip() or " / ".join(asked[:3])).split())[:600]
+        return ""
+    return page.text[start:end].strip()
+
+
+def gist(page: Page, sift: Callable[[str], str] = str) -> str:
+    """A session in a few lines: a model's diary entry, else its summary, else what the user asked.
+
+    Each text goes through `sift` before it is cut short.
+    """
+    text = sift((page.prop("diary") or section(page, SUMMARY))[: 2 * GIST_CHARS])
+    if not text:
+        asked = [turn.text for turn in turns_of(page) if turn.speaker == "user"][:GIST_QUESTIONS]
+        sifted = [sift(question[:GIST_CHARS]) for question in asked]
+        text = " / ".join(question[:QUESTION_CHARS] for question in sifted if question)
+    return " ".join(text.split())[:GIST_CHARS]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ..beliefs.infer import infer_type
+from ..pages.kinds import FactType
 from .typed import Sentence, sentences
-from .typed import without_injections as without_injections
 
 SHORTEST_STATEMENT, LONGEST_STATEMENT = 10, 200
 
@@ -96,13 +96,13 @@ _OF_THE_PROJECT = re.compile(
 )
 
 
-def lasting_statements(turn: str) -> Iterator[tuple[str, str]]:
+def lasting_statements(turn: str) -> Iterator[tuple[str, FactType]]:
     """Each statement worth keeping in a user's turn, with its type."""
     for sentence in sentences(turn):
         yield from statements_in(sentence)
 
 
-def statements_in(sentence: Sentence) -> Iterator[tuple[str, str]]:
+def statements_in(sentence: Sentence) -> Iterator[tuple[str, FactType]]:
     if not sentence.is_surely_own or _FOR_NOW.search(sentence.text):
         return
     for clause in re.split(r",? and (?=I )", sentence.text):
@@ -124,7 +124,7 @@ def statements_in(sentence: Sentence) -> Iterator[tuple[str, str]]:
             yield f"{statement}.", "profile" if is_about_them else kind
 
 
-def _type_of(statement: str) -> str:
+def _type_of(statement: str) -> FactType:
     """Only a plain order becomes a rule."""
     kind = infer_type(statement)
     return "fact" if kind in ("rule", "request") else kind

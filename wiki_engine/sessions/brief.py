@@ -1,0 +1,103 @@
+"""The brief: what every session should know at its start."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from ..index import where
+from ..index.passages import matching, opening_texts, phrase
+from ..index.sections import leading_sections
+from ..pages import dates
+from ..pages.terms import content_stems
+from ..pages.transcript import COMMANDS, gist, turns_of
+from ..recall import standing
+from .items import Item
+from .request import Belief, Request
+from .todos import TODO_PAGES, open_todos, path_of
+
+CONSIDERED_FACTS = 500
+HOW_TO_FACTS, SESSIONS_WITH_COMMANDS = 6, 20
+LAST_WORDS_CHARS = 400
+PINNED, HOW_TO, DECISIONS, TODOS, LAST_SESSION = range(5)  # the order in which they are shown
+
+_TASKS = "test build built lint compile typecheck format install pytest"
+_RUNNER = (
+    r"pytest|tox|nox|make|just|npm|pnpm|yarn|bun|npx|deno|cargo|go|mvn|gradlew?|dotnet|uv|poetry|hatch|python3?|rake"
+    r"|rspec|bundle|mix|composer|phpunit|cmake|ctest|bazel|swift|xcodebuild|flutter|docker|ruff|mypy|tsc|jest|vitest"
+)
+_SAYS_HOW = re.compile(
+    rf"`|\./\w|\b(?:(?:runs?|built|build|tested|test) (?:\w+ ){{0,3}}(?:with|via|by|using)|command|{_RUNNER})\b", re.I
+)
+_WORKED = re.compile(r"^- `([^`\n]+)`\r?$", re.M)
+# What a command is for, by the first of these that it holds.
+_PURPOSES = {
+    "test": re.compile(r"\b(?:py|c|vi)?tests?\b|\b(?:jest|rspec|tox|nox|phpunit|unittest)\b"),
+    "build": re.compile(r"\b(?:build|compile|tsc)\b|^make$"),
+    "check": re.compile(r"\b(?:(?:es)?lint|check|typecheck|ruff|mypy|clippy)\b"),
+}
+_RUNS_A_TASK = re.compile(rf"(?:\w+=\S+ )*(?:\S*/\S+|{_RUNNER})(?: (?!install|add|-c )|$)")
+
+
+def brief(request: Request) -> Iterator[Item]:
+    """The kinds take turns, so that a long list of one leaves room for the others."""
+    applying = where.of_project("", request.known_project) if request.known_project else where.EVERY_PAGE
+    facts = where.FACTS & ~where.of_type("rule") & applying
+    pinned = request.believed(facts & where.with_property("pinned", "true", "yes", "on", "1"), "newest")
+    decisions = request.believed(where.of_type("decision") & applying, "newest", CONSIDERED_FACTS)
+    decisions.sort(key=lambda belief: belief.page.recorded, reverse=True)
+    kinds = [
+        request.items("fact", sorted(pinned, key=lambda belief: -standing.importance(belief.page)), PINNED),
+        request.items("how_to", _how_to(request, facts), HOW_TO),
+        _commands(request),
+        request.items("decision", decisions, DECISIONS),
+        todos(request),
+        _last_session(request),
+    ]
+    for one_of_each in zip_longest(*kinds):
+        yield from filter(None, one_of_each)
+
+
+def _how_to(request: Request, facts: where.PageFilter) -> list[Belief]:
+    """The facts that say how to build, test or check the project."""
+    lasting = facts & ~where.of_type("issue", "event", "request", "goal")
+    db = request.store.db
+    expression = " OR ".join(phrase([stem]) for stem in content_stems(_TASKS))
+    texts = opening_texts(db, matching(db, expression, lasting & where.CANONICAL, CONSIDERED_FACTS))
+    saying_how = where.at_paths(path for path, text in texts.items() if _SAYS_HOW.search(text))
+    return request.believed(saying_how, "newest")[:HOW_TO_FACTS]
+
+
+def _commands(request: Request) -> Iterator[Item]:
+    """The commands that tested, built and checked the project in the latest sessions that did so."""
+    sessions = request.earlier_sessions(SESSIONS_WITH_COMMANDS)
+    sections = leading_sections(request.home.db, [page.id for page in sessions], COMMANDS)
+    unknown = dict(_PURPOSES)
+    for page in sessions:
+        worked = _WORKED.findall("\n".join(section.text for section in sections if section.page == page.id))
+        for command in sorted(filter(_RUNS_A_TASK.match, worked), key=len):
+            purpose = next((name for name, pattern in _PURPOSES.items() if pattern.search(command)), "")
+            if unknown.pop(purpose, None) and not request.marker.retired_in(command):
+                attributes = {"to": purpose, "worked": page.date and dates.day(page.date)}
+                yield Item("command", command, attributes, is_whole=True, place=HOW_TO)
+
+
+def todos(request: Request) -> Iterator[Item]:
+    """The latest first, from the project's list or, if no project is known, from every list."""
+    store = request.store
+    lists = where.at_paths([path_of(request.known_project)]) if request.known_project else TODO_PAGES
+    for page in store.current().pages(lists, "newest"):
+        for text in reversed(open_todos(store.page(page.path))):
+            yield Item("open_item", text, {"page": page.path}, is_whole=True, place=TODOS)
+
+
+def _last_session(request: Request) -> Iterator[Item]:
+    """What the last session was about, and where it stopped."""
+    for session in request.earlier_sessions(1):
+        about = {"date": session.date and dates.day(session.date), "page": request.path_to_show(session)}
+        summary = gist(request.home.page(session.path), request.marker.without_retired)
+        yield Item("last_session", summary, about, place=LAST_SESSION)
+        last = {turn.speaker: turn for turn in turns_of(request.last_page_of(session))}
+        for turn in last.values():
+            text = turn.text[: 2 * LAST_WORDS_CHARS]
+            if " ".join(text.split()) not in summary and not request.marker.retired_in(text):
+                yield Item("last_turn", text[:LAST_WORDS_CHARS], {"role": turn.speaker}, place=LAST_SESSION)
