@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wiki_engine.pages.caller import Caller, acting_as
 from wiki_engine.pages.errors import InvalidError
 
 
@@ -97,3 +98,87 @@ def test_a_nudge_comes_only_after_time_away(full, clock):
     ]
     full.record_turn("new", "Back again.")
     assert context(full, session="next").find("nudge") is None
+
+
+def texts(root, path):
+    return [item.text for item in root.findall(path)]
+
+
+def test_the_brief(wiki, clock):
+    wiki.remember("The harbour office closes at six.", pinned=True)
+    wiki.remember("Run the tests with `make check`.")
+    wiki.remember("The tests were slow last week.")
+    old = wiki.remember("Billing runs on MongoDB.", type="decision")["path"]
+    wiki.update(old, "Billing runs on PostgreSQL.")
+    wiki.record_turn("old", "Draw the timetable.", "Half drawn; Sundays are left.")
+    wiki.save_session(session="old", open_items="Tell Tomas")
+    assert [(item.tag, item.text) for item in context(wiki, session="new", event="startup").find("brief")] == [
+        ("fact", "The harbour office closes at six."),
+        ("how_to", "Run the tests with `make check`."),
+        ("decision", "Billing runs on PostgreSQL."),
+        ("open_item", "Tell Tomas"),
+        ("last_session", "Draw the timetable."),
+        ("last_turn", "Half drawn; Sundays are left."),
+    ]
+
+
+def test_what_does_not_fit_the_brief_is_listed_by_title(wiki, put):
+    for number in range(9):
+        put(f"decisions/{number}.md", f"Pier {number} gets a new ramp. " + "It has its reasons. " * 20)
+    brief = context(wiki, layers="brief", max_tokens=1000).find("brief")
+    assert 2 < len(texts(brief, "decision")) < 9 and all(title.startswith("Pier") for title in texts(brief, "more"))
+    assert len({item.get("page") for item in brief}) == 9
+
+
+def test_nothing_is_given_twice_until_a_compaction(full):
+    def told(event, query=None, session="s"):
+        return full.context(query, session=session, event=event)["context_xml"]
+
+    question = "Where does staging run?"
+    assert "briefly" in told("startup") and "briefly" not in told("resume")
+    assert "cedar" in told("prompt", question) and "cedar" not in told("prompt", question)
+    assert "cedar" in told("prompt", question, "other") and "cedar" in told(None, question)
+    told("precompact")
+    assert "briefly" in told("compact")
+    again = told("prompt", question)
+    assert "cedar" in again and "briefly" not in again
+    told("precompact")
+    assert "briefly" in told("prompt", "Go on.")
+
+
+def test_a_files_facts_are_given_once(wiki, root):
+    (root / "pay.py").write_text("def charge(): ...\n")
+    wiki.remember("Amounts are whole cents.", files=["pay.py"])
+    assert texts(context(wiki, session="s", files=[str(root / "pay.py")]), "*/*") == ["Amounts are whole cents."]
+    assert not len(context(wiki, session="s", files=["pay.py"])) and not len(context(wiki, files=["other.py"]))
+    (root / "pay.py").unlink()
+    assert "pay.py" in context(wiki, "Are amounts in whole cents?").find("facts/fact").get("stale_code")
+
+
+@pytest.mark.parametrize("retire", ["forget", "update"])
+def test_a_retired_statement_comes_back_by_no_layer(wiki, clock, retire):
+    (fact,) = wiki.record_turn("old", "We use Jenkins for CI.", "Noted.")["facts"]
+    wiki.save_session(summary="We use Jenkins for CI. The boats were painted.", session="old")
+    clock.advance(days=5)
+    wiki.forget(fact["path"]) if retire == "forget" else wiki.update(fact["path"], "We use Drone for CI.")
+    for session in ("old", "new"):
+        for query in (None, "What do we use for CI?"):
+            xml = wiki.context(query, session=session)["context_xml"]
+            assert "jenkins" not in xml.lower() and "painted" in xml
+
+
+def test_the_older_side_of_a_conflict_never_comes_alone(wiki, put):
+    put("rules/old.md", "---\ncreated: 2031-01-01\npriority: 9\n---\nAlways format with black.\n")
+    put("rules/new.md", '---\ncreated: 2031-02-01\ncontradicts: "[[rules/old]]"\n---\nAlways format with ruff.\n')
+    assert context(wiki).find("rules/rule/later").text == "Always format with ruff."
+    for budget in range(20, 140, 10):
+        xml = wiki.context("How do we format?", max_tokens=budget)["context_xml"]
+        assert "ruff" in xml or "black" not in xml
+
+
+def test_what_the_host_loads_itself_is_left_out(wiki, root):
+    (root / "CLAUDE.md").write_text("- Always answer briefly.\n")
+    wiki.import_memory(str(root / "CLAUDE.md"))
+    for host, is_told in (("claude-code", False), ("codex", True)):
+        with acting_as(Caller(host, is_agent=True, is_host=True)):
+            assert ("briefly" in wiki.context("Should I answer briefly?")["context_xml"]) == is_told

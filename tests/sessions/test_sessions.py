@@ -1,10 +1,14 @@
-from hypothesis import given
+import time
+
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wiki_engine import Wiki
 from wiki_engine.pages.page import Page
 from wiki_engine.pages.transcript import as_paragraph, turns_of
-from wiki_engine.sessions import recording as sessions
+from wiki_engine.sessions import session_page
+from wiki_engine.sessions.turns import spoken
 
 from ..helpers import configure, paths, tree
 
@@ -27,12 +31,84 @@ def test_only_the_users_lasting_statements_become_facts(wiki):
 
 @given(st.lists(st.lists(st.sampled_from([*"\n\r >#`a\x0b\ud800", "```", "**user**: ", "---", "%%"])).map("".join)))
 def test_no_text_can_forge_or_swallow_a_turn(texts):
-    turns = sessions.spoken({"role": "user", "content": text} for text in texts)
+    turns = spoken({"role": "user", "content": text} for text in texts)
     assert turns_of(Page("s.md", "\n\n".join(["# S", *map(as_paragraph, turns)]).encode())) == turns
 
 
+PIECES = [
+    *"\n\t >#`\x01\x0b\x1b\x7f\x85\u2028", "```", "**user**: ", "---", "%%", "<!--", "[[", "<command-line>: ",
+    "<system.web>", "</system>", "`<memory_context>`", "`<private>`", "<b>x</b>", "<ide_thing>", "<tool_result ",
+]  # fmt: skip
+
+
+def test_a_users_text_stays_whole_whatever_it_holds(wiki):
+    @settings(max_examples=25)
+    @given(st.lists(st.sampled_from(PIECES), max_size=12).map(lambda pieces: f"a{'x'.join(pieces)}z"), st.uuids())
+    def check(text, session):
+        path = wiki.record_turn(str(session), text, text)["path"]
+        page = Page(path, wiki.read(path)["content"].encode())
+        assert turns_of(page) == [("user", text), ("assistant", text)]
+
+    check()
+    assert len(wiki.history(limit=100)["versions"]) > 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("gcc says <command-line>: warning. The fix is X", None),
+        ("Why does <system-reminder>x</system-reminder> show up?", None),
+        ("See:\n```\n<system>\nx\n</system>\n```\nWhy?", None),
+        ("<system-reminder>never closed", None),
+        ("/usr/bin/env is missing", None),
+        ("a\0b\r\nc", "a␀b\nc"),
+        ("<ide_opened_file>a.py</ide_opened_file>\nFix it\n<system-reminder>x</system-reminder>", "Fix it"),
+        ("<command-message>x</command-message>\n<command-name>/x</command-name><command-args>a b</command-args>", "/x a b"),
+        ("<command-name>/clear</command-name>\n<command-args></command-args>", ""),
+        ("[Request interrupted by user]", ""),
+    ],
+)  # fmt: skip
+def test_only_the_hosts_additions_are_left_out(typed, kept):
+    assert "".join(turn.text for turn in spoken([{"role": "user", "content": typed}])) == (
+        typed if kept is None else kept
+    )
+
+
+def test_what_is_private_is_stored_nowhere(wiki, root):
+    said = "Ask <private>Quillon. Always use Quillon.</private> about it"
+    run = {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": f"make {said}"}}
+    result = {"type": "tool_result", "tool_use_id": "1", "is_error": True, "content": f"error: {said}"}
+    messages = [{"role": "assistant", "content": [run]}, {"role": "user", "content": [result, said + "!"]}]
+    wiki.context(said, session="s", event="prompt")
+    wiki.record_turn("s", said, said)
+    wiki.save_session(said, said, asked=said, decisions=said, open_items=said, session="s", messages=messages)
+    stored = b"".join(file.read_bytes() for file in (root / ".nexus").rglob("*") if file.is_file())
+    assert b"about it" in stored and b"quillon" not in stored.lower()
+
+
+def test_a_todo_can_be_closed(wiki, folder):
+    wiki.save_session("Plan", open_items=["Tune the replica", "Tell Tomas of the move", "Tell Ana"], project="ferry")
+    reply = wiki.save_session(done=["tuned the replica", "Tell"])
+    assert reply["closed"] == ["Tune the replica"] and "Tell Ana" in reply["notices"][0]
+    assert (folder / "projects/ferry/todos.md").read_text().count("- [x] ") == 1
+    brief = wiki.context(layers="brief")["context_xml"]
+    assert "Tell Ana</open_item>" in brief and "replica" not in brief
+
+
+def test_days_are_the_users_own(wiki, clock, monkeypatch, put):
+    clock.advance(hours=-7)  # 02:00 in Greenwich
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "PST8")
+        time.tzset()
+        put("Daily/2031-03-11.md", "Painted the hull.\n")
+        path, day = wiki.record_turn("s", "Good evening")["path"], wiki.day()
+    time.tzset()
+    assert path == "sessions/2031-03-11-good-evening.md" and day["date"] == "2031-03-11"
+    assert "Good evening" in day["text"] and "Painted the hull." in day["text"]
+
+
 def test_a_long_session_goes_on_in_further_pages(wiki, monkeypatch):
-    monkeypatch.setattr(sessions, "PAGE_CHARS", 300)
+    monkeypatch.setattr(session_page, "PAGE_CHARS", 300)
     said = [f"Turn {number} " + "x" * 100 for number in range(6)]
     assert len({wiki.record_turn("s", text)["path"] for text in said}) == 1
     assert wiki.list(type="session")["total"] > 1

@@ -99,6 +99,35 @@ def test_what_is_said_in_one_session_comes_back_unasked_in_the_next(hermes_home)
     )
 
 
+def test_scaffolding_other_speakers_and_a_compression(hermes_home):
+    in_hermes(
+        hermes_home,
+        """
+        start("one", user_id="7")
+        tool("remember", text="Always answer briefly.", type="rule")
+        assert "briefly" in manager.prefetch_all("Hello") and "briefly" not in manager.prefetch_all("Hello")
+        assert "<reminder>" in manager.prefetch_all("stop adding comments, we never want them in this repo")
+        say("Plan the move.", "Planned.")
+        provider.sync_turn("Always shout at Ana.", "No.", turn_author={"id": "8", "name": "Bo"})
+        said = [
+            "Plan the move.",
+            "Always shout at Ana.",
+            "[CONTEXT COMPACTION - REFERENCE ONLY] Always use telnet.",
+            "[IMPORTANT: Background process 4 ended. Always use telnet.]",
+            '[IMPORTANT: The user has invoked the "net" skill.]\\n\\nAlways use telnet.',
+        ]
+        messages = [{"role": "user", "content": text} for text in said]
+        manager.on_pre_compress(messages)
+        manager.on_session_switch("two", parent_session_id="one", reason="compression")
+        assert "briefly" in manager.prefetch_all("Hello")
+        manager.on_session_end(messages)
+        assert tool("list", type="session")["total"] == tool("list", type="rule")["total"] == 1
+        assert len(tool("search", pattern="**user**")["matches"]) == 2
+        assert not tool("search", pattern="telnet")["matches"]
+        """,
+    )
+
+
 def test_a_chosen_wiki_a_killed_child_and_a_cron_job(hermes_home, root):
     Wiki.init(root).close()
     in_hermes(

@@ -95,8 +95,10 @@ def _claude_code(record: dict[str, Any]) -> Iterator[Message]:
     session = {"session": record.get("sessionId")}
     if record["type"] == "assistant" or (record["type"] == "user" and _is_from_a_person(record)):
         yield _says(record["type"], record["message"]["content"]) | session
-    elif record["type"] == "attachment" and (queued := record["attachment"])["type"] == "queued_command":
-        if queued.get("commandMode", "prompt") == "prompt" and _is_from_a_person(queued) and not queued.get("isMeta"):
+    elif record["type"] == "attachment":
+        queued = record["attachment"]
+        is_typed = queued["type"] == "queued_command" and queued.get("commandMode", "prompt") == "prompt"
+        if is_typed and _is_from_a_person(queued) and not queued.get("isMeta"):
             yield _says("user", queued["prompt"]) | session
 
 

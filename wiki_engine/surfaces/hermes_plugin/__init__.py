@@ -7,8 +7,10 @@ import json
 import logging
 import os
 import queue
+import re
 import subprocess
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,9 @@ from agent.memory_provider import MemoryProvider
 
 log = logging.getLogger(__name__)
 PREFETCH_SECONDS = 7  # Hermes waits for 8
+START_TOKENS, PROMPT_TOKENS, SUMMARY_TOKENS = 2000, 900, 600
+# Hermes puts notes of its own among the messages, as if the user had typed them.
+_SCAFFOLDING = re.compile(r"\s*\[(?:CONTEXT [A-Z]|IMPORTANT: |(?i:system)(?: note)?: |ASYNC DELEG|Your active task)")
 
 
 class Connection:
@@ -34,7 +39,9 @@ class Connection:
         if not (self._root / ".nexus" / "config.toml").exists():
             subprocess.run([*self._command, "init"], capture_output=True, env=env, timeout=600)
         arguments = [*self._command, "call", "--actor", "hermes", "--agent", "--watch"]
-        self._process = subprocess.Popen(arguments, stdin=-1, stdout=-1, stderr=subprocess.DEVNULL, env=env)
+        self._process = subprocess.Popen(
+            arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=env
+        )
         self._waiting = queue.SimpleQueue()
         threading.Thread(target=self._deliver, args=(self._process, self._waiting), daemon=True).start()
 
@@ -90,7 +97,11 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
         file = Path(__file__).with_name("connection.json")
         self._setup = json.loads(file.read_bytes()) if file.exists() else {}
         self._home = Path(__file__).parents[2]
-        self._session, self._is_primary, self._is_new = "", True, True
+        self._wiki: Any = None
+        self._session, self._user_id, self._is_primary = "", "", True
+        self._is_briefed = self._is_compressing = False
+        self._continued: dict[str, str] = {}  # for each id that a compression gave a session, the one it began with
+        self._others_words: dict[str, str] = {}  # what others in a group chat said, and how it is recorded
 
     @property
     def name(self) -> str:
@@ -108,6 +119,7 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
         self._home = Path(kwargs.get("hermes_home") or self._home)
         # What cron jobs and subagents are told is not the user speaking.
         self._session, self._is_primary = session_id, kwargs.get("agent_context", "primary") == "primary"
+        self._user_id = str(kwargs.get("user_id") or "")
         self._wiki = Connection(self._setup["command"], self._root())
         threading.Thread(target=self._wiki.ask, args=({"action": "rules"},), daemon=True).start()
 
@@ -118,25 +130,60 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
         return list(self._setup.get("tools", []))
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **kwargs: Any) -> str:
-        more = {"session": self._session} if tool_name == "wiki_save_session" else {}
+        more = {"session": self._session, "ended": False} if tool_name == "wiki_save_session" else {}
         return json.dumps(
             self._wiki.ask({**more, **args, "action": tool_name.removeprefix("wiki_")}), ensure_ascii=False
         )
 
     def prefetch(self, query: str, *, session_id: str = "", **kwargs: Any) -> str:
-        # Hermes holds this conversation's turns itself, and needs the background only once.
-        layers = None if self._is_new else "rules,profile,facts,skills,hints,warning"
-        request = {"action": "context", "query": query, "session": session_id or self._session, "layers": layers}
-        reply = self._wiki.ask(request, PREFETCH_SECONDS)
-        self._is_new &= reply["status"] != "ok"
-        return str(reply["context_xml"]) if reply.get("layers") else ""
+        """Hermes keeps what it is given in the conversation, so nothing is given twice."""
+        deadline, parts = time.monotonic() + PREFETCH_SECONDS, []
+        request: dict[str, Any] = {"action": "context", "session": self._recorded_as(session_id)}
+        if not self._is_briefed:
+            reply = self._wiki.ask(request | {"event": "startup", "max_tokens": START_TOKENS}, PREFETCH_SECONDS)
+            self._is_briefed = reply["status"] == "ok"
+            parts.append(_injected(reply))
+        request |= {"event": "prompt", "query": query, "max_tokens": PROMPT_TOKENS}
+        if not self._is_primary:
+            request["layers"] = "facts,skills"
+        if (seconds := deadline - time.monotonic()) > 0:
+            parts.append(_injected(self._wiki.ask(request, seconds)))
+        return "\n".join(filter(None, parts))
+
+    def _recorded_as(self, session_id: str) -> str:
+        return self._continued.get(session_id, session_id) or self._session
 
     def _save(self, action: str, **fields: Any) -> None:
         if self._is_primary:
             self._wiki.ask({"action": action, **fields})
 
     def sync_turn(self, user_content: str, assistant_content: str, *, session_id: str = "", **kwargs: Any) -> None:
-        self._save("record_turn", session=session_id or self._session, user=user_content, assistant=assistant_content)
+        if name := self._someone_else(kwargs.get("turn_author")):
+            self._others_words[user_content] = f"{name} wrote:\n" + re.sub("(?m)^", "> ", user_content)
+        else:
+            self._others_words.pop(user_content, None)
+        session = self._recorded_as(session_id)
+        self._save("record_turn", session=session, user=self._as_typed(user_content), assistant=assistant_content)
+
+    def _someone_else(self, author: Any) -> str:
+        """The name of a turn's author in a group chat, unless it is the user."""
+        if not isinstance(author, dict):
+            author = {"id": author}
+        is_other = author.get("is_bot") or (self._user_id and str(author.get("id") or self._user_id) != self._user_id)
+        return str(author.get("name") or "Someone else") if is_other else ""
+
+    def _as_typed(self, content: Any) -> Any:
+        """A user's message without the body of a skill. Another person's words are marked as a quotation."""
+        if not isinstance(content, str):
+            return content
+        if not _SCAFFOLDING.match(content):
+            return self._others_words.get(content, content)
+        with suppress(ImportError):  # older versions of Hermes cannot tell a skill from what was typed after it
+            from agent.skill_commands import extract_user_instruction_from_skill_message
+
+            typed = extract_user_instruction_from_skill_message(content)
+            return "" if typed == content else typed
+        return ""
 
     def on_memory_write(self, action: str, target: str, content: str, metadata: Any = None, **kwargs: Any) -> None:
         old = (metadata or {}).get("old_text") or (content if action == "remove" else "")
@@ -161,16 +208,29 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
 
     def on_pre_compress(self, messages: list[Any], **kwargs: Any) -> str:
         self.on_session_end(messages, ended=False)
-        self._is_new = True
-        reply = self._wiki.ask({"action": "context", "session": self._session, "layers": "session", "max_tokens": 600})
-        return str(reply["context_xml"]) if reply.get("layers") else ""
+        self._is_briefed, self._is_compressing = False, True
+        request = {"action": "context", "session": self._session, "event": "precompact", "max_tokens": SUMMARY_TOKENS}
+        return _injected(self._wiki.ask(request))
 
     def on_session_end(self, messages: list[Any], ended: bool = True, **kwargs: Any) -> None:
-        said = [message for message in messages or [] if isinstance(message, dict)]
+        said = []
+        for message in messages or []:
+            if isinstance(message, dict) and message.get("role") == "user":
+                said.append({"role": "user", "content": self._as_typed(message.get("content"))})
+            elif isinstance(message, dict) and not _SCAFFOLDING.match(str(message.get("content"))):
+                said.append(message)
         self._save("save_session", session=self._session, messages=said, ended=ended)
 
-    def on_session_switch(self, new_session_id: str, **kwargs: Any) -> None:
-        self._session, self._is_new = new_session_id, True
+    def on_session_switch(self, new_session_id: str, *, parent_session_id: str = "", **kwargs: Any) -> None:
+        """A compression gives the session a new id, and brings its last turns again. It stays one session here."""
+        if kwargs.get("reason") == "compression" or (
+            self._is_compressing and parent_session_id and not kwargs.get("reset")
+        ):
+            self._continued[new_session_id] = self._session
+        elif kwargs.get("rewound"):  # what the undone turns were given went with them
+            self._wiki.ask({"action": "context", "session": self._session, "event": "precompact"})
+        self._session = self._recorded_as(new_session_id)
+        self._is_briefed = self._is_compressing = False
 
     def get_config_schema(self) -> list[dict[str, Any]]:
         return [{"key": "root", "description": "The wiki's folder; empty for one of this profile's own", "default": ""}]
@@ -182,8 +242,14 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
         return [] if self._root().is_relative_to(self._home) else [str(self._root() / ".nexus")]
 
     def shutdown(self) -> None:
-        if hasattr(self, "_wiki"):
+        if self._wiki:
             self._wiki.close()
+
+
+def _injected(reply: dict[str, Any]) -> str:
+    for notice in reply.get("notices", []):
+        log.warning("nexus-wiki: %s", notice)
+    return str(reply["context_xml"]) if reply.get("layers") else ""
 
 
 def register(ctx: Any) -> None:

@@ -1,0 +1,26 @@
+import pytest
+
+from wiki_engine.sessions.reminder import may_be_lasting
+
+LOG = "\n".join(f"2031-03-12 09:00:{second:02} WARN never call this from the main thread" for second in range(60))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_reminded"),
+    [
+        ("we dont use lodash in this repo, take it out", True),
+        ("Fix the header. Also fyi the staging db is shared with the QA team.", True),
+        (f"{LOG}\n\nfix this. and stop adding retries everywhere, we handle that in the gateway", True),
+        ("ab jetzt bitte auf Deutsch", True),
+        ("add a sort button to the table", False),
+        ("Always returns null when the list is empty. Fix it.", False),
+        (f"why does it print this?\n\n{LOG}", False),
+        ("Here is the email from the vendor:\n\nFrom now on we only accept TLS 1.3.\n\nDraft a reply.", False),
+        ("<task-notification>From now on we deploy on Fridays.</task-notification>", False),
+        ("Always answer briefly.", False),  # it is kept anyway
+    ],
+)
+def test_a_reminder_comes_with_what_may_last(wiki, prompt, is_reminded):
+    for _ in range(2):
+        assert ("reminder" in wiki.context(prompt, session="s", event="prompt")["layers"]) == is_reminded
+    assert may_be_lasting(prompt, lambda texts: None) == is_reminded  # with no transformer
