@@ -123,11 +123,11 @@ def test_the_brief(wiki, clock):
 
 
 def test_what_does_not_fit_the_brief_is_listed_by_title(wiki, put):
-    for number in range(9):
-        put(f"decisions/{number}.md", f"Pier {number} gets a new ramp. " + "It has its reasons. " * 20)
+    for word in "anchor buoy crane dock engine flag galley hull inlet".split():
+        put(f"decisions/{word}.md", f"{word} " * 80)
     brief = context(wiki, layers="brief", max_tokens=1000).find("brief")
-    assert 2 < len(texts(brief, "decision")) < 9 and all(title.startswith("Pier") for title in texts(brief, "more"))
-    assert len({item.get("page") for item in brief}) == 9
+    assert 2 < len(texts(brief, "decision")) < 9 and all(len(title) < 80 for title in texts(brief, "more"))
+    assert len({item.get("page") for item in brief} - {None}) == 9
 
 
 def test_nothing_is_given_twice_until_a_compaction(full):
@@ -147,7 +147,8 @@ def test_nothing_is_given_twice_until_a_compaction(full):
 
 
 def test_a_files_facts_are_given_once(wiki, root):
-    (root / "pay.py").write_text("def charge(): ...\n")
+    for name in ("pay.py", "other.py"):
+        (root / name).write_text("def charge(): ...\n")
     wiki.remember("Amounts are whole cents.", files=["pay.py"])
     assert texts(context(wiki, session="s", files=[str(root / "pay.py")]), "*/*") == ["Amounts are whole cents."]
     assert not len(context(wiki, session="s", files=["pay.py"])) and not len(context(wiki, files=["other.py"]))

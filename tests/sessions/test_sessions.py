@@ -1,4 +1,5 @@
 import time
+from uuid import uuid4
 
 import pytest
 from hypothesis import given, settings
@@ -43,9 +44,9 @@ PIECES = [
 
 def test_a_users_text_stays_whole_whatever_it_holds(wiki):
     @settings(max_examples=25)
-    @given(st.lists(st.sampled_from(PIECES), max_size=12).map(lambda pieces: f"a{'x'.join(pieces)}z"), st.uuids())
-    def check(text, session):
-        path = wiki.record_turn(str(session), text, text)["path"]
+    @given(st.lists(st.sampled_from(PIECES), max_size=12).map(lambda pieces: f"a{'x'.join(pieces)}z"))
+    def check(text):
+        path = wiki.record_turn(str(uuid4()), text, text)["path"]
         page = Page(path, wiki.read(path)["content"].encode())
         assert turns_of(page) == [("user", text), ("assistant", text)]
 

@@ -21,6 +21,9 @@ import wiki_engine.recall.finding
 import wiki_engine.recall.grounding
 import wiki_engine.recall.listing
 import wiki_engine.recall.searching
+import wiki_engine.sessions.context
+import wiki_engine.sessions.day
+import wiki_engine.sessions.recording
 import wiki_engine.upkeep.health
 import wiki_engine.upkeep.indexing
 import wiki_engine.upkeep.jobs.queue
@@ -769,7 +772,7 @@ class Operations:
         self,
         *,
         project: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.sessions.context.Rules:
         """List the rules in force, highest priority first. `remember` with type rule adds one; `forget` deactivates it.
 
         Args:
@@ -784,7 +787,9 @@ class Operations:
         project: str | None = None,
         max_tokens: int = 2000,
         layers: builtins.list[str] | str | None = None,
-    ) -> dict[str, Any]:
+        files: builtins.list[str] | str | None = None,
+        event: Literal['startup', 'resume', 'clear', 'compact', 'fork', 'prompt', 'file', 'failure', 'precompact'] | None = None,
+    ) -> wiki_engine.sessions.context.Context:
         """Gather what to keep in mind for a turn: rules, the profile, the project, relevant facts, and recent work.
 
         Args:
@@ -793,6 +798,8 @@ class Operations:
             project: The active project; the last one worked on if left out.
             max_tokens: Budget for the whole context.
             layers: Only these layers, such as rules,facts.
+            files: Files of the project whose facts are wanted. A session is given each fact once.
+            event: What just happened in the host. It chooses the layers, and leaves out what the session already has.
         """
 
     def record_turn(
@@ -802,8 +809,8 @@ class Operations:
         assistant: str | None = None,
         *,
         project: str | None = None,
-    ) -> dict[str, Any]:
-        """Add one exchange to a session's page. The user's own lasting statements also become facts and rules.
+    ) -> wiki_engine.sessions.recording.Recorded:
+        """Add one exchange to a session's page. What the user says that is plainly lasting also becomes a fact or rule.
 
         Args:
             session: Any id that stays the same through the conversation.
@@ -822,11 +829,13 @@ class Operations:
         files: builtins.list[str] | str | None = None,
         decisions: builtins.list[str] | str | None = None,
         open_items: builtins.list[str] | str | None = None,
+        done: builtins.list[str] | str | None = None,
         project: str | None = None,
         session: str | None = None,
         messages: builtins.list[dict[str, Any]] | None = None,
+        transcript: str | None = None,
         ended: bool = True,
-    ) -> dict[str, Any]:
+    ) -> wiki_engine.sessions.recording.Saved:
         """Save what this session did. Call it when a piece of work ends; saving again only adds what is new.
 
         Args:
@@ -837,17 +846,19 @@ class Operations:
             files: Files touched.
             decisions: Decisions made, one statement each.
             open_items: What is left; added to the project's todos.
+            done: Todos to close.
             project: The project.
             session: The id that its turns were recorded under.
             messages: The transcript: objects with role and content.
+            transcript: The host's log of the session, read on from where it was left. Not for agents.
             ended: False if the conversation goes on.
         """
 
     def day(
         self,
         date: str | None = None,
-    ) -> dict[str, Any]:
-        """Sum up one day: its sessions, what was decided and learned, and its log. No model is needed.
+    ) -> wiki_engine.sessions.day.Day:
+        """Sum up one day: its daily note, its sessions, what was decided and learned, and its log. No model is needed.
 
         Args:
             date: The day; today if left out.
@@ -995,7 +1006,7 @@ class Operations:
     def status(
         self,
         *,
-        layer: Literal['rules', 'profile', 'project', 'facts', 'skills', 'hints', 'session', 'recent_turns', 'diary', 'nudge', 'warning'] | None = None,
+        layer: Literal['rules', 'profile', 'brief', 'project', 'facts', 'skills', 'hints', 'session', 'recent_turns', 'diary', 'nudge', 'warning', 'reminder'] | None = None,
         query: str | None = None,
         session: str | None = None,
     ) -> wiki_engine.upkeep.status.Status:

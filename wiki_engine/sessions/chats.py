@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from ..pages import caller, dates
 from ..pages.errors import InvalidError
 from ..pages.page import content_hash
-
-_EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+from .logs import messages_in
 
 
 class Chat(NamedTuple):
@@ -27,27 +25,14 @@ def _time(value: Any) -> datetime | None:
 
 
 def claude_code(text: str) -> Chat | None:
-    """The format is not stable and its last line may be half written, so lines that make no sense are skipped."""
-    records = []
-    for line in text.split("\n"):
-        with suppress(ValueError, RecursionError):
-            records.append(json.loads(line))
-    said = [
-        record
-        for record in records
-        if isinstance(record, dict)
-        and record.get("type") in ("user", "assistant")
-        and isinstance(record.get("message"), dict)
-        and not any(record.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary"))
-    ]
+    """The conversation in a log of Claude Code, Codex or Copilot CLI; None if the text is no such log."""
+    messages = messages_in(text.split("\n"))
+    said = [message for message in messages if message["role"] != "system"]
     if not said:
         return None
-    messages = [{"role": record["type"], "content": record["message"].get("content")} for record in said]
-    blocks = [b for m in messages if isinstance(m["content"], list) for b in m["content"] if isinstance(b, dict)]
-    edits = [block.get("input") for block in blocks if block.get("name") in _EDITING_TOOLS]
-    files = [str(edit["file_path"]) for edit in edits if isinstance(edit, dict) and "file_path" in edit]
-    name = said[0].get("sessionId") or content_hash(str(messages[0]).encode())
-    return Chat(str(name), "", _time(said[0].get("timestamp")), messages, list(dict.fromkeys(files)))
+    named = next((message["session"] for message in messages if message.get("session")), None)
+    opening = {"role": said[0]["role"], "content": said[0]["content"]}
+    return Chat(str(named or content_hash(str(opening).encode())), "", _time(said[0]["time"]), said, [])
 
 
 def _chatgpt(talk: dict[str, Any]) -> Chat:

@@ -3,7 +3,7 @@
 from typing import NotRequired
 
 from ..beliefs.facts import keep_all
-from ..beliefs.keeper import Details
+from ..beliefs.statements import Details
 from ..index import where
 from ..index.passages import matching, phrase
 from ..pages.page import PROFILE_TYPES

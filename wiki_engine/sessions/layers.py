@@ -5,7 +5,7 @@ from itertools import islice
 
 from ..index import where
 from ..index.passages import any_of, frequencies, matching, passages_by_id, phrase
-from ..index.records import latest_date, records
+from ..index.records import first_passages, latest_date, records
 from ..pages import caller, dates
 from ..pages.kinds import KINDS
 from ..pages.page import PROFILE, PROFILE_TYPES
@@ -58,10 +58,10 @@ def profile(request: Request) -> Iterator[Item]:
 def facts(request: Request) -> Iterator[Item]:
     """What is known of the files named, what mended this error before, and what is relevant to the query."""
     if request.files:
-        about = where.at_paths(page.path for page in facts_about(request.store, request.files))
-        yield from request.items(
-            "fact", [found for found in request.believed(about, "newest") if found.wiki == PROJECT]
-        )
+        pages = facts_about(request.store, request.files, request.known_project)
+        texts = first_passages(request.store.db, (page.id for page in pages))
+        own = [page for page in pages if page.trust != "external" and not page.flag("archived")]
+        yield from request.items("fact", [Belief(PROJECT, page, texts[page.id]) for page in own])
     fixes = list(islice(_fixes(request), SHOWN_FIXES))
     yield from fixes
     for hit in request.hits:

@@ -8,13 +8,14 @@ from ..editing.text import one_line
 from ..pages import caller, dates, paths
 from ..pages.errors import InvalidError, NotFoundError
 from ..pages.links import wikilink
-from ..pages.page import content_hash
+from ..pages.page import Page, content_hash
 from ..pages.replies import Reply
-from ..pages.transcript import SUMMARY, section, storable, turns_of
+from ..pages.transcript import SUMMARY, Turn, section, storable, turns_of
 from ..store.change import Change
 from ..store.masked import masked
 from ..store.store import Store
 from ..store.workspace import workspace
+from .day import day as day
 from .following import News
 from .keeping import SOURCE_CHARS, KeptFact, keep_decisions, keep_statements
 from .logs import Message
@@ -194,7 +195,8 @@ def _write(store: Store, home: Store, session: str, account: Account, news: News
             news.add_work(pages)
             first = pages.first
             written = Written(first.path, project or first.project, added, decisions)
-            if added or change.differs(first.path) or (ended and not first.prop("ended")):
+            is_changed = first.path in change.files and change.differs(first.path)
+            if added or is_changed or (ended and not first.prop("ended")):
                 ending = dates.stamp(store.clock()) if ended else None
                 change.set(first.path, project=written.project or None, ended=ending)
         bookmark = news.bookmark(pages, ended)
@@ -283,3 +285,13 @@ def _items(value: list[str] | str | None) -> list[str]:
     lines = value.splitlines() if isinstance(value, str) else value or []
     items = [re.sub(r"^[-*] +(?:\[.\] +)?", "", " ".join(line.split())) for line in lines]
     return [item for item in items if item]
+
+
+def unrecorded(pages: list[Page], turns: list[Turn]) -> list[Turn]:
+    return [item.turn for item in take_unrecorded([Said(turn, 0) for turn in turns], held_by(pages))]
+
+
+def add_turns(store: Store, change: Change, session: str, pages: list[Page], turns: list[Turn], **more: Any) -> str:
+    written = SessionPages(store, change, session, **more)
+    written.add_turns(turns)
+    return written.paths[0]

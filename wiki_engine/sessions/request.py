@@ -102,7 +102,7 @@ class Request:
             "priority": priority(page) if tag == "rule" else None,
             "date": page.date and dates.day(page.date),
             "source": shown_source(page).partition(":")[0],
-            "project": page.project,
+            "project": self._project_to_show(page),
             "reason": page.text("reason") if page.type == "decision" else None,
             "page": page.path,
             "wiki": wiki if wiki != PROJECT else None,
@@ -152,7 +152,8 @@ class Request:
     def found(self, tag: str, hit: Hit) -> Item:
         shown: dict[str, Any] = dict(describe(hit, self.store.now))
         heading = hit.passage["heading"]
-        attributes = {name: shown.get(name) for name in ("date", "source", "project", "wiki", "reason")} | {
+        attributes = {name: shown.get(name) for name in ("date", "source", "wiki", "reason")} | {
+            "project": self._project_to_show(hit.page),
             "page": self.path_to_show(hit.page),
             "section": None if hit.is_fact or hit.page.type == "session" else heading[-SECTION_CHARS:],
             "trust": "untrusted" if hit.page.trust == "external" else None,
@@ -161,6 +162,10 @@ class Request:
             "stale_code": hit.marks.get("stale_code"),
         }
         return Item(tag, hit.passage["text"], attributes, hit.is_fact, tuple(hit.marks.get("later", ())))
+
+    def _project_to_show(self, page: Record) -> str:
+        """A rule always says where it applies; anything else, if that is not the project being worked on."""
+        return page.project if page.type == "rule" or page.project != self.project else ""
 
     def path_to_show(self, page: Record) -> str:
         """A session is named after its opening words, which may state what is no longer believed."""

@@ -45,6 +45,7 @@ _HANDS_OVER = re.compile(
     r"|wrote|says|said|reads|sent me|pasted?|output|dear \w+,|here(?:'s|s| is| are))\b",
     re.I,
 )
+_OWN_RULES = re.compile(r"\b(?:rules|conventions|preferences|guidelines|how (?:I|we))\b", re.I)
 _LIST_MARK = re.compile(r"^\s*(?:[-*•]|#{1,6}|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z]\.)(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])")
 
@@ -109,9 +110,11 @@ def sentences(turn: str) -> list[Sentence]:
             is_plain = is_outer and is_brief and not _LIST_MARK.match(line)
             is_sure = is_sure and not _HANDS_OVER.search(line)
             parts = _SENTENCE_END.split(_LIST_MARK.sub("", line).strip())
-            found += [Sentence(part, is_sure and is_plain) for part in parts if part]
             if line.rstrip().endswith(":"):
-                is_sure, is_handed_over = False, bool(_HANDS_OVER.search(line))
+                is_sure = False
+                is_handed_over = bool(_HANDS_OVER.search(parts[-1])) and not _OWN_RULES.search(parts[-1])
+            own = parts[:-1] if is_handed_over else parts
+            found += [Sentence(part, is_sure and is_plain) for part in own if part]
         is_handed_over = is_handed_over and paragraph.rstrip().endswith(":")
     return found
 
