@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from ..pages.frontmatter import as_list
 from ..pages.page import Page
@@ -13,21 +14,23 @@ def is_loaded_by(host: str, root: Path, page: Page) -> bool:
     if host not in as_list(page.props.get("loaded_by")):
         return False
     said = _words(page.body)
-    files = [mark.rpartition("#")[0] for mark in _marks(page)]
+    files = [mark.rpartition("#")[0] for mark in marks_in(page.props)]
     return any(said <= _words_in(root / os.path.expanduser(file)) for file in files)
 
 
-def _marks(page: Page) -> list[str]:
-    marks = page.props.get("imported")
+def marks_in(properties: dict[str, Any]) -> list[str]:
+    """Where a fact was imported from, each as FILE#HASH."""
+    marks = properties.get("imported")
     return [str(mark) for mark in marks] if isinstance(marks, list) else []
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))
+    return set(re.findall(r"[^\W_]+", text.casefold()))
 
 
 def _words_in(file: Path) -> set[str]:
+    """With those of its folder, which opens each fact from a package's own file."""
     try:
-        return _words(file.read_text("utf-8-sig", errors="replace")) if file.is_file() else set()
+        return _words(f"{file.parent} {file.read_text('utf-8-sig', errors='replace')}") if file.is_file() else set()
     except OSError:
         return set()

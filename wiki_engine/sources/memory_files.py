@@ -3,16 +3,19 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..pages import limits
 from ..pages.errors import InvalidError
+from ..pages.private import without_private
 from ..sessions.hosts import claude_home, hermes_home
 from . import memory_formats
 from .convert import decoded
 from .memory_formats import Entry
+from .statements import pieces
 
+MOST_ENTRIES = 20_000
 SEARCH_DEPTH = 3  # folders below the root in which a package's own CLAUDE.md or AGENTS.md is looked for
 _NOT_THE_PROJECTS = ("node_modules", "venv", "vendor", "site-packages", "dist", "build", "target")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")  # how CLAUDE.md takes in another file
@@ -54,14 +57,29 @@ class MemoryFile(NamedTuple):
     text: str
     hosts: tuple[str, ...]
 
+    @property
+    def scope(self) -> str:
+        """The folder of the project that its instructions are for, if not the whole."""
+        folder = PurePosixPath(self.name).parent
+        is_nested = self.format in (CLAUDE_MD, AGENTS_MD) and folder.parts and folder.parts[0][0] not in "~/."
+        return f"{folder}/" if is_nested else ""
+
     def entries(self) -> list[Entry]:
-        return list(self.format.read(self.text, self.path))
+        entries = [entry for entry in self.format.read(self.text, self.path) if without_private(entry.said).strip()]
+        limits.refuse_past(MOST_ENTRIES, len(entries), "It", "memories")
+        return [
+            entry._replace(context=(self.scope, *entry.context), said=piece)
+            for entry in entries
+            for piece in pieces(entry.said)
+        ]
 
 
 def opened(path: Path, root: Path) -> MemoryFile:
     limits.refuse_past(limits.DOWNLOAD_BYTES, path.stat().st_size, "It", "bytes")
     text = decoded(path.read_bytes())
     format = _format(path, text)
+    if format not in (MCP_MEMORY, MEM0):
+        text = without_private(text)  # before it is cut up, since a private part can span several statements
     return MemoryFile(path, shown_name(path, root), format, text, _hosts(path, root, format))
 
 
@@ -135,6 +153,15 @@ def in_project(root: Path) -> list[Path]:
     files = [*_instruction_files(root), *(file for pattern in _IN_PROJECT for file in sorted(root.glob(pattern)))]
     real = [other for file in files if file.is_file() for other in with_imports(file.resolve())]
     return [file for file in dict.fromkeys(real) if file.is_relative_to(root)]
+
+
+def in_folder(folder: Path) -> list[Path]:
+    """A project's memory files, or else all that a folder of memories holds."""
+    if folder.name not in ("memory", "memories", "rules") and (own := in_project(folder)):
+        return own
+    inner = next((folder / name for name in ("memory", "memories", "rules") if (folder / name).is_dir()), folder)
+    files = sorted(file for file in inner.glob("**/*" if inner.name == "rules" else "*") if file.suffix in SUFFIXES)
+    return [file for file in files if file.is_file() and not file.is_symlink()]
 
 
 def _instruction_files(root: Path) -> Iterator[Path]:

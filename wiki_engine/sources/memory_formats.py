@@ -16,8 +16,8 @@ _LONGEST_CONTEXT = 400
 _ORDER = re.compile(
     r"(?:^|[.:;] )\W*(?:always|never|do not|don['’]t|avoid|prefer|only|ensure|make sure)\b(?!-)"
     r"|^\W*(?:important|critical|forbidden)\W{0,2}[: ]"
-    r"|\b(?:must|should(?:n't)?)\b"
-    r"|^\W*(?:use|keep|write|follow|add|put|name|no|be|ask|check|include|commit|update|place|treat|make|run|remember"
+    r"|\b(?:must|should(?:n't)?)\b|^\W*run\b.*\b(?:before|after|whenever|every)\b"
+    r"|^\W*(?:use|keep|write|follow|add|put|name|no|be|ask|check|include|commit|update|place|treat|make|remember"
     r"|handle|create|format|document|test|answer|reply|respond|explain|remove|stop|read)\b(?![-:*/.])",
     re.I,
 )
@@ -25,10 +25,17 @@ _INDEX_LINE = re.compile(r"^[-*] \[[^\]]*\]\(([^)]+\.md)\).*$", re.M)
 
 
 class Entry(NamedTuple):
-    text: str
+    context: tuple[str, ...]  # what it needs to stand alone: its headings, its subject, the files that it is about
+    said: str
     type: FactType
     key: str = ""  # the other tool's own id, which outlasts a change of the text
     tags: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        lead = " / ".join(dict.fromkeys(filter(None, self.context)))[:_LONGEST_CONTEXT]
+        gap = "\n" if re.match(r"```|\d+[.)] ", self.said) else " "
+        return f"{lead}:{gap}{self.said}" if lead else self.said
 
 
 def with_frontmatter(text: str) -> tuple[dict[str, Any], str]:
@@ -48,12 +55,6 @@ def with_frontmatter(text: str) -> tuple[dict[str, Any], str]:
     except (yaml.YAMLError, ValueError, RecursionError):
         return {}, text
     return (values, body) if values else ({}, text)  # without any value, the dashes were rules around prose
-
-
-def _text(context: tuple[str, ...], said: str) -> str:
-    lead = " / ".join(dict.fromkeys(filter(None, context)))[:_LONGEST_CONTEXT]
-    gap = "\n" if re.match(r"```|\d+[.)] ", said) else " "
-    return f"{lead}:{gap}{said}" if lead else said
 
 
 def _type(statement: Statement) -> FactType:
@@ -79,8 +80,7 @@ def instructions(text: str, file: Path) -> Iterator[Entry]:
     scope = "" if is_always else ", ".join(f"`{pattern}`" for pattern in patterns)
     occasion = "" if is_always or patterns else str(values.get("description") or "")
     for statement in statements(body):
-        context = (scope, occasion, *statement.context)
-        yield Entry(_text(context, statement.text), _type(statement))
+        yield Entry((scope, occasion, *statement.context), statement.text, _type(statement))
 
 
 def auto_memory(text: str, file: Path) -> Iterator[Entry]:
@@ -95,8 +95,8 @@ def auto_memory(text: str, file: Path) -> Iterator[Entry]:
     whole = Statement((), re.sub(r"\n\s*\n", "\n", body))
     for statement in [whole] if is_one_memory else statements(body):
         type = _type_about_user(statement.text) if kind == "user" else _type(statement)
-        said = _text((name, *statement.context), statement.text)
-        yield Entry(said, "rule" if kind == "feedback" else type, key=file.name if is_one_memory else "")
+        key = file.name if is_one_memory else ""
+        yield Entry((name, *statement.context), statement.text, "rule" if kind == "feedback" else type, key)
 
 
 def hermes(text: str, file: Path) -> Iterator[Entry]:
@@ -107,7 +107,7 @@ def hermes(text: str, file: Path) -> Iterator[Entry]:
         for statement in statements(entry) if is_markdown else [Statement((), entry)]:
             if statement.text:
                 type = _type_about_user(statement.text) if is_about_user else _type(statement)
-                yield Entry(_text(statement.context, statement.text), type)
+                yield Entry(statement.context, statement.text, type)
 
 
 def knowledge_graph(text: str, file: Path) -> Iterator[Entry]:
@@ -124,13 +124,13 @@ def _graph_entries(item: dict[str, Any]) -> Iterator[Entry]:
         return str(item[key].replace("_", " "))
 
     if item["type"] == "relation":
-        yield Entry(f"{spelled('from')} {spelled('relationType')} {spelled('to')}.", "entity")
+        yield Entry((), f"{spelled('from')} {spelled('relationType')} {spelled('to')}.", "entity")
         return
     subject = f"{spelled('name')} ({spelled('entityType')})" if item.get("entityType") else spelled("name")
     for observation in item.get("observations") or []:
-        yield Entry(f"{subject}: {observation}", "entity")
+        yield Entry((subject,), str(observation), "entity")
     if not item.get("observations"):
-        yield Entry(subject, "entity")
+        yield Entry((), subject, "entity")
 
 
 def mem0(text: str, file: Path) -> Iterator[Entry]:
@@ -147,7 +147,8 @@ def mem0(text: str, file: Path) -> Iterator[Entry]:
             said, tags = _mem0_text(memory), memory.get("categories")
             type: FactType = "preference" if infer_type(said) == "preference" else "fact"
             yield Entry(
-                _text((str(memory.get("user_id") or ""),), said),
+                (str(memory.get("user_id") or ""),),
+                said,
                 type,
                 str(memory.get("id") or ""),
                 tuple(map(str, tags)) if isinstance(tags, list) else (),

@@ -32,9 +32,8 @@ class Statement(NamedTuple):
 def statements(markdown: str) -> Iterator[Statement]:
     blocks = outline(re.sub(r"^[ \t]*<!--.*?-->[ \t]*$", "", markdown, flags=re.S | re.M))
     titles = [block.text for block in blocks if block.level == 1]
-    for statement in _of_blocks(blocks, (), titles[0] if len(titles) == 1 else ""):
-        if not _NO_STATEMENT.fullmatch(statement.text):
-            yield from (statement._replace(text=piece) for piece in _pieces(statement.text))
+    found = _of_blocks(blocks, (), titles[0] if len(titles) == 1 else "")
+    return (statement for statement in found if not _NO_STATEMENT.fullmatch(statement.text))
 
 
 def _of_blocks(blocks: list[Block], outer: tuple[str, ...], title: str = "") -> Iterator[Statement]:
@@ -160,7 +159,7 @@ def _tight(text: str) -> str:
     return "".join(part if part.startswith("```") else re.sub(r"\n\s*\n", "\n", part) for part in parts)
 
 
-def _pieces(text: str) -> Iterator[str]:
+def pieces(text: str) -> Iterator[str]:
     """What is too long for one fact is cut at the end of a line, or else of a word."""
     while len(text) > LONGEST:
         cut = max(text.rfind("\n", 0, LONGEST), 0) or max(text.rfind(" ", 0, LONGEST), 0) or LONGEST

@@ -1,0 +1,256 @@
+"""Take over the memory of other tools, as facts and rules."""
+
+from collections import Counter
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Literal, NamedTuple, NotRequired
+
+from ..beliefs.facts import keep_in
+from ..beliefs.statements import Details, Item
+from ..index import where
+from ..index.records import records
+from ..pages import caller
+from ..pages.errors import InvalidError, NotFoundError, WikiError
+from ..pages.frontmatter import as_list
+from ..pages.page import Page, content_hash
+from ..pages.replies import Reply, TypedDict
+from ..pages.terms import words
+from ..sessions.loaded import marks_in
+from ..store.change import Change
+from ..store.masked import masked
+from ..store.store import Store
+from . import memory_files, reach
+from .memory_files import MemoryFile
+from .memory_formats import Entry
+
+EVERYTHING = "all"
+_REWRITE = 0.6  # how alike, by difflib's ratio over words, a new line must be to take the place of one that has gone
+_HASH_CHARS = 8
+
+
+class FoundFile(TypedDict):
+    source: str
+    format: str
+    items: int
+    error: NotRequired[str]
+
+
+class ImportedFact(TypedDict):
+    text: str
+    type: str
+    source: str
+    outcome: str
+    path: str
+    wiki: NotRequired[str]
+
+
+class ImportedMemory(Reply):
+    found: list[FoundFile]
+    facts: NotRequired[list[ImportedFact]]  # without those that an earlier run brought
+    counts: NotRequired[dict[str, int]]
+    gone: NotRequired[list[str]]  # facts that their file no longer holds
+    dry_run: NotRequired[Literal[True]]
+
+
+class Memory(NamedTuple):
+    file: MemoryFile
+    entries: dict[str, Entry]  # by the mark that its fact carries in `imported`
+
+
+def import_memory(
+    store: Store, source: str | None = None, *, dry_run: bool = False, project: str | None = None
+) -> ImportedMemory:
+    """Turn another tool's memory, such as CLAUDE.md, into facts and rules. Without a source, list what there is.
+
+    It reads CLAUDE.md, AGENTS.md, Claude Code's memory folder, Cursor's rules, Hermes's MEMORY.md and USER.md, the
+    MCP reference server's memory.jsonl and a mem0 export. Run again, it brings only what has changed.
+
+    Args:
+        source: A file, a folder, or "all" for everything that is listed.
+        dry_run: Only show what would be kept.
+        project: The project that the facts belong to.
+    """
+    files = _files(store, source or EVERYTHING)
+    memories, found = _read(store, files)
+    if not source:
+        return {"found": found}
+    if not files:
+        raise NotFoundError(f"No memory of another tool was found in {source}. Name its file.")
+    if not memories:
+        raise InvalidError(f"{found[0]['source']} was not imported. {found[0]['error']}")
+    facts: list[ImportedFact] = []
+    gone: list[str] = []
+    for home, own in _by_wiki(store, memories).items():
+        names = ", ".join(memory.file.name for memory in own)
+        with home.change(f"Import {names if len(own) <= 3 else f'{len(own)} memory files'}") as change:
+            importer = _Importer(home, change, project)
+            for memory in own:
+                importer.take(memory)
+            if dry_run:
+                change.discard()
+        facts += importer.facts if home is store else [{**fact, "wiki": "personal"} for fact in importer.facts]
+        gone += importer.gone
+    counts = Counter(fact["outcome"] for fact in facts)
+    counts["unchanged"] = sum(len(memory.entries) for memory in memories) - len(facts)
+    if gone:
+        caller.notify(
+            "The facts under `gone` are no longer in their file, but are kept. `forget` those that are wrong."
+        )
+    reply: ImportedMemory = {"found": found, "facts": facts, "counts": dict(+counts), "gone": gone}
+    if dry_run:
+        reply["dry_run"] = True
+    return reply
+
+
+def _files(store: Store, source: str) -> list[Path]:
+    """An agent also reaches the project's own hidden memory files, such as Cursor's, but none in the user's home."""
+    settings = store.settings
+    in_project = memory_files.in_project(settings.root)
+    if source == EVERYTHING:
+        in_home = [file for file in memory_files.in_home(settings.root) if reach.is_allowed(settings, file)]
+        return list(dict.fromkeys([*in_project, *in_home]))
+    top = reach.resolved(settings, source)
+    if not reach.is_allowed(settings, top):
+        if own := [file for file in in_project if file.is_relative_to(top) and top.is_relative_to(settings.root)]:
+            return own
+        raise reach.out_of_reach(source)
+    if not top.exists():
+        raise NotFoundError(f"There is no file or folder {top}. Leave the source out to see what there is.")
+    files = memory_files.with_imports(top) if top.is_file() else memory_files.in_folder(top)
+    return [file for file in files if file in in_project or reach.is_allowed(settings, file)]
+
+
+def _read(store: Store, files: list[Path]) -> tuple[list[Memory], list[FoundFile]]:
+    """A file that cannot be read is listed with its error, and the others go on."""
+    memories: list[Memory] = []
+    found: list[FoundFile] = []
+    for path in files:
+        try:
+            file = memory_files.opened(path, store.settings.root)
+            entries = file.entries()
+        except (WikiError, OSError) as error:
+            name = memory_files.shown_name(path, store.settings.root)
+            found.append({"source": name, "format": "", "items": 0, "error": str(error)})
+            continue
+        memories.append(Memory(file, {_mark(file, entry): entry for entry in entries}))
+        found.append({"source": file.name, "format": file.format.name, "items": len(entries)})
+    return memories, found
+
+
+def _by_wiki(store: Store, memories: list[Memory]) -> dict[Store, list[Memory]]:
+    """What follows the user into every project belongs in their personal wiki, if they have one."""
+    personal = memory_files.about_the_user()
+    homes: dict[Store, list[Memory]] = {}
+    for memory in memories:
+        is_personal = memory.file.path in personal or memory.file.path.name.upper() == "USER.MD"
+        homes.setdefault(store.wikis.personal if is_personal else store, []).append(memory)
+    return homes
+
+
+def _short_hash(text: str) -> str:
+    return content_hash(text.encode(errors="replace"))[:_HASH_CHARS]
+
+
+def _mark(file: MemoryFile, entry: Entry) -> str:
+    """FILE#TEXT, or FILE#KEY-TEXT for an entry that has an id of its own, with a hash for each."""
+    key = f"{_short_hash(entry.key)}-" if entry.key else ""
+    return f"{file.name}#{key}{_short_hash(' '.join(entry.text.split()))}"
+
+
+class _Importer:
+    """Brings one wiki's memory files in, within one change."""
+
+    def __init__(self, store: Store, change: Change, project: str | None) -> None:
+        self.facts: list[ImportedFact] = []
+        self.gone: list[str] = []
+        self._store, self._change, self._project = store, change, project
+        imported = records(store.db, where.has_property("imported"), "path")
+        self._marked = {mark: page for page in imported for mark in marks_in(page.props)}
+
+    def take(self, memory: Memory) -> None:
+        new = {mark: entry for mark, entry in memory.entries.items() if mark not in self._marked}
+        left = self._left(memory)
+        rewritten = _rewrites(new, left)
+        replaces = {mark: left[old_mark].path for mark, old_mark in rewritten.items()}
+        self._keep(memory.file, {mark: new[mark] for mark in rewritten}, replaces)
+        self._keep(memory.file, {mark: entry for mark, entry in new.items() if mark not in rewritten}, {})
+        still_said = {self._marked[mark].path for mark in memory.entries if mark in self._marked}
+        still_said.update(fact["path"] for fact in self.facts)
+        for mark, page in left.items():
+            self._unmark(page.path, mark)
+            if mark not in rewritten.values() and page.path not in still_said:
+                self.gone.append(page.path)
+
+    def _left(self, memory: Memory) -> dict[str, Page]:
+        """The believed facts that came from this file, and that it no longer holds."""
+        current = self._store.current(self._change)
+        return {
+            mark: self._change.page(page.path)
+            for mark, page in self._marked.items()
+            if mark.startswith(f"{memory.file.name}#") and mark not in memory.entries and current.holds(page)
+        }
+
+    def _keep(self, file: MemoryFile, entries: dict[str, Entry], replaces: dict[str, str]) -> None:
+        """The lines of one file are true together, so none ends another. Only a rewrite can revive a retired fact."""
+        if not entries:
+            return
+        settings = self._store.settings
+        items: list[Item] = []
+        for mark, entry in entries.items():
+            details: Details = {
+                "type": entry.type,
+                "source": f"{file.format.author}:{file.name}",
+                "project": self._project,
+                "tags": [masked(settings, tag) for tag in entry.tags],
+                "supersedes": replaces.get(mark),
+            }
+            items.append((masked(settings, entry.text), details))
+        results = keep_in(self._store, self._change, items, said_at=None if replaces else 0, only_named=True)
+        for mark, (text, _), kept in zip(entries, items, results, strict=True):
+            page = self._change.page(kept["path"])
+            hosts = list(dict.fromkeys([*as_list(page.props.get("loaded_by")), *file.hosts]))
+            self._set(page.path, imported=[*marks_in(page.props), mark], loaded_by=hosts or None)
+            self.facts.append(
+                {"text": text, "type": kept["type"], "source": file.name, "outcome": kept["outcome"], "path": page.path}
+            )
+
+    def _unmark(self, path: str, mark: str) -> None:
+        marks = [other for other in marks_in(self._change.page(path).props) if other != mark]
+        if marks:
+            self._set(path, imported=marks)
+        else:
+            self._set(path, imported=None, loaded_by=None)
+
+    def _set(self, path: str, **properties: list[str] | None) -> None:
+        """Under review an agent may not touch a fact that is believed. That costs only this note on it."""
+        if self._change.page(path).can_set_properties:
+            self._change.attempt(lambda change: change.set(path, **properties))
+
+
+def _rewrites(new: dict[str, Entry], left: dict[str, Page]) -> dict[str, str]:
+    """For each new entry that rewrites one which has left the file, that one's mark. The most alike pair up first."""
+    pairs = [
+        (_likeness(mark, entry, old_mark, page), mark, old_mark)
+        for mark, entry in new.items()
+        for old_mark, page in left.items()
+    ]
+    rewritten: dict[str, str] = {}
+    for likeness, mark, old_mark in sorted(pairs, reverse=True):
+        if likeness >= _REWRITE and mark not in rewritten and old_mark not in rewritten.values():
+            rewritten[mark] = old_mark
+    return rewritten
+
+
+def _likeness(mark: str, entry: Entry, old_mark: str, old: Page) -> float:
+    """The headings that two lines share say nothing about whether one is the other rewritten."""
+    if entry.key:
+        return float(mark.rpartition("-")[0] == old_mark.rpartition("-")[0])
+    lead = entry.text.removesuffix(entry.said)
+    if old.body.startswith(lead):
+        return word_likeness(entry.said, old.body.removeprefix(lead))
+    return word_likeness(entry.text, old.body)
+
+
+def word_likeness(one: str, other: str) -> float:
+    matcher = SequenceMatcher(None, words(one), words(other), autojunk=False)
+    return matcher.ratio() if matcher.quick_ratio() >= _REWRITE else 0
