@@ -10,7 +10,7 @@ from .outline import Block, outline
 from .standalone import standalone
 from .wording import Section, is_description, is_numbered_step, leads_elsewhere, section_named
 
-STEP_LINES = 200  # past this many, the chapters that remain are left to a reference
+STEP_LINES = 350  # past this many, the chapters that remain are left to a reference
 SIDE_LINES = 30  # and so is a chapter this long that is not part of the steps
 _LEAST_COVERED = 0.7  # the share of a topic's words that a title and headings must hold
 _FILLER = frozenset(content_stems("guide tutorial steps procedure instructions howto skill recipe use using"))
@@ -48,17 +48,26 @@ def topic_stems(topic: str) -> set[str]:
 
 def steps_in(blocks: list[Block]) -> int:
     """How many steps the blocks give: as a numbered list, as numbered headings, or as commands one after another."""
+    blocks = [block for block in blocks if _role(block) in (None, "Steps")]
     listed = sum(len(block.items) for block in blocks if _is_list_of_steps(block))
     headed = sum(block.shape == "heading" and is_numbered_step(block.text) for block in blocks)
     commands = sum(block.shape == "code" and block.language not in _NOT_COMMANDS for block in blocks)
     return next((count for count in (headed, listed, commands) if count > 1), 0)
 
 
+def _role(block: Block) -> Section | None:
+    """The section that the nearest such heading above it names."""
+    return next(filter(None, map(section_named, reversed(block.headings))), None)
+
+
 def _is_list_of_steps(block: Block) -> bool:
-    role = section_named(block.headings[-1]) if block.headings else None
-    if role:
+    if role := _role(block):
         return role == "Steps" and block.shape in ("steps", "bullets")
     return block.shape == "steps" and sum(map(is_description, block.items)) <= len(block.items) / 2
+
+
+def is_asked_of_the_reader(block: Block) -> bool:
+    return _role(block) == "Prerequisites" or _is_list_of_steps(block)
 
 
 def find_procedure(page: Page, body: str, topic: str) -> Procedure | None:
@@ -66,6 +75,7 @@ def find_procedure(page: Page, body: str, topic: str) -> Procedure | None:
     asked, blocks = topic_stems(topic), outline(body)
     if blocks and blocks[0].level == 1 and sum(block.level == 1 for block in blocks) == 1:
         blocks = [block._replace(headings=block.headings[1:]) for block in blocks[1:]]
+    blocks = _with_labels_as_headings(blocks)
     names = [page.title, page.path.rpartition("/")[2][:-3], *page.aliases]
     around = {*content_stems(" ".join([page.title, page.path[:-3].replace("/", " "), *page.tags]))}
     found = [Procedure(page, page.title, blocks, [], max(_fit(asked, name, around) for name in names))]
@@ -96,7 +106,7 @@ def _needs(blocks: list[Block], at: int) -> list[Block]:
     trail = blocks[at].headings
     return [
         block
-        for block in _with_labels_as_headings(blocks[:at])
+        for block in blocks[:at]
         if block.headings
         and block.shape != "heading"
         and section_named(block.headings[-1]) == "Prerequisites"
@@ -120,30 +130,37 @@ def _with_labels_as_headings(blocks: list[Block]) -> list[Block]:
 
 def sort(procedure: Procedure) -> Sorted:
     """A chapter is what stands under one of the procedure's topmost headings. No chapter is ever cut."""
-    path, blocks = procedure.page.path, _with_labels_as_headings(procedure.blocks)
-    chapters = [list(run) for _, run in groupby(blocks, key=lambda block: block.headings[:1])]
+    chapters = [list(run) for _, run in groupby(procedure.blocks, key=lambda block: block.headings[:1])]
     chapters = [chapter for chapter in chapters if not leads_elsewhere(_name(chapter))]
     intro = _take_intro(chapters)
     with_steps = [at for at, chapter in enumerate(chapters) if _holds_a_step(chapter)] or [0, len(chapters)]
-    placed: dict[Section, list[Block]] = {"Prerequisites": list(procedure.needs), "Steps": []}
+    placed: dict[Section, list[Block]] = {"Prerequisites": list(procedure.needs)}
     left_out: list[str] = []
     is_full = False
     for at, chapter in enumerate(chapters):
-        role = section_named(_name(chapter))
-        section: Section = role or ("Steps" if with_steps[0] <= at <= with_steps[-1] else "Notes")
+        name = _name(chapter)
+        role = section_named(name)
+        section: Section = role or ("Steps" if at <= with_steps[-1] else "Notes")
         held = placed.setdefault(section, [])
-        if section == "Steps":
+        if section == "Steps" and at >= with_steps[0]:
             # Numbered chapters are one procedure, however long. Others may well be separate tasks.
-            is_full |= bool(held) and _lines([*held, *chapter]) > STEP_LINES and not is_numbered_step(_name(chapter))
-            is_too_long = is_full
+            if at > with_steps[0] and _lines([*held, *chapter]) > STEP_LINES and not is_numbered_step(name):
+                is_full = True
+            fits = not is_full
         else:
-            is_too_long = section != "Prerequisites" and bool(_name(chapter)) and _lines([*held, *chapter]) > SIDE_LINES
-        if is_too_long:
-            left_out.append(standalone(_name(chapter)))
+            fits = section == "Prerequisites" or not name or _lines([*held, *chapter]) <= SIDE_LINES
+        if not fits:
+            left_out.append(standalone(name))
+        elif role and not held:
+            held += [block._replace(headings=_raised(block)) for block in chapter[1:]]  # the section has its name
         else:
-            held += chapter[1:] if role and not held else chapter
-    items = [item for section, held in placed.items() for item in _items(section, held, path)]
+            held += chapter
+    items = [item for section, held in placed.items() for item in _items(section, held, procedure.page.path)]
     return Sorted(intro, items, left_out)
+
+
+def _raised(block: Block) -> tuple[str, ...]:
+    return block.headings[1:] if block.shape == "heading" else block.headings
 
 
 def _name(chapter: list[Block]) -> str:
@@ -158,14 +175,15 @@ def _holds_a_step(chapter: list[Block]) -> bool:
 
 
 def _take_intro(chapters: list[list[Block]]) -> str:
-    """Remove the opening paragraph, unless it only leads into a list."""
-    first = chapters[0][0] if chapters else None
-    if not first or first.shape != "paragraph" or first.text.rstrip("*_").endswith(":"):
+    """Remove what stands before the first heading. If the steps are there too, remove only the first paragraph."""
+    if not chapters or _name(chapters[0]):
         return ""
-    del chapters[0][0]
-    if not chapters[0]:
-        del chapters[0]
-    return standalone(first.text)
+    opening = chapters[0]
+    if len(chapters) > 1 and not _holds_a_step(opening):
+        return standalone("\n\n".join(block.source for block in chapters.pop(0)))
+    if opening[0].shape == "paragraph" and not opening[0].text.rstrip("*_").endswith(":"):
+        return standalone(opening.pop(0).text)
+    return ""
 
 
 def _lines(blocks: list[Block]) -> int:
@@ -181,7 +199,8 @@ def _items(section: Section, blocks: list[Block], path: str) -> list[Item]:
         return _passage(section, blocks, path, max(count, 1))
     (at,) = lists
     steps = [Item(section, standalone(re.sub(r"^\[.\] ", "", step)), path) for step in blocks[at].items]
-    before = blocks[1:at] if len(headings) == 1 and blocks[0].shape == "heading" else blocks[:at]
+    is_titled = len(headings) == 1 and blocks[0].shape == "heading" and not blocks[0].headings[1:]
+    before = blocks[1:at] if is_titled else blocks[:at]
     return [*_passage(section, before, path, 0), *steps, *_passage(section, blocks[at + 1 :], path, 0)]
 
 

@@ -74,9 +74,13 @@ def standalone(text: str) -> str:
 
 def _plain(text: str) -> str:
     text = _WIKILINK.sub(_words_of, _REMOVED.sub("", text))
-    text = re.sub(r"\[([^\[\]\n]*)\]\((?!https?:|mailto:)[^()\n]*\)", r"\1", text)
-    text = re.sub(r"(?<=> )\[!([\w-]+)\][-+]?", lambda callout: f"**{callout[1].capitalize()}:**", text)
+    text = re.sub(r"\[([^\[\]\n]*)\]\((?![a-z]+:)[^()\n]*\)", r"\1", text)
+    text = re.sub(r"(?<=> )\[!([\w-]+)\][-+]?(?i: \1$)?", _callout_label, text, flags=re.M)
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"[ \t]+$", "", text, flags=re.M))
+
+
+def _callout_label(callout: re.Match[str]) -> str:
+    return f"**{callout[1].capitalize()}:**"
 
 
 def _words_of(link: re.Match[str]) -> str:

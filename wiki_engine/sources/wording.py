@@ -14,6 +14,7 @@ _HEADINGS: dict[Section, str] = {
     r"|(?:known|common) (?:issues|problems|errors|mistakes)",
     "Verification": r"verif\w+|validation|checks|(?:verify|check|confirm) (?:it|that|the result).*",
     "Steps": r"steps|procedure|instructions|directions|method",
+    "Notes": r"notes|tips",
 }
 _ONWARD = r"next steps?|learn more|see also|related(?: \w+)?|further reading|where to go.*|(?:table of )?contents"
 _CUES: dict[Section, str] = {  # the first match wins
@@ -28,7 +29,8 @@ _VERBS = frozenset(
     """add apply back build bump call change check choose click clone commit configure connect copy create delete deploy
     disable download edit enable enter export format get import install keep log make merge migrate move open paste
     press publish pull push put read remove rename restart restore run save select send set sign start stop switch
-    sync tag test turn type update upgrade upload use wait write""".split()
+    sync tag test customize fix manage recover reset troubleshoot
+    turn type update upgrade upload use wait write""".split()
 )
 _OPENS_AN_OBJECT = frozenset("the a an it them your all each every any up out off down some".split())
 _OPENS_A_SUBJECT = frozenset("the a an this that these those it its our my we they he she there in on at for".split())
