@@ -56,8 +56,11 @@ def test_word(wiki, tmp_path):
     document = pytest.importorskip("docx").Document()
     document.add_heading("Glazes", 1)
     document.add_paragraph("Celadon needs a reduction firing.")
+    pytest.importorskip("PIL.Image").new("RGB", (2, 2)).save(tmp_path / "dot.png")
+    document.add_picture(str(tmp_path / "dot.png"))
     document.save(tmp_path / "glazes.docx")
-    assert "# Glazes\n\nCeladon needs" in only(wiki, str(tmp_path / "glazes.docx"))["content"]
+    content = only(wiki, str(tmp_path / "glazes.docx"))["content"]
+    assert content.endswith("# Glazes\n\nCeladon needs a reduction firing.\n\n*(Image)*\n")
 
 
 def test_a_document_links_what_it_names_but_brings_no_rule_or_secret(wiki, put, save):
@@ -77,13 +80,68 @@ def test_a_folder_goes_on_past_bad_files(wiki, save, tmp_path):
     steps = []
     with acting_as(Caller(progress=lambda task, done, total: steps.append((task, done, total)))):
         reply = wiki.ingest(str(tmp_path / "in"))
-    assert paths(reply, "pages") == ["sources/a.md", "sources/a-2.md"]
+    assert paths(reply, "pages") == ["sources/in/a.md", "sources/in/deep/a.md"]
     assert [error["source"] for error in reply["errors"]] == bad
     assert ("Ingesting", 6, 6) in steps
     with pytest.raises(InvalidError, match="UTF-8"):
         wiki.ingest(bad[0])
     with pytest.raises(NotFoundError):
         wiki.ingest(str(tmp_path / "missing"))
+
+
+def test_trees_are_kept_apart_with_their_links(wiki, save, tmp_path):
+    for name in ("kiln", "wheel"):
+        save(f"{name}/docs/index.md", f"# The {name}\n\nSee [care](Daily%20care/index.md).\n")
+        save(f"{name}/docs/Daily care/index.md", f"Wipe the {name}.")
+        wiki.ingest(str(tmp_path / name / "docs"))
+    save("wheel/docs/index.txt", "Plain.")
+    save("wheel/docs/what?.md", "Odd.")
+    reply = wiki.ingest(str(tmp_path / "wheel/docs"))
+    assert [(page["path"].removeprefix("sources/wheel-docs/"), page["outcome"]) for page in reply["pages"]] == [
+        ("index.md", "unchanged"), ("index-txt.md", "created"), ("what-md.md", "created"),
+        ("Daily care/index.md", "unchanged"),
+    ]  # fmt: skip
+    assert "broken-link" not in checks(wiki).values()
+
+
+def test_what_the_wiki_holds_is_not_copied(wiki, folder, put, save):
+    own = put("concepts/kiln.md", "# Kiln\n\nHeat slowly.\n")
+    first = only(wiki, save("one.txt", "Cool overnight."))["path"]
+    before = tree(folder)
+    for source, path in [
+        (str(own), "concepts/kiln.md"),
+        (str(own.parent), "concepts/kiln.md"),
+        (save("copy.md", own.read_text()), "concepts/kiln.md"),
+        (save("two.txt", "Cool overnight."), first),
+    ]:
+        page = only(wiki, source)
+        assert (page["path"], page["outcome"]) == (path, "present")
+    assert tree(folder) == before
+
+
+def checks(wiki):
+    found = [finding for finding in wiki.lint()["findings"] if finding["check"] not in ("orphan", "stale-list", "old")]
+    return {finding["path"]: finding["check"] for finding in found}
+
+
+def test_a_source_is_worked_into_the_pages_and_followed(wiki, put, save, clock):
+    put("concepts/glazes.md", "# Glazes\n\nA celadon glaze turns green when it is fired in reduction.\n")
+    put("concepts/billing.md", "# Billing\n\nInvoices go out monthly, and are paid by bank transfer.\n")
+    text = "# Notes on firing\n\nFire celadon in reduction at {} degrees, or it will not turn green.\n"
+    page = only(wiki, save("notes.md", text.format(1260)))
+    assert page["related"] == [{"path": "concepts/glazes.md", "title": "Glazes"}]
+    assert checks(wiki) == {page["path"]: "uncited-source"}
+    for name in ("glazes", "billing"):
+        wiki.write(f"concepts/{name}", "See [[notes-on-firing]].", mode="append")
+    assert checks(wiki) == {}
+    source = save("notes.md", text.format(1280))
+    assert checks(wiki) == {page["path"]: "source-changed"}
+    wiki.ingest(source)
+    assert checks(wiki) == {"concepts/glazes.md": "source-changed", "concepts/billing.md": "source-changed"}
+    clock.advance(minutes=1)
+    wiki.write("concepts/glazes", "It needs 1280 degrees.", mode="append")
+    wiki.confirm("concepts/billing")
+    assert checks(wiki) == {}
 
 
 def test_ingesting_again_keeps_a_persons_edits(wiki, folder, save):
@@ -206,4 +264,4 @@ def test_the_command(wiki, root, save, tmp_path):
     save("in/a.md", "Good.")
     save("in/bad.txt", b"\xff")
     done = run(root, "ingest", "in", cwd=tmp_path)
-    assert "sources/a.md" in done.stdout and "bad.txt" in done.stdout + done.stderr
+    assert "sources/in/a.md" in done.stdout and "bad.txt" in done.stdout + done.stderr

@@ -24,6 +24,8 @@ import wiki_engine.recall.searching
 import wiki_engine.sessions.context
 import wiki_engine.sessions.day
 import wiki_engine.sessions.recording
+import wiki_engine.sources.ingest
+import wiki_engine.sources.skills
 import wiki_engine.upkeep.health
 import wiki_engine.upkeep.indexing
 import wiki_engine.upkeep.jobs.queue
@@ -740,8 +742,8 @@ class Operations:
         *,
         project: str | None = None,
         tags: builtins.list[str] | str | None = None,
-    ) -> dict[str, Any]:
-        """Copy a file, folder or URL into the wiki as pages under sources/. Call it to keep a document for later recall.
+    ) -> wiki_engine.sources.ingest.Ingested:
+        """Copy a file, folder or URL into the wiki under sources/, and name the pages that it bears on.
 
         Ingesting again updates the page and keeps a person's edits. Chat exports become session pages.
 
@@ -758,8 +760,8 @@ class Operations:
         name: str | None = None,
         out: str | None = None,
         deploy: Literal['hermes', 'claude-code'] | None = None,
-    ) -> dict[str, Any]:
-        """Turn the current facts on a topic into a SKILL.md, also kept under skills/. Without a topic, list good topics.
+    ) -> wiki_engine.sources.skills.ExportedSkill:
+        """Turn a procedure and the facts on it into a SKILL.md, also kept under skills/. Without a topic, list good topics.
 
         Args:
             topic: What the skill is about.

@@ -127,8 +127,3 @@ def _check_archive(data: bytes) -> None:
     limits.refuse_past(
         limits.INGEST_BYTES, sum(member.file_size for member in members), "The archive", "bytes unpacked"
     )
-
-
-def checked_archive(data: bytes) -> zipfile.ZipFile:
-    _check_archive(data)
-    return zipfile.ZipFile(io.BytesIO(data))
