@@ -6,11 +6,13 @@ They know English, and the negators of a few other languages. Whatever they do n
 
 import re
 import unicodedata
+from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from .entities import entities
 from .links import plain
-from .terms import STOP_WORDS, stem
+from .terms import STOP_WORDS, content_stems, stem
 
 Proof = Literal["same", "updates"]
 
@@ -62,8 +64,10 @@ _MOVED = re.compile(r"\b(?:moved|switched|migrated|changed|upgraded|renamed) (?:
 _GIVEN_UP = re.compile(
     r"\b(?:instead of|rather than|in place of|replaces|(?:mov|switch|migrat)\w+ (?:\w+ )?from) ", re.I
 )
+_ADDING = re.compile(r"\b(?:too|as well)\W*$|^(?:\S+ ){0,3}also\b", re.I)
 
 LONGEST_PHRASE = 5  # words that may change places
+LONGEST_TERM = 3  # words that name a thing without capitals
 LONGEST_SUBJECT = 14
 LONGEST_NAME, LONGEST_VALUE = 12, 4
 
@@ -316,6 +320,21 @@ def gives_up(old_text: str, new_text: str) -> bool:
         return False
     dropped = wording_of(new_text[found.end() :]).core[:1]
     return bool(dropped) and dropped[0] in wording_of(old_text).core
+
+
+def share_only_a_name(old_text: str, new_text: str) -> bool:
+    """Whether all that two statements share is one short phrase, of which each says something else."""
+    old, new = content_stems(plain(old_text)), content_stems(plain(new_text))
+    shared = {*old} & {*new}
+    is_a_name = len(shared) <= LONGEST_TERM or shared <= {*content_stems(" ".join(entities(old_text)))}
+    if not is_a_name or min(len({*old} - shared), len({*new} - shared)) < 2:
+        return False
+    return SequenceMatcher(None, old, new, autojunk=False).find_longest_match().size >= len(shared)
+
+
+def adds_to(text: str) -> bool:
+    """Whether a statement says that it holds beside another."""
+    return bool(_ADDING.search(text))
 
 
 def have_other_subjects(one_text: str, other_text: str) -> bool:

@@ -16,23 +16,23 @@ from ..index.where import property_value
 from ..pages.citations import citations, cited_files
 from ..pages.frontmatter import as_list
 from ..pages.terms import content_stems
-from ..pages.wording import gives_another_value, gives_up, have_other_subjects, proof
+from ..pages.wording import adds_to, gives_another_value, gives_up, have_other_subjects, proof, share_only_a_name
 
 Relation = Literal["same", "updates", "conflicts", "related", "unrelated"]
 
 REWRITE = 0.52  # the mean of overlap and cosine from which a statement is a likely rewrite
 REWRITE_OVERLAP = 0.25  # below this, no cosine makes it one
-OTHER_SUBJECT = 0.3  # taken off that mean: "Production runs on birch" does not rewrite "Staging runs on birch"
+OTHER_MATTER = 0.3  # taken off that mean: "Production runs on birch" does not rewrite "Staging runs on birch"
 GIVEN_UP = 0.2  # added to it: "Use ruff instead of black" does rewrite "Always use black"
 OVERLAP_IN_NEARNESS = 0.15  # a freely worded change shares few words, so meaning counts for the rest
-RELATED = 0.22  # the nearness from which the caller of `remember` is asked to look
+RELATED = 0.18  # the nearness from which the caller of `remember` is asked to look
 
 _PLACE = re.compile(r"\b(?:in|for|under|inside) `?([\w.-]+(?:/[\w.-]*\w)+)/?`?", re.I)
 
 
 class Likeness(NamedTuple):
     overlap: float  # of the words, weighted by their rarity
-    cosine: float  # of the meanings; the overlap again where there are no vectors
+    cosine: float  # of the meanings; guessed from the overlap where there are no vectors
 
     @property
     def nearness(self) -> float:
@@ -90,9 +90,11 @@ def rewrite_score(old_text: str, new_text: str, likeness: Likeness) -> float:
         return score
     if gives_up(old_text, new_text):
         return score + GIVEN_UP
-    if likeness.overlap < REWRITE_OVERLAP:
-        return likeness.overlap
-    return score - OTHER_SUBJECT if have_other_subjects(old_text, new_text) else score
+    if likeness.overlap < REWRITE_OVERLAP or (adds_to(new_text) and not adds_to(old_text)):
+        return 0
+    if have_other_subjects(old_text, new_text) or share_only_a_name(old_text, new_text):
+        return score - OTHER_MATTER
+    return score
 
 
 def _are_apart(old: Fact, new: Fact) -> bool:

@@ -25,6 +25,7 @@ UNSEEN_FACTS = 5  # rarity is reckoned as if there were these many more, or a ne
 # Averaged word vectors find any two sentences this alike, over what the transformer does.
 FIRST_TIER_ZERO = 0.2
 ENOUGH_FOR_A_MEDIAN = 10
+COSINE_OVER_OVERLAP = 0.1  # without vectors, the cosine is taken to be this much more than the overlap
 
 
 class Meaning(NamedTuple):
@@ -160,7 +161,7 @@ class Neighbours:
         found = []
         for row in dict.fromkeys(rows):
             overlap = self.overlap(terms_of(self._texts[row]), terms, is_counted)
-            cosine = overlap if math.isnan(cosines[row]) else float(cosines[row])
+            cosine = _guessed_cosine(overlap) if math.isnan(cosines[row]) else float(cosines[row])
             found.append(Neighbour(self._paths[row], self._texts[row], Likeness(overlap, cosine)))
         return sorted(found, key=lambda neighbour: -neighbour.likeness.nearness)
 
@@ -230,6 +231,10 @@ class Neighbours:
         keeper = self._shelf.matrices if len(blobs) == len(matrix) else self._matrices
         keeper[is_deep] = matrix
         return matrix
+
+
+def _guessed_cosine(overlap: float) -> float:
+    return min(overlap + COSINE_OVER_OVERLAP, 1) if overlap else 0
 
 
 def _best(scores: np.ndarray, among: np.ndarray, count: int) -> list[int]:
