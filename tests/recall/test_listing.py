@@ -1,7 +1,10 @@
 import json
 import time
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wiki_engine import InvalidError, Wiki
 
@@ -67,6 +70,8 @@ def names(reply):
         ('python=">=3.11"', "emma"),
         ("genre=x'); --", ""),
         ({"Genre": ["epic", "romance"], "rating": 9}, "dune"),
+        ('["rating>9"]', "emma"),
+        ('{"rating": 9}', "dune"),
         ({"rating": ">9"}, "emma"),
         ({"python": ">=3.11"}, "emma"),
     ],
@@ -80,12 +85,22 @@ def test_a_question_about_properties(shelf, where, expected):
     [
         *["rating>high", "rating=>6", "rating>>6", "rating<>6", "rating>", ">6", "rating=", "rating: 6", "rating 6"],
         *["rating=9 and year<1970", "rating>6, year<1970", "!rating=6", "read>03/04/2026", "read>2026-13-01", "a=|"],
+        *["genre=epic, year=1965", "genre=epic year=1965"],
         *[{"rating>": 6}, {"rating": {"$gt": 6}}],
     ],
 )
 def test_a_filter_that_cannot_be_understood_is_an_error(shelf, where):
     with pytest.raises(InvalidError):
         shelf.list(where=where)
+
+
+PIECES = st.sampled_from([*"<>=!~|[]\"' ,.-:é\0", "2026", "03", "9999", "0001", "T", "May", "1e999", "UTC", "+", "9"])
+
+
+@given(st.sampled_from(["read", "rating", "date", "tags"]), st.sampled_from("=><~"), st.lists(PIECES).map("".join))
+def test_any_filter_is_answered_or_refused(shelf, name, sign, value):
+    with suppress(InvalidError):
+        assert shelf.list(where=[name + sign + value])["total"] in range(len(BOOKS) + 1)
 
 
 def test_the_same_conditions_narrow_recall_and_search(shelf):
@@ -95,6 +110,7 @@ def test_the_same_conditions_narrow_recall_and_search(shelf):
 
 def test_a_mistyped_property_is_named(shelf):
     assert "Did you mean 'rating'" in shelf.list(where="ratng>6")["notices"][0]
+    assert "genre=A|B" in shelf.list(where=["genre=epic", "genre=romance"])["notices"][0]
     with pytest.raises(InvalidError, match="Did you mean 'year'"):
         shelf.list(order="-yaer")
 

@@ -1,6 +1,7 @@
 """Queries on the properties, tags and tasks of many pages at once."""
 
-from ..pages.page import PROFILE, PROFILE_TYPES
+from ..pages.kinds import ABOUT_USER
+from ..pages.page import PROFILE
 from .database import Database
 from .records import page_paths
 from .where import PageFilter, at_paths, of_type
@@ -11,7 +12,7 @@ def private_pages(db: Database) -> list[str]:
     sql = """select id from pages where type = 'session'
         and exists (select 1 from properties where page = id and +key = 'session')"""
     recorded = PageFilter(f"p.id in ({sql})")
-    return page_paths(db, of_type(*PROFILE_TYPES) | at_paths([PROFILE]) | recorded)
+    return page_paths(db, of_type(*ABOUT_USER) | at_paths([PROFILE]) | recorded)
 
 
 def property_names(db: Database, chosen: PageFilter) -> dict[str, int]:

@@ -17,7 +17,7 @@ _FORMS = "Write KEY=VALUE, KEY!=VALUE, KEY>6 (or <, <=, >=), KEY~TEXT, KEY to as
 _EXPRESSION = re.compile(r"(?P<name>[^<>=!~]*)(?:(?P<sign>[<>!]=|==?|[<>~])(?P<value>.*))?", re.S)
 _COMPARISON = re.compile(r"([<>]=?)(.+)")
 _ALTERNATIVE = re.compile(r"(?:\[\[.*?\]\]|[^|])+")  # a bar within a link starts its label
-_JOINED = re.compile(r"(?:\s(?:and|or)\s|&&|\|\|)\s*[\w.-]+\s*(?:[<>=~]|!=)", re.I)
+_JOINED = re.compile(r"(?:[\s,;]|&&|\|\|)[\w.-]+\s*(?:[<>=]|!=)")  # the start of a second condition
 _DAY_OR_MONTH = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 
 
@@ -50,6 +50,10 @@ class Condition(NamedTuple):
     name: str
     questions: tuple[Question, ...]
     is_negated: bool = False
+
+    @property
+    def requires_a_value(self) -> bool:
+        return not self.is_negated and all(question.test is Test.EQUALS for question in self.questions)
 
 
 def property_name(typed: str) -> str:
@@ -84,7 +88,7 @@ def _from_text(text: str) -> list[Condition]:
         raise _not_understood(text, f'{_FORMS} Put a value that starts with a sign in quotes: KEY=">=3".')
     is_quoted = len(value) > 1 and value[0] == value[-1] in "\"'" and value[0] not in value[1:-1]
     if not is_quoted and _JOINED.search(value):
-        raise _not_understood(text, "Give each condition on its own; for either of two values, write KEY=A|B.")
+        raise _not_understood(text, "Give each condition on its own, write KEY=A|B for either, or quote the value.")
     values = [value[1:-1]] if is_quoted else _alternatives(value)
     if not values:
         raise _not_understood(text, _FORMS)

@@ -6,6 +6,7 @@ records are stamped in UTC.
 
 import re
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from .errors import InvalidError
@@ -44,8 +45,10 @@ def _parse(text: str, default: datetime = _DEFAULT) -> datetime:
             raise
     from dateutil import parser
 
-    moment = parser.parse(text, default=default)
-    if not re.match(r"\d{4}", text) and moment != parser.parse(text, default=default, dayfirst=True):
+    # A zone's name without an offset is passed over, where dateutil would print a warning.
+    parse = partial(parser.parse, text, default=default, tzinfos=lambda name, offset: offset)
+    moment = parse()
+    if not re.match(r"\d{4}", text) and moment != parse(dayfirst=True):
         raise InvalidError(f"'{text}' could be day-first or month-first. Write it as YYYY-MM-DD.")
     return moment
 

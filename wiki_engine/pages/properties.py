@@ -11,6 +11,7 @@ from .terms import fold
 
 VALUE_CHARS = 300  # two values that agree this far count as equal
 
+_YEAR = re.compile(r"\d{4}")
 _NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?(?:e[-+]?\d+)?|[-+]?\.\d+", re.I)
 
 
@@ -82,9 +83,10 @@ def sort_keys(values: list[Any]) -> list[SortKey]:
     texts = [property_value(value) for value in values]
     numbers = {text: as_number(text) for text in texts}
     has_dates = any(number is None and as_time(text) is not None for text, number in numbers.items())
+    are_years = has_dates and all(_YEAR.fullmatch(text) for text, number in numbers.items() if number is not None)
     keys = {}
     for text, number in numbers.items():
-        if has_dates and (time := as_time(text)) is not None:
+        if (number is None or are_years) and (time := as_time(text)) is not None:
             keys[text] = SortKey(DATE, time)
         elif number is not None:
             keys[text] = SortKey(NUMBER, number)

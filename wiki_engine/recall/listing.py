@@ -1,7 +1,7 @@
 """The operation that lists pages, as rows of a table, as counts of a property's values, or as their open tasks."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, NotRequired, Unpack
 
@@ -11,7 +11,7 @@ from ..index.records import Record
 from ..index.where import Filters, PageFilter
 from ..pages import dates, limits
 from ..pages.caller import notify
-from ..pages.conditions import parse_where, property_name
+from ..pages.conditions import Condition, parse_where, property_name
 from ..pages.errors import InvalidError
 from ..pages.fields import Between
 from ..pages.frontmatter import as_list, as_tags, as_text
@@ -99,10 +99,7 @@ def list_pages(
     table = _Table(store, chosen)
     shown_columns = [name for item in as_list(columns) for name in as_list(item)]
     limits.refuse_past(limits.FILTER_CONDITIONS, len(shown_columns), "The table", "columns")
-    asked = [condition.name for condition in parse_where(filters.get("where"))]
-    for name in map(property_name, [*asked, *shown_columns, *as_list(count)]):
-        if table.lacks(name):
-            notify(table.no_such_property(name))
+    _tell_of_slips(table, parse_where(filters.get("where")), [*shown_columns, *as_list(count)])
     window = slice(offset, offset + limit)
     if count:
         counts = table.counts(property_name(count))
@@ -112,6 +109,17 @@ def list_pages(
         return {"pages": [], "tasks": found[window], "total": len(found)}
     pages = [_listed(page, current, table, shown_columns) for page in table.ordered(order, limit, offset)]
     return {"pages": pages, "total": records.count(store.db, chosen)}
+
+
+def _tell_of_slips(table: "_Table", conditions: Sequence[Condition], shown: list[str]) -> None:
+    """A question can be well formed and still not be the one that was meant."""
+    for name in [*(condition.name for condition in conditions), *map(property_name, shown)]:
+        if table.lacks(name):
+            notify(table.no_such_property(name))
+    required = Counter(condition.name for condition in conditions if condition.requires_a_value)
+    for name, times in required.items():
+        if times > 1 and table.is_empty:
+            notify(f"No page has all those values of '{name}' at once. For either of two, write {name}=A|B.")
 
 
 def _listed(page: Record, current: Current, table: "_Table", columns: list[str]) -> ListedPage:
@@ -145,6 +153,10 @@ class _Table:
     @cached_property
     def _tags(self) -> dict[int, list[str]]:
         return overview.tags_by_page(self._db, self._chosen)
+
+    @property
+    def is_empty(self) -> bool:
+        return not records.any_page(self._db, self._chosen)
 
     def lacks(self, name: str) -> bool:
         """Whether no page of the whole wiki has the property."""
