@@ -21,13 +21,13 @@ class Operations:
     remember = Operation("beliefs.facts:remember", "write", "small")
     observe = Operation("beliefs.facts:observe", "write", "default")
     forget = Operation("beliefs.lifecycle:forget", "destructive", "small", catches_up=True)
-    update = Operation("beliefs.lifecycle:update", "write")
+    update = Operation("beliefs.facts:update", "write")
     confirm = Operation("beliefs.lifecycle:confirm", "write")
     pin = Operation("beliefs.lifecycle:pin", "write")
     feedback = Operation("beliefs.lifecycle:feedback", "write", catches_up=True)
     promote = Operation("beliefs.lifecycle:promote", "write")
     reject = Operation("beliefs.lifecycle:reject", "destructive")
-    settle = Operation("beliefs.lifecycle:settle", "destructive", "default", routes_itself=True)
+    settle = Operation("beliefs.settling:settle", "destructive", "default", routes_itself=True)
     purge = Operation("editing.purge:purge", "destructive", "people")
     lineage = Operation("beliefs.provenance:lineage", "read")
     provenance = Operation("beliefs.provenance:provenance", "read")
@@ -45,6 +45,7 @@ class Operations:
     maintain = Operation("upkeep.maintenance:maintain", "write")
 
     ingest = Operation("sources.ingest:ingest", "write", "default", masks_itself="source")
+    import_memory = Operation("sources.memories:import_memory", "write", masks_itself="source")
     export_skill = Operation("sources.skills:export_skill", "write", catches_up=True)
 
     rules = Operation("sessions.context:rules", "read")

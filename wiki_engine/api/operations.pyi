@@ -25,6 +25,7 @@ import wiki_engine.sessions.context
 import wiki_engine.sessions.day
 import wiki_engine.sessions.recording
 import wiki_engine.sources.ingest
+import wiki_engine.sources.memories
 import wiki_engine.sources.skills
 import wiki_engine.upkeep.health
 import wiki_engine.upkeep.indexing
@@ -751,6 +752,24 @@ class Operations:
             source: A path or an http(s) URL.
             project: The project it belongs to.
             tags: Tags for its pages.
+        """
+
+    def import_memory(
+        self,
+        source: str | None = None,
+        *,
+        dry_run: bool = False,
+        project: str | None = None,
+    ) -> wiki_engine.sources.memories.ImportedMemory:
+        """Turn another tool's memory, such as CLAUDE.md, into facts and rules. Without a source, list what there is.
+
+        It reads CLAUDE.md, AGENTS.md, Claude Code's memory folder, Cursor's rules, Hermes's MEMORY.md and USER.md, the
+        MCP reference server's memory.jsonl and a mem0 export. Run again, it brings only what has changed.
+
+        Args:
+            source: A file, a folder, or "all" for everything that is listed.
+            dry_run: Only show what would be kept.
+            project: The project that the facts belong to.
         """
 
     def export_skill(

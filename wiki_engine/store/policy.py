@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 HELD_FOR_REVIEW = "held for review"
 _HARMLESS = ("confirmed", "corroborated_by")  # properties that change no belief
 _STAMPS = ("source", "by", "reported_by", "accepted_by")
+_FOR_A_PERSON = "That is for a person to settle; ask the user to run `nexus-wiki review`."
 _ADVICE = "Call remember to propose the change, or ask the user to run `nexus-wiki review`."
 
 
@@ -108,6 +109,11 @@ class Policy:
         del agreeing[allowed.get("source", own)]
         return allowed | {"corroborated_by": list(agreeing)[:20] or None}
 
+    def check_may_overrule(self, new: Claim, old: Record) -> None:
+        """For a verdict that leaves no `supersedes` link for `apply` to weigh."""
+        if self._caller.is_agent and (reason := self._outranked(new._replace(begun=math.inf), [old])):
+            raise RefusedError(f"That would overrule {old.path}: {reason}. {_FOR_A_PERSON}")
+
     def must_respect(self, page: Record) -> bool:
         """Whether a person ruled this page out, and the caller is not one."""
         return self._caller.is_agent and bool(page.text("rejected_by"))
@@ -167,10 +173,7 @@ class Policy:
             raise RefusedError("Text from outside cannot supersede the wiki's own pages. Remember the fact instead.")
         reason = self._outranked(new, replaced) if self._caller.is_agent else ""
         if reason and (before or not self._hold(change, after, reason)):
-            raise RefusedError(
-                f"{after.path} cannot take the place of {replaced[0].path}: {reason}. "
-                "That is for a person to settle; ask the user to run `nexus-wiki review`."
-            )
+            raise RefusedError(f"{after.path} cannot take the place of {replaced[0].path}: {reason}. {_FOR_A_PERSON}")
 
     # Review
 
