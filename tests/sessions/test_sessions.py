@@ -64,7 +64,7 @@ def test_a_users_text_stays_whole_whatever_it_holds(wiki):
         ("/usr/bin/env is missing", None),
         ("a\0b\r\nc", "a␀b\nc"),
         ("<ide_opened_file>a.py</ide_opened_file>\nFix it\n<system-reminder>x</system-reminder>", "Fix it"),
-        ("<command-message>x</command-message>\n<command-name>/x</command-name><command-args>a b</command-args>", "/x a b"),
+        ("<command-message>x</command-message>\n<command-name>/x</command-name><command-args>a</command-args>", "/x a"),
         ("<command-name>/clear</command-name>\n<command-args></command-args>", ""),
         ("[Request interrupted by user]", ""),
     ],

@@ -10,12 +10,18 @@ from .page import Page
 
 SUMMARY, COMMANDS, FIXES, TRANSCRIPT = "Summary", "Commands", "Fixes", "Transcript"
 GIST_CHARS, QUESTION_CHARS, GIST_QUESTIONS = 600, 120, 3
+SESSION_ID_CHARS = 40
 _PARAGRAPH = re.compile(r"^\*\*([^*\n]{1,60})\*\*: (.*(?:\n>.*)*)", re.M)
 
 
 class Turn(NamedTuple):
     speaker: str
     text: str
+
+
+def source_of(session: str) -> str:
+    """The `source` of the facts that the user stated in a session."""
+    return f"user:{session[:SESSION_ID_CHARS]}"
 
 
 def storable(text: str) -> str:

@@ -9,21 +9,16 @@ from ..index.passages import matching, phrase
 from ..pages.page import PROFILE_TYPES
 from ..pages.replies import TypedDict
 from ..pages.terms import analyse
+from ..pages.transcript import source_of
 from ..store.store import Store
 from .capture import is_users_own, lasting_statements
 from .turns import Said
-
-SOURCE_CHARS = 40  # of a session's id
 
 
 class KeptFact(TypedDict):
     path: str
     outcome: str
     wiki: NotRequired[str]
-
-
-def source_of(session: str) -> str:
-    return f"user:{session[:SOURCE_CHARS]}"
 
 
 def keep_decisions(store: Store, decisions: list[str], project: str) -> list[KeptFact]:

@@ -10,15 +10,13 @@ from ..pages import caller, dates
 from ..pages.kinds import KINDS
 from ..pages.page import PROFILE, PROFILE_TYPES
 from ..pages.terms import content_stems
-from ..pages.transcript import FIXES, gist, turns_of
+from ..pages.transcript import FIXES, gist, source_of, turns_of
 from ..recall import standing
 from ..recall.cited import facts_about
 from ..store.wikis import PROJECT
 from ..store.workspace import sessions_here
 from .brief import todos
 from .items import Item
-from .keeping import source_of
-from .reminder import may_be_lasting
 from .request import Belief, Request, priority
 from .work import error_line, fixes_for
 
@@ -99,6 +97,8 @@ def hints(request: Request) -> Iterator[Item]:
 
 
 def reminder(request: Request) -> Iterator[Item]:
+    from .reminder import may_be_lasting
+
     store = request.store
     is_wanted = not request.is_error and store.settings.capture and not caller.current.get().read_only
     if is_wanted and may_be_lasting(request.text, store.vectors.transformer.embed):

@@ -10,14 +10,14 @@ from ..pages.errors import InvalidError, NotFoundError
 from ..pages.links import wikilink
 from ..pages.page import Page, content_hash
 from ..pages.replies import Reply
-from ..pages.transcript import SUMMARY, Turn, section, storable, turns_of
+from ..pages.transcript import SESSION_ID_CHARS, SUMMARY, Turn, section, storable, turns_of
 from ..store.change import Change
 from ..store.masked import masked
 from ..store.store import Store
 from ..store.workspace import workspace
 from .day import day as day
 from .following import News
-from .keeping import SOURCE_CHARS, KeptFact, keep_decisions, keep_statements
+from .keeping import KeptFact, keep_decisions, keep_statements
 from .logs import Message
 from .notes import Notes
 from .session_page import SessionPages
@@ -83,7 +83,7 @@ def record_turn(
     said = said_in([{"role": "user", "content": user}, {"role": "assistant", "content": assistant}], store.settings)
     turns = [item.turn for item in said]
     if home := _home(store):
-        with home.change(f"Record turns of session {session[:SOURCE_CHARS]}") as change:
+        with home.change(f"Record turns of session {session[:SESSION_ID_CHARS]}") as change:
             change.later = True
             pages = _pages(store, home, change, session, "", project)
             if pages.paths and turns_of(pages.pages(-1)[0])[-len(turns) :] == turns:
