@@ -10,17 +10,15 @@ from typing import NamedTuple, NotRequired
 from urllib.parse import urlsplit
 
 from ..index.copies import pages_with_hash
-from ..index.records import record, session_pages
+from ..index.records import record
 from ..models.web import fetch
 from ..pages import caller, limits, paths
 from ..pages.errors import InvalidError, NotFoundError, WikiError
 from ..pages.frontmatter import as_tags
 from ..pages.page import content_hash
 from ..pages.replies import Reply, TypedDict
-from ..pages.transcript import Turn
 from ..sessions import chats
-from ..sessions.recording import add_turns, spoken, unrecorded
-from ..store.change import Change
+from ..sessions.recording import import_chat
 from ..store.masked import masked
 from ..store.store import Store
 from . import convert, documents, exports, reach
@@ -148,7 +146,7 @@ class _Run:
         with home.change(self.reason) as change:
             for talk in (talk for talk in batch if fullest[talk.id] is talk):
                 try:
-                    kept = _keep_chat(home, change, talk, self.labels.project)
+                    kept = import_chat(home, change, talk.id, talk.title, talk.when, talk.messages, self.labels.project)
                 except WikiError as error:
                     self.errors[talk.id] = error
                     continue
@@ -239,15 +237,3 @@ def _document(store: Store, origin: str, title: str, text: str) -> Document:
         raise InvalidError("It holds no text.")
     origin.encode()  # a file whose name is not valid Unicode fails here, by itself
     return Document(origin, masked(store.settings, " ".join(title.split())[:TITLE_CHARS]), f"{text}\n")
-
-
-def _keep_chat(store: Store, change: Change, chat: Conversation, project: str) -> tuple[str, Outcome] | None:
-    pages = [change.page(path) for path in session_pages(store.db, chat.id)]
-    turns = [Turn(speaker, masked(store.settings, text)) for speaker, text in spoken(chat.messages)]
-    if not turns:
-        return None
-    new, title = unrecorded(pages, turns), masked(store.settings, " ".join(chat.title.split()))
-    path = add_turns(store, change, chat.id, pages, new, title=title, project=project, when=chat.when, source="import")
-    if not pages:
-        return path, "created"
-    return path, "updated" if new else "unchanged"

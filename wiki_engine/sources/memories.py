@@ -24,7 +24,7 @@ from .memory_files import MemoryFile
 from .memory_formats import Entry
 
 EVERYTHING = "all"
-_REWRITE = 0.6  # how alike, by difflib's ratio over words, a new line must be to take the place of one that has gone
+_REWRITE = 0.5  # how alike, by difflib's ratio over words, a new line must be to take the place of one that has gone
 _HASH_CHARS = 8
 
 
