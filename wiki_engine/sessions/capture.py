@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import cast
 
 from ..beliefs.infer import infer_type
 from ..pages.kinds import FactType
@@ -126,7 +127,7 @@ def statements_in(sentence: Sentence) -> Iterator[tuple[str, FactType]]:
 
 def _type_of(statement: str) -> FactType:
     """Only a plain order becomes a rule."""
-    kind = infer_type(statement)
+    kind = cast(FactType, infer_type(statement))
     return "fact" if kind in ("rule", "request") else kind
 
 

@@ -6,12 +6,11 @@ from ..beliefs.facts import keep_all
 from ..beliefs.statements import Details
 from ..index import where
 from ..index.passages import matching, phrase
-from ..pages.page import PROFILE_TYPES
+from ..pages.kinds import ABOUT_USER
 from ..pages.replies import TypedDict
 from ..pages.terms import analyse
 from ..pages.transcript import source_of
 from ..store.store import Store
-from .capture import is_users_own, lasting_statements
 from .turns import Said
 
 
@@ -33,13 +32,18 @@ def keep_statements(
 
     Only a live turn asserts anything. One from a transcript never brings back, confirms or outranks a fact.
     """
+    typed = [item for item in said if item.turn.speaker == "user"]
+    if not typed:
+        return []
+    from .capture import is_users_own, lasting_statements
+
     facts = []
-    for turn, time in said:
-        for text, kind in lasting_statements(turn.text) if turn.speaker == "user" else ():
-            wiki = home if kind in PROFILE_TYPES or (kind == "rule" and is_users_own(text)) else store
+    for turn, time in typed:
+        for text, kind in lasting_statements(turn.text):
+            wiki = home if kind in ABOUT_USER or (kind == "rule" and is_users_own(text)) else store
             if wiki is None or (not is_live and home and _was_said_elsewhere(home, session, text)):
                 continue
-            scope = None if kind in (*PROFILE_TYPES, "rule") else project or None
+            scope = None if kind in (*ABOUT_USER, "rule") else project or None
             details = Details(type=kind, source=source_of(session), project=scope)
             (kept,) = keep_all(wiki, [(text, details)], said_at=None if is_live else time)
             if kept["outcome"] != "retired":

@@ -7,8 +7,8 @@ from ..index import where
 from ..index.passages import any_of, frequencies, matching, passages_by_id, phrase
 from ..index.records import first_passages, latest_date, records
 from ..pages import caller, dates
-from ..pages.kinds import KINDS
-from ..pages.page import PROFILE, PROFILE_TYPES
+from ..pages.kinds import ABOUT_USER, KINDS
+from ..pages.page import PROFILE
 from ..pages.terms import content_stems
 from ..pages.transcript import FIXES, gist, source_of, turns_of
 from ..recall import standing
@@ -45,7 +45,7 @@ def rules(request: Request) -> Iterator[Item]:
 
 def profile(request: Request) -> Iterator[Item]:
     found = request.believed(
-        where.of_type(*PROFILE_TYPES) | where.at_paths([PROFILE]), "last touched", CONSIDERED_FACTS
+        where.of_type(*ABOUT_USER) | where.at_paths([PROFILE]), "last touched", CONSIDERED_FACTS
     )
     found.sort(key=lambda belief: (not belief.page.flag("pinned"), -standing.importance(belief.page)))
     for belief in found:

@@ -56,9 +56,8 @@ class Notes:
         noted = self._read(f"bookmark {session}")
         if not noted:
             return Bookmark()
-        return Bookmark(
-            **noted | {"position": Position(*noted["position"]), "unfinished": Unfinished(**noted["unfinished"])}
-        )
+        noted["position"], noted["unfinished"] = Position(*noted["position"]), Unfinished(**noted["unfinished"])
+        return Bookmark(**noted)
 
     def set_bookmark(self, session: str, bookmark: Bookmark) -> None:
         self._write(f"bookmark {session}", asdict(bookmark))

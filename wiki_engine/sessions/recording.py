@@ -8,9 +8,9 @@ from ..editing.text import one_line
 from ..pages import caller, dates, paths
 from ..pages.errors import InvalidError, NotFoundError
 from ..pages.links import wikilink
-from ..pages.page import Page, content_hash
+from ..pages.page import content_hash
 from ..pages.replies import Reply
-from ..pages.transcript import SESSION_ID_CHARS, SUMMARY, Turn, section, storable, turns_of
+from ..pages.transcript import SESSION_ID_CHARS, SUMMARY, section, storable, turns_of
 from ..store.change import Change
 from ..store.masked import masked
 from ..store.store import Store
@@ -285,13 +285,3 @@ def _items(value: list[str] | str | None) -> list[str]:
     lines = value.splitlines() if isinstance(value, str) else value or []
     items = [re.sub(r"^[-*] +(?:\[.\] +)?", "", " ".join(line.split())) for line in lines]
     return [item for item in items if item]
-
-
-def unrecorded(pages: list[Page], turns: list[Turn]) -> list[Turn]:
-    return [item.turn for item in take_unrecorded([Said(turn, 0) for turn in turns], held_by(pages))]
-
-
-def add_turns(store: Store, change: Change, session: str, pages: list[Page], turns: list[Turn], **more: Any) -> str:
-    written = SessionPages(store, change, session, **more)
-    written.add_turns(turns)
-    return written.paths[0]
