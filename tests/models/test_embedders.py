@@ -1,6 +1,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -28,14 +29,16 @@ def endpoint(monkeypatch):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             server.seen.append((self.path, self.headers["Authorization"], body["model"]))
             rows = [{"index": at, "embedding": row} for at, row in enumerate(WordEmbedder().embed(body["input"]))]
-            status, text = server.faults.pop(0) if server.faults else (200, json.dumps({"data": rows[::-1]}))
+            server.bodies.append(body)
+            status, text = server.faults.pop(0) if server.faults else server.answer(body["input"], rows[::-1])
             self.send_response(status)
-            self.send_header("Retry-After", "0")
+            self.send_header("Retry-After", server.retry_after)
             self.end_headers()
             self.wfile.write(text.encode())
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.faults = [], []
+        server.seen, server.bodies, server.faults, server.retry_after = [], [], [], "0"
+        server.answer = lambda texts, rows: (200, json.dumps({"data": rows}))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("NEXUS_WIKI_MODEL", "api:small")
@@ -91,6 +94,57 @@ def test_a_failing_endpoint_leaves_keywords_and_recovers(root, endpoint, fault):
             wiki.recall("car", method="vector")
         endpoint.faults.clear()
         assert wiki.index()["embedded"] and paths(wiki.recall("automobile"))[0] == "a.md"
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_passage_that_is_refused_costs_only_itself(root, put, endpoint, status):
+    def answer(texts, rows):
+        is_refused = any("forbidden" in text or len(text) > 600 for text in texts)
+        return (status, "no") if is_refused else (200, json.dumps({"data": rows}))
+
+    endpoint.answer = answer
+    put("long.md", "kite " * 300)
+    with Wiki(root) as wiki:
+        wiki.index()
+        put("refused.md", "forbidden fruit")  # alone in its batch
+        assert paths(wiki.recall("automobile"))[0] == "a.md" and wiki.status()["unembedded"] == 0
+        assert paths(wiki.recall("kite " * 200, method="vector"))[0] == "long.md"
+        assert paths(wiki.recall("fruit"))[0] == "refused.md"
+
+
+def test_an_index_of_zero_may_be_left_out(root, endpoint):
+    def answer(texts, rows):
+        del rows[-1]["index"]
+        return 200, json.dumps({"data": rows})
+
+    endpoint.answer = answer
+    with Wiki(root) as wiki:
+        assert paths(wiki.recall("automobile", method="vector"))[0] == "a.md"
+
+
+@pytest.mark.parametrize(("model", "sent"), [("voyage-3", {"query", "document"}), ("small", {None})])
+def test_only_voyage_is_told_what_a_text_is_for(root, endpoint, monkeypatch, model, sent):
+    monkeypatch.setenv("NEXUS_WIKI_MODEL", f"api:{model}")
+    with Wiki(root) as wiki:
+        wiki.recall("automobile")
+    assert {body.get("input_type") for body in endpoint.bodies} == sent
+
+
+@pytest.mark.parametrize("answered_first", [0, 1])
+def test_a_query_does_not_sit_out_a_rate_limit(root, endpoint, monkeypatch, answered_first):
+    slept = []
+    monkeypatch.setattr("wiki_engine.models.endpoint.time", SimpleNamespace(sleep=slept.append))
+    query = (200, json.dumps({"data": [{"embedding": WordEmbedder().embed(["car"])[0]}]}))
+    endpoint.faults += [query] * answered_first + [(429, "slow down")] * 9
+    endpoint.retry_after = "20"
+    with Wiki(root) as wiki:
+        assert paths(wiki.recall("car")) == ["a.md"] and not slept
+
+
+def test_the_onnx_setting_needs_no_extra(root):
+    configure(root, 'model = "onnx"')
+    with Wiki(root) as wiki:
+        assert paths(wiki.recall("automobile", method="vector"))[0] == "a.md"
 
 
 def test_a_projects_config_cannot_name_an_endpoint(root, endpoint, monkeypatch):
