@@ -4,13 +4,13 @@ from dataclasses import replace
 from functools import partial
 
 from ..index import where
-from ..index.passages import corpus_size
 from ..index.records import any_page
 from ..store.store import Store
 from ..store.wikis import PROJECT
 from .answers import answer_to
 from .believed import Believed
 from .hits import Hit
+from .marking import marked
 from .meaning import Meaning, read_query
 from .pool import Pool, gather
 from .relevance import relevance
@@ -36,7 +36,7 @@ def rank_across(layers: dict[str, Store], search: Search) -> list[Hit]:
             hits.append(hit)
     if len(layers) > 1:
         hits.sort(key=lambda hit: (not hit.is_named, -hit.score))
-    return hits[: search.limit]
+    return marked(layers, search, hits[: search.limit])
 
 
 def rank(store: Store, search: Search) -> list[Hit]:
@@ -73,7 +73,7 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: Meaning) -> list[
         return []
     measured = measure(store, pool, meaning, search.method)
     columns = {name: values.tolist() for name, values in weigh(pool, measured, meaning).items()}
-    relevances = relevance(search, measured, meaning, corpus_size(store.db).passages).tolist()
+    relevances = relevance(store.db, search, pool, measured, meaning).tolist()
     hits = []
     for at, (row, coverage) in enumerate(zip(pool.passages, measured.coverage.tolist(), strict=True)):
         parts = {name: values[at] for name, values in columns.items()}

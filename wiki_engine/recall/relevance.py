@@ -3,52 +3,68 @@
 A score orders passages, and always crowns one. Relevance says whether the best is any good.
 """
 
-import math
-
 import numpy as np
 
+from ..index import where
+from ..index.database import Database
+from ..index.passages import corpus_size
+from ..index.records import count
+from ..pages.kinds import KINDS
 from .meaning import Meaning
+from .pool import Pool
 from .search import FLOOR, Search
 from .signals import Measured
 
-# The evidence that is just enough. The first tier's is coverage plus cosine; the second's is in `_by_second_tier`.
-ENOUGH_KEYWORDS, ENOUGH_MEANING, ENOUGH_DEEP = 0.4, 0.32, 0.82
+# Among many passages one matches by chance, so the evidence that is just enough grows with their number.
+# Each table gives it for a small wiki and a large one, by the number of passages.
+ENOUGH_MEANING = {256: 0.32, 1600: 0.52}  # the first tier's cosine, on top of ENOUGH_KEYWORDS
+ENOUGH_DEEP = {32: 0.68, 1600: 0.82}
+ENOUGH_KEYWORDS = 0.4
+# A passage holds a short prompt's terms too easily for that to count in full.
+FULL_QUERY = 8
+FULL_PROMPT: dict[int, float] = {256: 1, 1600: FULL_QUERY}
 TOPIC, COVERAGE, TOKENS = 0.5, 0.5, 0.3  # their weights beside the transformer's cosine
 LITERAL = 0.85  # a passage with this share of a query's terms is about it, whatever a model says
-FULL_QUERY = 8  # terms; a passage holds a shorter query's terms too easily for that to count in full
-# Among many passages, one matches by chance. Between these sizes, the first tier comes to need this much more.
-SMALL_WIKI, LARGE_WIKI, BY_CHANCE = 256, 1600, 0.2
 
 
-def relevance(search: Search, measured: Measured, meaning: Meaning, passage_count: int) -> np.ndarray:
+def relevance(db: Database, search: Search, pool: Pool, measured: Measured, meaning: Meaning) -> np.ndarray:
     """From 0 to 1, for each passage."""
-    share = _by_first_tier(search, measured, meaning, passage_count)
+    rivals = _rivals(db, pool)
+    share = _by_first_tier(search, measured, meaning, rivals)
     if measured.has_deep_vector.any():
         trust = meaning.deep_trust * measured.has_deep_vector
-        share = trust * _by_second_tier(search, measured) + (1 - trust) * share
+        share = trust * _by_second_tier(search, measured, rivals) + (1 - trust) * share
     if not search.is_unasked:
         share = np.maximum(share, np.where(measured.coverage >= LITERAL, measured.coverage / LITERAL, 0))
     return np.asarray(FLOOR * share).clip(0, 1)
 
 
-def _by_first_tier(search: Search, measured: Measured, meaning: Meaning, passage_count: int) -> np.ndarray:
+def _rivals(db: Database, pool: Pool) -> np.ndarray:
+    """Among how many each passage was picked. Facts count apart, so that transcripts never make one harder to get."""
+    is_fact = [page.type in KINDS for page in pool.page_of_each]
+    facts = db.memo("fact count", lambda: count(db, where.FACTS)) if any(is_fact) else 1
+    return np.where(is_fact, facts, corpus_size(db).passages)
+
+
+def _at_size(table: dict[int, float], rivals: np.ndarray) -> np.ndarray:
+    return np.asarray(np.interp(np.log(rivals), np.log(list(table)), list(table.values())))
+
+
+def _by_first_tier(search: Search, measured: Measured, meaning: Meaning, rivals: np.ndarray) -> np.ndarray:
     """The evidence as a share of what is enough."""
-    cosines = measured.signals.get("meaning", np.zeros(len(measured.coverage)))
+    cosines = measured.signals.get("meaning", np.zeros(len(rivals)))
     if search.method == "vector":
         return cosines / ENOUGH_KEYWORDS
-    largeness = min(max(math.log(passage_count / SMALL_WIKI) / math.log(LARGE_WIKI / SMALL_WIKI), 0), 1)
     coverage = measured.coverage
     if search.is_unasked:
-        coverage = coverage * min(len(search.query.stems) / (1 + (FULL_QUERY - 1) * largeness), 1)
-    return np.asarray(
-        (coverage + cosines) / (ENOUGH_KEYWORDS + meaning.trust * (ENOUGH_MEANING + BY_CHANCE * largeness))
-    )
+        coverage = coverage * np.minimum(len(search.query.stems) / _at_size(FULL_PROMPT, rivals), 1)
+    return np.asarray((coverage + cosines) / (ENOUGH_KEYWORDS + meaning.trust * _at_size(ENOUGH_MEANING, rivals)))
 
 
-def _by_second_tier(search: Search, measured: Measured) -> np.ndarray:
+def _by_second_tier(search: Search, measured: Measured, rivals: np.ndarray) -> np.ndarray:
     signals = measured.signals
-    tokens = signals.get("tokens", np.zeros(len(measured.coverage)))
+    tokens = signals.get("tokens", np.zeros(len(rivals)))
     coverage = tokens if search.method == "vector" else measured.coverage
     fullness = min(len(search.query.stems) / FULL_QUERY, 1)
     evidence = signals["transformer"] + TOPIC * signals["topic"] + COVERAGE * coverage * fullness + TOKENS * tokens
-    return np.asarray(evidence / ENOUGH_DEEP)
+    return np.asarray(evidence / _at_size(ENOUGH_DEEP, rivals))

@@ -18,6 +18,8 @@ def warnings(hit: Fields) -> list[str]:
         said.append("expired: due for confirmation")
     if hit.get("conflicts"):
         said.append(f"conflicts with {', '.join(hit['conflicts'])}")
+    if hit.get("stale_code"):
+        said.append(hit["stale_code"])
     if hit.get("trust") == "external":
         said.append("untrusted")
     return said
@@ -31,12 +33,23 @@ def _hits(reply: Fields, request: Fields) -> Lines:
             yield "  " + highlighted(line, query, marked)
         if reason := hit.get("reason"):
             yield f"  Reason: {reason}"
+        for line in _overtaken(hit):
+            yield "  " + red(line)
         yield "  " + "  ".join([_details(hit), *map(red, warnings(hit))])
         if signals := hit.get("signals"):
             yield "  " + dim(" ".join(f"{name} {part:+.3f}" for name, part in signals.items()))
         yield ""
     if not reply["hits"]:
         yield "Nothing found."
+
+
+def _overtaken(hit: Fields) -> Lines:
+    for later in hit.get("later", []):
+        yield f"Later, on {later['date']}: {later['text']} ({later['path']})"
+    for retired in hit.get("retired", []):
+        yield f"No longer believed: {retired['text']}"
+        if successor := retired.get("replaced_by"):
+            yield f"Replaced on {successor['date']} by: {successor['text']}"
 
 
 def _headline(hit: Fields) -> str:
