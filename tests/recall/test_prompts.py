@@ -61,7 +61,7 @@ def test_a_long_messy_prompt_finds_what_its_parts_are_about(injected, put):
 def test_only_a_few_of_many_good_passages_are_injected(injected, put):
     for number, place in enumerate(["attic", "cellar", "garage", "office", "barn", "shed", "porch", "loft"]):
         put(f"note{number}.md", f"Nightly database backups are copied to the disk in the {place}.")
-    assert 1 <= injected("where are nightly database backups copied?").count("page=") <= 3
+    assert 1 <= injected("where are nightly database backups copied?").count("page=") <= 4
 
 
 def test_relevant_takes_meaning_and_not_a_shared_word(wiki, put):

@@ -18,6 +18,8 @@ from ..pages.page import Page
 from ..pages.terms import STOP_WORDS, content_stems, stem, words
 from ..store.masked import masked
 from ..store.store import Store
+from ..store.wikis import PERSONAL
+from ..store.workspace import sessions_elsewhere
 from .budget import Hits, within_budget
 from .hits import Hit, describe
 from .query import Intent, parse_query
@@ -80,6 +82,8 @@ def recall(
     now = store.now if moment is None else moment
     layers = store.wikis.searched(as_list(wikis))
     start = offset or 0
+    # The sessions of the user's other projects are searched only where the personal wiki is asked for by name.
+    personal_scope = ~sessions_elsewhere(store) if PERSONAL in layers and not wikis else where.EVERY_PAGE
 
     def find(text: str) -> list[Hit]:
         search = Search(
@@ -92,6 +96,7 @@ def recall(
             include_inactive=include_inactive,
             follow_links=follow_edges,
             least_relevance=FLOOR if relevant_only else 0,
+            personal_scope=personal_scope,
         )
         return rank_across(layers, search)
 

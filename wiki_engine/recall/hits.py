@@ -17,7 +17,7 @@ LABEL_CHARS = 200  # of a title or heading
 SMALLEST_SIGNAL = 5e-5
 
 
-@dataclass
+@dataclass(eq=False)
 class Hit:
     page: Record
     passage: PassageRow

@@ -12,8 +12,9 @@ from .search import FLOOR, Search
 from .subject import questions_in, subject_words
 
 CANDIDATES = 16
-MOST_PASSAGES = 3  # facts are short, and may take the other places
-NEAR_THE_BEST = 0.6  # a passage with less of the best one's score is left out
+MOST_PASSAGES = 4  # facts are short, and may take every place
+NEARLY_RELEVANT = 0.42  # enough for a note that ranks among the first, once the prompt is known to be on its subject
+NEAR_THE_BEST = 0.7  # a passage with less of the best one's score is left out
 SUBJECT_FOR_TURNS = 3  # words; "run the tests" has been said in many an old session, to no purpose now
 
 
@@ -37,11 +38,12 @@ def worth_injecting(
             CANDIDATES,
             include_inactive=include_inactive,
             project=project,
-            least_relevance=FLOOR,
+            least_relevance=NEARLY_RELEVANT,
             is_unasked=True,
             skip=skip,
         )
-        for hit in _few([hit for hit in rank_across(layers, search) if _is_usable(hit, search)], limit):
+        hits = [hit for hit in rank_across(layers, search) if _is_usable(hit, search)]
+        for hit in _few(_relevant(hits), limit):
             found.setdefault((hit.wiki, hit.passage["id"]), hit)
     return _few(sorted(found.values(), key=lambda hit: -hit.score), limit, near_the_best=0)
 
@@ -56,10 +58,18 @@ def _is_usable(hit: Hit, search: Search) -> bool:
     return bool(is_specific and subject_words(text) - subject_words(hit.passage["speaker"]))
 
 
+def _relevant(hits: list[Hit]) -> list[Hit]:
+    """Relevance tells best whether the notes hold the subject at all, and the score tells best which of them does."""
+    notes = [hit for hit in hits if not hit.is_fact and not hit.passage["speaker"]]
+    if any(note.relevance >= FLOOR for note in notes):
+        return [hit for hit in hits if hit.relevance >= FLOOR or hit.answers or hit in notes]
+    return [hit for hit in hits if hit.relevance >= FLOOR or hit.answers]
+
+
 def _few(hits: list[Hit], limit: int, near_the_best: float = NEAR_THE_BEST) -> list[Hit]:
     """The best hits, with the answers to those that are questions."""
     leading = [hit for hit in hits if hit.answers is None]
     passages = [hit for hit in leading if not hit.is_fact]
     passages = [hit for hit in passages[:MOST_PASSAGES] if hit.score >= near_the_best * passages[0].score]
-    kept = [hit for hit in leading if hit.is_fact or any(hit is passage for passage in passages)][:limit]
-    return [hit for hit in hits if any(hit is other or hit.answers is other for other in kept)]
+    kept = [hit for hit in leading if hit.is_fact or hit in passages][:limit]
+    return [hit for hit in hits if hit in kept or hit.answers in kept]

@@ -6,7 +6,7 @@ from functools import partial
 from ..index import where
 from ..index.records import any_page
 from ..store.store import Store
-from ..store.wikis import PROJECT
+from ..store.wikis import PERSONAL, PROJECT
 from .answers import answer_to
 from .believed import Believed
 from .hits import Hit
@@ -31,7 +31,8 @@ def rank_across(layers: dict[str, Store], search: Search) -> list[Hit]:
     """One ranking of several wikis. Every signal has an absolute scale, so their scores compare as they are."""
     hits = []
     for name, store in layers.items():
-        for hit in rank(store, search):
+        scope = search.scope & search.personal_scope if name == PERSONAL else search.scope
+        for hit in rank(store, replace(search, scope=scope)):
             hit.wiki = "" if list(layers) == [PROJECT] else name
             hits.append(hit)
     if len(layers) > 1:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..index.records import Record
-from ..index.where import PageFilter
+from ..index.where import EVERY_PAGE, PageFilter
 from .query import Query
 
 Method = Literal["hybrid", "keyword", "vector"]
@@ -25,4 +25,5 @@ class Search:
     project: str = ""  # the one being worked on, whose exceptions override general facts
     least_relevance: float = 0
     is_unasked: bool = False  # the query is a prompt, which may be about nothing that the wiki holds
+    personal_scope: PageFilter = EVERY_PAGE  # narrows the personal wiki further
     skip: Callable[[Record], bool] | None = None
