@@ -130,7 +130,7 @@ GRAPH = [
             [("rule", "`*.ts`, `*.{tsx,vue}`: Use named exports")],
         ),
         (".cursorrules", "Use tabs.\nAvoid classes.\n", [("rule", "Use tabs."), ("rule", "Avoid classes.")]),
-        ("api/AGENTS.md", "---\nTests use pytest.\n\n---\n", [("fact", "api/: Tests use pytest.")]),
+        ("api/AGENTS.md", "---\nTests use pytest.\n\n---\n", [("fact", "api: Tests use pytest.")]),
         (
             "memory/feedback_db.md",
             "---\nname: real_database\ntype: feedback\n---\nTests hit Postgres.\n\n**Why:** mocks hid a bug.\n",

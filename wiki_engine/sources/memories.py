@@ -202,6 +202,7 @@ class _Importer:
                 "source": f"{file.format.author}:{file.name}",
                 "project": self._project,
                 "tags": [masked(settings, tag) for tag in entry.tags],
+                "files": list(entry.files),
                 "supersedes": replaces.get(mark),
             }
             items.append((masked(settings, entry.text), details))

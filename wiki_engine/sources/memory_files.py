@@ -62,16 +62,14 @@ class MemoryFile(NamedTuple):
         """The folder of the project that its instructions are for, if not the whole."""
         folder = PurePosixPath(self.name).parent
         is_nested = self.format in (CLAUDE_MD, AGENTS_MD) and folder.parts and folder.parts[0][0] not in "~/."
-        return f"{folder}/" if is_nested else ""
+        return str(folder) if is_nested else ""
 
     def entries(self) -> list[Entry]:
         entries = [entry for entry in self.format.read(self.text, self.path) if without_private(entry.said).strip()]
         limits.refuse_past(MOST_ENTRIES, len(entries), "It", "memories")
-        return [
-            entry._replace(context=(self.scope, *entry.context), said=piece)
-            for entry in entries
-            for piece in pieces(entry.said)
-        ]
+        if scope := self.scope:
+            entries = [entry._replace(context=(scope, *entry.context), files=(f"{scope}/**",)) for entry in entries]
+        return [entry._replace(said=piece) for entry in entries for piece in pieces(entry.said)]
 
 
 def opened(path: Path, root: Path) -> MemoryFile:

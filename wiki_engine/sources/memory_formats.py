@@ -14,11 +14,11 @@ from .statements import LONGEST, RULES_HEADING, Statement, statements
 _WHOLE_NOTE = 1_500  # characters; a shorter note of Claude Code's is one memory, with its reasons
 _LONGEST_CONTEXT = 400
 _ORDER = re.compile(
-    r"(?:^|[.:;] )\W*(?:always|never|do not|don['’]t|avoid|prefer|only|ensure|make sure)\b(?!-)"
-    r"|^\W*(?:important|critical|forbidden)\W{0,2}[: ]"
-    r"|\b(?:must|should(?:n't)?)\b|^\W*run\b.*\b(?:before|after|whenever|every)\b"
-    r"|^\W*(?:use|keep|write|follow|add|put|name|no|be|ask|check|include|commit|update|place|treat|make|remember"
-    r"|handle|create|format|document|test|answer|reply|respond|explain|remove|stop|read)\b(?![-:*/.])",
+    r"(?:^|[.:;] )[^\w`]*(?:always|never|do not|don['’]t|avoid|prefer|favou?r|only|ensure)\b(?!-)"
+    r"|^[^\w`]*(?:important|critical|forbidden)\W{0,2}[: ]"
+    r"|\b(?:must|should(?:n't)?)\b|^[^\w`]*run\b.*\b(?:before|after|whenever|every)\b"
+    r"|^[^\w`]*(?:use|keep|write|follow|add|put|name|no|be|ask|check|include|commit|update|place|treat|make"
+    r"|remember|handle|create|format|document|test|answer|reply|respond|explain|remove|stop|read)\b(?![-:*/.])",
     re.I,
 )
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]]*\]\(([^)]+\.md)\).*$", re.M)
@@ -30,6 +30,7 @@ class Entry(NamedTuple):
     type: FactType
     key: str = ""  # the other tool's own id, which outlasts a change of the text
     tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # patterns of those that it is about
 
     @property
     def text(self) -> str:
@@ -60,7 +61,8 @@ def with_frontmatter(text: str) -> tuple[dict[str, Any], str]:
 def _type(statement: Statement) -> FactType:
     """Only types that last: what someone keeps in a memory is no passing event or request."""
     opening = statement.text.partition("\n")[0]
-    if _ORDER.search(opening) or any(RULES_HEADING.search(heading) for heading in statement.context[-1:]):
+    is_command = re.fullmatch(r"(?:[^`]*: )?`.*[`)]", opening)
+    if _ORDER.search(opening) or (not is_command and any(map(RULES_HEADING.search, statement.context))):
         return "rule"
     inferred = infer_type(opening)
     if inferred == "decision":
@@ -75,12 +77,20 @@ def _type_about_user(text: str) -> FactType:
 def instructions(text: str, file: Path) -> Iterator[Entry]:
     """CLAUDE.md, AGENTS.md, Cursor's rules and their like. A rule that holds for some files says which."""
     values, body = with_frontmatter(text)
-    patterns = re.findall(r"(?:[^\s,'\"\[\]{]|\{[^}]*\})+", str(values.get("globs") or values.get("paths") or ""))
     is_always = str(values.get("alwaysApply")).lower() == "true"
-    scope = "" if is_always else ", ".join(f"`{pattern}`" for pattern in patterns)
+    globs = "" if is_always else str(values.get("globs") or values.get("paths") or "")
+    patterns = tuple(re.findall(r"(?:[^\s,'\"\[\]{]|\{[^}]*\})+", globs))
+    files = tuple(expanded for pattern in patterns for expanded in _without_braces(pattern))
+    scope = ", ".join(f"`{pattern}`" for pattern in patterns)
     occasion = "" if is_always or patterns else str(values.get("description") or "")
     for statement in statements(body):
-        yield Entry((scope, occasion, *statement.context), statement.text, _type(statement))
+        yield Entry((scope, occasion, *statement.context), statement.text, _type(statement), files=files)
+
+
+def _without_braces(pattern: str) -> list[str]:
+    """`*.{ts,vue}` is `*.ts` and `*.vue`."""
+    found = re.fullmatch(r"([^{}]*)\{([^{}]*)\}([^{}]*)", pattern)
+    return [found[1] + choice.strip() + found[3] for choice in found[2].split(",")] if found else [pattern]
 
 
 def auto_memory(text: str, file: Path) -> Iterator[Entry]:

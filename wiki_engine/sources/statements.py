@@ -20,7 +20,10 @@ _NO_STATEMENT = re.compile(
     r"|[\W_]*)",
     re.I,
 )
-RULES_HEADING = re.compile(r"\b(?:rules?|conventions?|style|standards?|principles|polic(?:y|ies)|don['’]ts?)\b", re.I)
+RULES_HEADING = re.compile(
+    r"\b(?:rules?|conventions?|style|standards?|principles|polic(?:y|ies)|practices|don['’]ts?)\b|^do['’]?s?$", re.I
+)
+_PLAIN_COMMAND = re.compile(r"|#.*|(?:\$ )?[a-z.][\w./-]*[a-z\d](?: [^=(){};]*)?")
 _FILE_TITLE = re.compile(r"\.mdc?\b|^(?:claude|agents?|gemini|memory|(?:auto|project) memory|memory index)$", re.I)
 
 
@@ -45,7 +48,15 @@ def _of_blocks(blocks: list[Block], outer: tuple[str, ...], title: str = "") -> 
             continue
         if block.shape != "heading":
             yield from _of_block(block, context, lead)
+        elif _says_it_all(block, following):
+            yield Statement(outer + _telling(block.headings[:-1], title), block.text)
         lead = ""
+
+
+def _says_it_all(heading: Block, following: Block | None) -> bool:
+    """Whether a heading is itself an instruction, with nothing under it."""
+    is_bare = following is None or 0 < following.level <= heading.level
+    return is_bare and len(heading.text.split()) >= _FRAGMENT_WORDS
 
 
 def _telling(headings: tuple[str, ...], title: str) -> tuple[str, ...]:
@@ -59,8 +70,10 @@ def _telling(headings: tuple[str, ...], title: str) -> tuple[str, ...]:
 def _introduces(paragraph: Block, following: Block) -> bool:
     if following.shape in ("code", "steps"):
         return not _NO_STATEMENT.fullmatch(paragraph.text)
-    is_label = paragraph.text.rstrip("*_ ").endswith(":") or bool(re.fullmatch(r"\*\*[^*]+\*\*", paragraph.text))
-    return is_label and following.shape in ("bullets", "table")
+    words = paragraph.text.rstrip("*_ ")
+    is_name = len(words.split()) <= _FRAGMENT_WORDS and not words.endswith((".", "!", "?"))
+    is_bold = bool(re.fullmatch(r"\*\*[^*]+[^*.]\*\*", paragraph.text))
+    return (words.endswith(":") or is_name or is_bold) and following.shape in ("bullets", "table")
 
 
 def _of_block(block: Block, context: tuple[str, ...], lead: str) -> Iterator[Statement]:
@@ -103,8 +116,7 @@ def _topic(item: list[Block]) -> str:
     """The words that open a list item, if they only name the list inside it."""
     if len(item) < 2 or (item[0].shape, item[1].shape) != ("paragraph", "bullets"):
         return ""
-    is_name = len(item[0].text.split()) <= _FRAGMENT_WORDS or _introduces(item[0], item[1])
-    return _label(_one_line(item[0].text)) if is_name else ""
+    return _label(_one_line(item[0].text)) if _introduces(item[0], item[1]) else ""
 
 
 def _of_items(items: tuple[str, ...], context: tuple[str, ...]) -> Iterator[Statement]:
@@ -123,7 +135,10 @@ def _of_items(items: tuple[str, ...], context: tuple[str, ...]) -> Iterator[Stat
 
 def _commands(code: Block) -> list[str]:
     """A block of one-line commands as running text, a group of lines at a time. Nothing, for any other code."""
-    if code.language not in _SHELLS or re.search(r"`|<<|[\\{(|&]$|^[ \t]+\S|^(?:if|for|while) ", code.text, re.M):
+    is_plain = not code.language and all(map(_PLAIN_COMMAND.fullmatch, code.text.split("\n")))
+    if not (is_plain or code.language in _SHELLS):
+        return []
+    if re.search(r"`|<<|[\\{(|&]$|^[ \t]+\S|^(?:if|for|while) ", code.text, re.M):
         return []
     groups = []
     for group in re.split(r"\n\s*\n", code.text):
