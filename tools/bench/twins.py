@@ -19,7 +19,7 @@ from wiki_engine.pages.page import Page
 from .scratch import unpack_vault, wiki_of
 
 SPLIT_SHARE = 0.12  # of a wiki's pages
-LINKED_SHARE = 0.2  # of the twins, which link to the page that they came from
+LINKED_SHARE = 0.2  # of the twins, which link to their other half; as many are both linked from a third page
 FEWEST_BLOCKS = 6  # in a page that is split
 ROUNDS = 4
 RENAMINGS = ("qualified", "respelled", "alias", "unrelated")
@@ -69,6 +69,8 @@ def plant(pages: dict[str, str], seed: int) -> Trial:
         trial.pages[path] = page.text[: page.header.body] + "\n\n".join(kept) + "\n"
         trial.pages[twin] = header + "\n\n".join(taken) + "\n"
         trial.planted[frozenset((path, twin))] = renaming
+        if dice.random() < LINKED_SHARE:
+            trial.pages[dice.choice(sorted(pages.keys() - {path}))] += f"\n[[{path[:-3]}]] [[{twin[:-3]}]]\n"
     return trial
 
 

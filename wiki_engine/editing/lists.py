@@ -8,9 +8,9 @@ from ..index.links import linking_page_counts
 from ..index.records import Record, page_paths
 from ..pages import edit
 from ..pages.frontmatter import as_tags
-from ..pages.kinds import KINDS
+from ..pages.kinds import ABOUT_USER, KINDS
 from ..pages.links import wikilink
-from ..pages.page import PROFILE, PROFILE_TYPES, Page
+from ..pages.page import PROFILE, Page
 from ..store.change import Change
 from ..store.readable import readable
 from ..store.store import Store
@@ -28,7 +28,7 @@ def _list_for(page: Page | Record) -> str | None:
     if page.type == "decision" and page.project:
         return f"projects/{page.project}/decisions.md"
     is_feedback = page.type in KINDS and "feedback" in as_tags(page.props.get("tags"))
-    return PROFILE if page.type in PROFILE_TYPES or is_feedback else None
+    return PROFILE if page.type in ABOUT_USER or is_feedback else None
 
 
 def follow_change(store: Store, change: Change) -> None:
@@ -64,7 +64,7 @@ def refresh(store: Store, change: Change, path: str) -> None:
 
 def _facts(store: Store, change: Change, path: str, project: str) -> list[str]:
     if path == PROFILE:
-        candidates = where.of_type(*PROFILE_TYPES) | where.tagged("feedback")
+        candidates = where.of_type(*ABOUT_USER) | where.tagged("feedback")
     else:
         candidates = where.of_type("decision") & where.of_project(project)
     current = store.current(change)
@@ -107,7 +107,7 @@ def _map(store: Store, change: Change) -> list[str]:
 
 
 def _is_private(page: Record) -> bool:
-    return page.type in (*PROFILE_TYPES, "session") or page.path.startswith(("user/", "sessions/"))
+    return page.type in (*ABOUT_USER, "session") or page.path.startswith(("user/", "sessions/"))
 
 
 def _entry(page: Record) -> str:

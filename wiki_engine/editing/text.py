@@ -2,11 +2,12 @@
 
 from typing import Any, Literal, NotRequired
 
+from ..graph.mentions import is_about_a_thing
 from ..index.database import sqlite3
 from ..index.links import links_from, links_to
 from ..index.naming import Place, find_place
 from ..index.records import record
-from ..pages import caller, edit, paths, templates
+from ..pages import boards, caller, edit, paths, templates
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
 from ..pages.page import Page
@@ -106,6 +107,8 @@ def write(
 
 def _place_to_write(store: Store, name: str, mode: Mode, must_exist: bool) -> Place:
     """A name that could be a new page's path is taken as that. Any other is looked up, as `read` would."""
+    if boards.is_canvas(name) or boards.is_base(name):
+        raise InvalidError(f"{name} is not a markdown page. Edit it in Obsidian.")
     if not name.startswith(str(store.folder)):
         path = paths.page_path(name)
         names_a_place = mode != "create" and ("#" in name or ":" in name)
@@ -119,7 +122,7 @@ def _place_to_write(store: Store, name: str, mode: Mode, must_exist: bool) -> Pl
             raise
         return Place(paths.page_path(name.removeprefix(f"{store.folder}/")))
     if not paths.is_page(place.path):
-        raise InvalidError(f"{place.path} is not a markdown page. Edit it in Obsidian.")
+        raise NotFoundError(f"There is no page {paths.page_path(name)}. Check the path, or create it.")
     if place.section and mode not in ("section", "append"):
         raise InvalidError(f"'{name}' names a section, which goes with mode section or append. Set the mode.")
     return place
@@ -164,9 +167,13 @@ def _new_broken_links(store: Store, old: Page | None, page: Page) -> list[Broken
 
 
 def _twins(store: Store, page: Page) -> list[Twin]:
+    if not (indexed := record(store.db, page.path)) or not is_about_a_thing(indexed):
+        return []
     from ..graph.twins import twins_of_new
 
-    others = [pair.greater if pair.lesser.path == page.path else pair.lesser for pair in twins_of_new(store, page)]
+    others = [
+        pair.greater if pair.lesser.path == page.path else pair.lesser for pair in twins_of_new(store, indexed, page)
+    ]
     return [{"path": other.path, "title": other.title} for other in others[:MOST_TWINS]]
 
 

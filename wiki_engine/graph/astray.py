@@ -12,7 +12,7 @@ from ..index.links import LinkRow
 from ..index.records import Record, aliases, anchors, page_paths, titles
 from ..index.scan import LeftOutFiles
 from ..pages import paths
-from ..pages.links import anchor_key, matches, names_attachment, shared_folders, wikilink
+from ..pages.links import anchor_key, has_extension, matches, names_attachment, shared_folders, wikilink
 from ..pages.selection import Selection
 from ..store.store import Store
 
@@ -36,12 +36,17 @@ class LinkChecker:
         """A link is whole if it reaches a file that is left out, a folder, or a file of the surrounding project."""
         if not link.written or link.target is not None:
             return False
-        folder = self._settings.folder
-        beside = os.path.normpath(f"{folder}/{posixpath.dirname(link.source)}/{link.written}")
-        is_bare_name = "/" not in link.written and not names_attachment(link.written)
-        if not is_bare_name and beside.startswith(f"{self._settings.root}{os.sep}") and os.path.exists(beside):
+        if self._is_on_disk(link):
             return False
-        return self.left_out.meant_by(link.written, link.source) is None
+        return not self.left_out.entries or self.left_out.meant_by(link.written, link.source) is None
+
+    def _is_on_disk(self, link: LinkRow) -> bool:
+        """Only a folder, or a path through `..` or a dot-folder, can be there and yet unknown to a scan."""
+        written = link.written
+        if not (written.startswith(".") or ("/" in written and ("/." in written or not has_extension(written)))):
+            return False
+        file = os.path.normpath(f"{self._settings.folder}/{posixpath.dirname(link.source)}/{written}")
+        return file.startswith(f"{self._settings.root}{os.sep}") and os.path.exists(file)
 
     def explained(self, link: LinkRow) -> str:
         """A broken link in words, with what it may have meant."""

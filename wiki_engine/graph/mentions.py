@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..index import where
 from ..index.database import Database
-from ..index.records import aliases, titles
+from ..index.records import Record, aliases, titles
 from ..pages import paths
 from ..pages.kinds import KINDS
 from ..pages.terms import STOP_WORDS, analyse, stem, words
@@ -14,12 +14,23 @@ SHORTEST = 3  # letters in a name
 LONGEST = 6  # words in a name
 _STANDING = re.compile(r"(?:index|log|user/profile|projects/[^/]+/(?:decisions|todos))\.md|(?:.*/)?readme\.md", re.I)
 
+NOT_ON_A_THING = (*KINDS, "session", "event", "source", "diary", "skill", "canvas", "base")
+_MADE_FROM_OTHERS = ("origin", "derived_from", "conflict_of")
+_DATED = re.compile(r"\d{4}-(?:\d\d|[WQ]\d)")
+
 Name = tuple[str, ...]
 
 
 def is_standing_page(path: str) -> bool:
     """Whether a page is part of the wiki's furniture, which nothing need link to."""
     return bool(_STANDING.fullmatch(path))
+
+
+def is_about_a_thing(page: Record) -> bool:
+    """Facts, records of a day and copies of sources may well share their subject with another page."""
+    if page.type in NOT_ON_A_THING or is_standing_page(page.path) or _DATED.match(paths.stem(page.path)):
+        return False
+    return not any(name in page.props for name in _MADE_FROM_OTHERS)
 
 
 def names(db: Database) -> dict[Name, list[str]]:

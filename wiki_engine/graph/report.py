@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from ..index.links import broken_links
 from ..pages.fields import Between, Limit
-from ..pages.links import names_attachment
+from ..pages.links import names_attachment, without_md
 from ..pages.replies import Reply, TypedDict
 from ..recall.standing import importance
 from ..store.store import Store
@@ -181,7 +181,7 @@ def _report(store: Store, whole: Network, neighbours: dict[str, set[str]], ranke
 def _wanted_pages(store: Store, whole: Network, limit: int) -> list[WantedPage]:
     checker = LinkChecker(store)
     wishes = {
-        (link.written, link.source)
+        (without_md(link.written), link.source)
         for link in broken_links(store.db)
         if link.source in whole.pages and not names_attachment(link.written) and checker.is_broken(link)
     }

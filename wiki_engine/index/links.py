@@ -143,7 +143,7 @@ def links_between(db: Database, one: str, other: str) -> list[LinkRow]:
     return _links(db, "(source = ?1 and target = ?2) or (source = ?2 and target = ?1) order by line", one, other)
 
 
-def whole_page_links(db: Database, sources: Iterable[str]) -> list[tuple[str, str, str]]:
-    """The source, target and relation of these pages' links, but for those to a heading or a block."""
-    sql = f"select distinct source, target, relation from links where source {IN} and target not null and anchor = ''"
-    return [(source, target, relation) for source, target, relation in db.rows(sql, listed(sources))]
+def whole_page_links(db: Database, pages: Iterable[str]) -> list[tuple[str, str, str]]:
+    """The source, target and relation of the links to these pages, but for those to a heading or a block."""
+    sql = f"select distinct source, target, relation from links where target {IN} and source != target and anchor = ''"
+    return [(source, target, relation) for source, target, relation in db.rows(sql, listed(pages))]

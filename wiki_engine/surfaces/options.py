@@ -12,7 +12,8 @@ from ..pages import limits
 from ..pages.errors import InvalidError, WikiError
 from ..pages.frontmatter import read_header
 from ..pages.paths import is_page
-from ..pages.settings import find_root, load_settings
+from ..pages.roots import find_root
+from ..pages.settings import load_settings
 
 _FROM_STDIN = ("content", "text", "answer", "summary")
 _SHORT = {"limit": ["-n"], "tags": ["--tag"], "properties": ["--set"]}

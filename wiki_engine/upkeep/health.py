@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple, NotRequired
 
-from ..graph.twins import is_about_a_thing
+from ..graph.mentions import is_about_a_thing
 from ..pages import caller, paths
 from ..pages.errors import InvalidError, NotFoundError, WikiError
 from ..pages.fields import Between, Limit
@@ -15,7 +15,7 @@ from .checks import SEVERITIES, Finding, Survey, findings
 from .checks.table import Severity
 
 # How far one page has drifted, at worst 1.
-DRIFT = {"contradiction": 1.0, "stale-pattern": 0.8, "stale": 0.6, "stale-skill": 0.6, "old": 0.3}
+DRIFT = {"contradiction": 1.0, "stale-pattern": 0.8, "stale": 0.6, "stale-skill": 0.6, "stale-code": 0.6, "old": 0.3}
 WORST_DRIFT = 10
 # What `--fix` does changes no belief; settling beliefs is for `maintain` and `review`.
 FIXED_BY_LINT = frozenset({"broken-link", "secret", "stale-list"})
@@ -110,7 +110,7 @@ def lint(
         limit: Most findings, the most severe first.
         offset: Skip this many.
     """
-    scope, asked = _scope(store, path, as_list(ignore)), _checks_named(as_list(check))
+    scope, asked = _scope(store, path, _names(ignore)), _checks_named(_names(check))
     reply = LintReply(kinds={}, counts={}, total=0, findings=[], fixed=0, failed=False)
     if fix or dry_run:
         _fix(store, scope, asked & FIXED_BY_LINT, dry_run, reply)
@@ -124,6 +124,11 @@ def lint(
     reply["failed"] = any(_RANK[finding["severity"]] <= _RANK[fail_on] for finding in found)
     reply["findings"] = _paged(found, limit, offset)
     return reply
+
+
+def _names(given: list[str] | str | None) -> list[str]:
+    """The command line gives `a,b` as a list of one."""
+    return [name for item in as_list(given) for name in as_list(item)]
 
 
 def _scope(store: Store, path: str | None, ignore: list[str]) -> _Scope:

@@ -11,6 +11,7 @@ from .text import Fields, Lines, Renderer, counted, cyan, dim
 if TYPE_CHECKING:
     from ...upkeep.health import DriftReply, LintReply, ShownFinding
 
+_PLACES_SHOWN = 3
 _COLOURS = {"error": "red", "warning": "yellow", "info": None}
 
 
@@ -18,7 +19,8 @@ def _finding(found: ShownFinding) -> Lines:
     check = style(found["check"], fg=_COLOURS[found["severity"]])
     yield f"{cyan(found['path'])}:{found['line']}: {check}: {found['message']}"
     if others := found.get("places", [])[1:]:
-        yield dim("    also " + ", ".join(f"{place['path']}:{place['line']}" for place in others))
+        more = ", …" if len(others) > _PLACES_SHOWN else ""
+        yield dim("    also " + ", ".join(f"{at['path']}:{at['line']}" for at in others[:_PLACES_SHOWN]) + more)
 
 
 def _counts(counts: dict[str, int]) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ...graph.twins import all_twins
 from ...index.files import all_files
 from ...pages.merge import conflict_original
 from ...pages.paths import is_page
@@ -11,8 +10,10 @@ from .survey import Finding, Survey
 
 
 def twins(survey: Survey) -> Iterator[Finding]:
+    from ...graph.twins import all_twins
+
     survey.store.embed()
-    for lesser, greater, reason in all_twins(survey.store.db, survey.current):
+    for lesser, greater, _, reason in all_twins(survey.store.db, survey.current):
         message = f"may be about the same thing as {greater.path} ({reason}); `move --merge` makes them one"
         yield Finding("twin", lesser.path, 1, message, other=greater.path)
 

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from functools import partial
 
-from ...graph.astray import keeps_its_links
+from ...graph.astray import LinkChecker, keeps_its_links
 from ...graph.mentions import is_standing_page
 from ...index import links
 from ...index.links import LinkRow
@@ -23,15 +23,21 @@ def _is_checked(survey: Survey, link: LinkRow) -> bool:
 
 
 def broken_links(survey: Survey) -> Iterator[Finding]:
-    checker = survey.link_checker
-    for link in links.broken_links(survey.store.db):
-        if not _is_checked(survey, link) or not checker.is_broken(link):
-            continue
-        finding = Finding("broken-link", link.source, link.line, checker.explained(link))
-        if paths.is_page(link.source) and (target := checker.sure_target(link)):
-            yield finding._replace(fix=partial(_repoint, link, target))
-        else:
-            yield finding._replace(wanted=_wanted(link))
+    """What the index alone says is remembered. Whether a file outside it is meant is asked each time."""
+    db = survey.store.db
+    unresolved = db.memo("unresolved", lambda: [link for link in links.broken_links(db) if _is_checked(survey, link)])
+    known: dict[LinkRow, Finding] = db.memo("broken links", dict)
+    for link in filter(survey.link_checker.is_broken, unresolved):
+        if link not in known:
+            known[link] = _broken_link(survey.link_checker, link)
+        yield known[link]
+
+
+def _broken_link(checker: LinkChecker, link: LinkRow) -> Finding:
+    finding = Finding("broken-link", link.source, link.line, checker.explained(link))
+    if paths.is_page(link.source) and (target := checker.sure_target(link)):
+        return finding._replace(fix=partial(_repoint, link, target))
+    return finding._replace(wanted=_wanted(link))
 
 
 def _wanted(link: LinkRow) -> str:
@@ -64,6 +70,7 @@ def doubtful_links(survey: Survey) -> Iterator[Finding]:
 def orphans(survey: Survey) -> Iterator[Finding]:
     reached = links.linked_to(survey.store.db)
     for page in survey.current:
-        # What the wiki wrote itself is found by recall and in the generated lists.
-        if page.path not in reached and not is_standing_page(page.path) and "by" not in page.props:
+        # What the wiki wrote itself is found by recall and in the generated lists; sources have their own check.
+        needs_no_link = is_standing_page(page.path) or "by" in page.props or "origin" in page.props
+        if page.path not in reached and not needs_no_link:
             yield Finding("orphan", page.path, 1, "no page links here")

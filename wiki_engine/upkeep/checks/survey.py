@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...beliefs.disagreements import statements
+from ...beliefs.living import is_living
 from ...graph.astray import LinkChecker
-from ...graph.mentions import is_standing_page
 from ...index import where
 from ...index.records import Record, records
 from ...pages.page import Page
@@ -48,12 +48,7 @@ class Survey:
     @cached_property
     def living(self) -> list[Record]:
         """The current pages that claim to describe the present; the others are history, and cannot go stale."""
-        return [
-            page
-            for page in self.current
-            if page.type not in ("session", "event", "source", "diary")
-            and not (page.flag("historical") or page.flag("archived") or is_standing_page(page.path))
-        ]
+        return list(filter(is_living, self.current))
 
     @cached_property
     def statements(self) -> dict[str, str]:

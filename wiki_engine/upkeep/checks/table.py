@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from . import beliefs, contents, copies, linking, tidying
+from . import beliefs, contents, copies, linking, sources, tidying
 from .survey import Finding, Survey
 
 Severity = Literal["error", "warning", "info"]
@@ -24,6 +24,9 @@ CHECKS = [
     Check(contents.texts, {"secret": "error", "merge-marker": "error", "empty": "warning", "duplicate": "warning"}),
     Check(beliefs.disputes, {"duplicate": "warning", "contradiction": "warning"}, ("duplicate", "contradiction")),
     Check(beliefs.staleness, {"stale": "warning", "stale-pattern": "warning", "old": "info"}),
+    Check(beliefs.stale_code, {"stale-code": "warning"}, looks_outside=True),
+    Check(sources.changed_sources, {"source-changed": "warning"}, looks_outside=True),
+    Check(sources.uncited_sources, {"uncited-source": "info"}),
     Check(beliefs.derived, {"stale-skill": "warning", "stale": "warning"}),
     Check(copies.conflict_copies, {"conflict-copy": "warning"}, looks_outside=True),
     Check(copies.attachments_in_conflict, {"conflict-copy": "warning"}),
