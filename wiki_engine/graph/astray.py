@@ -16,7 +16,7 @@ from ..pages.links import anchor_key, has_extension, matches, names_attachment, 
 from ..pages.selection import Selection
 from ..store.store import Store
 
-SUGGESTIONS = 300  # searching for a near name is slow, so only this many names get one
+SUGGESTIONS = 300  # searching for a near name is slow, so only this many names, and as many headings, get one
 NEAR_NAME, NEAR_HEADING = 0.8, 0.6  # difflib's ratio
 _IN_ANY_FOLDER = ("index", "_index", "readme", "overview")  # names that mean nothing without their folder
 
@@ -31,6 +31,7 @@ class LinkChecker:
         self._db, self._settings = store.db, store.settings
         self.left_out = LeftOutFiles(Selection(store.settings.root, store.folder))
         self._anchors: dict[str, list[str] | None] = {}
+        self._missing_anchors = 0
 
     def is_broken(self, link: LinkRow) -> bool:
         """A link is whole if it reaches a file that is left out, a folder, or a file of the surrounding project."""
@@ -122,7 +123,8 @@ class LinkChecker:
         wanted = link.anchor.lower() if link.anchor[0] == "^" else anchor_key(link.anchor.rpartition("#")[2])
         if not known or not wanted or wanted in known or anchor_key(link.anchor) in known:
             return None
-        close = get_close_matches(wanted, known, 1, NEAR_HEADING)
+        self._missing_anchors += 1
+        close = get_close_matches(wanted, known, 1, NEAR_HEADING) if self._missing_anchors <= SUGGESTIONS else []
         hint = f"; did you mean #{close[0]}?" if close else ""
         return f"{link.target or 'this page'} has no #{link.anchor}{hint}"
 

@@ -71,6 +71,6 @@ def orphans(survey: Survey) -> Iterator[Finding]:
     reached = links.linked_to(survey.store.db)
     for page in survey.current:
         # What the wiki wrote itself is found by recall and in the generated lists; sources have their own check.
-        needs_no_link = is_standing_page(page.path) or "by" in page.props or "origin" in page.props
+        needs_no_link = is_standing_page(page.path) or "by" in page.props or page.type == "source"
         if page.path not in reached and not needs_no_link:
             yield Finding("orphan", page.path, 1, "no page links here")
