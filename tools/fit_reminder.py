@@ -4,6 +4,7 @@ The examples in reminder_examples.tsv are model-written and model-labelled.
 """
 
 import json
+import random
 from collections import Counter
 from pathlib import Path
 
@@ -12,10 +13,11 @@ import numpy as np
 from wiki_engine.models.transformer import load_transformer
 from wiki_engine.sessions.reminder import WEIGHTS_FILE, Weights, features
 
-FEWEST_USES = 4  # of a word or a pair, for it to get a weight
+FEWEST_USES = 9  # of a word or a pair, for it to get a weight
 # All weights are pulled toward zero alike, so an input that is scaled up is trusted more. Found by cross-validation.
 CUE_SCALE, MEANING_SCALE, BIAS_SCALE = 2, 3, 5
 NEWTON_STEPS = 10
+JOINTS = (", ", " and ", ", but ", ", also ", " so ")
 
 
 def logistic_regression(inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -40,9 +42,23 @@ def fit(texts: list[str], labels: np.ndarray, vectors: np.ndarray) -> Weights:
     return Weights(bias, dict(zip(names, weights, strict=False)), weights[len(names) :])
 
 
+def run_on(examples: dict[str, bool]) -> dict[str, bool]:
+    """Each example joined to a passing one, since people tack what lasts onto a request."""
+    chance = random.Random(0)
+    passing = [text for text, is_lasting in examples.items() if not is_lasting]
+    joined = {}
+    for text, is_lasting in examples.items():
+        clauses = [text, chance.choice(passing)]
+        chance.shuffle(clauses)
+        joined[chance.choice(JOINTS).join(clauses)] = is_lasting
+    return joined
+
+
 def main() -> None:
     rows = [line.split("\t") for line in Path(__file__).with_name("reminder_examples.tsv").read_text().splitlines()]
-    texts, labels = [text for _, text in rows], np.array([label == "lasting" for label, _ in rows])
+    examples = {text: label == "lasting" for label, text in rows}
+    examples |= run_on(examples)
+    texts, labels = list(examples), np.array(list(examples.values()))
     fitted = {
         "wording": fit(texts, labels, np.zeros((len(texts), 0))),
         "wording and meaning": fit(texts, labels, load_transformer().embed(texts)),

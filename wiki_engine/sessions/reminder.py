@@ -8,7 +8,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,9 +21,11 @@ WEIGHTS_FILE = Path(__file__).with_name("reminder_weights.json")
 SENTENCE_CHARS = 600
 EMBEDDED = 8  # of a long prompt, only the sentences that score best by their wording are embedded
 # In log odds. About one passing prompt in ten scores higher.
-THRESHOLD = 0.7
-# Each further sentence is another chance of a false alarm, so the score falls by this times the log of their number.
-CROWDING = 0.6
+THRESHOLD = 0.9
+# Each further sentence is another chance of a false alarm, so scores fall by this times the log of their number.
+CROWDING = 1.2
+# A sentence that says outright that it lasts gains this instead. The examples have too few of each sign to teach it.
+SIGN_BONUS = 0.5
 
 Embed = Callable[[list[str]], Any]  # unit vectors, or None if there is no model
 
@@ -43,6 +45,7 @@ def _weights(name: str) -> Weights:
     return Weights(**json.loads(WEIGHTS_FILE.read_bytes())[name])
 
 
+@lru_cache(maxsize=256)
 def features(sentence: str) -> set[str]:
     """A sentence's words, pairs of words with its first among them, and cues."""
     text = sentence.lower().replace("'", "")
@@ -58,14 +61,18 @@ def score(prompt: str, embed: Embed) -> float:
         return -math.inf
     if any(EXPLICIT.search(text.lower()) for text in typed):
         return math.inf
-    by_wording, by_meaning = _weights("wording"), _weights("wording and meaning")
+    by_wording = _weights("wording")
     likeliest = sorted(typed, key=by_wording.score, reverse=True)[:EMBEDDED]
-    vectors = embed(likeliest)
-    if vectors is None:
-        best = by_wording.score(likeliest[0])
-    else:
-        best = max(by_meaning.score(text, vector.tolist()) for text, vector in zip(likeliest, vectors, strict=True))
-    return best - CROWDING * math.log(len(typed))
+    scores = [by_wording.score(text) for text in likeliest]
+    if (vectors := embed(likeliest)) is not None:
+        # A vector blurs a sentence that runs on, so the model of the wording alone keeps half the say.
+        for at, text in enumerate(likeliest):
+            scores[at] = (scores[at] + _weights("wording and meaning").score(text, vectors[at].tolist())) / 2
+    crowding = CROWDING * math.log(len(typed))
+    return max(
+        own + SIGN_BONUS if "cue: sign" in features(text) else own - crowding
+        for text, own in zip(likeliest, scores, strict=True)
+    )
 
 
 def may_be_lasting(prompt: str, embed: Embed) -> bool:
