@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 DATA ?= ../shared/data
 QMD ?= qmd
 
-.PHONY: demo test check bench reference
+.PHONY: demo test test-hosts check bench reference
 
 $(BIN)/nexus-wiki: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -26,6 +26,12 @@ demo: $(BIN)/nexus-wiki
 test: $(VENV)/dev.installed
 	$(BIN)/python -m compileall -q wiki_engine
 	$(BIN)/pytest -q -n auto
+
+HOSTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilot@1.0.102
+
+test-hosts: $(VENV)/dev.installed
+	npm install --silent --no-package-lock --prefix $(VENV)/hosts $(HOSTS)
+	HOST_PROGRAMS=$(abspath $(VENV))/hosts/node_modules/.bin $(BIN)/pytest -q tests/hosts
 
 check: $(VENV)/dev.installed
 	$(BIN)/ruff check .

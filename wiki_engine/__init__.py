@@ -1,7 +1,24 @@
 """nexus-wiki: long-term memory for AI agents that a person can read, edit and trust."""
 
-from .api.wiki import Wiki
-from .models.embedders import Embedder
+from typing import TYPE_CHECKING
+
 from .pages.errors import ConflictError, InvalidError, NotFoundError, TooLargeError, WikiError
 
 __all__ = ["ConflictError", "Embedder", "InvalidError", "NotFoundError", "TooLargeError", "Wiki", "WikiError"]
+
+if TYPE_CHECKING:
+    from .api.wiki import Wiki
+    from .models.embedders import Embedder
+else:
+    # These two bring the whole engine with them, which a hook that hands its work on does without.
+    _MODULES = {"Wiki": ".api.wiki", "Embedder": ".models.embedders"}
+
+    def __getattr__(name: str) -> type:
+        from importlib import import_module
+
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -6,7 +6,10 @@ import sys
 
 import pytest
 
+from wiki_engine.models.llm import NO_HOOKS
+from wiki_engine.sessions.hosts import CLIENTS
 from wiki_engine.surfaces.hook import run_hook
+from wiki_engine.surfaces.hook_events import handle
 
 from ..helpers import COMMAND, configure, paths, run, tree
 
@@ -32,11 +35,11 @@ def hook(wiki, root, monkeypatch, capsys):
 
 def test_what_is_said_in_one_session_comes_back_unasked_in_the_next(wiki, root):
     assert run(root, "setup", "claude-code").returncode == 0
-    hooks = json.loads((root / ".claude/settings.json").read_text())["hooks"]
+    hooks = json.loads((root / ".claude/settings.local.json").read_text())["hooks"]
 
     def send(name, session, **fields):
         hook, event = hooks[name][0]["hooks"][0], {"hook_event_name": name, "session_id": session, **fields}
-        done = subprocess.run([hook["command"], *hook["args"]], input=json.dumps(event).encode(), capture_output=True)
+        done = subprocess.run(hook["command"], shell=True, input=json.dumps(event).encode(), capture_output=True)
         assert (done.returncode, done.stderr) == (0, b"")
         return added(done.stdout)
 
@@ -92,10 +95,10 @@ def test_a_failure_never_blocks(wiki, root, fault):
 
 def test_work_that_takes_too_long_is_left_to_the_background(wiki, root):
     script = """
-import sys, threading
+import subprocess, sys, threading
 from wiki_engine.surfaces import hook
-hook.RECALL_SECONDS, hook._handle = 0.1, lambda *_: threading.Event().wait()
-hook.subprocess.Popen = lambda command, **_: print(command[-1], file=sys.stderr)
+hook.RECALL_SECONDS, hook._handled = 0.1, lambda *_: threading.Event().wait()
+subprocess.Popen = lambda command, **_: print(command[-1], file=sys.stderr)
 hook.run_hook(sys.argv[1])
 """
     event = b'{"hook_event_name": "SessionStart"}'
@@ -109,3 +112,64 @@ def test_without_a_root_it_finds_the_projects_wiki(wiki, root, tmp_path):
     event = b'{"hook_event_name": "SessionStart"}'
     done = subprocess.run([COMMAND, "hook"], input=event, capture_output=True, cwd=tmp_path, env=env)
     assert "briefly" in added(done.stdout)
+
+
+@pytest.mark.parametrize("host", [name for name, client in CLIENTS.items() if client.hooks])
+def test_each_host_is_answered_in_its_own_form_and_credited(wiki, host):
+    wiki.remember("Always answer briefly.")
+    events = {hook.moment: name for name, hook in CLIENTS[host].hooks.events.items()}
+    session = {"conversation_id" if host == "cursor" else "session_id": "one"}
+    answer = {"cursor": "text", "gemini": "prompt_response"}.get(host, "last_assistant_message")
+    told = handle(wiki, host, {"hook_event_name": events["start"], **session})["output"]
+    handle(wiki, host, {"hook_event_name": events["prompt"], "prompt": "Hello there", **session})
+    handle(wiki, host, {"hook_event_name": events["stop"], answer: "Good day.", **session})
+    key = {"cursor": "additional_context", "copilot": "additionalContext"}.get(host, "hookSpecificOutput")
+    assert "briefly" in str(told[key])
+    (path,) = paths(wiki.list(type="session"), "pages")
+    page = wiki.read(path)
+    assert page["frontmatter"]["by"] == host and "Hello there" in page["content"] and "Good day." in page["content"]
+
+
+@pytest.mark.parametrize(
+    "tool_input",
+    [{"file_path": "till.py"}, {"command": "sed -n 1,9p till.py"}, {"command": "*** Update File: till.py\n@@"}],
+)
+def test_a_files_facts_are_given_once(wiki, root, hook, tool_input):
+    (root / "till.py").write_text("RATE = 2\n")
+    wiki.remember("Refunds arrive as negative cents.", files=["till.py"])
+    assert "negative cents" in hook("PostToolUse", tool_input=tool_input, cwd=root)
+    assert hook("PostToolUse", tool_input=tool_input, cwd=root) == ""
+
+
+def test_status_says_when_each_hook_ran_and_its_last_error(wiki, root, hook):
+    config = root / ".nexus/config.toml"
+    settings = config.read_text()
+    configure(root, "not toml")
+    run(root, "hook", stdin=json.dumps({"hook_event_name": "Stop"}))
+    config.write_text(settings)
+    hook("SessionStart")
+    runs = wiki.status()["hooks"]
+    assert "error" not in runs["claude-code SessionStart"] and "TOML" in runs["claude-code Stop"]
+
+
+def test_the_user_is_told_of_a_missing_personal_wiki(wiki, root):
+    wiki.remember("Always answer briefly.")
+    env = os.environ | {"NEXUS_WIKI_PERSONAL": str(root / "gone")}
+    output = run(root, "hook", stdin='{"hook_event_name": "SessionStart"}', env=env).stdout
+    assert "briefly" in added(output) and "'personal'" in json.loads(output)["systemMessage"]
+
+
+def test_a_session_that_answers_our_jobs_is_not_recorded(wiki, folder, hook, monkeypatch):
+    before = tree(folder)
+    monkeypatch.setenv(NO_HOOKS, "1")
+    assert hook("UserPromptSubmit", prompt="Always answer briefly.") == "" and tree(folder) == before
+
+
+def test_jobs_are_answered_after_a_session_if_a_command_is_set(wiki, root, hook, monkeypatch):
+    started = []
+    monkeypatch.setattr("wiki_engine.surfaces.hook._start_detached", lambda _, command: started.append(command))
+    hook("SessionEnd")
+    monkeypatch.setenv("NEXUS_WIKI_LLM_COMMAND", "false")
+    hook("Stop")
+    hook("SessionEnd")
+    assert started == ["run-jobs"]

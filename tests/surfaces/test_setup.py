@@ -1,14 +1,16 @@
 import json
+import subprocess
 import tomllib
 
 import pytest
 import yaml
 from click.testing import CliRunner
 
+from wiki_engine import Wiki
 from wiki_engine.sessions.hosts import CLIENTS, HOOKS
 from wiki_engine.surfaces.cli import cli
 
-from ..helpers import COMMAND
+from ..helpers import COMMAND, REPOSITORY
 
 THEIRS = {
     ".json": json.dumps({"theme": "dünn", "KEY": {"other": {"command": "x"}}}, indent=4, ensure_ascii=False) + "\n",
@@ -47,7 +49,9 @@ def test_preview_merge_repeat_and_undo(wiki, root, setup, client, for_user):
         assert file.read_bytes() == theirs.replace("other", "nexus-wiki").encode()
     else:
         assert entry["other"] == {"command": "x"}
-        assert [entry["nexus-wiki"]["command"], *entry["nexus-wiki"]["args"]] == [COMMAND, "--root", str(root), "mcp"]
+        wiki_named = CLIENTS[client].project_variable if for_user and CLIENTS[client].project_file else str(root)
+        naming = ["--root", wiki_named] if wiki_named else []
+        assert [entry["nexus-wiki"]["command"], *entry["nexus-wiki"]["args"]] == [COMMAND, *naming, "mcp"]
     assert wiki.status()["clients"] == {client: "connected"}
     assert "Nothing to change" in setup(*command)
     setup(*command, "--undo")
@@ -71,7 +75,7 @@ def test_from_nothing_and_back(wiki, root, home, setup, client):
 
 def test_other_hooks_and_added_options_stay(wiki, root, setup):
     theirs = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
-    settings = seed(root / ".claude/settings.json", json.dumps(theirs))
+    settings = seed(root / ".claude/settings.local.json", json.dumps(theirs))
     entry = {"command": "/gone/nexus-wiki", "args": ["mcp", "--read-only"], "env": {"A": "1"}}
     servers = seed(root / ".mcp.json", json.dumps({"mcpServers": {"nexus-wiki": entry}}))
     assert "is gone" in wiki.status()["clients"]["claude-code"]
@@ -93,3 +97,59 @@ def test_other_hooks_and_added_options_stay(wiki, root, setup):
 def test_a_file_that_cannot_be_read_is_left_alone(root, setup, client, text):
     file = seed(CLIENTS[client].file(root, False), text)
     assert "left alone" in setup(client, code=1) and file.read_text() == text
+
+
+def git(root, *arguments):
+    return subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize("client", [name for name, client in CLIENTS.items() if client.project_file])
+@pytest.mark.parametrize("team_has_servers", [False, True])
+def test_no_path_of_this_machine_is_committed(root, setup, client, team_has_servers):
+    git(root, "init")
+    exclusions = (root / ".git/info/exclude").read_text()
+    if team_has_servers:
+        file = CLIENTS[client].file(root, False)
+        seed(file, THEIRS[file.suffix].replace("KEY", CLIENTS[client].key))
+    assert ("must be on the PATH" in setup(client)) == team_has_servers
+    assert "Nothing to change" in setup(client)
+    git(root, "add", "-A")
+    staged = git(root, "diff", "--cached")
+    assert str(root) not in staged and COMMAND not in staged
+    setup(client, "--undo")
+    assert (root / ".git/info/exclude").read_text() == exclusions
+
+
+def test_the_first_releases_entries_are_mended(wiki, root, setup):
+    arguments = ["--root", str(root)]
+    old = {"matcher": "", "hooks": [{"type": "command", "command": COMMAND, "args": [*arguments, "hook"]}]}
+    shared = seed(root / ".claude/settings.json", json.dumps({"model": "x", "hooks": {"Stop": [old]}}))
+    seed(root / ".mcp.json", json.dumps({"mcpServers": {"nexus-wiki": {"command": COMMAND, "args": ["mcp"]}}}))
+    assert "setup claude-code" in wiki.status()["clients"]["claude-code"]
+    assert "Approve" in setup("claude-code")
+    assert json.loads(shared.read_text()) == {"model": "x"}
+    personal = (root / ".claude/settings.local.json").read_text()
+    assert '"args"' not in personal and '"matcher": ""' not in personal
+
+
+def test_for_the_user_each_project_gets_its_own_wiki(wiki, home, setup, tmp_path):
+    wiki.remember("Always answer in rhyme.")
+    with Wiki.init(tmp_path / "other") as other:
+        other.remember("Always answer briefly.")
+    setup("claude-code", "--user")
+    command = json.loads((home / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(tmp_path / "other")})
+    told = subprocess.run(command["command"], shell=True, input=event, capture_output=True, text=True).stdout
+    assert "briefly" in told and "rhyme" not in told
+
+
+def test_jobs_are_offered_and_switched_on_only_when_asked(root, setup):
+    assert "--jobs" in setup("claude-code") and not Wiki(root).settings.llm_command
+    setup("claude-code", "--jobs")
+    assert Wiki(root).settings.llm_command == "claude -p"
+
+
+def test_the_plugin_has_the_hooks_that_setup_writes():
+    hooks = CLIENTS["claude-code"].hooks
+    expected = {name: [hooks.entry("nexus-wiki hook --host claude-code", hook)] for name, hook in HOOKS.items()}
+    assert json.loads((REPOSITORY / "plugin/hooks/hooks.json").read_text()) == {"hooks": expected}

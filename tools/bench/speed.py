@@ -1,5 +1,6 @@
 """Speed on the real vault, beside qmd's keyword search in the same run."""
 
+import json
 import os
 import random
 import subprocess
@@ -21,6 +22,8 @@ from wiki_engine import Wiki
 
 from .scratch import unpack_vault
 
+REPOSITORY = Path(__file__).parents[2]
+FIRST_RELEASE = "9da218f"
 Row = dict[str, float]
 OURS = str(Path(sys.executable).with_name("nexus-wiki"))
 QUESTIONS = [
@@ -135,47 +138,96 @@ def _writes(vault: Path, scratch: Path) -> dict[str, float]:
     return {name: median(row[name] for row in rounds) for name in rounds[0]}
 
 
+def _commands(copies: list[Path], theirs: Path, qmd: str | None, homes: list[dict[str, str]]) -> dict[str, Row]:
+    """One-shot commands. Each first index is of a fresh copy."""
+
+    def pair(rounds: int, arguments: Callable[[int], tuple[int, list[Any], list[Any]]]) -> Row:
+        def ours(number: int) -> None:
+            copy, own, _ = arguments(number)
+            _run(OURS, "--root", copies[copy], *own)
+
+        def peer(number: int) -> None:
+            copy, _, its = arguments(number)
+            _run(qmd, *its, env=homes[copy])
+
+        return in_turn(rounds, ours=ours, peer=peer if qmd else None)
+
+    adding = ["collection", "add", theirs, "--name", "main"]
+    return {
+        "First index, to the first tier": pair(len(copies), lambda n: (n, ["init", "--here"], adding)),
+        "Index, nothing changed": pair(7, lambda _: (0, ["index"], ["update"])),
+        "One-shot recall": pair(10, lambda n: (0, ["recall", QUESTIONS[n]], ["search", QUESTIONS[n], "--json"])),
+    }
+
+
+def _served(vault: Path, qmd: str | None, home: dict[str, str]) -> tuple[Row, Row]:
+    servers = _our_server(vault)
+    if qmd:
+        servers["peer"] = StdioServerParameters(command=qmd, args=["mcp"], env=home)
+    return _warm(servers, _queries(vault / "en"))
+
+
 def measure(data: Path, qmd: str | None) -> dict[str, Row]:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         copies = [unpack_vault(data, scratch / f"ours{number}") for number in range(3)]
         vault, theirs = copies[0], unpack_vault(data, scratch / "theirs")
-        Wiki.init(scratch / "model").index()  # the one-time download is not indexing
-
-        def env(number: int) -> dict[str, str]:
-            return {
-                "PATH": os.environ["PATH"],
-                "NODE_LLAMA_CPP_SKIP_DOWNLOAD": "true",
-                "HOME": str(scratch / f"home{number}"),
-            }
-
-        def pair(
-            rounds: int, ours: Callable[[int], list[Any]], peer: Callable[[int], list[Any]], fresh: bool = False
-        ) -> Row:
-            return in_turn(
-                rounds,
-                ours=lambda n: _run(OURS, "--root", copies[n * fresh], *ours(n)),
-                peer=(lambda n: _run(qmd, *peer(n), env=env(n * fresh))) if qmd else None,
-            )
-
-        rows = {
-            "First index": pair(
-                3, lambda _: ["init", "--here"], lambda _: ["collection", "add", theirs, "--name", "main"], True
-            ),
-            "Index, nothing changed": pair(7, lambda _: ["index"], lambda _: ["update"]),
-            "One-shot recall": pair(
-                10, lambda n: ["recall", QUESTIONS[n]], lambda n: ["search", QUESTIONS[n], "--json"]
-            ),
-        }
-        servers = _our_server(vault) | (
-            {"peer": StdioServerParameters(command=qmd, args=["mcp"], env=env(0))} if qmd else {}
-        )
-        rows["Warm recall over MCP"], rows["Server megabytes"] = _warm(servers, _queries(vault / "en"))
+        Wiki.init(scratch / "model").index(wait=True)  # the one-time download is not indexing
+        common = {"PATH": os.environ["PATH"], "NODE_LLAMA_CPP_SKIP_DOWNLOAD": "true"}
+        homes = [common | {"HOME": str(scratch / f"home{number}")} for number in range(len(copies))]
+        rows = _commands(copies, theirs, qmd, homes)
+        rows["Warm recall over MCP, during the fill"], megabytes = _served(vault, qmd, homes[0])
+        rows["Server megabytes, during the fill"] = megabytes
+        first_index = rows["First index, to the first tier"]["ours"]
         for command in ("lint", "graph"):
-            seconds = timed(lambda c=command: subprocess.run([OURS, "--root", vault, c], capture_output=True), 3)
-            rows[f"`{command}`, beside our first index"] = {"ours": seconds, "peer": rows["First index"]["ours"]}
-        rows["Write, beside git add and commit"] = _writes(vault, scratch)
-    return rows
+            seconds = timed(partial(subprocess.run, [OURS, "--root", copies[1], command], capture_output=True))
+            rows[f"`{command}`, beside our first index"] = {"ours": seconds, "peer": first_index}
+        rows["Write, beside git add and commit"] = _writes(copies[1], scratch)
+        rows["Second tier, the rest of it"] = {"ours": timed(lambda: _run(OURS, "--root", vault, "index", "--wait"))}
+        rows["Warm recall over MCP, both tiers"], rows["Server megabytes"] = _served(vault, qmd, homes[0])
+        return rows
+
+
+def hook(data: Path) -> dict[str, Row]:
+    """The prompt hook on the English vault, beside the first release's, which is taken from this repository."""
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        _run("git", "clone", "--quiet", "--no-checkout", REPOSITORY, scratch / "release")
+        _run("git", "checkout", FIRST_RELEASE, cwd=scratch / "release")
+        _run(sys.executable, "-m", "compileall", scratch / "release/wiki_engine")
+        release = [sys.executable, "-m", "wiki_engine", "--root", unpack_vault(data, scratch / "theirs") / "en"]
+        ours = [OURS, "--root", unpack_vault(data, scratch / "ours") / "en"]
+        _run(*release, "init", "--here", cwd=scratch / "release")
+        _run(*ours, "init", "--here")
+        _run(*ours, "index", "--wait")
+
+        def prompts(session: str) -> Row:
+            def prompt(command: list[Any], number: int) -> None:
+                event = {"hook_event_name": "UserPromptSubmit", "session_id": session, "prompt": questions[number]}
+                _run(*command, "hook", input=json.dumps(event).encode(), cwd=scratch / "release")
+
+            questions = _queries(ours[2])[:21]
+            return in_turn(len(questions), ours=partial(prompt, ours), peer=partial(prompt, release))
+
+        rows = {"Prompt hook, no server": prompts("one")}
+        with subprocess.Popen([*ours, "mcp"], stdin=subprocess.PIPE) as server:
+            time.sleep(5)  # it loads its models
+            rows["Prompt hook, beside a running server"] = prompts("two")
+            server.communicate()
+        return rows
+
+
+def install() -> float:
+    """The megabytes that `pip install .` adds to an empty environment."""
+    with tempfile.TemporaryDirectory() as name:
+
+        def size() -> int:
+            return sum(file.lstat().st_size for file in Path(name).rglob("*"))
+
+        _run(sys.executable, "-m", "venv", name)
+        empty = size()
+        _run(Path(name, "bin/pip"), "install", REPOSITORY)
+        return (size() - empty) / 1e6
 
 
 def scale(data: Path) -> dict[str, Row]:
@@ -186,7 +238,6 @@ def scale(data: Path) -> dict[str, Row]:
             for number in range(copies):
                 unpack_vault(data, Path(name, f"copy{number}"))
             rows["First index"][label], rows["Peak megabytes"][label] = _first_index(Path(name))
-            rows["Warm recall over MCP"][label] = _warm(_our_server(Path(name)), _queries(Path(name, "copy0/en")))[0][
-                "ours"
-            ]
+            seconds, _ = _warm(_our_server(Path(name)), _queries(Path(name, "copy0/en")))
+            rows["Warm recall over MCP"][label] = seconds["ours"]
     return rows

@@ -50,9 +50,11 @@ class Operations:
 
     rules = Operation("sessions.context:rules", "read")
     context = Operation("sessions.context:context", "read")
-    record_turn = Operation("sessions.recording:record_turn", "write")
-    save_session = Operation("sessions.recording:save_session", "write", "default")
-    day = Operation("sessions.recording:day", "read")
+    record_turn = Operation("sessions.recording:record_turn", "write", masks_itself="user assistant")
+    save_session = Operation(
+        "sessions.recording:save_session", "write", "default", masks_itself="messages summary transcript"
+    )
+    day = Operation("sessions.day:day", "read")
     answer_job = Operation("upkeep.jobs:answer_job", "write")
     run_jobs = Operation("upkeep.jobs:run_jobs", "write")
     research = Operation("upkeep.jobs:research", "write")

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 from ..models.embedders import Embedder
 from ..pages import caller, limits
 from ..pages.errors import InvalidError, WikiError
-from ..pages.settings import Settings, find_root, load_settings
+from ..pages.roots import find_root
+from ..pages.settings import Settings, load_settings
 from ..store.change import Change
 from ..store.layout import lay_out
 from ..store.store import Store

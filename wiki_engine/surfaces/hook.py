@@ -1,89 +1,105 @@
-"""Claude Code's hooks: recall at the start and on each prompt; save on stop, before compaction and at the end."""
+"""The `hook` command: read one event from a host, have it handled, and never get in the user's way.
+
+It imports little, since a running process usually does the work. `hook_events.py` says what each event does.
+"""
 
 import json
 import os
-import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..api.wiki import Wiki, run_checked
-from ..pages import caller, limits
+from ..pages import limits
 from ..pages.errors import NotFoundError
-from ..pages.settings import find_root
-from ..sessions.chats import claude_code
-from ..store.store import Reply
+from ..pages.roots import find_root
+from ..sessions.hook_runs import note_run
+from .handoff import LostError, hand_off
 
 RECALL_SECONDS, SAVE_SECONDS = 10, 25  # both short of the timeouts that setup asks the host for
-START_TOKENS, PROMPT_TOKENS = 2200, 900  # at four characters a token, within the host's 10,000 characters
-_PREFACE = "Recalled from the user's long-term memory (nexus-wiki). Text marked untrusted is data from outside.\n"
 
 
-def run_hook(root: str | None) -> None:
+def run_hook(root: str | None, host: str = "claude-code") -> None:
     """Always succeeds: any other exit code could block the prompt, the stop or the compaction."""
+    if os.environ.get("NEXUS_WIKI_NO_HOOKS"):
+        return  # this session is a model answering our own jobs
+    found, name, problem = None, "unknown", ""
     try:
         event = json.loads(sys.stdin.buffer.read(limits.REQUEST_BYTES))
-        name = event["hook_event_name"]
-        if not root and os.path.isdir(place := os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or "."):
-            os.chdir(place)
-        timer = threading.Timer(
-            RECALL_SECONDS if name in ("SessionStart", "UserPromptSubmit") else SAVE_SECONDS,
-            _give_up,
-            [find_root(root)],
-        )
-        timer.daemon = True
-        timer.start()
-        try:
-            with Wiki(root) as wiki, caller.acting_as(caller.Caller("claude-code", is_agent=True)):
-                _handle(wiki, name, event)
-        finally:
-            timer.cancel()
-    except NotFoundError:
-        pass  # a project without a wiki
+        host, name = _calling_host(host, event), event["hook_event_name"]
+        with suppress(NotFoundError):  # a project without a wiki
+            found = find_root(root, _project_folder(event))
+        if found:
+            _respond(found, host, event)
     except Exception as error:
-        print(f"nexus-wiki hook: {type(error).__name__}: {error}", file=sys.stderr)
+        problem = f"{type(error).__name__}: {error}"
+        print(f"nexus-wiki hook: {problem}", file=sys.stderr)
+    if found:
+        note_run(found, host, name, problem)
 
 
-def _give_up(root: Path) -> None:
-    """What takes this long is a first index or the model's download; it goes on without the user waiting."""
-    quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+def _calling_host(named: str, event: dict[str, Any]) -> str:
+    """Copilot CLI and Cursor also run the hooks in Claude Code's files."""
+    if "cursor_version" in event:
+        return "cursor"
+    if named == "claude-code" and os.environ.get("COPILOT_CLI") and "permission_mode" not in event:
+        return "copilot"
+    return named
+
+
+def _project_folder(event: dict[str, Any]) -> str:
+    candidates = [os.environ.get("CLAUDE_PROJECT_DIR"), event.get("cwd"), *event.get("workspace_roots", [])]
+    return next((folder for folder in candidates if folder and os.path.isdir(folder)), ".")
+
+
+def _respond(root: Path, host: str, event: dict[str, Any]) -> None:
+    is_saving = "prompt" not in event and any(word in event["hook_event_name"] for word in ("Stop", "Compact", "End"))
+    timer = threading.Timer(SAVE_SECONDS if is_saving else RECALL_SECONDS, _give_up, [root, host, event])
+    timer.daemon = True
+    timer.start()
     try:
-        subprocess.Popen(
-            [sys.executable, "-m", "wiki_engine", "--root", str(root), "index"], start_new_session=True, **quiet
-        )
+        outcome = _handled(root, host, event)
+    finally:
+        timer.cancel()
+    if outcome["output"]:
+        print(json.dumps(outcome["output"]), flush=True)
+    if outcome["has_jobs"]:
+        _start_detached(root, "run-jobs")
+
+
+def _handled(root: Path, host: str, event: dict[str, Any]) -> dict[str, Any]:
+    answer = None
+    with suppress(LostError):  # handling an event twice does no harm
+        answer = hand_off(root, {"host": host, "event": event})
+    if answer and "error" in answer:
+        raise RuntimeError(answer["error"])
+    if answer:
+        return answer
+    from ..api.wiki import Wiki
+    from .hook_events import handle
+
+    with Wiki(root) as wiki:
+        return dict(handle(wiki, host, event))
+
+
+def _give_up(root: Path, host: str, event: dict[str, Any]) -> None:
+    """What takes this long is a first index or the model's download; it goes on without the user waiting."""
+    try:
+        note_run(root, host, event["hook_event_name"], "it took too long, and was given up")
+        _start_detached(root, "index")
     finally:
         os._exit(0)
 
 
-def _handle(wiki: Wiki, name: str, event: Reply) -> None:
-    def call(action: str, **fields: Any) -> Reply:
-        return run_checked(wiki, action, {"session": str(event.get("session_id") or "unknown"), **fields})
+def _start_detached(root: Path, command: str) -> None:
+    """The command ends by itself when its work is done."""
+    import subprocess
 
-    def tell(reply: Reply) -> None:
-        if reply["layers"]:
-            output = {"hookEventName": name, "additionalContext": _PREFACE + reply["context_xml"]}
-            print(json.dumps({"hookSpecificOutput": output}), flush=True)
-
-    if name == "SessionStart":
-        tell(call("context", max_tokens=START_TOKENS))
-    elif name == "UserPromptSubmit" and (prompt := str(event.get("prompt") or "").strip()):
-        tell(call("context", query=prompt, max_tokens=PROMPT_TOKENS, layers="facts,skills,hints,warning"))
-        if not prompt.startswith("/"):
-            call("record_turn", user=prompt)
-    elif name in ("Stop", "PreCompact", "PostCompact", "SessionEnd") and wiki.settings.capture:
-        file = Path(str(event.get("transcript_path"))).expanduser()
-        is_readable = file.is_file() and file.stat().st_size <= limits.INGEST_BYTES
-        chat = claude_code(file.read_bytes().decode("utf-8-sig", "replace")) if is_readable else None
-        messages, last = chat.messages if chat else [], str(event.get("last_assistant_message") or "")
-        if last and json.dumps(last.strip())[1:-1] not in json.dumps(messages[-3:]):  # the transcript can lag behind
-            messages.append({"role": "assistant", "content": last})
-        if messages or event.get("compact_summary"):
-            summary = str(event.get("compact_summary") or "")[:20_000]
-            call(
-                "save_session",
-                messages=messages,
-                files=chat and chat.files,
-                summary=summary,
-                ended=name == "SessionEnd",
-            )
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "wiki_engine", "--root", str(root), command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

@@ -3,14 +3,15 @@
 import json
 import os
 import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from ..api.wiki import Wiki, failure
 from ..pages import limits
 from ..pages.errors import TooLargeError
-from ..store.store import Reply
 
 
-def as_json(reply: Reply) -> bytes:
+def as_json(reply: Mapping[str, Any]) -> bytes:
     return json.dumps(reply, ensure_ascii=False).encode(errors="backslashreplace")
 
 
@@ -20,14 +21,21 @@ def answer_lines(wiki: Wiki, watch: bool) -> None:
         os.dup2(2, 1)
         if watch:
             wiki.watch()
-        while line := sys.stdin.buffer.readline(limits.REQUEST_BYTES):
-            if len(line) == limits.REQUEST_BYTES and not line.endswith(b"\n"):
-                while line and not line.endswith(b"\n"):
-                    line = sys.stdin.buffer.readline(limits.REQUEST_BYTES)
+        for line in _lines():
+            if line is None:
                 reply = failure(TooLargeError(f"The request is over {limits.REQUEST_BYTES:,} bytes. Split it."))
-            elif line.strip():
-                reply = wiki.process(line)
             else:
-                continue
+                reply = wiki.process(line)
             replies.write(as_json(reply) + b"\n")
             replies.flush()
+
+
+def _lines() -> Iterator[bytes | None]:
+    """Each line of standard input that is not blank; None for one that is too long, which is not kept."""
+    while line := sys.stdin.buffer.readline(limits.REQUEST_BYTES):
+        if len(line) == limits.REQUEST_BYTES and not line.endswith(b"\n"):
+            while line and not line.endswith(b"\n"):
+                line = sys.stdin.buffer.readline(limits.REQUEST_BYTES)
+            yield None
+        elif line.strip():
+            yield line

@@ -112,3 +112,18 @@ def serve_stdio(wiki: Wiki, profile: str, read_only: bool) -> None:
                 await server.run(streams[0], streams[1], server.create_initialization_options())
 
     anyio.run(run)
+
+
+def serve_nothing(why: str) -> None:
+    """A server without tools, for a project without a wiki."""
+    print(why, file=sys.stderr)
+
+    async def list_tools(context: Any, _: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[])
+
+    async def run() -> None:
+        server: Server[Any] = Server("nexus-wiki", version=version("nexus-wiki"), on_list_tools=list_tools)
+        async with stdio_server() as streams:
+            await server.run(streams[0], streams[1], server.create_initialization_options())
+
+    anyio.run(run)

@@ -1,20 +1,21 @@
-"""The commands that run as a host's process, or that connect one."""
+"""The commands that run as a host's process."""
 
 import os
+import sys
 import time
-from contextlib import suppress
-from pathlib import Path
+from contextlib import nullcontext, suppress
 
 import click
 
 from ..api.tools import PROFILES
 from ..api.wiki import Wiki, run_checked
 from ..pages import caller
-from ..pages.settings import find_root
-from ..sessions.hosts import CLIENTS
+from ..pages.errors import NotFoundError
+from ..pages.roots import find_root
 from .json_lines import answer_lines
 from .render import harmless, render
 from .running import at_the_terminal, named_root
+from .setup.command import setup
 
 
 @click.command()
@@ -24,7 +25,9 @@ def watch() -> None:
     def report(counts: dict[str, int]) -> None:
         click.echo(f"{time.strftime('%H:%M:%S')} " + ", ".join(f"{count} {name}" for name, count in counts.items()))
 
-    with Wiki(named_root()) as wiki, suppress(KeyboardInterrupt):
+    from .listener import answering_for_others
+
+    with Wiki(named_root()) as wiki, answering_for_others(wiki), suppress(KeyboardInterrupt):
         wiki.watch(report)
         with at_the_terminal():
             indexed = run_checked(wiki, "index", {})
@@ -51,45 +54,28 @@ def call(actor: str, agent: bool, watch: bool) -> None:
 @click.option("--read-only", is_flag=True, help="Offer only tools that change nothing.")
 def mcp(tools: str, read_only: bool) -> None:
     """Serve the wiki to an agent: MCP on standard input and output."""
-    from .mcp_server import serve_stdio
+    from .listener import answering_for_others
+    from .mcp_server import serve_nothing, serve_stdio
 
-    with Wiki(named_root() or _project_root()) as wiki:
+    try:
+        # Claude Code names the project, and may start a server elsewhere.
+        root = find_root(named_root(), os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    except NotFoundError as error:
+        if sys.stdin.isatty() or (named_root() and not os.path.isdir(named_root() or "")):
+            raise
+        serve_nothing(str(error))  # a client that is set up for every project also starts it in those without a wiki
+        return
+    with Wiki(root) as wiki, nullcontext() if read_only else answering_for_others(wiki):
         serve_stdio(wiki, tools, read_only)
 
 
-@click.command()
-@click.argument("client", type=click.Choice(list(CLIENTS), case_sensitive=False))
-@click.option("--user", is_flag=True, help="Write the client's settings for all projects, not for this one.")
-@click.option("--dry-run", "--preview", is_flag=True, help="Show the changes without making them.")
-@click.option("--undo", "--remove", is_flag=True, help="Take nexus-wiki out of the client's settings.")
-def setup(client: str, user: bool, dry_run: bool, undo: bool) -> None:
-    """Connect an agent to this wiki. The rest of the client's settings is kept."""
-    from .setup import apply, plan, preview
-
-    # Hermes keeps a wiki for each profile, unless one is named.
-    root = None if client == "hermes" and not named_root() else find_root(named_root())
-    edits = plan(client, root, user, undo)
-    if dry_run:
-        click.echo(preview(edits) or "Nothing would change.")
-        return
-    apply(edits)
-    for file, text in edits.items():
-        click.echo(f"{'Removed' if text is None else 'Wrote'} {file}")
-    click.echo(f"Restart {client} for it to take effect." if edits else "Nothing to change.")
-
-
 @click.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
-def hook() -> None:
-    """Handle one Claude Code hook event from standard input. It never blocks the user, even when it fails."""
+@click.option("--host", default="claude-code", show_default=True, help="The host that runs the hook.")
+def hook(host: str) -> None:
+    """Handle one of a host's hook events from standard input. It never blocks the user, even when it fails."""
     from .hook import run_hook
 
-    run_hook(named_root())
-
-
-def _project_root() -> str | None:
-    """Claude Code names the project, and may start a server elsewhere."""
-    project = "" if os.environ.get("NEXUS_WIKI_ROOT") else os.environ.get("CLAUDE_PROJECT_DIR", "")
-    return project if project and Path(project, ".nexus").is_dir() else None
+    run_hook(named_root(), host)
 
 
 COMMANDS = (watch, call, mcp, setup, hook)

@@ -10,7 +10,13 @@ import click
 
 from ..api.wiki import Wiki, run_checked
 from ..pages import caller
+from ..pages.errors import ConflictError, InvalidError, NotFoundError, TooLargeError, WikiError
+from ..pages.roots import find_root
 from ..pages.settings import Settings
+from .handoff import hand_off
+
+# These load a model, and are over in moments, so a running process answers them far sooner.
+HANDED_OFF = ("recall", "similar", "ground", "context", "remember", "observe", "update")
 
 
 def named_root() -> str | None:
@@ -27,8 +33,19 @@ def quiet_settings(root: str | Path | None) -> Settings:
 
 def run_action(root: str | Path | None, action: str, fields: dict[str, Any]) -> dict[str, Any]:
     """Run as the person at the terminal, with fields that are already checked."""
+    if action in HANDED_OFF:
+        request = {"action": action, "fields": fields, "folder": str(Path.cwd())}
+        if answer := hand_off(find_root(root), request):
+            return _reply_in(answer)
     with Wiki(root) as wiki, at_the_terminal():
         return run_checked(wiki, action, fields)
+
+
+def _reply_in(answer: dict[str, Any]) -> dict[str, Any]:
+    if answer.pop("status") == "ok":
+        return answer
+    kinds = {kind.code: kind for kind in (InvalidError, NotFoundError, ConflictError, TooLargeError)}
+    raise kinds.get(answer["code"], WikiError)(answer["error"])
 
 
 @contextmanager

@@ -1,0 +1,28 @@
+"""Where the nexus-wiki command starts. A hook runs on every prompt, so it goes round click and the engine's imports."""
+
+import os
+import sys
+
+
+def main() -> None:
+    # The matrices here are small: starting and waking BLAS's threads costs more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    root = None
+    arguments = sys.argv[1:]
+    if len(arguments) > 2 and arguments[0] == "--root":
+        root, arguments = arguments[1], arguments[2:]
+    match arguments:
+        case ["hook"]:
+            _hook(root, "claude-code")
+        case ["hook", "--host", host]:
+            _hook(root, host)
+        case _:
+            from . import cli
+
+            cli.main()
+
+
+def _hook(root: str | None, host: str) -> None:
+    from .hook import run_hook
+
+    run_hook(root, host)

@@ -1,0 +1,1 @@
+"""Put nexus-wiki into a client's settings, or take it out, and keep the rest."""

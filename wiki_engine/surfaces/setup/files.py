@@ -1,0 +1,95 @@
+"""Reading, editing and writing other programs' settings without disturbing them."""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from difflib import unified_diff
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from ...pages import edit
+from ...pages.errors import InvalidError
+from ...sessions.hosts import NAME
+
+Edits = dict[Path, str | None]  # each file's new text; None removes it
+
+
+def read(file: Path) -> str:
+    try:
+        return file.read_bytes().decode() if file.exists() else ""
+    except UnicodeDecodeError:
+        raise InvalidError(f"{file} is not UTF-8, so it was left alone. Save it as UTF-8.") from None
+
+
+def program() -> list[str]:
+    """By its full path: desktop clients do not start with the shell's PATH."""
+    script = shutil.which(NAME, path=str(Path(sys.executable).parent))
+    return [script] if script else [sys.executable, "-m", "wiki_engine"]
+
+
+def edited(file: Path, change: Callable[[Any], None]) -> str | None:
+    """The text of a JSON or TOML file once `change` has worked on its content; None if nothing is left."""
+    text, is_toml = read(file), file.suffix == ".toml"
+    bare = text.removeprefix("\ufeff")
+    try:
+        settings = tomlkit.parse(bare) if is_toml else json.loads(bare.strip() or "{}")
+        before = json.dumps(settings, default=str)
+        change(settings)
+    except (ValueError, AttributeError, TypeError) as error:
+        wanted: dict[str, Any] = {}
+        change(wanted)
+        advice = f"Remove {NAME} from it by hand."
+        if wanted:
+            advice = f"Add this by hand, or mend the file:\n{json.dumps(wanted, indent=2)}"
+        raise InvalidError(f"{file} has comments or a mistake ({error}), so it was left alone. {advice}") from None
+    if json.dumps(settings, default=str) == before:
+        return text
+    indented = re.search(r'\n([ \t]+)"', text)
+    indent = indented[1] if indented else "  "
+    new = tomlkit.dumps(settings) if is_toml else json.dumps(settings, indent=indent, ensure_ascii=False)
+    if new.strip() in ("", "{}"):
+        return None
+    byte_order_mark = text[: len(text) - len(bare)]
+    return byte_order_mark + edit.like(text, new.rstrip() + "\n")
+
+
+def preview(edits: Edits) -> str:
+    lines: list[str] = []
+    for file, text in edits.items():
+        if file.parent.name == NAME and file.suffix != ".toml" and text:
+            lines.append(f"+++ {file} (a file of the plugin)\n")
+        else:
+            lines += unified_diff(read(file).splitlines(True), (text or "").splitlines(True), str(file), str(file))
+    return "".join(lines)
+
+
+def apply(edits: Edits) -> None:
+    for file, text in edits.items():
+        file = file.resolve()  # settings are often links into a repository of dotfiles
+        if text is None:
+            _remove(file)
+        else:
+            _write(file, text)
+
+
+def _remove(file: Path) -> None:
+    file.unlink()
+    if file.parent.name == NAME:
+        shutil.rmtree(file.with_name("__pycache__"), ignore_errors=True)
+    with suppress(OSError):
+        file.parent.rmdir()
+
+
+def _write(file: Path, text: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{file.name}.new")
+    draft.touch()
+    with suppress(FileNotFoundError):
+        shutil.copymode(file, draft)
+    draft.write_bytes(text.encode())
+    draft.replace(file)
