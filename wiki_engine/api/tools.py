@@ -20,15 +20,15 @@ keep_both if both are true.
 # these tools advertise only the fields named here.
 _USUAL_FIELDS = {
     "recall": "query limit max_tokens as_of type tags folder project since until",
-    "search": "pattern regex limit type tags folder",
-    "similar": "path limit",
-    "list": "limit offset order columns type tags folder project since where",
+    "search": "pattern regex limit type folder",
+    "similar": "path",
+    "list": "limit offset order columns type tags folder where",
     "read": "path section lines wiki",
     "write": "path content mode section find properties expect reason",
     "remember": "text type source supersedes subject attribute project tags reason tradeoffs valid_from files",
     "forget": "path query reason wiki",
     "settle": "path other keep_both",
-    "lint": "path fix ignore",
+    "lint": "path fix",
     "save_session": "title summary asked built files decisions open_items done project session",
 }
 
