@@ -1,7 +1,8 @@
 """How well lint finds twin pages, on wikis made from the vault by splitting and renaming some of its pages.
 
 The vault's folders are dealt into two halves. The weights in graph/twins.py were fitted on the first, in English,
-German and Japanese. Any finding but a planted pair counts as wrong.
+German and Japanese, and on small and shortened wikis made from it.
+Any finding but a planted pair counts as wrong.
 """
 
 import random
@@ -9,7 +10,7 @@ import re
 import tempfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -22,6 +23,7 @@ SPLIT_SHARE = 0.12  # of a wiki's pages
 LINKED_SHARE = 0.2  # of the twins, which link to their other half; as many are both linked from a third page
 FEWEST_BLOCKS = 6  # in a page that is split
 ROUNDS = 4
+LANGUAGES = ("en", "es", "ru", "zh")
 RENAMINGS = ("qualified", "respelled", "alias", "unrelated")
 QUALIFIERS = ("notes", "overview", "AI", "Inc", "guide", "basics", "tool", "details")
 
@@ -118,14 +120,18 @@ def _counted(trial: Trial) -> Counter[str]:
     return counts
 
 
-def twins(data: Path, languages: tuple[str, ...] = ("en", "es", "ru", "zh"), half: int = 1) -> list[list[str]]:
+def scores(planted: Iterable[Trial]) -> dict[str, float]:
+    counts = sum(map(_counted, planted), Counter[str]())
+    row = {
+        "planted": counts["planted"],
+        "found": counts["right"] / counts["planted"],
+        "findings that are right": counts["right"] / max(counts["findings"], 1),
+    }
+    return row | {f"found, {way}": counts[f"right {way}"] / max(counts[f"planted {way}"], 1) for way in RENAMINGS}
+
+
+def twins(data: Path) -> dict[str, dict[str, float]]:
     """A row for each language, on the half that nothing was fitted on."""
-    rows = [["Language", "Planted", "Found", "Findings that are right", *(f"Found, {way}" for way in RENAMINGS)]]
     with tempfile.TemporaryDirectory() as scratch:
         vault = unpack_vault(data, Path(scratch))
-        for language in languages:
-            counts = sum(map(_counted, trials(vault, language, half)), Counter[str]())
-            shares = [counts["right"] / counts["planted"], counts["right"] / max(counts["findings"], 1)]
-            shares += [counts[f"right {way}"] / counts[f"planted {way}"] for way in RENAMINGS]
-            rows.append([language, str(counts["planted"]), *(f"{share:.2f}" for share in shares)])
-    return rows
+        return {language: scores(trials(vault, language, half=1)) for language in LANGUAGES}
