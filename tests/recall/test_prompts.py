@@ -33,7 +33,7 @@ def test_one_word_can_be_a_subject(text):
 
 def test_a_paste_is_asked_as_its_request_and_its_error():
     assert questions_in(f"The nightly import dies.\n```\n{TRACE}\n```\nCan you fix it?") == [
-        "The nightly import dies. Can you fix it?",
+        "The nightly import dies.",
         "redis.exceptions.ConnectionError: max number of clients reached",
     ]
 

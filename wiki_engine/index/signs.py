@@ -66,7 +66,7 @@ class Signs:
 
         if vectors and not self.db.knn_problem:
             matrix = np.frombuffer(b"".join(blob for _, blob in vectors), np.int8).reshape(len(vectors), -1)
-            signs = zip(vectors, np.packbits(matrix > 0, axis=1), matrix.any(axis=1), strict=True)
+            signs = zip(vectors, np.packbits(matrix > 0, axis=1), np.count_nonzero(matrix, axis=1), strict=True)
             rows = [(id_, bits.tobytes()) for (id_, _), bits, is_set in signs if is_set]
             self.db.each("insert into nearest (rowid, signs) values (?, vec_bit(?))", rows)
 

@@ -222,9 +222,9 @@ class Vectors:
         db.each("insert or replace into vectors values (?, ?)", fresh)
         self._signs.add(fresh)
 
-    def aside(self, search: Callable[[], Found], otherwise: Found) -> Callable[[], Found]:
+    def aside(self, search: Callable[[], Found]) -> Callable[[], Found | None]:
         """Start a search of the index on a second core. The function that is returned waits for its result."""
-        return self._searcher.submit(lambda: search() if self._db.connect() else otherwise).result
+        return self._searcher.submit(lambda: search() if self._db.connect() else None).result
 
     def nearest(self, vector: np.ndarray, count: int, chosen: PageFilter = EVERY_PAGE) -> list[int]:
         """The ids of the nearest passages."""

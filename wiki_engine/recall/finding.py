@@ -107,7 +107,10 @@ def recall(
     if hits and not _any_relevant(hits):
         notify("Nothing in the wiki is clearly about this; these are only the nearest passages.")
     shown = [describe(hit, now, explain) for hit in hits[start : start + limit]]
-    reply: Recalled = {**within_budget(shown, max_tokens, content_stems(query)), "relevant": _any_relevant(hits)}
+    fitted = within_budget(shown, max_tokens, content_stems(query))
+    reply = Recalled(hits=fitted["hits"], relevant=_any_relevant(hits))
+    if "truncated" in fitted:
+        reply["truncated"] = True
     if offset is not None:
         reply["total"] = len(hits)
     return reply

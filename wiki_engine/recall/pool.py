@@ -42,7 +42,7 @@ class Pool:
 
 def gather(store: Store, search: Search, meaning: Meaning, reach: int) -> Pool:
     db, query, scope = store.db, search.query, search.scope
-    by_vectors = store.vectors.aside(lambda: _by_vectors(store, search, meaning, reach), otherwise=[])
+    by_vectors = store.vectors.aside(lambda: _by_vectors(store, search, meaning, reach))
     counts = frequencies(db, query.stems + query.prefixes)
     sources: list[list[int]] = []
     with_phrase: list[list[int]] = []
@@ -55,7 +55,7 @@ def gather(store: Store, search: Search, meaning: Meaning, reach: int) -> Pool:
             in_period = where.dated_from(period.first) & where.dated_until(period.last)
             sources.append(matching(db, expression, scope & in_period, BY_DATE * reach))
         named = _named(db, search)
-    sources += with_phrase + by_vectors()
+    sources += with_phrase + (by_vectors() or [])
     is_complete = not sources or len(sources[0]) < BY_KEYWORDS * reach
     passages = _with_neighbours(db, sources, openings=named)
     pages = {page.id: page for page in records(db, where.with_ids({row["page"] for row in passages}))}

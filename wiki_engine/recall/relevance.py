@@ -18,7 +18,7 @@ from .signals import Measured
 # Among many passages one matches by chance, so the evidence that is just enough grows with their number.
 # Each table gives it for a small wiki and a large one, by the number of passages.
 ENOUGH_MEANING = {256: 0.32, 1600: 0.49}  # the first tier's cosine, on top of ENOUGH_KEYWORDS
-ENOUGH_DEEP = {32: 0.68, 1600: 0.82}
+ENOUGH_DEEP = {16: 0.62, 1600: 0.82}
 ENOUGH_KEYWORDS = 0.4
 # A passage holds a short prompt's terms too easily for that to count in full.
 FULL_QUERY = 8

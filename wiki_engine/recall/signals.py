@@ -51,7 +51,7 @@ def measure(store: Store, pool: Pool, meaning: Meaning, method: Method) -> Measu
     if meaning.deep_vector is not None:
         tier = store.vectors.transformer
         vectors = tier.stored([row["digest"] for row in rows])
-        measured.has_deep_vector = vectors.any(axis=1)
+        measured.has_deep_vector = np.count_nonzero(vectors, axis=1) > 0
         of_page = dict(zip(pool.pages, tier.stored_for_pages(list(pool.pages)) @ meaning.deep_vector, strict=True))
         signals["transformer"] = np.maximum(vectors @ meaning.deep_vector, 0)
         signals["topic"] = np.maximum([of_page[row["page"]] for row in rows], 0) * measured.has_deep_vector

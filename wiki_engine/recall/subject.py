@@ -5,8 +5,8 @@ import re
 from ..pages.terms import STOP_WORDS, stem, words
 
 SHORT_PROMPT = 400  # characters; a longer prompt is asked piece by piece
-PIECE_CHARS = 400
-MOST_PIECES = 4
+JOINED_CHARS, PIECE_CHARS = 250, 400
+MOST_PIECES, MOST_ERRORS = 4, 2
 READ_CHARS = 20_000  # of each end of a huge prompt
 
 # Words that name no subject: assent and dissent, courtesy, pointing, and how the work is going.
@@ -46,32 +46,40 @@ def questions_in(prompt: str) -> list[str]:
         prompt = f"{prompt[:READ_CHARS]}\n{prompt[-READ_CHARS:]}"
     pieces = [prompt]
     if len(prompt) > SHORT_PROMPT or prompt.count("\n") > 2:
-        typed = [line for line in _FENCED.sub("", prompt).splitlines() if _is_prose(line)]
-        errors = [line for line in prompt.splitlines() if _TROUBLE.search(line)]
-        # A request stands at the start or the end, and so does the error that matters.
-        pieces = [*_ends(_joined(typed)), *_ends([line[:PIECE_CHARS] for line in errors])] or [prompt[:PIECE_CHARS]]
+        lines = prompt.splitlines()
+        errors = _ends(
+            [line[:PIECE_CHARS] for line in lines if _TROUBLE.search(line) and has_subject(line)], MOST_ERRORS
+        )
+        typed = _ends(_typed_pieces(prompt), MOST_PIECES - len(errors))
+        pieces = [*typed, *errors] or [prompt[:PIECE_CHARS]]
     tidy = dict.fromkeys(" ".join(piece.split()) for piece in pieces)
-    return [piece for piece in tidy if has_subject(piece)][:MOST_PIECES]
+    return [piece for piece in tidy if has_subject(piece)]
 
 
 def _is_prose(line: str) -> bool:
     chunks = line.split()
-    if not chunks or line.startswith(("  ", "\t")):
+    if not chunks or line.startswith(("  ", "\t", "Traceback (")):
         return False
     return sum(bool(_PLAIN_WORD.fullmatch(chunk)) for chunk in chunks) >= PROSE_SHARE * len(chunks)
 
 
-def _joined(lines: list[str]) -> list[str]:
-    """The lines' sentences, joined into pieces that a model can take in whole."""
-    pieces: list[str] = []
-    for line in lines:
+def _typed_pieces(prompt: str) -> list[str]:
+    """What a person wrote, a few sentences to a piece. No piece reaches across a paragraph's end or a paste."""
+    pieces = [""]
+    for line in _FENCED.sub("", prompt).splitlines():
+        if not _is_prose(line):
+            pieces.append("")
+            continue
         for sentence in _SENTENCE_END.split(line):
-            if pieces and len(pieces[-1]) + len(sentence) < PIECE_CHARS // 2:
+            if len(pieces[-1]) + len(sentence) < JOINED_CHARS:
                 pieces[-1] += f" {sentence}"
             else:
                 pieces.append(sentence[:PIECE_CHARS])
     return [piece for piece in pieces if has_subject(piece)]
 
 
-def _ends(pieces: list[str]) -> list[str]:
-    return pieces if len(pieces) <= 2 else [pieces[0], pieces[-1]]
+def _ends(pieces: list[str], count: int) -> list[str]:
+    """A request stands at the start or the end, or else is a question. The error that matters stands at an end too."""
+    last = len(pieces) - 1
+    likeliest = sorted(range(len(pieces)), key=lambda at: (at not in (0, last), "?" not in pieces[at], -at))
+    return [pieces[at] for at in sorted(likeliest[:count])]

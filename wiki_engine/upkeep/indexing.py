@@ -39,18 +39,18 @@ def index(store: Store, *, rebuild: bool = False, wait: bool = False) -> Indexed
         _fill_second_tier(store, wait)
     vectors.tell()
     size = sizes(db)
-    return {
-        "pages": size.pages,
-        "passages": size.passages,
-        "links": size.links,
-        "problems": size.problems,
-        "added": counts["added"],
-        "changed": counts["changed"],
-        "removed": counts["removed"],
-        "embedded": vectors.embedded - embedded_before,
-        "waiting": vectors.transformer.waiting(),
+    return Indexed(
+        pages=size.pages,
+        passages=size.passages,
+        links=size.links,
+        problems=size.problems,
+        added=counts["added"],
+        changed=counts["changed"],
+        removed=counts["removed"],
+        embedded=vectors.embedded - embedded_before,
+        waiting=vectors.transformer.waiting(),
         **surroundings(store),
-    }
+    )
 
 
 def _fill_second_tier(store: Store, wait: bool) -> None:
