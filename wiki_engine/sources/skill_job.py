@@ -15,7 +15,7 @@ from ..store.store import Store
 from . import skill_files, skill_page
 from .markup import printable
 from .procedures import Item
-from .skill_draft import Draft, expanded, gather
+from .skill_draft import expanded, gather
 from .standalone import standalone
 from .wording import SECTIONS
 
@@ -49,7 +49,7 @@ def due(store: Store) -> Iterator[tuple[str, dict[str, Any]]]:
 def apply(store: Store, path: str, data: dict[str, Any], answer: dict[str, Any]) -> None:
     draft = gather(store, data["topic"])
     items = _items(store, answer, data["sources"])
-    _check_steps_kept(draft, items)
+    _check_steps_kept([item for item in draft.items if item.path in data["sources"]], items)
     description = _description(answer, data["draft"])
     draft.items = items
     body = skill_page.body_of(store, draft)
@@ -95,12 +95,12 @@ def _check_drawn_from(text: str, source_text: str, source: str) -> None:
         raise InvalidError(f"This is not drawn from {source}: {text[:80]}")
 
 
-def _check_steps_kept(draft: Draft, items: list[Item]) -> None:
+def _check_steps_kept(drafted: list[Item], items: list[Item]) -> None:
     """The draft's steps, and the code in them in its order, must all be in the answer."""
     steps = " ".join(" ".join(item.text.split()) for item in items if item.section == "Steps")
     everything = " ".join(item.text for item in items)
     reached = 0
-    for step in (item for item in draft.items if item.section == "Steps" and item.entries):
+    for step in (item for item in drafted if item.section == "Steps" and item.entries):
         if _share_held(step.text, everything) < _LEAST_KEPT or not steps:
             raise InvalidError(f"The answer leaves out a step: {step.text[:80]}")
         for literal in _literals(step.text):
