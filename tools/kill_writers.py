@@ -1,6 +1,6 @@
 """Kill writers at random moments, and check what they leave behind.
 
-    python tools/kill_writers.py [--kills 200] [--seed 1]
+    python tools/kill_writers.py [--kills 200] [--seed 1] [--only sync]
 
 After each kill: no acknowledged write is lost, no change is half applied, and the next command and the history
 work. It needs fork and SIGKILL, and works in a temporary folder.
@@ -31,6 +31,11 @@ def pages(root: Path) -> dict[str, str]:
     return {file.relative_to(folder).as_posix(): file.read_text("utf-8") for file in folder.rglob("*.md")}
 
 
+def shared_pages(root: Path) -> dict[str, str]:
+    texts = {path: text for path, text in pages(root).items() if not path.startswith("diary/")}
+    return texts | {"index.md": re.sub(r".*diary.*\n", "", texts["index.md"])}
+
+
 def believed(texts: dict[str, str]) -> list[str]:
     return [path for path, text in texts.items() if "attribute: build" in text and "status: deprecated" not in text]
 
@@ -48,6 +53,7 @@ def act(kind: str, token: str, wiki: Wiki, place: Path) -> None:
         wiki.write(f"notes/{token}.md", f"# {token}\n\nA page for the index to list.\n")
         wiki.maintain()
     else:
+        wiki.log("Ours.")
         with Wiki(place / "theirs") as theirs:
             theirs.log(token)
             theirs.sync()
@@ -60,7 +66,8 @@ def work(kind: str, number: int, place: Path, pipe: int) -> None:
         os.setsid()
         wiki = Wiki(place / "ours")
         for turn in range(10**6):
-            act(kind, token := f"k{number}t{turn}z", wiki, place)
+            token = f"k{number}t{turn}z"
+            act(kind, token, wiki, place)
             os.write(pipe, f"{token}\n".encode())
     except BaseException:
         traceback.print_exc()
@@ -102,6 +109,8 @@ def check(place: Path, kept: list[str], moves: list[str]) -> None:
     assert all(position >= [int(part) for part in re.findall(r"\d+", token)] for token in moves), "a move is lost"
     assert all(f"{Path(moved[0]).stem}]]" in texts[f"notes/link-{n}.md"] for n in range(LINKERS)), "half relinked"
     assert len(believed(texts)) == 1, f"half superseded: {believed(texts)}"
+    repeated = [token for token, count in Counter(re.findall(r"k\d+t\d+z", texts["log.md"])).items() if count > 1]
+    assert not repeated, f"merged twice: {repeated}"
     assert not (copies := [path for path in texts if "(conflict" in path]), f"false conflicts: {copies}"
     home = place / "ours" / ".nexus"
     assert not (left := os.listdir(home / "journal")), f"left in the journal: {left}"
@@ -122,6 +131,10 @@ def prepare(place: Path) -> dict[str, float]:
         wiki.write("notes/next.md", "# Next\n")
         for number in range(LINKERS):
             wiki.write(f"notes/link-{number}.md", f"Note {number} is about [[moving/start]].\n")
+        # With something to keep back, our side syncs copies of its commits, and theirs the commits themselves.
+        wiki.write("diary/today.md", "Never sent.")
+        with (wiki.settings.home / "config.toml").open("a") as config:
+            config.write('never_send = ["diary/"]\n')
         for each in (wiki, theirs):
             each.sync(str(place / "remote.git"))
         seconds = {}
@@ -136,20 +149,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Kill writers at random, and check what they leave behind.")
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", choices=KINDS, help="Kill only this kind of writer.")
     options = parser.parse_args()
-    chance, kept, moves, counts = random.Random(options.seed), list[str](), list[str](), Counter[str]()
-    with tempfile.TemporaryDirectory() as scratch:
+    chance = random.Random(options.seed)
+    kept: list[str] = []
+    moves: list[str] = []
+    interrupted = 0
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         place = Path(scratch)
         # No model: its threads would not survive a fork, and a writer would spend its short life loading it.
         os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch, NEXUS_WIKI_MODEL="none", NEXUS_WIKI_PERSONAL="")
         seconds = prepare(place)
         for number in range(1, options.kills + 1):
-            kind = KINDS[number % len(KINDS)]
+            kind = options.only or KINDS[number % len(KINDS)]
             try:
                 delay = 0.02 + chance.uniform(0, 2.5 * seconds[kind])
                 acknowledged = kill_one(kind, number, place, delay, with_git=chance.random() < 0.5)
                 (moves if kind == "move" else kept).extend(acknowledged)
-                counts["interrupted"] += any((place / "ours" / ".nexus" / "journal").iterdir())
+                interrupted += any((place / "ours" / ".nexus" / "journal").iterdir())
                 check(place, kept, moves)
             except AssertionError as error:
                 sys.exit(f"Kill {number} ({kind}, seed {options.seed}): {error}")
@@ -157,10 +174,10 @@ def main() -> None:
             with Wiki(place / name) as wiki:
                 wiki.sync()
             git(place / name / ".nexus", "fsck")
-        assert pages(place / "ours") == pages(place / "theirs"), "the two wikis differ after syncing"
+        assert shared_pages(place / "ours") == shared_pages(place / "theirs"), "the two wikis differ after syncing"
         check(place, kept, moves)
     print(
-        f"{options.kills} kills, {counts['interrupted']} of them inside a change; {len(kept) + len(moves)} "
+        f"{options.kills} kills, {interrupted} of them inside a change; {len(kept) + len(moves)} "
         "acknowledged writes, none lost; nothing half applied."
     )
 

@@ -1,14 +1,16 @@
 """Bring back what the history holds: one page's earlier text, or all that one change replaced."""
 
-from ..pages import paths
+from ..pages import caller, paths
 from ..pages.errors import ConflictError, NotFoundError
 from ..pages.merge import merge_bytes
 from ..pages.replies import Reply
 from ..store.change import Change
-from ..store.git import blob_id
+from ..store.git import blob_id, readable
 from ..store.journal import safe_file
+from ..store.kept import is_of_a_kept_kind
 from ..store.store import Store
 from ..store.timeline import SHORT_ID, Commit, FileChange, PageVersion, changes_of
+from . import lists
 from .history import Changed, described, exact_versions, find_page
 
 UNDO = "Undo: "  # begins the reason of a commit that takes another back
@@ -79,17 +81,40 @@ def undo(
         commit = store.history.find(version)
         if not commit.parents:
             raise ConflictError("That version starts the history, so there is nothing before it to go back to.")
-        done = _part_of(store, commit, path) if path else changes_of(store.history, commit)
-        blobs = store.history.blobs(*(blob for each in done for blob in (each.old, each.new)))
-        undone = [_take_back(store, change, each, blobs[each.old], blobs[each.new]) for each in done]
-        if not path:
-            undone += [_move_back(store, change, old, new) for old, new in commit.unkept_moves.items()]
+        undone = _plan_undo(store, change, commit, path)
         change.reason = reason or UNDO + commit.reason
-        touched = sorted(change.files)
+        touched = sorted(filter(change.differs, change.files))
         if dry_run:
             change.discard()
-    changes = [each for each in undone if each]
-    return {"pages": touched, "changes": changes, "dry_run": dry_run, "version": change.version}
+    return {"pages": touched, "changes": undone, "dry_run": dry_run, "version": change.version}
+
+
+def _plan_undo(store: Store, change: Change, commit: Commit, path: str | None) -> list[Changed]:
+    done = _part_of(store, commit, path) if path else changes_of(store.history, commit)
+    done = [each for each in done if _is_in_the_wiki(change, each)]
+    blobs = store.history.blobs(*(blob for each in done for blob in (each.old, each.new)))
+    undone = []
+    for each in done:
+        undone.append(_take_back(store, change, each, blobs[each.old], blobs[each.new]))
+    if not path:
+        for old, new in commit.unkept_moves.items():
+            undone.append(_move_back(store, change, old, new))
+    planned = set(change.files)
+    lists.follow_change(store, change)  # every change ends with this; here it is early, so that a dry run shows it
+    for listing in filter(change.differs, sorted(change.files.keys() - planned)):
+        before, after = _present(store, change, listing), change.files[listing]
+        undone.append(described(FileChange(listing, _id(before), _id(after)), after))
+    return [each for each in undone if each]
+
+
+def _is_in_the_wiki(change: Change, done: FileChange) -> bool:
+    if not is_of_a_kept_kind(done.path):
+        return False  # a remote's own file, which never reached this disk
+    for path in filter(None, (done.path, done.moved_from)):
+        if reason := change.why_left_out(path):
+            caller.notify(f"{readable(path)} stays as it is: it is left out of the wiki, because {reason}.")
+            return False
+    return True
 
 
 def _part_of(store: Store, commit: Commit, path: str) -> list[FileChange]:

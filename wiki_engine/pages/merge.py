@@ -121,9 +121,10 @@ def _common_start(one: list[str], other: list[str]) -> list[str]:
 
 
 def _both_additions(ours: list[str], theirs: list[str]) -> list[str]:
-    """Where one side's addition begins with the other's, it is said once."""
+    """Where one side's addition begins or ends with the other's, it is said once."""
     shorter, longer = sorted((ours, theirs), key=len)
-    return longer if longer[: len(shorter)] == shorter else ours + theirs
+    is_within = shorter in (longer[: len(shorter)], longer[len(longer) - len(shorter) :])
+    return longer if is_within else ours + theirs
 
 
 def _merge_heads(old: str, ours: str, theirs: str, body: str, prefer: Side | None) -> str | None:

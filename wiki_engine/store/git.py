@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..pages.errors import WikiError
 
 BRANCH = "refs/heads/main"
+PLAIN_FILE = "100644"  # a file's mode
 NO_OBJECT = "0" * 40
 ERROR_CHARS = 300  # of git's own message
 # A cloned project could bring these files with commands in them, so they are always made to say this.
@@ -106,6 +107,7 @@ class Repository:
         self.directory = directory
         self.folder = folder
         self._is_checked = False
+        self._last_tree: tuple[str | None, Tree] = (None, {})
 
     @property
     def exists(self) -> bool:
@@ -182,13 +184,16 @@ class Repository:
         return found | {None: None}
 
     def tree(self, commit: str | None) -> Tree:
-        """Every file in a commit."""
+        """Every file in a commit, which is given by its id."""
+        if commit == self._last_tree[0]:
+            return dict(self._last_tree[1])
         files = {}
         for entry in self.git("ls-tree", "-r", "-z", "-l", commit).split(b"\0")[:-1] if commit else ():
             about, _, name = entry.partition(b"\t")
             mode, _, blob, size = about.decode().split()
             files[os.fsdecode(name)] = File(mode, blob, int(size) if size.isdecimal() else 0)
-        return files
+        self._last_tree = (commit, files)
+        return dict(files)
 
     def ancestry(self, *revisions: str) -> list[str]:
         """The ids of commits, each before its parents."""

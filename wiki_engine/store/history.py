@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..index.scan import Spelling
 from ..pages.errors import NotFoundError
@@ -18,7 +18,7 @@ from .git import BRANCH as BRANCH
 from .git import GitError as GitError
 from .git import KilledError, Repository
 from .packing import count_commit
-from .timeline import MOVED_NOTE, SHORT_ID, Commit, page_versions, read_changes, read_commits
+from .timeline import MOVED_NOTE, Commit, read_changes, read_commits
 
 BULK_FILES = 200  # from this many, a first commit streams into one pack, which is far quicker than a file each
 POLL_SECONDS = 0.1
@@ -226,26 +226,6 @@ class History(Repository):
         if not commit:
             raise NotFoundError(f"There is no version '{version}'. Take an id from `history`.")
         return read_commits(self, "-n1", revisions=[commit])[0]
-
-    def versions(self, path: str | None, limit: int, only: tuple[str, ...] = ()) -> list[dict[str, Any]]:
-        """The newest commits, of one page or of all, each with the paths that it changed."""
-        if path:
-            found = [(commit, [change]) for commit, change in page_versions(self, path)[:limit]] if self.head else []
-        elif "--author=^person <" in only:
-            return [{"paths": sorted(self.edited_by_hand())}]
-        else:
-            commits = self.commits(f"-n{limit}", *only)
-            found = list(zip(commits, read_changes(self, commits), strict=True))
-        return [
-            {
-                "id": commit.id[:SHORT_ID],
-                "time": commit.time,
-                "actor": commit.author,
-                "reason": commit.reason,
-                "paths": [change.path for change in changes],
-            }
-            for commit, changes in found
-        ]
 
     def paths_changed_by(self, commits: list[Commit]) -> set[str]:
         return {change.path for changes in read_changes(self, commits) for change in changes}

@@ -17,6 +17,7 @@ COMMITS_A_PACK = 40
 MOST_PACKS = 12
 MOST_LOOSE = 2000  # objects; packing more would keep the caller waiting
 _TALLY = "unpacked"  # a file with one byte for each commit since the last packing
+_LEFT_BY_A_KILL = ("objects/pack/.tmp-*", "objects/info/commit-graphs/*.lock")
 _SAMPLES = 8  # of the 256 folders that git spreads loose objects over
 
 
@@ -62,6 +63,9 @@ def packing_lock(repository: Repository, seconds: float = limits.LOCK_SECONDS) -
 
 def _pack(repository: Repository, whole: bool = False) -> None:
     with packing_lock(repository, seconds=0):
+        for pattern in _LEFT_BY_A_KILL:
+            for leftover in repository.directory.glob(pattern):
+                leftover.unlink()
         everything = ("-a", "--keep-unreachable") if whole else ()
         repository.git("repack", "-d", "-q", "-n", "--no-write-bitmap-index", *everything)
         note_changed_paths(repository)

@@ -14,7 +14,7 @@ from ..pages.dates import stamp
 from ..pages.frontmatter import read_header
 from ..pages.paths import is_page
 from .authors import BY_HAND, WIKI_EMAIL
-from .git import BRANCH, NO_OBJECT, Repository
+from .git import BRANCH, NO_OBJECT, PLAIN_FILE, Repository
 
 SHORT_ID = 12
 MOVED_NOTE = "Moved: "  # in a commit's body, before the moves of files that the history does not keep
@@ -69,7 +69,7 @@ class FileChange(NamedTuple):
     path: str
     old: str | None  # the blob before, if there was a file
     new: str | None
-    mode: str = "100644"
+    mode: str = PLAIN_FILE
     moved_from: str | None = None
 
 

@@ -1,14 +1,28 @@
 """What reaches a remote, and which remote."""
 
+import os
 import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from wiki_engine import ConflictError, InvalidError, NotFoundError, Wiki
 from wiki_engine.pages.caller import Caller, acting_as
 
-from ...helpers import tree
+from ...helpers import COMMAND, configure, run, tree
 from .machines import QUIET, edit, every_object, files, git, on_remote, reopened, save, sync
+
+# Runs a command on a terminal of its own, and prints the first thing that it shows there.
+AT_A_TERMINAL = """
+import os, pty, sys
+child, terminal = pty.fork()
+if not child:
+    os.execv(sys.argv[1], sys.argv[1:])
+print(os.read(terminal, 1000))
+"""
 
 
 def test_a_dry_run_says_what_the_first_sync_sends_and_changes_nothing(wiki, remote):
@@ -164,3 +178,31 @@ def test_a_renamed_project_keeps_its_remote_and_a_copy_has_none(pair, tmp_path):
         assert renamed.sync() == QUIET
     with Wiki.init(root) as another, pytest.raises(InvalidError, match="no remote yet"):
         another.sync()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_git_may_ask_for_a_password_only_at_a_terminal(wiki, root, monkeypatch):
+    class Locked(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="wiki"')
+            self.end_headers()
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for name in ("GIT_TERMINAL_PROMPT", "GIT_ASKPASS", "SSH_ASKPASS"):
+        monkeypatch.delenv(name, raising=False)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Locked) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/wiki.git"
+        assert "terminal prompts disabled" in run(root, "sync", url).stderr
+        command = [sys.executable, "-c", AT_A_TERMINAL, COMMAND, "--root", root, "sync", url]
+        shown = subprocess.run(command, capture_output=True, timeout=120)
+        server.shutdown()
+    assert b"Username for" in shown.stdout
+
+
+def test_a_pattern_added_while_a_server_runs_is_heeded(pair, remote):
+    one = pair[0]
+    one.write("diary/today", "Zanzibar.")
+    configure(one.settings.root, 'never_send = ["diary/"]')
+    assert one.sync() == QUIET and "zanzibar" not in every_object(remote)

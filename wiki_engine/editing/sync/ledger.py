@@ -35,7 +35,7 @@ class Ledger:
         return ledger
 
     def save(self, history: Repository) -> None:
-        self.pairs = list(dict.fromkeys(self.pairs))
+        self.pairs = list(dict.fromkeys(reversed(self.pairs)))[::-1]
         history.put(_FILE, json.dumps(asdict(self)))
 
     def is_purged(self, path: str) -> bool:
@@ -76,16 +76,14 @@ class Counterparts:
     """Which commits of the two histories hold the same. A commit that both have is its own counterpart."""
 
     def __init__(self, repository: Repository, ledger: Ledger, ours: str, theirs: str | None) -> None:
-        our_commits = set(repository.ancestry(ours))
+        self.our_commits = set(repository.ancestry(ours))
         their_commits = repository.ancestry(theirs) if theirs else []
         on_remote = set(their_commits)
-        copies = [(here, there) for here, there in ledger.pairs if here in our_commits and there in on_remote]
-        pairs = [(commit, commit) for commit in our_commits & on_remote] + copies
+        copies = [(here, there) for here, there in ledger.pairs if here in self.our_commits and there in on_remote]
+        pairs = [(commit, commit) for commit in self.our_commits & on_remote] + copies
         self.are_copies = bool(copies)
         self.there = dict(pairs)
         self.here = {there: here for here, there in pairs}
-        self.base = next((commit for commit in their_commits if commit in self.here), None)  # the newest one taken in
-
-    def add(self, here: str, there: str) -> None:
-        self.there[here] = there
-        self.here[there] = here
+        # The remote's newest commit that has been taken in, and its counterpart.
+        self.base = next((commit for commit in their_commits if commit in self.here), None)
+        self.base_here = self.here[self.base] if self.base else None

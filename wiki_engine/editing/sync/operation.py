@@ -1,5 +1,6 @@
 """Take a request to sync, and say what happened."""
 
+from collections.abc import Collection
 from typing import NotRequired
 
 from ...beliefs.disagreements import disagreements
@@ -8,17 +9,20 @@ from ...index.records import count
 from ...index.scan import list_files
 from ...pages import caller, paths
 from ...pages.errors import InvalidError
+from ...pages.kinds import KINDS
 from ...pages.replies import Reply, TypedDict
 from ...pages.selection import Reason
 from ...store.git import readable
 from ...store.kept import too_large
 from ...store.store import Store
-from .exchange import Exchange, Options, some_of, workshop_for
+from .exchange import Options, Round, workshop_for
 from .ledger import ledger_lock
 from .outgoing import Delivery
-from .remote import OvertakenError, remembered_remote, spelled
+from .remote import OvertakenError, Remote, remembered_remote, spelled
+from .travel import Travel
 
 TRIES = 5  # while others push first
+NAMES_SHOWN = 3  # in a notice
 
 
 class SyncConflict(TypedDict):
@@ -68,78 +72,100 @@ def sync(
         raise InvalidError("This wiki has no remote yet. Give one: nexus-wiki sync URL.")
     store.catch_up(thorough=True)
     with ledger_lock(store.history), workshop_for(store.history) as repository:
-        exchange = Exchange(store, repository, url, Options(dry_run, allow_deletions, join))
-        for tries_left in reversed(range(TRIES)):
-            try:
-                delivery = exchange.run()
-                break
-            except OvertakenError:
-                if not tries_left:
-                    raise
-    return _reply(store, exchange, delivery)
-
-
-def _reply(store: Store, exchange: Exchange, delivery: Delivery) -> SyncReply:
+        rounds, delivery = _exchange(store, Remote(repository, url), Options(dry_run, allow_deletions, join))
+    pulled = {path for each in rounds for path in each.pulled}
+    kept_twice = {original: copy for each in rounds for original, copy in each.outcome.conflicts.items()}
     reply: SyncReply = {
-        "pulled": sorted(exchange.pulled),
+        "pulled": sorted(pulled),
         "pushed": sorted(delivery.changes),
-        "conflicts": _conflicts(store, exchange),
+        "conflicts": _conflicts(store, kept_twice, set() if dry_run else pulled),
     }
-    if held := delivery.held_deletions:
-        reply["held_deletions"] = sorted(held)
+    _tell_of_deletions(store, reply, rounds[-1], delivery)
+    if outdated := pulled & {path for each in rounds for path in each.our_work.outdated}:
         caller.notify(
-            f"Missing here, but not deleted on the remote: {some_of(held)}. If you meant to delete them, run "
-            "`sync --allow-deletions`. If not, put the folder back, or `undo` the version that `history` shows."
+            f"Fallen back to an older text, as after a checkout or a restored backup: {_some_of(outdated)}. "
+            "Sync gives them the newer text again. If the older is what you want, use `rollback`."
         )
-    if spared := [path for path in exchange.outcome.deleted_elsewhere if _is_page_here(store, exchange, path)]:
-        reply["deleted_elsewhere"] = sorted(spared)
-        caller.notify(
-            f"Missing on the remote, where nobody confirmed it, and so not deleted here: {some_of(spared)}. "
-            "`sync --allow-deletions` deletes them here too."
-        )
-    if skipped := _skipped(store, exchange, delivery):
+    if skipped := _skipped(store, rounds[-1].travel, delivery.skipped | rounds[-1].outcome.skipped):
         reply["skipped"] = skipped
-    if purged := [path for path, file in delivery.changes.items() if not file and delivery.ledger.is_purged(path)]:
-        caller.notify(f"The remote's history still holds the text of what was purged here: {some_of(purged)}.")
-    if exchange.is_first and delivery.changes:
-        reply["first_sync"] = _first_sync(store, reply["pushed"], exchange.options.dry_run)
-    if exchange.options.dry_run:
+    if rounds[0].is_first and delivery.changes:
+        reply["first_sync"] = _first_sync(store, reply["pushed"], dry_run)
+    if dry_run:
         reply["dry_run"] = True
     return reply
 
 
-def _is_page_here(store: Store, exchange: Exchange, path: str) -> bool:
-    return not exchange.travel.selection.why_left_out(path) and (store.folder / path).exists()
+def _exchange(store: Store, remote: Remote, options: Options) -> tuple[list[Round], Delivery]:
+    """As many rounds as it takes to push before someone else does."""
+    rounds = []
+    while True:
+        rounds.append(Round(store, remote, options))
+        rounds[-1].merge()
+        try:
+            return rounds, rounds[-1].send()
+        except OvertakenError:
+            if len(rounds) == TRIES:
+                raise
 
 
-def _conflicts(store: Store, exchange: Exchange) -> list[SyncConflict]:
-    """The files that were kept in two versions, and the facts that arrived and disagree with others."""
-    pairs = {frozenset(pair): (pair[1], pair[0]) for pair in exchange.conflicts.items()}
-    if exchange.pulled and not exchange.options.dry_run:
-        for relation, verdict in disagreements(store, store.current().pages()):
-            pair = (verdict.runner_up, verdict.winner)
-            if relation != "same" and exchange.pulled.intersection(pair):
-                pairs[frozenset(pair)] = pair
-    return [{"path": path, "other": other} for path, other in pairs.values()]
+def _conflicts(store: Store, kept_twice: dict[str, str], pulled: set[str]) -> list[SyncConflict]:
+    """The files that were kept in two versions, and the pages that arrived and disagree with others."""
+    current = store.current()
+    arrived = current.pages(where.at_paths(pulled))
+    pairs = [(copy, original) for original, copy in kept_twice.items()]
+    pairs += [(page.path, other.path) for page in arrived for other in current.opponents(page)]
+    if any(page.type in KINDS for page in arrived):  # comparing facts is too slow to do for nothing
+        for relation, verdict in disagreements(store, current.pages(where.FACTS)):
+            if relation != "same" and pulled & {verdict.runner_up, verdict.winner}:
+                pairs.append((verdict.runner_up, verdict.winner))
+    distinct = {frozenset(pair): pair for pair in pairs}
+    return [{"path": path, "other": other} for path, other in distinct.values()]
 
 
-def _skipped(store: Store, exchange: Exchange, delivery: Delivery) -> list[SkippedFile]:
-    listing = list_files(exchange.travel.selection)
-    reasons = {path: reason.value for path, reason in listing.left_out.items() if reason is Reason.NOT_UNICODE}
+def _tell_of_deletions(store: Store, reply: SyncReply, last: Round, delivery: Delivery) -> None:
+    if held := delivery.held_deletions:
+        reply["held_deletions"] = sorted(held)
+        caller.notify(
+            f"Missing here, but not deleted on the remote: {_some_of(held)}. If you meant to delete them, run "
+            "`sync --allow-deletions`. If not, put the folder back, or `undo` the version that `history` shows."
+        )
+    spared = [
+        path
+        for path in last.outcome.deleted_elsewhere
+        if not last.travel.selection.why_left_out(path) and (store.folder / path).exists()
+    ]
+    if spared:
+        reply["deleted_elsewhere"] = sorted(spared)
+        caller.notify(
+            f"Missing on the remote, where nobody confirmed it, and so not deleted here: {_some_of(spared)}. "
+            "`sync --allow-deletions` deletes them here too."
+        )
+    if purged := [path for path, file in delivery.changes.items() if not file and delivery.ledger.is_purged(path)]:
+        caller.notify(f"The remote's history still holds the text of what was purged here: {_some_of(purged)}.")
+
+
+def _skipped(store: Store, travel: Travel, reasons: dict[str, str]) -> list[SkippedFile]:
+    """Besides those with `reasons`, the files that are not even in the history, though nobody left them out."""
+    listing = list_files(travel.selection)
+    unkept = {path: reason.value for path, reason in listing.left_out.items() if reason is Reason.NOT_UNICODE}
     if store.settings.attachment_megabytes:
         large = too_large(store.settings, listing.files)
-        reasons |= {path: why for path, why in large.items() if not exchange.travel.is_private(path)}
-    reasons |= delivery.skipped | exchange.outcome.skipped
-    return [{"path": readable(path), "reason": reason} for path, reason in sorted(reasons.items())]
+        unkept |= {path: why for path, why in large.items() if not travel.is_private(path)}
+    return [{"path": readable(path), "reason": reason} for path, reason in sorted((unkept | reasons).items())]
 
 
 def _first_sync(store: Store, pushed: list[str], is_dry_run: bool) -> FirstSync:
     pages = [path for path in pushed if paths.is_page(path)]
     transcripts = count(store.db, where.of_type("session") & where.at_paths(pages))
-    sent: FirstSync = {"pages": len(pages), "transcripts": transcripts, "attachments": len(pushed) - len(pages)}
+    attachments = len(pushed) - len(pages)
     caller.notify(
-        f"This first sync {'would send' if is_dry_run else 'sent'} {len(pages)} pages and {sent['attachments']} "
-        f"attachments, with their history. {transcripts or 'None'} of the pages are transcripts of conversations, and "
-        'later ones will follow. To keep a folder here, set `never_send = ["sessions/"]` in .nexus/config.toml.'
+        f"This first sync {'would send' if is_dry_run else 'sent'} these, with their history. Pages: {len(pages)}. "
+        f"Among them, transcripts of conversations: {transcripts}. Attachments: {attachments}. To keep transcripts "
+        'or any folder on this machine, set `never_send = ["sessions/"]` in .nexus/config.toml.'
     )
-    return sent
+    return {"pages": len(pages), "transcripts": transcripts, "attachments": attachments}
+
+
+def _some_of(files: Collection[str]) -> str:
+    shown = ", ".join(sorted(files)[:NAMES_SHOWN])
+    return f"{shown} and {len(files) - NAMES_SHOWN} more" if len(files) > NAMES_SHOWN else shown

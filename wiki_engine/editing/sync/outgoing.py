@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 from ...pages import caller
 from ...pages.settings import Settings
 from ...store.authors import WIKI_EMAIL, author_of, git_name
-from ...store.git import File, Repository, Tree, blob_id
+from ...store.git import PLAIN_FILE, File, Repository, Tree, blob_id
 from ...store.importing import ImportStream
 from ...store.kept import size_problem
 from ...store.timeline import Commit, FileChange, read_changes, read_commits, with_moves
 from .copying import Sieve, copy_commits, is_listing
 from .ledger import Counterparts, Ledger, digest
 from .travel import Travel
-
-PLAIN_FILE = "100644"
 
 
 @dataclass
@@ -28,6 +26,7 @@ class Delivery:
     ledger: Ledger
     ours: Tree
     theirs: Tree
+    unsaved: Mapping[str, bytes | None]  # in a dry run, the files that the merge would have written
     changes: dict[str, File | None] = field(default_factory=dict)  # to the remote's files
     withheld: set[str] = field(default_factory=set)
     held_deletions: set[str] = field(default_factory=set)
@@ -35,10 +34,8 @@ class Delivery:
     skipped: dict[str, str] = field(default_factory=dict)
     _cleaned: list[bytes] = field(default_factory=list)
 
-    def plan(
-        self, meant: set[str], moves: Mapping[str, str], allows_deletions: bool, unsaved: Mapping[str, bytes]
-    ) -> None:
-        """`meant` names the deletions that are beyond doubt. `unsaved` has the blobs of a dry run."""
+    def plan(self, meant: set[str], moves: Mapping[str, str], allows_deletions: bool) -> None:
+        """A deletion goes only if it is among the `meant`, or is one half of a move whose other half goes."""
         for path in sorted(self.ours.keys() | self.theirs.keys()):
             ours = self.ours.get(path)
             if _blob(ours) == _blob(self.theirs.get(path)):
@@ -46,7 +43,7 @@ class Delivery:
             if not self._may_go(path):
                 self.withheld.add(path)
             elif ours:
-                self._add(path, ours, unsaved)
+                self._add(path, ours)
             elif self.ledger.is_purged(path) or path in meant or (path in moves and self._may_go(moves[path])):
                 self.changes[path] = None
             elif allows_deletions:
@@ -66,9 +63,9 @@ class Delivery:
             self.skipped[path] = problem
         return path not in self.skipped
 
-    def _add(self, path: str, file: File, unsaved: Mapping[str, bytes]) -> None:
+    def _add(self, path: str, file: File) -> None:
         if is_listing(path):
-            data = unsaved.get(file.blob) or self.repository.contents(file.blob)[0] or b""
+            data = self.unsaved.get(path) or self.repository.contents(file.blob)[0] or b""
             if (clean := self._sieve(set()).cleaned(data)) != data:
                 self._cleaned.append(clean)
                 file = File(PLAIN_FILE, blob_id(clean), len(clean))
@@ -102,7 +99,7 @@ class Delivery:
             self.ledger.pairs += copies.items()
             tip = self._completed(copies.get(ours) or counterparts.there.get(ours), theirs)
         if tip:
-            self.ledger.pairs = [pair for pair in self.ledger.pairs if pair != (ours, tip)] + [(ours, tip)]
+            self.ledger.pairs.append((ours, tip))
         return tip
 
     def _unsent_changes(self, ours: str, counterparts: Counterparts) -> list[list[FileChange]]:

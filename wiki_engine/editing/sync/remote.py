@@ -79,18 +79,18 @@ def remember_remote(store: Store, url: str) -> None:
 
 class Remote:
     def __init__(self, repository: Repository, url: str) -> None:
-        self._repository = repository
-        self._url = url
+        self.repository = repository
+        self.url = url
         self._branch = BRANCH
 
     def fetch(self) -> str | None:
         """The remote's newest commit, or None if it is still empty."""
         try:
             if self._fetch_branch():
-                return self._repository.resolve("FETCH_HEAD")[0]
+                return self.repository.resolve("FETCH_HEAD")[0]
             self._branch = self._other_branch() or BRANCH
             if self._branch != BRANCH and self._fetch_branch():
-                return self._repository.resolve("FETCH_HEAD")[0]
+                return self.repository.resolve("FETCH_HEAD")[0]
             return None
         except GitError as error:
             _refuse_other_hash(error)
@@ -127,12 +127,12 @@ class Remote:
             raise kind(f"The remote's changes are merged here, but it refused ours: {error}") from error
 
     def _talk(self, *command: str, what: str = "") -> bytes:
-        target = [self._url, what] if what else [self._url]
+        target = [self.url, what] if what else [self.url]
         if not _is_someone_at_a_terminal():
-            return self._repository.git(*command, "--", *target, timeout=SECONDS)
+            return self.repository.git(*command, "--", *target, timeout=SECONDS)
         # They may take their time over a password or a large first sync, and can press Ctrl-C.
         prompts = {"GIT_TERMINAL_PROMPT": os.environ.get("GIT_TERMINAL_PROMPT", "1")}
-        return self._repository.git(*command, "--", *target, env=prompts)
+        return self.repository.git(*command, "--", *target, env=prompts)
 
 
 def _is_someone_at_a_terminal() -> bool:

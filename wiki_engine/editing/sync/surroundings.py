@@ -7,10 +7,12 @@ newer pages and reverting the edited ones. Nobody means to do that to their team
 import os
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ...store.git import GitError, Repository, run_git
 from ...store.timeline import read_changes, read_commits
-from .sides import Base, Manner, Side
+from .ledger import Counterparts
+from .sides import Base, Manner, Side, read_side
 
 
 class Surroundings:
@@ -39,7 +41,23 @@ class Surroundings:
         return int(self._ask("rev-list", "-n1", "--timestamp", "HEAD", "--", path).partition(b" ")[0] or 0)
 
 
-def meant_deletions(ours: Side, around: Surroundings) -> set[str]:
+class OurWork(NamedTuple):
+    """What this machine has done since the last sync."""
+
+    side: Side
+    meant_deletions: set[str]
+    # The blob of each file that fell back. Taking that as its base makes the merge give it the newer text again.
+    outdated: Base
+
+
+def read_our_work(repository: Repository, head: str, counterparts: Counterparts, base: Base) -> OurWork:
+    ours = read_side(repository, head, counterparts.base_here, base)
+    around = Surroundings(repository.folder)
+    outdated = _outdated(repository, counterparts.base, base, ours, around) if counterparts.base else set()
+    return OurWork(ours, _meant_deletions(ours, around), {path: ours.tree[path].blob for path in outdated})
+
+
+def _meant_deletions(ours: Side, around: Surroundings) -> set[str]:
     """The files that were deleted through the wiki, or plainly one at a time by hand."""
     return {
         path
@@ -48,7 +66,7 @@ def meant_deletions(ours: Side, around: Surroundings) -> set[str]:
     }
 
 
-def outdated_copies(repository: Repository, shared: str, base: Base, ours: Side, around: Surroundings) -> set[str]:
+def _outdated(repository: Repository, shared: str, base: Base, ours: Side, around: Surroundings) -> set[str]:
     """The files that have fallen back to a version from before the commit `shared`, without anyone editing them."""
     suspects = {}
     for path, manner in ours.edits.items():
@@ -59,7 +77,8 @@ def outdated_copies(repository: Repository, shared: str, base: Base, ours: Side,
             suspects[path] = blob
     if not suspects:
         return set()
-    commits = read_commits(repository, "--full-history", revisions=[shared, "--", *_on_one_line(suspects)])
+    names = [path for path in suspects if "\n" not in path]  # git is given them one to a line
+    commits = read_commits(repository, "--full-history", revisions=[shared, "--", *names])
     replaced_at: dict[str, int] = {}
     for commit, changes in zip(commits, read_changes(repository, commits), strict=True):
         for change in changes:
@@ -71,7 +90,3 @@ def outdated_copies(repository: Repository, shared: str, base: Base, ours: Side,
         for path, seconds in replaced_at.items()
         if ours.edits[path] is Manner.IN_A_SWEEP or around.committed_at(path) <= seconds
     }
-
-
-def _on_one_line(paths: dict[str, str]) -> list[str]:
-    return [path for path in paths if "\n" not in path]
