@@ -3,12 +3,8 @@
 from collections.abc import Mapping
 
 from ..pages import paths
-from ..pages.errors import NotFoundError
 from ..pages.links import link_name, matches
 from .database import Database
-from .records import page_paths
-
-SUGGESTED_FROM = 20_000  # pages; looking for a near name among more would hold up the error
 
 
 def files_named(db: Database, name: str) -> list[str]:
@@ -47,17 +43,3 @@ def pages_meant(db: Database, path: str) -> list[str]:
     if wanted in named:
         return [wanted]
     return [match for match in matches(wanted, "", named) if paths.is_page(match)]
-
-
-def locate(db: Database, path: str) -> str:
-    """The one page that a request means."""
-    found = pages_meant(db, path)
-    if len(found) == 1:
-        return found[0]
-    from difflib import get_close_matches
-
-    wanted = paths.page_path(path)
-    near = found or files_named(db, link_name(wanted))
-    near = near or get_close_matches(wanted, page_paths(db)[:SUGGESTED_FROM], n=3, cutoff=0.75)
-    advice = f"Did you mean {' or '.join(near[:5])}?" if near else "Find its path with `recall` or `list`."
-    raise NotFoundError(f"There is no page {wanted}. {advice}")

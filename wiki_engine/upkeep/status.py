@@ -7,8 +7,9 @@ from ..index.database import sqlite3
 from ..index.records import count, sizes, type_counts
 from ..models import llm
 from ..pages.replies import Reply
+from ..sessions.connections import connections
 from ..sessions.context import Layer, context
-from ..sessions.hosts import connections
+from ..sessions.hook_runs import hook_runs
 from ..store.git import GitError
 from ..store.store import Store
 from .surroundings import Surroundings, surroundings
@@ -78,6 +79,7 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
         "pending": count(db, where.in_state("pending")),
         "context": context(store, max_tokens=WHOLE_CONTEXT)["layers"],
         "clients": connections(store.settings.root) or "none; `nexus-wiki setup CLIENT` connects one",
+        "hooks": hook_runs(store.settings.root),
         "other_wikis": {name: str(root) for name, root in store.wikis.roots.items()},
         "remote": without_password(remembered_remote(store)),
         "language_model": llm.model_name(store.settings) if llm.is_configured(store.settings) else "",
