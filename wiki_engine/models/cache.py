@@ -22,12 +22,15 @@ def cache_folder(model: str) -> Path:
     return Path(os.environ.get("NEXUS_WIKI_CACHE") or user_cache_path("nexus-wiki", appauthor=False)) / name
 
 
+def announce(model: str) -> None:
+    progress(f"Fetching the embedding model '{model}' (first use only)", 0, 0)
+
+
 @contextmanager
-def installing(folder: Path, model: str) -> Iterator[Path]:
+def installing(folder: Path) -> Iterator[Path]:
     """A scratch folder that becomes `folder` in one rename, so that an interrupted download leaves nothing."""
     import tempfile
 
-    progress(f"Fetching the embedding model '{model}' (first use only)", 0, 0)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         made = Path(scratch, "model")

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..pages.errors import InvalidError
 from . import transformer
-from .cache import cache_folder, check_hub, installing, load_tokenizer
+from .cache import announce, cache_folder, check_hub, installing, load_tokenizer
 
 ENGLISH = "static"  # made from the second tier's transformer, so that one download serves both
 MULTILINGUAL = "multilingual"
@@ -60,7 +60,9 @@ def _install(model: str, folder: Path) -> None:
     """The table is saved as unit rows, with their lengths as the tokens' weights."""
     if os.path.isabs(model) and not os.path.isdir(model):
         raise InvalidError(f"the folder {model} does not exist")
-    with installing(folder, transformer.REPOSITORY if model == ENGLISH else model) as made:
+    if model != ENGLISH:
+        announce(model)
+    with installing(folder) as made:
         static = _fetch(model)
         table = static.embedding.astype(np.float32)
         if static.token_mapping is not None:

@@ -6,10 +6,11 @@ import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from .cache import cache_folder, download, installing, load_tokenizer
+from .cache import announce, cache_folder, download, installing, load_tokenizer
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -34,16 +35,13 @@ class Transformer:
     name = NAME
 
     def __init__(self, folder: Path) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reports to its maker unless told not to
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_cpu_mem_arena = False  # an arena keeps the memory of the longest text for good
-        options.log_severity_level = 3  # errors only
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
-        self._tokenizer = load_tokenizer(folder / "tokenizer.json")
+        self._folder = folder
+        self._session = _open_session(folder)
         self.vector = lru_cache(512)(self._run)  # a fact is compared and then stored; a query goes to several wikis
+
+    @property
+    def _tokenizer(self) -> Any:
+        return load_tokenizer(self._folder / "tokenizer.json")
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """A unit vector for each text, or zeros for one that the model cannot read."""
@@ -73,6 +71,33 @@ class Transformer:
         return np.asarray(mean / np.linalg.norm(mean))
 
 
+def _open_session(folder: Path) -> Any:
+    """The graph is optimised once and saved with its weights apart, which then loads five times as fast."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reports to its maker unless told not to
+    import onnxruntime
+
+    levels, providers = onnxruntime.GraphOptimizationLevel, ["CPUExecutionProvider"]
+
+    def options(level: Any) -> Any:
+        chosen = onnxruntime.SessionOptions()
+        chosen.graph_optimization_level = level
+        chosen.intra_op_num_threads = 1
+        chosen.enable_cpu_mem_arena = False  # an arena keeps the memory of the longest text for good
+        chosen.log_severity_level = 3  # errors only
+        return chosen
+
+    optimised = folder / f"onnxruntime-{onnxruntime.__version__}"
+    if not optimised.is_dir():
+        optimising = options(levels.ORT_ENABLE_EXTENDED)  # the highest level that suits every CPU
+        if not os.access(folder, os.W_OK):
+            return onnxruntime.InferenceSession(folder / "model.onnx", optimising, providers)
+        with installing(optimised) as made:
+            optimising.optimized_model_filepath = str(made / "model.onnx")
+            optimising.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights")
+            onnxruntime.InferenceSession(folder / "model.onnx", optimising, providers)
+    return onnxruntime.InferenceSession(optimised / "model.onnx", options(levels.ORT_DISABLE_ALL), providers)
+
+
 def load_transformer() -> Transformer:
     """The one transformer of this process, which all its wikis share."""
     with _loading:
@@ -86,7 +111,8 @@ def install() -> Path:
     """The folder that holds `model.onnx` and `tokenizer.json`, fetched if need be."""
     folder = cache_folder(NAME)
     if not folder.is_dir():
-        with installing(folder, REPOSITORY) as made:
+        announce(REPOSITORY)
+        with installing(folder) as made:
             download(REPOSITORY, REVISION, "onnx/model_quantized.onnx", made / "model.onnx")
             download(REPOSITORY, REVISION, "tokenizer.json", made / "tokenizer.json")
     return folder

@@ -1,6 +1,7 @@
 """A query as the embedding models read it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -35,6 +36,8 @@ def read_query(store: Store, search: Search) -> Meaning:
     if search.method == "keyword":
         return Meaning()
     vectors, meaning = store.vectors, Meaning()
+    if vectors.transformer.loader.model is None and vectors.transformer.has_vectors():
+        vectors.aside(partial(vectors.transformer.model, _patience(store)))  # it loads while the first tier does
     if embedder := vectors.embedder(_patience(store)):
         _read_with_first_tier(store, embedder, search.query, meaning)
         if not store.watcher:
