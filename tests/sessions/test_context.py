@@ -171,7 +171,8 @@ def test_a_retired_statement_comes_back_by_no_layer(wiki, clock, retire):
 def test_the_older_side_of_a_conflict_never_comes_alone(wiki, put):
     put("rules/old.md", "---\ncreated: 2031-01-01\npriority: 9\n---\nAlways format with black.\n")
     put("rules/new.md", '---\ncreated: 2031-02-01\ncontradicts: "[[rules/old]]"\n---\nAlways format with ruff.\n')
-    assert context(wiki).find("rules/rule/later").text == "Always format with ruff."
+    assert context(wiki).find("rules/rule/later").get("page") == "rules/new.md"
+    assert wiki.context()["context_xml"].count("ruff") == 1
     for budget in range(20, 140, 10):
         xml = wiki.context("How do we format?", max_tokens=budget)["context_xml"]
         assert "ruff" in xml or "black" not in xml

@@ -74,9 +74,14 @@ def said(wiki, reply):
 
 @pytest.mark.parametrize(("say", "runs"), [(says, claude_runs), (codex_says, codex_runs), (copilot_says, copilot_runs)])
 def test_the_same_error_finds_its_fix(wiki, stop, say, runs):
-    stop("one", say("user", "Run the tests."), *runs("ls"), *runs("cd /app && pytest -q", TRACE, 1))
+    stop(
+        "one",
+        say("user", "Run the tests."),
+        *runs("ls | grep 'a;b' && git diff"),
+        *runs("cd /app && pytest -q", TRACE, 1),
+    )
     reply = stop("one", *runs("pip install pyyaml"), *runs("pytest -q"), say("assistant", "They pass."))
-    assert said(wiki, reply) == ["Run the tests.", "They pass."] and "`ls`" not in wiki.read(reply["path"])["content"]
+    assert said(wiki, reply) == ["Run the tests.", "They pass."] and "`ls" not in wiki.read(reply["path"])["content"]
     for event in ("failure", "prompt"):
         told = wiki.context(TRACE.replace("line 3", "line 9"), session=event, event=event)["context_xml"]
         assert f"`pytest -q` failed with `{ERROR}`. It worked after `pip install pyyaml`." in told
@@ -88,6 +93,12 @@ def test_a_wrong_command_is_mended_by_the_right_one(wiki, stop):
     failed = claude_runs("npm test", "sh: npm: command not found\nexport API_TOKEN=" + "a1B2" * 10, 127)
     reply = stop("one", *failed, *claude_runs("pnpm test"))
     assert "`pnpm test` worked instead." in wiki.read(reply["path"])["content"] and "notices" not in reply
+
+
+def test_a_vague_error_finds_no_other_errors_fix(wiki, stop):
+    stop("one", *claude_runs("pytest", "AssertionError: assert 1 == 2", 1), *claude_runs("pytest"))
+    for error, is_found in (("AssertionError: assert 1 == 2", True), ("AssertionError: assert 5 == 7", False)):
+        assert ("<fix" in wiki.context(error, event="failure")["context_xml"]) == is_found
 
 
 def test_only_what_the_user_typed_is_theirs(wiki, stop):

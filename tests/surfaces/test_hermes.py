@@ -66,7 +66,7 @@ def test_what_is_said_in_one_session_comes_back_unasked_in_the_next(hermes_home)
     in_hermes(
         hermes_home,
         """
-        assert len(manager.get_all_tool_names()) == 13
+        assert {"wiki_recall", "wiki_remember", "wiki_save_session"} <= manager.get_all_tool_names()
         start("one")
         assert "wiki_recall" in manager.build_system_prompt()
         said = "Always answer briefly. Our staging server runs on cedar."

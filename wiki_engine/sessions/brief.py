@@ -41,18 +41,18 @@ _RUNS_A_TASK = re.compile(rf"(?:\w+=\S+ )*(?:\S*/\S+|{_RUNNER})(?: (?!install|ad
 def brief(request: Request) -> Iterator[Item]:
     """The kinds take turns, so that a long list of one leaves room for the others."""
     applying = where.of_project("", request.known_project) if request.known_project else where.EVERY_PAGE
-    facts = where.FACTS & ~where.of_type("rule") & applying
+    facts = where.FACTS & ~where.of_type("rule") & ~where.at_pattern("projects/*/overview.md") & applying
     pinned = request.believed(facts & where.with_property("pinned", "true", "yes", "on", "1"), "newest")
     decisions = request.believed(where.of_type("decision") & applying, "newest", CONSIDERED_FACTS)
     decisions.sort(key=lambda belief: belief.page.recorded, reverse=True)
     kinds = [
         request.items("fact", sorted(pinned, key=lambda belief: -standing.importance(belief.page)), PINNED),
         request.items("how_to", _how_to(request, facts), HOW_TO),
-        _commands(request),
+        _last_session(request),
         request.items("decision", decisions, DECISIONS),
         todos(request),
-        _last_session(request),
     ]
+    yield from _commands(request)
     for one_of_each in zip_longest(*kinds):
         yield from filter(None, one_of_each)
 

@@ -14,7 +14,7 @@ from ..store.store import Store
 from ..store.wikis import PROJECT
 from . import layers as contents
 from .brief import brief
-from .items import Item, Packing, Waiting
+from .items import LAST_PLACE, Item, Packing, Waiting
 from .notes import Given, Notes
 from .request import Request, priority
 from .typed import own_words
@@ -40,7 +40,7 @@ LAYERS: dict[Layer, Source] = {
     "skills": Source(contents.skills, 0.1),
     "session": Source(contents.session, 0.1),
     "nudge": Source(contents.nudge, 0.12),
-    "brief": Source(brief, 0.35),
+    "brief": Source(brief, 0.45),
     "project": Source(contents.project, 0.1),
     "recent_turns": Source(contents.recent_turns, 0.15),
     "diary": Source(contents.diary, 0.08),
@@ -48,6 +48,7 @@ LAYERS: dict[Layer, Source] = {
     "warning": Source(contents.warning, 0.05),
 }
 _STANDING: tuple[Layer, ...] = ("rules", "profile", "brief")  # what does not fit of these is listed by title
+_AFTER_THE_BRIEF: tuple[Layer, ...] = ("project", "recent_turns", "diary")  # beside it, these have no share
 _AT_THE_START: tuple[Layer, ...] = (*_STANDING, "nudge", "project", "diary")
 EVENTS: dict[Event, tuple[Layer, ...]] = {
     "startup": _AT_THE_START,
@@ -62,7 +63,7 @@ EVENTS: dict[Event, tuple[Layer, ...]] = {
 }
 TITLES_SHARE = 0.15  # of the budget, kept for the titles until it is known that there are none
 MISFITS = 3  # a layer is full once this many of its items have not fitted
-AND_MORE = Item("more", "There is more; wiki_list and wiki_recall find it.", {}, is_whole=True, place=1001)
+AND_MORE = Item("more", "There is more; wiki_list and wiki_recall find it.", {}, is_whole=True, place=LAST_PLACE)
 
 
 class Context(Reply):
@@ -141,6 +142,8 @@ def _pack(request: Request, wanted: list[Layer], budget: int, given: Given) -> P
     waiting = {layer: Waiting(LAYERS[layer].items(request)) for layer in wanted}
     kept_back = int(TITLES_SHARE * budget) if "brief" in wanted else 0
     for layer in wanted:
+        if "brief" in wanted and layer in _AFTER_THE_BRIEF:
+            continue
         packing.fill(layer, waiting[layer], min(int(LAYERS[layer].share * budget), packing.left - kept_back))
     for layer in wanted:
         packing.fill(layer, waiting[layer], packing.left - kept_back, MISFITS)
@@ -165,7 +168,10 @@ def _after(before: Given, packing: Packing) -> Given:
     for layer, chosen in packing.chosen.items():
         for item, _ in chosen:
             if layer != "reminder":
-                given.items.append(item.digest)
+                given.items += [
+                    item.digest,
+                    *(Item("", new["text"], {"page": new["path"]}).digest for new in item.later),
+                ]
             if layer in _STANDING and item.tag in ("rule", "fact", "how_to", "decision"):
                 given.standing.append(item.attributes["page"])
     return given

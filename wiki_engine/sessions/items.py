@@ -14,6 +14,7 @@ PASSAGE_TOKENS = 260  # the most that an item gets, if it can be cut
 SHORTEST_CUT_CHARS, SMALLEST_CUT_TOKENS = 120, 20  # less than this is not worth showing
 TITLE_CHARS = 70
 CHARS_PER_TOKEN = 4
+LAST_PLACE = 1000
 OPENING, CLOSING = "<memory_context>", "</memory_context>"
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -35,10 +36,7 @@ class Item(NamedTuple):
 
     def xml(self, room: int) -> str:
         """Empty if not even a useful part fits."""
-        later = "".join(
-            _element("later", _escaped(newer["text"]), {"date": newer["date"], "page": newer["path"]})
-            for newer in self.later
-        )
+        later = "".join(_later(newer, newer["text"]) for newer in self.later)
         room = room if self.is_whole else min(room, PASSAGE_TOKENS + tokens(later))
         text = plain(self.text).strip()
         while text:
@@ -54,7 +52,11 @@ class Item(NamedTuple):
         text = " ".join(plain(self.text).split())
         title = text if len(text) <= TITLE_CHARS else text[:TITLE_CHARS].rsplit(" ", 1)[0] + "…"
         marks = {name: self.attributes.get(name) for name in ("page", "wiki", "stale_code")}
-        return Item("more", title, marks, is_whole=True, later=self.later, place=1000)
+        return Item("more", title, marks, is_whole=True, later=self.later, place=LAST_PLACE)
+
+
+def _later(newer: Later, text: str) -> str:
+    return _element("later", _escaped(text), {"date": newer["date"], "page": newer["path"]})
 
 
 def _escaped(text: str) -> str:
@@ -116,9 +118,18 @@ class Packing:
         return bool(element)
 
     def xml(self) -> str:
+        """A newer fact is spelled out once. Wherever else it comes, it is only named."""
+        items = [item for chosen in self.chosen.values() for item, _ in chosen]
+        spelled_out = {item.attributes.get("page") for item in items if item.is_whole and item.tag != "more"}
         parts = [f"{OPENING}\n"]
         for layer, chosen in self.chosen.items():
-            if chosen:
-                elements = [element for _, element in sorted(chosen, key=lambda pair: pair[0].place)]
+            elements = []
+            for item, element in sorted(chosen, key=lambda pair: pair[0].place):
+                for newer in item.later:
+                    if newer["path"] in spelled_out:
+                        element = element.replace(_later(newer, newer["text"]), _later(newer, ""))
+                    spelled_out.add(newer["path"])
+                elements.append(element)
+            if elements:
                 parts += [f"<{layer}>\n", *elements, f"</{layer}>\n"]
         return "".join(parts) + CLOSING

@@ -1,5 +1,6 @@
 """A project's to-dos: the task list in projects/NAME/todos.md."""
 
+import math
 import re
 
 from ..editing.text import text_or_template
@@ -37,9 +38,11 @@ def add_todos(store: Store, change: Change, project: str, items: list[str], link
 
 
 def close_todos(store: Store, change: Change, project: str, names: list[str]) -> list[str]:
-    """Tick the to-do that each name means, in one project's list or in any. Returns those that it ticked."""
+    """Tick the to-do that each name means, in the project's list or else in any. Returns those that it ticked."""
     closed = []
-    lists = page_paths(store.db, where.at_paths([path_of(project)]) if project else TODO_PAGES) if names else []
+    lists = page_paths(store.db, TODO_PAGES)
+    if path_of(project) in lists:
+        lists = [path_of(project)]
     for name in names:
         todos = [(path, todo) for path in lists for todo in _TODO.finditer(change.page(path).editable)]
         best = max((_likeness(name, todo["text"]) for _, todo in todos), default=0)
@@ -56,8 +59,8 @@ def close_todos(store: Store, change: Change, project: str, names: list[str]) ->
 
 
 def _likeness(name: str, todo: str) -> float:
-    """2 for the same text; else the share of the name's words that the to-do has."""
+    """The share of the name's words that the to-do has. The very same text beats any share."""
     if name.casefold().rstrip(".") == todo.casefold().rstrip("."):
-        return 2
+        return math.inf
     wanted = set(content_stems(name))
     return len(wanted & set(content_stems(todo))) / len(wanted) if wanted else 0

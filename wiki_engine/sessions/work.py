@@ -15,6 +15,7 @@ COMMAND_CHARS, ERROR_CHARS, REMARK_CHARS = 200, 200, 240
 OUTPUT_ENDS_CHARS = 10_000  # an error is looked for this far from each end of a command's output
 OPEN_FAILURES, STEPS = 5, 8  # a fix is looked for to this many failures at once, and names this many steps
 OPEN_CALLS = 20
+TELLING_WORDS = 4  # an error with fewer, such as a failed assertion, must recur to the letter
 
 _SHELL_TOOLS = ("bash", "powershell", "shell", "shell_command", "exec_command", "terminal", "run_shell_command")
 _EDITING_TOOLS = ("edit", "write", "multiedit", "notebookedit", "create", "write_file", "patch", "apply_patch")
@@ -22,9 +23,10 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)$", re.M)
 _CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;) *")
 # Commands that only look around. They teach nothing, and fail whenever they find nothing.
 _LOOKS = re.compile(
-    r"(?:ls|cat|head|tail|grep|rg|find|fd|pwd|cd|echo|wc|tree|which|diff|test|stat|file|nl|sleep|sed -n"
-    r"|git (?:status|diff|log|show|grep|blame|ls-files))(?: (?!.*(?:[^2&]>|&&|;|\| *(?:xargs|sh|bash))).*)?"
+    r"(?:ls|cat|head|tail|grep|rg|find|fd|pwd|cd|echo|wc|sort|tree|which|diff|test|stat|file|nl|sleep|true|sed -n"
+    r"|git (?:status|diff|log|show|grep|blame|ls-files))(?: (?!.*[^2]>).*)?"
 )
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _NOT_RUN = re.compile(r"The user (?:doesn't want|rejected)|\[Request interrupted|<tool_use_error>|Permission to use")
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # The first pattern that any line matches finds the line that best names an error.
@@ -87,7 +89,7 @@ class Work:
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
         if tool in _SHELL_TOOLS:
             command = _command(arguments.get("command") or arguments.get("cmd"), self._mask)
-            if command and not _LOOKS.fullmatch(command):
+            if command and not _only_looks(command):
                 self.unfinished.calls[str(block.get("id"))] = command
         elif tool in _EDITING_TOOLS:
             named = arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path")
@@ -167,6 +169,10 @@ def _command(given: Any, mask: Callable[[str], str]) -> str:
     return _code(_CHANGE_OF_FOLDER.sub("", mask(str(given or "").strip())), COMMAND_CHARS)
 
 
+def _only_looks(command: str) -> bool:
+    return all(_LOOKS.fullmatch(part.strip()) for part in re.split(r"&&|\|\|?|;", _QUOTED.sub("x", command)))
+
+
 def _code(text: str, longest: int) -> str:
     """One printable line that can stand between backticks."""
     line = "".join(filter(str.isprintable, " ".join(text[: 4 * longest].split()))).replace("`", "'")
@@ -205,7 +211,7 @@ def fixes_for(text: str, notes: str) -> Iterator[str]:
     present = _error_words(text)
     for note, error in _FIX.findall(notes):
         wanted = _error_words(error)
-        if len(wanted) > 1 and wanted <= present:
+        if wanted <= present and (len(wanted) >= TELLING_WORDS or (len(wanted) > 1 and error in text)):
             yield note
 
 
