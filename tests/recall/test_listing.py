@@ -173,6 +173,7 @@ def test_only_current_pages_can_be_listed(wiki, put):
     put("n/new.md", '---\nsupersedes: "[[old]]"\n---\nB')
     put("n/old.md", "C")
     assert [page.get("state") for page in wiki.list(folder="n")["pages"]] == ["not valid", None, "superseded"]
+    assert wiki.list(folder="n")["pages"][2]["superseded_by"] == "n/new.md"
     current = wiki.list(folder="n", include_inactive=False)
     assert (names(current), current["total"]) == ("n/new", 1)
 
@@ -205,6 +206,12 @@ def test_a_page_reads_the_same_however_it_was_saved(wiki, put, end):
         assert wiki.search(typed)["matches"] == [{"path": "n/a.md", "line": 6, "text": "Caf\u00e9 hours"}]
     wiki.write("n/a", properties={"done": True})
     assert names(wiki.list(tags="clay", where="done")) == "n/a"
+
+
+def test_lines_that_end_in_cr_are_read_under_a_heading_and_reported_otherwise(wiki, put):
+    put("n/a.md", "# Kiln\r\rFired twice.\r")
+    put("n/b.md", "10%\r100%")
+    assert wiki.list(folder="n")["pages"][0]["title"] == "Kiln" and wiki.index()["problems"] == 1
 
 
 def test_a_picture_in_a_heading_is_not_indexed(root, put):

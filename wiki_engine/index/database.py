@@ -26,7 +26,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"8/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"9/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage

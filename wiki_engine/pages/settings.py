@@ -10,8 +10,6 @@ from typing import Any
 from .caller import notify
 from .errors import InvalidError
 from .frontmatter import as_list
-from .roots import find_root as find_root
-from .roots import shared_root as shared_root
 
 FORMAT = 1
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")

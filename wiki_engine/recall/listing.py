@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, NotRequired, Unpack
 
-from ..index import overview, records, where
+from ..index import links, overview, records, where
 from ..index.current import Current
 from ..index.records import Record
 from ..index.where import Filters, PageFilter
@@ -40,6 +40,7 @@ class ListedPage(TypedDict):
     type: str
     date: NotRequired[str]
     state: NotRequired[str]
+    superseded_by: NotRequired[str]
     properties: NotRequired[dict[str, Any]]
 
 
@@ -95,7 +96,7 @@ def list_pages(
     if tasks:
         chosen &= overview.HAS_TASKS
     if tasks or not include_inactive:
-        chosen &= where.with_ids(page.id for page in current.pages(chosen))
+        chosen &= _believed(store, current, chosen)
     table = _Table(store, chosen)
     shown_columns = [name for item in as_list(columns) for name in as_list(item)]
     limits.refuse_past(limits.FILTER_CONDITIONS, len(shown_columns), "The table", "columns")
@@ -109,6 +110,13 @@ def list_pages(
         return {"pages": [], "tasks": found[window], "total": len(found)}
     pages = [_listed(page, current, table, shown_columns) for page in table.ordered(order, limit, offset)]
     return {"pages": pages, "total": records.count(store.db, chosen)}
+
+
+def _believed(store: Store, current: Current, chosen: PageFilter) -> PageFilter:
+    """Only a page with a state, a time of validity or a rival can fail to hold, so only those are read and asked."""
+    doubtful = ~where.CANONICAL | where.has_property("valid_from") | where.has_property("valid_until")
+    doubtful |= where.at_paths(links.disputed(store.db))
+    return ~where.with_ids(page.id for page in records.records(store.db, chosen & doubtful) if not current.holds(page))
 
 
 def _tell_of_slips(table: "_Table", conditions: Sequence[Condition], shown: list[str]) -> None:
@@ -126,10 +134,14 @@ def _listed(page: Record, current: Current, table: "_Table", columns: list[str])
     listed: ListedPage = {"path": page.path, "title": page.title, "type": page.type}
     if page.date is not None:
         listed["date"] = dates.day(page.date)
-    if page.state != "canonical":
-        listed["state"] = page.state
-    elif not current.holds(page):
-        listed["state"] = "superseded" if current.version_of(page) else "not valid"
+    if not current.holds(page):
+        successor = current.version_of(page)
+        if successor:
+            listed["superseded_by"] = successor.path
+        if page.state == "canonical":
+            listed["state"] = "superseded" if successor else "not valid"
+        else:
+            listed["state"] = page.state
     if columns:
         listed["properties"] = {name: table.value(page, property_name(name)) for name in columns}
     return listed
@@ -202,6 +214,11 @@ class _Table:
 
     def counts(self, name: str) -> list[ValueCount]:
         """On how many pages each value stands, the most common first. Spellings that a filter equates count as one."""
+        if self._chosen == where.MARKDOWN and name in ("type", "tags"):  # menus ask for these again and again
+            return [row.copy() for row in self._db.memo(f"counts of {name}", lambda: self._counts(name))]
+        return self._counts(name)
+
+    def _counts(self, name: str) -> list[ValueCount]:
         pages: Counter[str] = Counter()
         spelled: dict[str, str] = {}
         for page in records.records(self._db, self._chosen, "path"):
