@@ -3,6 +3,7 @@ import random
 from urllib.parse import quote
 
 import pytest
+import yaml
 
 from wiki_engine.pages.errors import ConflictError, InvalidError
 from wiki_engine.pages.links import matches
@@ -162,3 +163,22 @@ def test_a_merge_is_refused_where_it_would_do_harm(wiki, put, folder):
     for other in ("a", "old", "latin", "missing"):
         assert wiki.process({"action": "move", "path": "a", "to": other, "merge": True})["code"] != "internal"
     assert tree(folder) == before
+
+
+def test_a_merge_keeps_each_pages_footnotes_and_references_apart(wiki, put, folder):
+    put("a.md", "One[^1] [docs]\n\n[^1]: First\n[docs]: https://a.example\n")
+    put("b.md", "Two[^1] [Docs] [it][docs] [[docs]] `x[^1]`\n\n[^1]: Second\n[docs]: https://b.example\n")
+    wiki.move("b", "a", merge=True)
+    assert (folder / "a.md").read_text().partition("## b\n\n")[2] == (
+        "Two[^1-2] [Docs][docs-2] [it][docs-2] [[docs]] `x[^1]`\n\n[^1-2]: Second\n[docs-2]: https://b.example\n"
+    )
+
+
+def test_an_apostrophe_in_a_new_name_breaks_no_yaml(wiki, put, folder):
+    put("in/kiln.md", "Hot")
+    put("a.md", "---\nsee: ['x', \"[[kiln]]\", 'the [[kiln]]']\n---\n")
+    base = put("b.base", 'filters:\n  - \'!file.hasLink("kiln")\'\n  - file.hasLink("kiln")\n')
+    wiki.move("kiln", "in/Ana's")
+    assert wiki.read("a")["frontmatter"]["see"] == ["x", "[[Ana's]]", "the [[Ana's]]"]
+    assert yaml.safe_load(base.read_text())["filters"] == ['!file.hasLink("Ana\'s")', 'file.hasLink("Ana\'s")']
+    assert wiki.move("Ana's", "./")["path"] == "Ana's.md"

@@ -152,3 +152,10 @@ def test_nodes_and_links_come_in_pages(chain):
     assert around["links"] == [{"path": "b.md", "to": "c.md", "relation": "link"}]
     second = chain.links("a", limit=1, offset=1)
     assert (paths(second, "outgoing"), second["outgoing_total"]) == (["d.md"], 2)
+
+
+def test_links_can_come_most_important_first(chain, put):
+    put("index.md", "[[c]]")
+    put("old.md", "---\nstatus: deprecated\n---\n[[c]]")
+    put("z.md", '---\nextends: "[[c]]"\n---\nZeta')
+    assert paths(chain.links("c", order="importance"), "incoming") == ["z.md", "b.md", "old.md", "index.md"]

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from wiki_engine.pages.links import matches
+from wiki_engine.pages.links import matches, retarget
 from wiki_engine.pages.page import Page
 
 from ..stubs import query
@@ -124,3 +124,11 @@ def test_a_long_block_is_cut_and_loses_nothing(unit):
 def test_a_huge_heading_is_not_repeated_in_every_passage():
     passages = page(f"# {'x' * 50_000}\n\n" + "A sentence. " * 1000).passages
     assert len(passages) > 5 and max(len(passage.heading) for passage in passages) <= 300
+
+
+@given(st.text("ab é部%20()&;'_!,+", min_size=1).map(str.strip).filter(lambda name: name and "''" not in name))
+def test_a_respelled_link_reads_back_as_its_new_target(name):
+    old = page("---\nk: '[[x]]'\n---\n[[x#h|l]] [l](x#h) [l](<x>) <img src='x'> [r]\n\n[r]: x 'T'\n")
+    new = page(retarget(old.text, dict.fromkeys(old.links, f"{name}.md")))
+    assert [link[:2] for link in new.links] == [(f"{name}.md", link.anchor) for link in old.links]
+    assert len(new.links) == 6

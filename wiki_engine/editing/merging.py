@@ -1,6 +1,7 @@
 """Fold one page into another, so that nothing of either is lost."""
 
 import re
+from itertools import count
 from typing import Any
 
 from ..pages import edit, paths
@@ -16,6 +17,8 @@ _OF_THE_PAGE_ITSELF = frozenset(
     replaces replaces_hash derived_from sources_hash conflict_of""".split()
 )
 _NAMING = ("aliases", "alias", "tags", "tag")
+_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]+)\]:[ \t]*([^\r\n]*)", re.M)
+_LABEL = re.compile(r"(?<!\[)(?P<shown>\[(?P<label>[^\[\]\n]+)\])(?:\[\]|(?!\(|\[[^^]))")
 _COMMENT = re.compile(r"(?:^|\s)#\s", re.M)
 
 
@@ -26,7 +29,7 @@ def folded(kept: Page, gone: Page) -> str:
     """
     properties, left_over = _joined_properties(kept, gone)
     parts = [_quoted_properties(gone, left_over)]
-    body = _below_title(gone)
+    body = _below_title(_with_own_labels(gone, kept))
     if "\n".join(["", *body.splitlines(), ""]) not in "\n".join(["", *kept.body.splitlines(), ""]):
         parts.append(body)
     text = set_properties(kept.editable, properties)
@@ -84,6 +87,23 @@ def _quoted_properties(gone: Page, left_over: dict[str, Any]) -> str:
     if not (gone.header.problem or _COMMENT.search(written)):
         written = new_header(left_over).removeprefix("---\n").removesuffix("---\n")
     return f"```yaml\n{written}```" if written else ""
+
+
+def _with_own_labels(gone: Page, kept: Page) -> Page:
+    """Where both define a footnote or a link's label differently, that of `gone` gets a number of its own."""
+    taken = {label.casefold(): meaning for label, meaning in _DEFINITION.findall(kept.prose)}
+    own = {label.casefold(): meaning for label, meaning in _DEFINITION.findall(gone.prose)}
+    renamed = {
+        label: next(new for number in count(2) if (new := f"{label}-{number}") not in taken | own)
+        for label, meaning in own.items()
+        if taken.get(label, meaning) != meaning
+    }
+    text = gone.text
+    for found in reversed(list(_LABEL.finditer(gone.prose))):
+        if new := renamed.get(found["label"].casefold()):
+            shows_its_label = not (new[0] == "^" or text[found.start() - 1] == "]" or text.startswith(":", found.end()))
+            text = text[: found.end("shown") if shows_its_label else found.start()] + f"[{new}]" + text[found.end() :]
+    return Page(gone.path, text.encode())
 
 
 def _below_title(page: Page) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..index import links
 from ..index.files import all_files, files_under
 from ..index.naming import find_place
-from ..pages import boards, paths
+from ..pages import boards, caller, paths
 from ..pages.errors import ConflictError, InvalidError
 from ..pages.links import link_name
 from ..pages.page import Page
@@ -71,6 +71,8 @@ def move(
     if not dry_run and not merge:
         for source, target in plan.moves.items():
             store.usage.move(source, target)
+        if plan.is_folder and any(file.is_file() for file in (store.folder / plan.old).rglob("*")):
+            caller.notify(f"Files that are left out of the wiki stay behind in {plan.old}/.")
     return {
         "path": plan.new,
         "moved": len(plan.moves),
@@ -96,9 +98,8 @@ def _plan_merge(store: Store, change: Change, path: str, to: str) -> _Plan:
 def _plan_move(store: Store, change: Change, path: str, to: str) -> _Plan:
     folder = _folder_named(store, path)
     old = folder or find_place(store.db, store.folder, path, attachments=True).path
-    new = paths.inner_path(to)
-    if to.rstrip().endswith(("/", "\\")):
-        new = f"{new}/{posixpath.basename(old)}"
+    is_into_folder = to == "." or to.rstrip().endswith(("/", "\\"))
+    new = paths.inner_path(to.rstrip() + "/" + posixpath.basename(old) if is_into_folder else to)
     if folder is None:
         new = _with_extension_of(old, new)
         plan = _Plan(old, new, {old: new})

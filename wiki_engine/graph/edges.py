@@ -79,6 +79,7 @@ def links(
     discovered: bool = False,
     limit: Limit = 200,
     offset: Offset = 0,
+    order: Literal["path", "importance"] = "path",
 ) -> LinksReply:
     """Show what a page links to and what links to it, with each edge's relation. Call it to explore around a page.
 
@@ -89,6 +90,7 @@ def links(
         discovered: Also the edges that are discovered or rejected, not written.
         limit: Most edges each way.
         offset: Skip this many each way.
+        order: By path, or typed edges and believed, important, well-linked pages first.
     """
     page = store.record(path)
 
@@ -97,6 +99,8 @@ def links(
 
     outward = _walk(partial(_steps, store, outward=True), page.path, depth, is_wanted, offset + limit)
     inward = _walk(partial(_steps, store, outward=False), page.path, depth, is_wanted, offset + limit)
+    if order == "importance":
+        outward, inward = _by_importance(store, outward), _by_importance(store, inward)
     describer = _Describer(store, shows_depth=depth > 1)
     outgoing = describer.all(outward[offset : offset + limit], outward=True)
     if discovered and not offset:
@@ -139,6 +143,20 @@ def _walk(
         frontier = list(dict.fromkeys(step.reached for step in reached.values() if step.state != "rejected"))
         seen.update(frontier)
     return found
+
+
+def _by_importance(store: Store, steps: list[_Step]) -> list[_Step]:
+    graph, pages, lists = network(store.db)
+    current = store.current()
+
+    def rank(step: _Step) -> tuple[float, ...]:
+        page = pages.get(step.reached)  # a canvas or a base is not among them
+        if page is None or page.path in lists:
+            return (step.depth, True)
+        is_plain = step.relation == "link"
+        return (step.depth, False, is_plain, not current.holds(page), -importance(page), -graph.degree(page.path))
+
+    return sorted(steps, key=rank)
 
 
 class _Describer:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
-from .links import Link, find_links
+from .links import Link, find_links, in_yaml
 from .structure import Structure
 
 Rewrite = Callable[[str], str]
@@ -62,15 +62,20 @@ def rewrite_canvas(text: str, path: Rewrite, markdown: Rewrite) -> str:
 
 def base_links(text: str) -> list[Link]:
     """A base's wikilinks, and the names in formulas such as `file.hasLink("Kiln")`."""
-    quoted = [Link(found["name"], "", *found.span("name"), "quoted", "") for found in _BASE_LINK.finditer(text)]
+    quoted = [Link(_name(found), "", *found.span("name"), "quoted", "") for found in _BASE_LINK.finditer(text)]
     return [*quoted, *(link for link in find_links(text, text, 0, len(text)) if link.style == "wiki")]
+
+
+def _name(found: re.Match[str]) -> str:
+    return found["name"].replace("''", "'")
 
 
 def rewrite_base_paths(text: str, path: Rewrite) -> str:
     """Pass each whole path in a base, as in `file.inFolder("Books")`, through `path`."""
 
     def rewritten(found: re.Match[str]) -> str:
-        return text[found.start() : found.start("name")] + path(found["name"]) + found["quote"]
+        before = text[: found.start("name")]
+        return before[found.start() :] + in_yaml(before, path(_name(found))) + found["quote"]
 
     return _BASE_PATH.sub(rewritten, text)
 

@@ -32,6 +32,8 @@ _QUERY_OR_ANCHOR = re.compile(r"(?<!&)#|\?(?=\w+=)")
 _EXTENSION = re.compile(r"\.(?=\d*[a-z])[a-z0-9]{1,6}$", re.I)
 _LETTERS = re.compile(r"[^\W_]+")
 _EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//|www\.", re.I)
+_VALUE_START = r"(?:(?<=[-:,] )|(?<=[\[,]))"
+_CLOSED_STRING = rf"""{_VALUE_START}(?:'(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+")"""
 _NEEDS_QUOTING = {"url": r"[ %()#<>]", "angled": r"[<>]|%(?=[0-9a-fA-F]{2})", "html": r"""[ %()#<>"']"""}
 
 
@@ -106,8 +108,8 @@ def retarget(text: str, spellings: Mapping[Link, str], keep_words: bool = False)
             target = re.sub(_NEEDS_QUOTING[link.style], lambda character: quote(character[0]), target)
         elif link.style == "wiki" and keep_words:
             after = _labelled(before, link.target, after)
-        if link.prop and _is_single_quoted(before):
-            target = target.replace("'", "''")
+        if link.prop or link.style == "quoted":
+            target = in_yaml(before, target)
         text = before + target + after
     return text
 
@@ -122,9 +124,10 @@ def _labelled(before: str, label: str, after: str) -> str:
     return f"{inside}{bar}{label}]]{rest}"
 
 
-def _is_single_quoted(before: str) -> bool:
-    """Whether a link in a property opens a YAML string in single quotes, where an apostrophe is doubled."""
-    return before.rstrip("[!").endswith("'")
+def in_yaml(before: str, name: str) -> str:
+    """A name as it must be spelled after this YAML: within single quotes, an apostrophe is doubled."""
+    line = re.sub(_CLOSED_STRING, "", before.rpartition("\n")[2])
+    return name.replace("'", "''") if re.search(rf"{_VALUE_START}'", line) else name
 
 
 @lru_cache(maxsize=4096)

@@ -28,9 +28,11 @@ def _counts(counts: dict[str, int]) -> str:
 
 
 def _linted(reply: LintReply, request: Fields) -> Lines:
-    for name, count in reply["kinds"].items():
+    asked = ",".join(request.get("check", reply["kinds"])).replace(" ", "").split(",")
+    kinds = {name: count for name, count in reply["kinds"].items() if name in asked}
+    for name, count in kinds.items():
         yield f"{count:6,}  {name}"
-    if reply["kinds"]:
+    if kinds:
         yield ""
     if reply.get("dry_run"):
         shown = reply.get("fixes", [])
