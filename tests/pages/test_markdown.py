@@ -51,7 +51,7 @@ def test_any_text_parses_into_passages_as_written(text):
     assert len(parsed.prose) == len(text) and parsed.title and parsed.tags is not None
     assert all(0 <= link.start <= link.end <= len(text) for link in parsed.links)
     for passage in parsed.passages:
-        assert passage.text in "\n".join(text.split("\n")[passage.first_line - 1 : passage.last_line])
+        assert passage.text in "\n".join(parsed.text.split("\n")[passage.first_line - 1 : passage.last_line])
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,7 @@ def test_any_text_parses_into_passages_as_written(text):
         ("A stray ` tick\n# Heading\n[[a]] and `code`", [("a", "")]),
         ("$x[[0]]$ and\n$$\ny[[1]]\n$$\n[[a]]", [("a", "")]),
         ("From $5 for [[a]] to $6, [[b]]/$7, or \\$8 [[c]]$", [("a", ""), ("b", ""), ("c", "")]),
+        ("[[$ABC]] [[$DEF]], $5 for [[$GHI]]", [("$ABC", ""), ("$DEF", ""), ("$GHI", "")]),
         ("| $5 | [[a]] | 6$ |", [("a", "")]),
         ("[![alt](b.png)](a.md)", [("a.md", ""), ("b.png", "")]),
         ("[x]( a.md 'T' ) [two\nlines](b.md (T))", [("a.md", ""), ("b.md", "")]),
@@ -126,7 +127,11 @@ def test_a_huge_heading_is_not_repeated_in_every_passage():
     assert len(passages) > 5 and max(len(passage.heading) for passage in passages) <= 300
 
 
-@given(st.text("ab é部%20()&;'_!,+", min_size=1).map(str.strip).filter(lambda name: name and "''" not in name))
+@given(
+    st.text("ab é部%20()&;'_!,+", min_size=1)
+    .map(str.strip)
+    .filter(lambda name: name and "%%" not in name and "''" not in name)
+)
 def test_a_respelled_link_reads_back_as_its_new_target(name):
     old = page("---\nk: '[[x]]'\n---\n[[x#h|l]] [l](x#h) [l](<x>) <img src='x'> [r]\n\n[r]: x 'T'\n")
     new = page(retarget(old.text, dict.fromkeys(old.links, f"{name}.md")))

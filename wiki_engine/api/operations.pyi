@@ -579,6 +579,7 @@ class Operations:
         discovered: bool = False,
         limit: int = 200,
         offset: int = 0,
+        order: Literal['path', 'importance'] = 'path',
         wiki: str | None = None,
     ) -> wiki_engine.graph.edges.LinksReply:
         """Show what a page links to and what links to it, with each edge's relation. Call it to explore around a page.
@@ -590,6 +591,7 @@ class Operations:
             discovered: Also the edges that are discovered or rejected, not written.
             limit: Most edges each way.
             offset: Skip this many each way.
+            order: By path, or typed edges and believed, important, well-linked pages first.
             wiki: The hit's wiki, if it names one.
         """
 

@@ -94,7 +94,7 @@ def _with_own_labels(gone: Page, kept: Page) -> Page:
     taken = {label.casefold(): meaning for label, meaning in _DEFINITION.findall(kept.prose)}
     own = {label.casefold(): meaning for label, meaning in _DEFINITION.findall(gone.prose)}
     renamed = {
-        label: next(new for number in count(2) if (new := f"{label}-{number}") not in taken | own)
+        label: next(f"{label}-{number}" for number in count(2) if f"{label}-{number}" not in taken | own)
         for label, meaning in own.items()
         if taken.get(label, meaning) != meaning
     }
@@ -102,7 +102,8 @@ def _with_own_labels(gone: Page, kept: Page) -> Page:
     for found in reversed(list(_LABEL.finditer(gone.prose))):
         if new := renamed.get(found["label"].casefold()):
             shows_its_label = not (new[0] == "^" or text[found.start() - 1] == "]" or text.startswith(":", found.end()))
-            text = text[: found.end("shown") if shows_its_label else found.start()] + f"[{new}]" + text[found.end() :]
+            shown = found["shown"] if shows_its_label else ""
+            text = f"{text[: found.start()]}{shown}[{new}]{text[found.end() :]}"
     return Page(gone.path, text.encode())
 
 

@@ -26,7 +26,8 @@ _CODE = r"`(?<!``)(`{0,7})(?!`)(?:[^\n]|" + _WRAP + r"){1,2000}?(?<!`)`\1(?!`)"
 _COMMENT = r"%%.*?%%|<!--(?:(?!<!--).){0,5000}?-->"
 _DISPLAY_MATH = r"\$\$(?:[^$`\n]|\n(?![ \t>]*\r?\n)){1,2000}+\$\$"
 # Prices are not math: it has no space just inside its dollars and no digit after them, and stays in one table cell.
-_INLINE_MATH = r"\$(?![\s$])(?:[^$`\n|]|(?<! )\||\|(?! )){1,500}+(?<![\s\\])\$(?!\d)"
+_DOLLAR = r"\$(?![^\[\]\n$]{0,200}+\]\])"  # not one inside a wikilink
+_INLINE_MATH = _DOLLAR + r"(?![\s$])(?:[^$`\n|]|(?<! )\||\|(?! )){1,500}+(?<![\s\\])" + _DOLLAR + r"(?!\d)"
 _HIDDEN = re.compile("|".join([_ESCAPED, _CODE, _COMMENT, _DISPLAY_MATH, _INLINE_MATH]), re.S)
 
 

@@ -45,8 +45,9 @@ def frontmatter(survey: Survey) -> Iterator[Finding]:
         faults = {name: fault for name in page.props if (fault := _property_fault(page, name))}
         if faults and (file := readable(survey.store, page.path)):
             for name, (label, _) in file.header.entries.items():
-                if fault := faults.get(name.lower()):
-                    yield Finding("bad-property", page.path, file.structure.line(label.start), f"{name}: {fault}")
+                if name.lower() in faults:
+                    line = file.structure.line(label.start)
+                    yield Finding("bad-property", page.path, line, f"{name}: {faults[name.lower()]}")
 
 
 def _property_fault(page: Record, name: str) -> str:
