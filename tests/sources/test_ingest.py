@@ -264,4 +264,4 @@ def test_the_command(wiki, root, save, tmp_path):
     save("in/a.md", "Good.")
     save("in/bad.txt", b"\xff")
     done = run(root, "ingest", "in", cwd=tmp_path)
-    assert "sources/in/a.md" in done.stdout and "bad.txt" in done.stdout + done.stderr
+    assert "sources/a.md" in done.stdout and "bad.txt" in done.stdout + done.stderr

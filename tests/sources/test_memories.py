@@ -191,6 +191,13 @@ def test_under_review_an_agents_import_waits(root, save):
         assert wiki.import_memory(".cursor/rules")["counts"] == {"pending": 1} and not wiki.rules()["rules"]
 
 
+def test_what_a_host_loads_is_injected_only_into_the_others(wiki, save):
+    wiki.import_memory(str(save("CLAUDE.md", "- Always indent with tabs.\n")))
+    for host, is_told in (("claude-code", False), ("codex", True)):
+        with acting_as(Caller(host, is_agent=True)):
+            assert ("with tabs" in wiki.context("how do I indent?")["context_xml"]) == is_told
+
+
 def test_a_host_loads_a_fact_only_while_its_file_says_it(wiki, root, folder, save):
     save("CLAUDE.md", "@AGENTS.md\n")
     file = save("AGENTS.md", "## Style\n\n- Always use tabs.\n")

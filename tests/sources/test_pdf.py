@@ -6,7 +6,7 @@ from wiki_engine.sources.convert import to_markdown
 pytest.importorskip("pypdfium2")
 
 
-def pdf(*pages):
+def pdf(*pages, turned=False):
     """A real PDF. Each page is a list of what to draw: x, y and text, and perhaps a size and a font."""
 
     def drawn(x, y, text, size=10, font="Helvetica"):
@@ -17,9 +17,10 @@ def pdf(*pages):
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     for page in pages:
         stream = "\n".join(drawn(*item) for item in page)
+        stream = f"0 1 -1 0 792 0 cm\n{stream}" if turned else stream
         contents = f"/Contents {len(objects) + 2} 0 R/Resources<</Font<<{fonts}>>>>"
         objects += [
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{contents}>>",
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 792 792]{contents}>>",
             f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
         ]
     body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
@@ -30,11 +31,11 @@ def column(x, name):
     return [(x, 700 - 12 * row, f"the {name} column has a line {row} and") for row in range(6)]
 
 
-@pytest.mark.parametrize("alternates", [False, True])
-def test_columns_are_read_one_after_the_other(alternates):
+@pytest.mark.parametrize(("alternates", "turned"), [(False, False), (True, False), (False, True)])
+def test_columns_are_read_one_after_the_other(alternates, turned):
     left, right = column(60, "left"), column(320, "right")
     lines = [line for row in zip(left, right, strict=True) for line in row] if alternates else left + right
-    title, text = to_markdown(pdf([(200, 740, "A paper on two columns", 20), *lines]), ".pdf")
+    title, text = to_markdown(pdf([(200, 740, "A paper on two columns", 20), *lines], turned=turned), ".pdf")
     assert title == "A paper on two columns"
     assert text == f"## Page 1\n\n### {title}\n\n" + " ".join(line[2] for line in left + right)
 

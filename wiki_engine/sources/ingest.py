@@ -108,7 +108,7 @@ class _Run:
             raise reach.out_of_reach(source)
         files = _files(store, top)
         self.files = len(files)
-        is_tree = len(files) > 1
+        is_tree = top.is_dir()
         folder = documents.tree_folder(store, _origin(store, top), PurePosixPath(top.as_posix())) if is_tree else ""
         for done, file in enumerate(files, 1):
             try:
@@ -117,7 +117,7 @@ class _Run:
                 self.errors[str(file)] = error
             except (OSError, UnicodeError) as error:
                 self.errors[str(file)] = InvalidError(f"It cannot be read: {error}.")
-            if is_tree:
+            if len(files) > 1:
                 caller.progress("Ingesting", done, len(files))
 
     def keep(self, batch: list[Found]) -> None:
@@ -128,6 +128,8 @@ class _Run:
             self._keep_conversations(conversations)
 
     def _keep_documents(self, batch: list[Document]) -> None:
+        if len(batch) == 1 and not self.document_pages:
+            batch = [batch[0]._replace(place="")]  # one document needs no folder of its own
         with self.store.change(self.reason) as change:
             for document in batch:
                 try:

@@ -61,6 +61,7 @@ def _unmarked(item: str) -> str:
 
 
 def _rows(table: "SyntaxTreeNode") -> Iterator[str]:
-    names, *rows = ([cell.children[0].content for cell in row.children] for part in table for row in part.children)
+    every_row = [row for head_or_body in table.children for row in head_or_body.children]
+    names, *rows = ([cell.children[0].content for cell in row.children] for row in every_row)
     for row in rows:
         yield "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(names, row, strict=False) if cell)

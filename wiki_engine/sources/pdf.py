@@ -24,6 +24,7 @@ _CODE_LETTER = 0.6  # ems
 _FEWEST_REPEATS = 3  # of a running head
 _BULLET = re.compile(r"[•◦▪‣●■\uf0b7\uf0a7] ?")
 _NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\[\d{1,3}\]) ")
+_SPACE_IN_CJK = re.compile("(?<=[\u3001-\u9fff\uff01-\uff5e]) (?=[\u3001-\u9fff\uff01-\uff5e])")  # left by a line's end
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
 
@@ -143,6 +144,7 @@ def _rendered(block: list[Line], body: Body) -> str:
         margin = min(line.left for line in block)
         return fenced("\n".join(_indented(line, margin) for line in block))
     text = " ".join(line.text for line in block).replace(f"{SOFT_HYPHEN} ", SOFT_HYPHEN)
+    text = _SPACE_IN_CJK.sub("", text)
     # What would otherwise be a heading, a quotation, a fence, a tag, a link or a comment is only text here.
     text = re.sub(r"^[#>]|^(?=```|~~~)|<(?=[A-Za-z/!])|(?<=\[)\[|(?<=%)%|(?<!\S)#(?=\w)", r"\\\g<0>", text)
     is_prominent = block[0].size > body.size * _HEADING_SIZE or (block[0].is_bold and not text.endswith("."))

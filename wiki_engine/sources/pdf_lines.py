@@ -1,5 +1,6 @@
 """A PDF page's lines in reading order, with where and how each is set. PDFium finds the characters."""
 
+import cmath
 import ctypes
 import re
 from collections import Counter
@@ -93,14 +94,18 @@ def _words(textpage: pypdfium2.PdfTextPage) -> list[Word]:
 
 
 def _word(textpage: pypdfium2.PdfTextPage, text: str, first: int, last: int) -> Word:
-    left, baseline, matrix = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX()
+    x, y, matrix = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX()
     font = ctypes.create_string_buffer(128)
-    pdfium.FPDFText_GetCharOrigin(textpage, first, left, baseline)
+    pdfium.FPDFText_GetCharOrigin(textpage, first, x, y)
     pdfium.FPDFText_GetMatrix(textpage, first, matrix)
     pdfium.FPDFText_GetFontInfo(textpage, first, font, len(font), None)
     size = pdfium.FPDFText_GetFontSize(textpage, first) * abs(complex(matrix.c, matrix.d))
-    right = textpage.get_charbox(last, loose=True)[2]
-    return Word(text, left.value, right, baseline.value, round(abs(size), 1) or 1, font.value)
+    # Points are turned so that the text runs to the right, as on a landscape page it may not.
+    turn = cmath.rect(1, -cmath.phase(complex(matrix.a, matrix.b)))
+    start = complex(x.value, y.value) * turn
+    left, bottom, right, top = textpage.get_charbox(last, loose=True)
+    end = max((complex(left, bottom) * turn).real, (complex(right, top) * turn).real)
+    return Word(text, start.real, end, round(start.imag, 2), round(abs(size), 1) or 1, font.value)
 
 
 def _continues(before: Word, word: Word) -> bool:

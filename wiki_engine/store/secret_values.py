@@ -17,10 +17,11 @@ _MOST_IN_WORDS = 0.4  # of a random value's letters and digits; identifiers and 
 _SHORTEST_RANDOM_PIECE = 8  # dates, versions and names of algorithms come in shorter pieces
 
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_PLACEHOLDER = re.compile(
-    r"example|changeme|change_?this|placeholder|redacted|dummy|your|xxxx|\*\*\*|\.\.\.|^pass(?:word|wd)?\d*$", re.I
+# These are compiled on first use, which most hook calls never come to.
+_PLACEHOLDER = (
+    r"(?i)example|changeme|change_?this|placeholder|redacted|dummy|your|xxxx|\*{3}|\.{3}|^pass(?:word|wd)?\d*$"
 )
-_REFERENCE = re.compile(
+_REFERENCE = (
     r"\$[{(]|\$[A-Z_][A-Z_\d]*$|\$[a-z_]+$|\$env:|%\w+%|%[(s]|#?\{.*\}|\{\{|<.*>|[(\[]masked"  # a variable or a blank
     r"|~/|\.\.?/|/[a-z]{3,}/|[A-Z]:\\|arn:|[a-z]+://"  # a path or an address
     r"|(?:[a-z_][a-z_\d]*\.)*[a-z_]{3,}\d{0,3}[(\[]|[\w.]+[(\[]$|0x[\dA-Fa-f]{1,16}$"  # a call, an index or a number
@@ -28,9 +29,7 @@ _REFERENCE = re.compile(
     r"|.*(?:\(\?[:=!<P]|a-z|0-9)"  # a regular expression
     r"|[\w./@-]+\.[a-z_]{3,}$"  # a file, a host or an attribute
 )
-_TECHNICAL = re.compile(
-    r"1password|base64|sha-?\d{3}|argon2|pbkdf2|utf-?8|aes-?\d{3}|rsa-?\d{4}|(?:ed|x)25519|oauth2|pkcs\d", re.I
-)
+_TECHNICAL = r"(?i)1password|base64|sha-?\d{3}|argon2|pbkdf2|utf-?8|aes-?\d{3}|rsa-?\d{4}|(?:ed|x)25519|oauth2|pkcs\d"
 
 
 def parts(value: str) -> list[str]:
@@ -54,20 +53,20 @@ def is_wordy(value: str) -> bool:
 
 def is_stand_in(value: str) -> bool:
     """Whether it is a placeholder, a variable, a path or code: something that says where a secret is."""
-    return bool(_PLACEHOLDER.search(value) or _REFERENCE.match(value))
+    return bool(re.search(_PLACEHOLDER, value) or re.match(_REFERENCE, value))
 
 
 def is_random(value: str) -> bool:
     pieces = re.split(r"[-_.:,]", value)
     if max(map(len, pieces)) < _SHORTEST_RANDOM_PIECE and len(value) < 3 * _SHORTEST_RANDOM_PIECE:
         return False
-    return any(map(str.isalpha, value)) and not is_wordy(value) and not _TECHNICAL.match(value)
+    return any(map(str.isalpha, value)) and not is_wordy(value) and not re.match(_TECHNICAL, value)
 
 
 def is_password(value: str) -> bool:
     """Whether it is random, or mixes letters and digits as people's passwords do and the names of things do not."""
     has_letters_and_digits = any(map(str.isalpha, value)) and any(map(str.isdigit, value))
-    if _TECHNICAL.match(value) or (is_wordy(value) and re.fullmatch(r"[a-z\d]+(?:[-_.][a-z\d]+)+", value)):
+    if re.match(_TECHNICAL, value) or (is_wordy(value) and re.fullmatch(r"[a-z\d]+(?:[-_.][a-z\d]+)+", value)):
         return False
     if has_letters_and_digits:
         return True
