@@ -161,3 +161,17 @@ def test_one_download_makes_both_tiers(root, put, tmp_path, monkeypatch):
     with Wiki(root) as opened:
         best = opened.recall("automobile", explain=True)["hits"][0]
     assert best["path"] == "a.md" and {"meaning", "transformer"} <= best["signals"].keys()
+
+
+def test_offline_both_tiers_cost_one_try_and_one_notice(root, put, tmp_path, monkeypatch):
+    def unreachable(*_):
+        tries.append(1)
+        raise OSError("no network")
+
+    tries = []
+    monkeypatch.setenv("NEXUS_WIKI_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(transformer, "download", unreachable)
+    with Wiki(root) as opened:
+        replies = [opened.index(rebuild=True, wait=True), opened.remember("The car is red."), opened.recall("car")]
+    assert replies[0]["waiting"] == 0 and "car is red" in replies[2]["hits"][0]["text"]
+    assert len(tries) == len([notice for reply in replies for notice in reply.get("notices", [])]) == 1

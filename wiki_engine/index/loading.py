@@ -1,5 +1,6 @@
 """Loading a model once, and remembering a failure so that every command does not wait for a missing network."""
 
+import textwrap
 import threading
 import time
 from collections.abc import Callable
@@ -9,12 +10,15 @@ from .database import Database
 
 Model = TypeVar("Model")
 RETRY_SECONDS = 600
+CAUSE_CHARS = 200
 _STILL_LOADING = "the embedding model is still loading"
 
 
 class Loader(Generic[Model]):
-    def __init__(self, db: Database, name: str, load: Callable[[], Model]) -> None:
-        self._db, self._name, self._load = db, name, load
+    """`comes_with` names a model from the same download: if that has just failed, this one is not tried."""
+
+    def __init__(self, db: Database, name: str, load: Callable[[], Model], comes_with: str = "") -> None:
+        self._db, self._name, self._load, self._comes_with = db, name, load, comes_with
         self._lock = threading.Lock()
         self.model: Model | None = None
         self.problem = ""
@@ -40,16 +44,17 @@ class Loader(Generic[Model]):
         return self.model
 
     def _failed_lately(self) -> bool:
-        if time.time() - (self._db.get(f"time of failure of {self._name}") or 0) > RETRY_SECONDS:
-            return False
-        self.problem = self._db.get(f"failure of {self._name}")
-        return True
+        for name in (self._name, self._comes_with):
+            if time.time() - (self._db.get(f"time of failure of {name}") or 0) < RETRY_SECONDS:
+                self.problem = self._db.get(f"failure of {name}")
+                return True
+        return False
 
     def _try(self) -> bool:
         try:
             self.model, self.problem = self._load(), ""
         except Exception as error:  # hubs, runtimes and file formats each raise their own
-            cause = " ".join(str(error).split())[:200].rstrip(".")
+            cause = textwrap.shorten(str(error), CAUSE_CHARS, placeholder="…").rstrip(".")
             self.problem = f"the model '{self._name}' could not be loaded ({cause}); `nexus-wiki index` tries again"
         return self.model is not None
 

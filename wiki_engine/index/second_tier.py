@@ -65,7 +65,7 @@ class SecondTier:
         self._db = db
         self._tables = DeepTables(db)
         self.is_wanted = is_wanted
-        self.loader = Loader(db, "transformer", _load)
+        self.loader = Loader(db, "transformer", _load, comes_with="default")
 
     def model(self, wait: float = -1) -> Transformer | None:
         return self.loader.get(wait) if self.is_wanted else None
@@ -81,8 +81,8 @@ class SecondTier:
         return self.is_wanted and self._tables.hold_vectors
 
     def waiting(self) -> int:
-        """How many passages the transformer has yet to see."""
-        return self._tables.count_waiting() if self.is_wanted else 0
+        """How many passages the transformer has yet to see. None wait for it before there is a first tier."""
+        return self._tables.count_waiting() if self.is_wanted and self._db.get("model") else 0
 
     def is_complete(self) -> bool:
         return self.has_vectors() and not self._tables.sizes_waiting(1)
