@@ -1,8 +1,9 @@
 """The pages that go by a name."""
 
 from ..pages.links import link_name
+from ..pages.properties import property_value
 from .database import IN, Database, listed
-from .where import PageFilter, property_value
+from .where import PageFilter
 
 
 def pages_called(db: Database, name: str, chosen: PageFilter) -> list[int]:
