@@ -100,11 +100,11 @@ def test_one_click_settles_each_item_of_the_review(tab, wiki):
     wiki.write("facts/open", "The kiosk opens at six.")
     wiki.write("facts/shut", "The kiosk stays shut.", properties={"contradicts": ["[[facts/open]]"]})
     tab.goto("/review")
-    press(tab.locator("li", has_text="night boat"), "Promote")
-    expect(tab.get_by_role("status")).to_have_text("Promoted.")
+    press(tab.locator("li", has_text="night boat"), "Accept")
+    expect(tab.get_by_role("status")).to_contain_text("Accepted “The night boat carries bicycles”.")
     assert "status" not in wiki.read(staged)["frontmatter"]
-    press(tab.locator("li", has=tab.locator("a[href$='facts/open.md']")), "Keep this")
-    expect(tab.get_by_role("status")).to_have_text("Settled.")
+    press(tab.locator(".side", has=tab.locator("a[href$='facts/open.md']")), "Keep this")
+    expect(tab.get_by_role("status")).to_contain_text("Kept “The kiosk opens at six”.")
     assert wiki.read("facts/shut")["frontmatter"]["status"] == "deprecated"
     assert wiki.history(limit=1)["versions"][0]["actor"] == "user (web)"
 
@@ -113,7 +113,7 @@ def test_a_proposed_edge_is_accepted(tab, wiki):
     edge = wiki.review()["edges"][0]
     tab.goto("/review")
     press(tab, "Accept")
-    expect(tab.get_by_role("status")).to_have_text("Noted.")
+    expect(tab.get_by_role("status")).to_contain_text("Accepted the link from")
     assert edge not in wiki.review()["edges"]
 
 
@@ -124,7 +124,7 @@ def test_history_shows_a_diff_and_undoes_it(tab, wiki):
     tab.get_by_role("link", name="History").click()
     expect(tab.locator(".diff").first).to_contain_text("+Bicycles ride free.")
     press(tab, "Undo")
-    expect(tab.get_by_role("status")).to_have_text("Undone.")
+    expect(tab.get_by_role("status")).to_have_text("Undid the change to “Fares”.")
     assert "Bicycles" not in wiki.read("fares")["content"]
 
 

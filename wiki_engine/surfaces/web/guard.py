@@ -15,7 +15,7 @@ from ...pages import limits
 from ...pages.caller import Caller
 from .access import LOOPBACK, Policy, Tickets
 
-OPEN_ROUTES = ("/health", "/sign-in", "/style.css", "/icon.svg")
+OPEN_ROUTES = ("/health", "/sign-in", "/style.css", "/prose.css", "/icon.svg")
 PROGRAM_ROUTES = ("/api", "/mcp")
 _PROTECTION = {
     "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "

@@ -9,9 +9,9 @@ from wiki_engine import Wiki
 from wiki_engine.pages.errors import InvalidError
 from wiki_engine.surfaces.web.access import Policy
 
-from ...helpers import configure
-from ...serving import serving
-from ..test_serve import bearer, browse, over_mcp
+from ..helpers import configure
+from ..serving import serving
+from .test_serve import bearer, browse, over_mcp
 
 AGENT, PERSON, GUEST = "a" * 16, "p" * 16, "g" * 16
 TOKENS = ("--token", f"bot:{AGENT}", "--token", f"ada:{PERSON}:person", "--token", f"gus:{GUEST}:read-only")

@@ -1,0 +1,1 @@
+"""Obsidian's markdown as HTML that can run nothing."""

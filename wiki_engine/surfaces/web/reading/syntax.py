@@ -1,0 +1,156 @@
+"""What Obsidian adds to CommonMark, as rules for markdown-it. They parse; render.py gives the tokens their HTML."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from ..urls import element_id
+
+_LONGEST_SPAN = 2000  # how far a rule looks for its closing mark, so that unclosed ones take linear time
+_WIKILINK = re.compile(
+    r"(?P<embed>!)?\[\[(?P<target>[^\[\]|#\n]*?)(?:#(?P<anchor>[^\[\]|\n]*?))?(?:\\?\|(?P<label>[^\n]*?))?\]\]"
+)
+_HIGHLIGHT = re.compile(r"==(?=[^\s=])(.+?)(?<=\S)==", re.S)
+_TAG = re.compile(r"(?<!\S)#(?!\d+(?![\w/-]))([\w/-]+)")
+_CALLOUT = re.compile(r"\[!(?P<kind>[^\]|\n]+)(?:\|[^\]\n]*)?\](?P<fold>[+-]?)[ \t]*(?P<title>[^\n]*)\n?")
+_BLOCK_ID = re.compile(r"(?:^|\s|(?<=\]\]))(\^[A-Za-z0-9-]+)$")
+_CODE_OR_COMMENT = re.compile(
+    r"\\.|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?!\s*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"
+    r"|(?P<comment>%%.*?%%|<!--(?:(?!<!--).)*?-->)",
+    re.S,
+)
+# Obsidian's kinds of callout, by the colour that each is drawn in. Any other kind is drawn as a note.
+_TONES = {
+    "good": ("tip", "hint", "important", "success", "check", "done"),
+    "wary": ("question", "help", "faq", "warning", "caution", "attention"),
+    "bad": ("failure", "fail", "missing", "danger", "error", "bug"),
+    "plain": ("example", "quote", "cite"),
+}
+
+
+def obsidian_plugin(markdown: MarkdownIt) -> None:
+    markdown.core.ruler.after("normalize", "comments", _drop_comments)
+    markdown.core.ruler.after("block", "callouts", _callouts)
+    markdown.core.ruler.after("callouts", "block_ids", _block_ids)
+    markdown.inline.ruler.before("link", "wikilink", _wikilink)
+    markdown.inline.ruler.before("emphasis", "highlight", _highlight)
+    markdown.inline.ruler.push("tag", _tag)
+
+
+def _drop_comments(state: StateCore) -> None:
+    """A comment can span blocks, so it goes before they are parsed. Within code, its marks are only text."""
+    if "%%" not in state.src and "<!--" not in state.src:
+        return
+    kept, cursor = [], 0
+    for found in _CODE_OR_COMMENT.finditer(_without_code_blocks(state)):
+        if found["comment"]:
+            kept.append(state.src[cursor : found.start()])
+            cursor = found.end()
+    state.src = "".join(kept) + state.src[cursor:]
+
+
+def _without_code_blocks(state: StateCore) -> str:
+    """The source with its blocks of code blanked, so that offsets still hold."""
+    blocks: list[Token] = []
+    state.md.block.parse(state.src, state.md, {}, blocks)
+    lines = state.src.split("\n")
+    for block in blocks:
+        if block.type in ("fence", "code_block") and block.map:
+            for number in range(*block.map):
+                lines[number] = " " * len(lines[number])
+    return "\n".join(lines)
+
+
+def _callouts(state: StateCore) -> None:
+    """A quote that opens with `[!kind] Title` becomes a box with that title; with `+` or `-`, one that folds."""
+    tokens: list[Token] = []
+    quotes: list[Token] = []
+    for at, token in enumerate(state.tokens):
+        tokens.append(token)
+        if token.type == "blockquote_close":
+            token.tag = quotes.pop().tag
+        elif token.type == "blockquote_open":
+            quotes.append(token)
+            if state.tokens[at + 1].type == "paragraph_open":
+                tokens += _open_callout(token, state.tokens[at + 2])
+    state.tokens = tokens
+
+
+def _open_callout(quote: Token, first: Token) -> list[Token]:
+    """Make a quote a callout, if its first paragraph says so. Returns the tokens of the title."""
+    if not (found := _CALLOUT.match(first.content)):
+        return []
+    kind = found["kind"].strip().lower()
+    tone = next((tone for tone, kinds in _TONES.items() if kind in kinds), "note")
+    quote.tag, title_tag = ("details", "summary") if found["fold"] else ("div", "div")
+    quote.attrSet("class", f"callout callout-{tone}")
+    if found["fold"] == "+":
+        quote.attrSet("open", "")
+    first.content = first.content[found.end() :]
+    level = quote.level + 1
+    return [
+        Token("title_open", title_tag, 1, attrs={"class": "callout-title"}, level=level, block=True),
+        Token("inline", "", 0, content=found["title"] or kind.capitalize(), level=level + 1, children=[]),
+        Token("title_close", title_tag, -1, level=level, block=True),
+    ]
+
+
+def _block_ids(state: StateCore) -> None:
+    """`^id` names the block that it ends. As a paragraph of its own, it names the block before."""
+    latest: dict[int, Token] = {}  # the block that opened last at each level
+    before: Token | None = None
+    for token in state.tokens:
+        if token.type != "inline":
+            if token.nesting >= 0:
+                before, latest[token.level] = latest.get(token.level), token
+                latest.pop(token.level + 1, None)
+            continue
+        if not (found := _BLOCK_ID.search(token.content)):
+            continue
+        token.content = token.content[: found.start()].rstrip()
+        named = latest[token.level - 1]
+        if named.hidden:  # the paragraph of a tight list has no element
+            named = latest[named.level - 1]
+        elif not token.content and before and before.tag:
+            named = before
+        if named.type == "heading_open":  # its own id is its name
+            token.content += f'<span id="{element_id(found[1])}"></span>'
+        else:
+            named.attrSet("id", element_id(found[1]))
+
+
+def _match(pattern: re.Pattern[str], state: StateInline) -> re.Match[str] | None:
+    return pattern.match(state.src, state.pos, min(state.posMax, state.pos + _LONGEST_SPAN))
+
+
+def _wikilink(state: StateInline, silent: bool) -> bool:
+    if not (found := _match(_WIKILINK, state)):
+        return False
+    if not silent:
+        token = state.push("embed" if found["embed"] else "wikilink", "", 0)
+        token.meta = {name: (found[name] or "").strip() for name in ("target", "anchor", "label")}
+    state.pos = found.end()
+    return True
+
+
+def _highlight(state: StateInline, silent: bool) -> bool:
+    if silent or not (found := _match(_HIGHLIGHT, state)):
+        return False
+    limit = state.posMax
+    state.push("mark_open", "mark", 1)
+    state.pos, state.posMax = found.span(1)
+    state.md.inline.tokenize(state)
+    state.push("mark_close", "mark", -1)
+    state.pos, state.posMax = found.end(), limit
+    return True
+
+
+def _tag(state: StateInline, silent: bool) -> bool:
+    if silent or state.linkLevel or not (found := _match(_TAG, state)):
+        return False
+    state.push("tag", "", 0).content = found[1]
+    state.pos = found.end()
+    return True

@@ -1,0 +1,108 @@
+"""One page, and one attachment."""
+
+import re
+from base64 import b64decode
+from contextlib import suppress
+from functools import partial
+from urllib.parse import quote
+
+from markupsafe import Markup, escape
+from starlette.responses import Response
+
+from ....api.wiki import Wiki
+from ....editing.reading import ReadReply
+from ....pages import paths
+from ....pages.errors import InvalidError, NotFoundError
+from ....pages.kinds import KINDS
+from ....pages.links import plain
+from .. import urls, words
+from ..frame import Banner, Visit
+from ..reading.attachments import SANDBOX, media_type
+from ..reading.render import Source, render_line, render_page
+
+BACKLINKS = 15
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:]+Z")
+_OPENING_HEADING = re.compile(r"\s*# +(.+?)[ #]*\r?(?:\n|$)")
+
+
+def page(visit: Visit) -> Response:
+    try:
+        read = visit.wiki.read(visit.path, display=True)
+    except NotFoundError:
+        return _gone(visit)
+    path = read["path"]
+    if not paths.is_page(path):
+        return visit.redirect(urls.page_url(path))
+    source = _source(read)
+    heading = _OPENING_HEADING.match(source.text)
+    has_title = bool(heading and plain(heading[1]) == read["title"])
+    is_statement = read["type"] in KINDS and not heading and "title" not in read["frontmatter"]
+    return visit.show(
+        "page",
+        page=read,
+        body=render_page(source, partial(_embedded, visit.wiki)),
+        needs_title=not (has_title or is_statement),
+        is_statement=is_statement,
+        properties={name: _property(value, source) for name, value in read["frontmatter"].items()},
+        successor=visit.wiki.read(read["superseded_by"], display=True) if "superseded_by" in read else None,
+        links=visit.wiki.links(path, limit=BACKLINKS),
+        provenance=visit.wiki.provenance(path),
+        lineage=visit.wiki.lineage(path),
+    )
+
+
+def _source(read: ReadReply) -> Source:
+    return Source(read["path"], read["body"], {link["written"]: link["target"] for link in read["links"]})
+
+
+def _embedded(wiki: Wiki, path: str, anchor: str) -> Source | None:
+    try:
+        return _source(wiki.read(path, section=anchor or None, display=True))
+    except (NotFoundError, InvalidError):
+        return None
+
+
+def _property(value: object, source: Source) -> Markup:
+    """A frontmatter value, as Obsidian's properties view would word it."""
+    if value is None or value in ("", [], {}):
+        return Markup('<span class="quiet">empty</span>')
+    if isinstance(value, bool):
+        return Markup("yes" if value else "no")
+    if isinstance(value, list):
+        return Markup(", ").join(_property(item, source) for item in value)
+    if isinstance(value, dict):
+        pairs = (Markup("{}: {}").format(name, _property(item, source)) for name, item in value.items())
+        return Markup('<div class="nested">{}</div>').format(Markup("<br>").join(pairs))
+    if _STAMP.fullmatch(str(value)):
+        with suppress(ValueError, OverflowError):  # it only looks like a time
+            return escape(words.local_time(str(value)))
+    return render_line(source._replace(text=str(value)))
+
+
+def _gone(visit: Visit) -> Response:
+    """Lead on from an address whose page was moved, was deleted, or never was."""
+    path = paths.page_path(visit.path)
+    try:
+        history = visit.wiki.history(path, limit=1)
+    except NotFoundError:
+        return visit.error(f"There is no page {path}.", 404, wanted=paths.stem(path).replace("-", " "))
+    if moved_to := history.get("moved_to"):
+        return visit.redirect(urls.page_url(moved_to), Banner(f"{path} has moved here."))
+    return visit.show("deleted", 404, path=path, versions=history["versions"])
+
+
+def attachment(visit: Visit) -> Response:
+    try:
+        read = visit.wiki.read(visit.path, display=True)
+    except NotFoundError:
+        return visit.error(f"There is no file {visit.path}.", 404)
+    if paths.is_page(read["path"]):
+        return visit.redirect(urls.page_url(read["path"]))
+    headers = {"content-security-policy": SANDBOX, "etag": f'"{read["hash"]}"', "cache-control": "private, no-cache"}
+    if visit.request.headers.get("if-none-match") == headers["etag"]:
+        return Response(status_code=304, headers=headers)
+    kind = media_type(read["path"])
+    if not kind:
+        headers["content-disposition"] = f"attachment; filename*=UTF-8''{quote(read['path'].rpartition('/')[2])}"
+    content = b64decode(read["content"]) if read.get("encoding") == "base64" else read["content"]
+    return Response(content, headers=headers, media_type=kind or "application/octet-stream")
