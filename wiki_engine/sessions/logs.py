@@ -6,12 +6,13 @@ API, with their `time` and `id`. One that makes no sense is skipped.
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..pages import limits
+from ..pages import dates, limits
 from ..pages.page import content_hash
 
 Message = dict[str, Any]
@@ -33,6 +34,12 @@ class Reading(NamedTuple):
     is_from_start: bool
 
 
+class Log(NamedTuple):
+    session: str
+    when: datetime | None
+    messages: list[Message]
+
+
 def read_on(file: Path, position: Position) -> Reading:
     """The messages past a position. A last line that is only half written is left for the next reading."""
     with file.open("rb") as log:
@@ -52,8 +59,17 @@ def read_on(file: Path, position: Position) -> Reading:
     return Reading(messages, Position(offset, content_hash(opening[:offset])), start == 0)
 
 
-def messages_in(lines: Iterable[str]) -> list[Message]:
-    return [message for line in lines for message in _messages(_parsed(line) or {})]
+def whole_log(text: str) -> Log | None:
+    """The conversation in a log's text; None if the text is no such log."""
+    messages = [message for line in text.split("\n") for message in _messages(_parsed(line) or {})]
+    said = [message for message in messages if message["role"] != "system"]
+    if not said:
+        return None
+    named = next((message["session"] for message in messages if message.get("session")), None)
+    opening = _says(said[0]["role"], said[0]["content"])
+    began = dates.seconds(said[0]["time"])
+    when = datetime.fromtimestamp(began, UTC) if began else None
+    return Log(str(named or content_hash(str(opening).encode())), when, said)
 
 
 def _parsed(line: str) -> dict[str, Any] | None:

@@ -15,7 +15,6 @@ from ..store.change import Change
 from ..store.masked import masked
 from ..store.store import Store
 from ..store.workspace import workspace
-from .day import day as day
 from .following import News
 from .keeping import KeptFact, keep_decisions, keep_statements
 from .logs import Message

@@ -14,8 +14,8 @@ _HOST_TAGS = (
     "|environment_context|user_instructions|user_shell_command|turn_aborted|current_datetime"
 )
 _HOST_TAG_OR_FENCE = re.compile(rf"<({_HOST_TAGS})(?:\s[^<>]{{0,500}})?>|^ {{0,3}}```", re.M)
+INDENT_CHARS = 40
 _COMMAND_NAME = re.compile(r"<command-name>([^<>]*)</command-name>")
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.S)
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
 _HOST_NOTE = re.compile(
     r"\[(?:Request interrupted by user|CONTEXT COMPACTION|(?:IMPORTANT|SYSTEM): (?:Background process|The user has))"
@@ -59,31 +59,29 @@ def own_words(turn: str) -> str:
     """A user's turn as they sent it, without its private parts. Empty if it is all the host's."""
     text = without_private(without_injections(turn)).strip()
     if command := _COMMAND_NAME.match(text):
-        arguments = _COMMAND_ARGUMENTS.search(text)
-        text = f"{command[1].strip()} {arguments[1].strip()}".strip() if arguments else command[1].strip()
+        arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
+        text = f"{command[1].strip()} {arguments.strip()}".strip()
     return "" if _BARE_COMMAND.fullmatch(text) or _HOST_NOTE.match(text) else text
 
 
 def without_injections(text: str) -> str:
     """Hosts add whole elements, at the edge of a line. A tag that is unclosed, amid a line or in code is just text."""
     kept: list[str] = []
-    unclosed: set[str] = set()
+    closings: dict[str, int] = {}  # where each name is next closed, or -1
     start, last, is_in_fence = 0, len(text.rstrip()), False
     for found in _HOST_TAG_OR_FENCE.finditer(text):
         name = found[1]
-        if found.start() < start or name in unclosed:
+        if found.start() < start or closings.get(name) == -1:
             continue
         if not name:
             is_in_fence = not is_in_fence
             continue
-        closing = text.find(f"</{name}>", found.end())
-        if closing < 0:
-            unclosed.add(name)
-            continue
-        end = closing + len(f"</{name}>")
-        line_start = max(start, text.rfind("\n", start, found.start()) + 1)
-        opens_line = not text[line_start : found.start()].strip()
-        if not is_in_fence and (opens_line or end >= last):
+        if closings.get(name, 0) < found.end():
+            closings[name] = text.find(f"</{name}>", found.end())
+        end = closings[name] + len(f"</{name}>")
+        before = text[max(start, found.start() - INDENT_CHARS) : found.start()]
+        opens_line = not before.rpartition("\n")[2].strip()
+        if closings[name] >= 0 and not is_in_fence and (opens_line or end >= last):
             kept.append(text[start : found.start()])
             start = end
     return "".join([*kept, text[start:]])

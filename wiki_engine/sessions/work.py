@@ -181,13 +181,18 @@ def _code(text: str, longest: int) -> str:
 
 def error_line(output: str, mask: Callable[[str], str]) -> str:
     """The line of a failed command's output that best says what went wrong."""
-    if len(output) > 2 * OUTPUT_ENDS_CHARS:
-        head, tail = output[:OUTPUT_ENDS_CHARS], output[-OUTPUT_ENDS_CHARS:]
-        output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
-    lines = [line.strip() for line in mask(_COLOURS.sub("", output)).splitlines()]
+    lines = [line.strip() for line in mask(_ends(output)).splitlines()]
     lines = [line for line in lines if line and not re.fullmatch(r"(?:Error: )?Exit code \d+", line)]
     telling = (line for pattern in _ERROR_LINES for line in lines if pattern.search(line))
     return _code(next(telling, lines[-1] if lines else "").removeprefix("E "), ERROR_CHARS)
+
+
+def _ends(output: str) -> str:
+    """The whole lines at each end of a long output, without colours."""
+    if len(output) > 2 * OUTPUT_ENDS_CHARS:
+        head, tail = output[:OUTPUT_ENDS_CHARS], output[-OUTPUT_ENDS_CHARS:]
+        output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
+    return _COLOURS.sub("", output)
 
 
 def _are_alike(failed: str, worked: str) -> bool:
@@ -208,7 +213,7 @@ def _as_note(failure: Failure, worked: str) -> str:
 
 def fixes_for(text: str, notes: str) -> Iterator[str]:
     """The notes on fixes whose error stands in a text, whatever its line numbers and folders."""
-    present = _error_words(text)
+    present = _error_words(_ends(text))
     for note, error in _FIX.findall(notes):
         wanted = _error_words(error)
         if wanted <= present and (len(wanted) >= TELLING_WORDS or (len(wanted) > 1 and error in text)):
@@ -216,5 +221,5 @@ def fixes_for(text: str, notes: str) -> Iterator[str]:
 
 
 def _error_words(text: str) -> set[str]:
-    plain = re.sub(r"(?<![\w.-])(?:[\w.-]*[/\\])+|\w*…$|\b0x\w+", " ", _COLOURS.sub("", text).lower())
+    plain = re.sub(r"(?<![\w.-])(?:[\w.-]*[/\\])+|\b\w*…$|\b0x\w+", " ", text.lower())
     return set(re.findall(r"\b[^\W\d]\w+", plain))

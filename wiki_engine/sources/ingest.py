@@ -17,7 +17,7 @@ from ..pages.errors import InvalidError, NotFoundError, WikiError
 from ..pages.frontmatter import as_tags
 from ..pages.page import content_hash
 from ..pages.replies import Reply, TypedDict
-from ..sessions import chats
+from ..sessions.logs import whole_log
 from ..sessions.recording import import_chat
 from ..store.masked import masked
 from ..store.store import Store
@@ -211,8 +211,8 @@ def _conversations(file: Path) -> Iterator[Conversation]:
     elif suffix == ".json":
         found = exports.in_json(convert.decoded(_contents(file)))
     else:
-        chat = chats.claude_code(_contents(file).decode("utf-8-sig", errors="replace"))
-        found = iter([Conversation(chat.id, chat.title, chat.when, chat.messages)] if chat else [])
+        log = whole_log(_contents(file).decode("utf-8-sig", errors="replace"))
+        found = iter([Conversation(log.session, "", log.when, log.messages)] if log else [])
     first = next(found, None)
     if first is None:
         raise InvalidError(
