@@ -23,6 +23,7 @@ from .loaded import is_loaded_by
 from .work import error_line
 
 SECTION_CHARS = 80
+PAGES_PER_SESSION = 2  # looked at, to find a number of sessions
 # In a vault that was adopted where it lay, a host's own instructions are pages too.
 _HOSTS_FILES = {"claude-code": "CLAUDE.md", "gemini": "GEMINI.md", "codex": "AGENTS.md", "cursor": "AGENTS.md"}
 
@@ -178,16 +179,16 @@ class Request:
             chosen &= ~where.with_property("session", self.session)
         if self.known_project:
             chosen &= where.of_project("", self.known_project)
-        firsts: dict[str, Record] = {}
-        for page in self.home.current().pages(chosen, "last touched", 4 * limit):
-            name = page.text("session") or page.path
-            if not page.flag("archived") and (name not in firsts or page.recorded < firsts[name].recorded):
-                firsts[name] = page
-        return list(firsts.values())[:limit]
+        latest = self.home.current().pages(chosen, "last touched", PAGES_PER_SESSION * limit)
+        firsts = list(dict.fromkeys(self._parts(page)[0] for page in latest if not page.flag("archived")))
+        return [self.home.record(path) for path in firsts[:limit]]
 
     def last_page_of(self, session: Record) -> Page:
-        parts = session_pages(self.home.db, session.text("session")) if session.text("session") else []
-        return self.home.page(parts[-1] if parts else session.path)
+        return self.home.page(self._parts(session)[-1])
+
+    def _parts(self, page: Record) -> list[str]:
+        """All the pages of the session that a page belongs to. One that a person wrote has no id."""
+        return session_pages(self.home.db, page.text("session")) or [page.path]
 
 
 _PRIORITY_WORDS, _USUAL_PRIORITY = {"high": 8, "low": 2}, 5
