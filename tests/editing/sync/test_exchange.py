@@ -8,7 +8,7 @@ from wiki_engine.pages.caller import Caller, acting_as
 from wiki_engine.pages.errors import InvalidError, WikiError
 
 from ...helpers import configure, paths, run, tree
-from .machines import edit, git, pages, sync
+from .machines import edit, git, on_remote, pages, sync
 
 
 def test_a_new_machine_joins_with_init_and_sync(pair, remote, tmp_path):
@@ -144,6 +144,7 @@ def test_only_pages_come_from_the_remote_and_its_other_files_stay_there(pair, re
     before = set(pages(one).rglob("*"))
     assert one.sync()["pulled"] == ["real.md"]
     assert set(pages(one).rglob("*")) - before == {pages(one) / "real.md"}
+    assert "drafts/mine.md" in on_remote(remote)
     git(clone, "pull")
     git(clone, "rm", foreign.pop())
     git(clone, "commit", "-m", "Remove a file")

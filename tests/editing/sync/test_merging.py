@@ -1,8 +1,11 @@
 """Moves, conflicts and attachments."""
 
 import json
+import re
 
 import pytest
+
+from wiki_engine import Wiki
 
 from .machines import QUIET, edit, files, git, on_remote, pages, reopened, save, sync
 
@@ -122,3 +125,15 @@ def test_a_page_that_an_older_machine_cannot_name_is_not_lost_through_it(pair, c
     git(clone, "commit", "-m", "Sync: merge the remote's changes")
     git(clone, "push")
     assert one.sync() == QUIET | {"pushed": [" leading.md"]}
+
+
+def test_the_pages_that_init_made_give_way_to_the_remotes(pair, remote, tmp_path):
+    one = pair[0]
+    save(one, "index.md", "# Our map\n\nStart at [[plan]].\n")
+    edit(one, "# Profile", "# About Ada", "user/profile.md")
+    one.sync()
+    with Wiki.init(tmp_path / "three") as three:
+        three.observe("The user prefers short answers.")
+        assert three.sync(str(remote))["conflicts"] == []
+        assert files(three)["index.md"] == files(one)["index.md"]
+        assert re.match(rb"# About Ada.*short answers", files(three)["user/profile.md"], re.S)

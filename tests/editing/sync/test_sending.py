@@ -51,7 +51,8 @@ def test_a_dry_run_previews_a_merge(pair, remote):
 def test_what_is_never_sent_is_in_no_commit_list_or_reason(pair, remote):
     one, two = pair
     one.write("diary/zanzibar", "# Zanzibar\n\nPrivate.", reason="About Zanzibar")
-    one.write("draft", "Thoughts on zanzibar.")
+    one.write("draft", "# Thoughts on zanzibar")
+    one.maintain()
     one.move("draft", "diary/draft")
     one.maintain()
     with acting_as(Caller("scribe", True)):

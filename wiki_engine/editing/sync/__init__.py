@@ -3,13 +3,14 @@
 | Module | Job |
 |---|---|
 | `operation` | Take the request, and say what happened |
-| `exchange` | Fetch, merge and push |
+| `exchange` | One round: fetch, merge and push |
 | `remote` | Remember the remote, and talk to it |
 | `ledger` | What earlier syncs left to know, and which commits here and there correspond |
 | `sides` | What each side has done since the last sync: moves, deletions, edits by hand |
 | `surroundings` | Which of those were really the work of a git repository around the wiki |
 | `travel` | Which files may come and go |
 | `incoming`, `outgoing` | Plan the merge; make what is pushed |
+| `contents` | Merge one file |
 | `copying` | Copy commits without the files that must stay behind |
 """
 

@@ -22,10 +22,12 @@ _REASON_WITHHELD = "Change pages"
 class Sieve(NamedTuple):
     holds_back: Callable[[str], bool]  # a file's changes are not copied
     hides: Callable[[str], bool]  # a page's entries in generated lists are not
+    known_lines: frozenset[bytes] = frozenset()  # unless the other side has that very entry
 
     def cleaned(self, listing: bytes) -> bytes:
         def entry_left(entry: re.Match[bytes]) -> bytes:
-            return b"" if self.hides(os.fsdecode(entry["target"]) + ".md") else entry[0]
+            is_hidden = entry[0] not in self.known_lines and self.hides(os.fsdecode(entry["target"]) + ".md")
+            return b"" if is_hidden else entry[0]
 
         return _BARE_HEADING.sub(b"", _LISTED.sub(entry_left, listing))
 

@@ -1,29 +1,23 @@
 """Plan the change that brings the remote's work into the pages folder."""
 
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...pages import limits, paths
-from ...pages.boards import is_canvas
+from ...pages import paths
 from ...pages.edit import LIST_START
-from ...pages.frontmatter import set_properties
-from ...pages.links import wikilink
-from ...pages.merge import conflict_name, merge_bytes, merge_lines
+from ...pages.merge import conflict_name
 from ...pages.page import Page
-from ...pages.structure import GENERATED
 from ...store.change import Change
 from ...store.git import Repository
 from ...store.store import Store
 from .. import lists
+from .contents import Texts, marked_as_conflict, merge_file, template_as_base
 from .copying import is_listing
 from .ledger import Ledger
 from .sides import Base, Manner, Side
 from .travel import SkippedError, Travel, first_release_carries
-
-RECORDS = ("log.md", "todos.md")  # like a transcript, these keep both sides' lines
 
 
 class Arrival(NamedTuple):
@@ -38,11 +32,11 @@ class Arrival(NamedTuple):
         return {path for path in self if path}
 
 
-class Texts(NamedTuple):
-    """A merged file; and the other version of it, if some of it is contested."""
-
-    kept: bytes
-    contested: bytes | None = None
+class Placement(NamedTuple):
+    path: str
+    texts: Texts
+    is_new_here: bool  # so another file may have this path
+    theirs: bytes
 
 
 @dataclass
@@ -72,27 +66,34 @@ class Merge:
     def plan(self) -> Outcome:
         arrivals = self._possible(list(self._arrivals()))
         blobs = self.repository.blobs(*(blob for arrival in arrivals for blob in self._blobs(arrival)))
-        placed = []
-        # Every old place is vacated before any new one is taken, since one file may move to where another was.
+        placements = []
         for arrival in arrivals:
             base, theirs = (blobs[blob] for blob in self._blobs(arrival))
-            ours = self._on_disk(arrival.ours)
-            if theirs is None or arrival.theirs is None:
-                self._take_deletion(arrival, is_unchanged=ours == base)
-            elif ours is None and theirs == base and arrival.origin in self.meant_deletions:
-                self.outcome.followed_deletions.add(arrival.theirs)
-            else:  # which lets an edit outlive a deletion
-                path = arrival.ours if arrival.ours and arrival.theirs == arrival.origin else arrival.theirs
-                if arrival.ours and arrival.ours != path:
-                    self.change.delete(arrival.ours)
-                    self.outcome.moves[arrival.ours] = path
-                placed.append((path, path != arrival.ours, merge_file(path, base, ours, theirs), theirs))
-        for path, is_new_here, texts, _ in placed:
-            self._place(path, texts, is_new_here)
-        for path, _, _, theirs in placed:
+            if placement := self._take(arrival, base, theirs):
+                placements.append(placement)
+        # Only once every old place is vacated, since one file may move to where another was.
+        for placement in placements:
+            self._place(placement)
+        for path, _, _, theirs in placements:
             if is_listing(path) and self.change.files[path] != theirs and LIST_START in self.change.page(path).text:
                 lists.refresh(self.store, self.change, path)
         return self.outcome
+
+    def _take(self, arrival: Arrival, base: bytes | None, theirs: bytes | None) -> Placement | None:
+        """Delete what is to go or to move. Returns what is then to be written. An edit outlives a deletion."""
+        ours = self._on_disk(arrival.ours)
+        if theirs is None or arrival.theirs is None:
+            self._take_deletion(arrival, is_unchanged=ours == base)
+            return None
+        if ours is None and theirs == base and arrival.origin in self.meant_deletions:
+            self.outcome.followed_deletions.add(arrival.theirs)
+            return None
+        # If both sides moved it, theirs wins, since other machines may have that name already.
+        path = arrival.ours if arrival.ours and arrival.theirs == arrival.origin else arrival.theirs
+        if arrival.ours and arrival.ours != path:
+            self.change.delete(arrival.ours)
+            self.outcome.moves[arrival.ours] = path
+        return Placement(path, merge_file(path, base, ours, theirs), path != arrival.ours, theirs)
 
     def _arrivals(self) -> Iterator[Arrival]:
         followed = set()
@@ -165,61 +166,18 @@ class Merge:
     def _on_disk(self, path: str | None) -> bytes | None:
         return self.change.raw(path) if path and (self.store.folder / path).is_file() else None
 
-    def _place(self, path: str, texts: Texts, is_new_here: bool) -> None:
+    def _place(self, placement: Placement) -> None:
+        """Two files that come to have one path are merged as if both sides had made it."""
+        path, texts, is_new_here, _ = placement
         rival = None
         if is_new_here and path in self.change.files:
             rival = self.change.files[path]
         elif is_new_here and path in self.ours.tree:
             rival = self._on_disk(path)
-        together = merge_file(path, None, rival, texts.kept)
+        base = None if rival is None else template_as_base(self.store.settings.home, path, rival, texts.kept)
+        together = merge_file(path, base, rival, texts.kept)
         self.change.write(path, together.kept)
         for version in (texts.contested, together.contested):
             if version is not None:
                 copy = self.outcome.conflicts[path] = conflict_name(path, version)
-                self.change.write(copy, _marked(Page(copy, version), path))
-
-
-def merge_file(path: str, base: bytes | None, ours: bytes | None, theirs: bytes) -> Texts:
-    if ours is None or ours in (base, theirs):
-        return Texts(theirs)
-    if theirs == base:
-        return Texts(ours)
-    if paths.is_page(path):
-        return _merge_page(path, base, ours, theirs)
-    if is_canvas(path) and base is not None and (canvas := _merge_canvas(base, ours, theirs)):
-        return Texts(canvas)
-    return Texts(ours, theirs)
-
-
-def _merge_page(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Texts:
-    is_record = Page(path, ours).type == "session" or path.rpartition("/")[2] in RECORDS
-    old, our_text, their_text = base and _typed(base), _typed(ours), _typed(theirs)
-    kept, other = (merge_bytes(old, our_text, their_text, is_record, prefer) for prefer in ("ours", "theirs"))
-    if kept is None or other is None or max(len(kept), len(other)) > limits.PAGE_BYTES:
-        return Texts(ours, theirs)
-    return Texts(kept, None if other == kept else other)
-
-
-def _typed(data: bytes) -> bytes:
-    """A page without its generated entries, which are made again rather than merged."""
-    lines = data.splitlines(keepends=True)
-    return b"".join(
-        line for line in lines if b"<!-- auto -->" not in line or not GENERATED.match(line.decode(errors="replace"))
-    )
-
-
-def _merge_canvas(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """Obsidian writes each card on a line of its own."""
-    try:
-        merged = merge_lines(base.decode(), ours.decode(), theirs.decode()) or ""
-        json.loads(merged)
-    except (ValueError, RecursionError):
-        return None
-    return merged.encode()
-
-
-def _marked(copy: Page, original: str) -> bytes:
-    if not paths.is_page(original) or not copy.can_set_properties:
-        return copy.data
-    marked = set_properties(copy.text, {"conflict_of": wikilink(original)}).encode()
-    return marked if len(marked) <= limits.PAGE_BYTES else copy.data
+                self.change.write(copy, marked_as_conflict(Page(copy, version), path))

@@ -1,8 +1,10 @@
 """Decide what the remote is to hold, and make the commit that holds it."""
 
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ...pages import caller
 from ...pages.settings import Settings
@@ -14,6 +16,8 @@ from ...store.timeline import Commit, FileChange, read_changes, read_commits, wi
 from .copying import Sieve, copy_commits, is_listing
 from .ledger import Counterparts, Ledger, digest
 from .travel import Travel
+
+_NO_FILE = File(PLAIN_FILE, "", 0)
 
 
 @dataclass
@@ -61,28 +65,40 @@ class Delivery:
                 self.skipped[path] = "it was purged here, but someone has saved it since, so the remote keeps it"
         elif problem := size_problem(self.settings, path, self.ours[path].size):
             self.skipped[path] = problem
+        elif path in self._their_folders:
+            self.skipped[path] = "the remote has a folder of this name"
         return path not in self.skipped
 
     def _add(self, path: str, file: File) -> None:
         if is_listing(path):
             data = self.unsaved.get(path) or self.repository.contents(file.blob)[0] or b""
-            if (clean := self._sieve(set()).cleaned(data)) != data:
+            if (clean := self._sieve().cleaned(data)) != data:
                 self._cleaned.append(clean)
                 file = File(PLAIN_FILE, blob_id(clean), len(clean))
         if file.blob != _blob(self.theirs.get(path)):
             self.changes[path] = file
 
-    def _sieve(self, held_back: set[str]) -> Sieve:
-        return Sieve(
-            holds_back=lambda path: path in held_back or self.travel.is_private(path),
-            hides=lambda path: path not in self.theirs and self.travel.is_private(path),
-        )
+    @cached_property
+    def _their_folders(self) -> set[str]:
+        return _folders(self.theirs)
+
+    @cached_property
+    def _their_listed_lines(self) -> frozenset[bytes]:
+        listings = self.repository.blobs(*(file.blob for path, file in self.theirs.items() if is_listing(path)))
+        return frozenset(line for data in listings.values() if data for line in data.splitlines(keepends=True))
+
+    def _sieve(self, former_names: Collection[str] = ()) -> Sieve:
+        def is_private(path: str) -> bool:
+            return path in former_names or self.travel.is_private(path)
+
+        # Deletions that had to be allowed are left to a commit of their own, which lets other machines take them.
+        held_back = self.withheld | self.allowed_deletions
+        return Sieve(lambda path: path in held_back or is_private(path), is_private, self._their_listed_lines)
 
     def commit(self, ours: str, theirs: str | None, counterparts: Counterparts) -> str | None:
         """The commit to push, which is `ours` itself if all of it may go. Copies are entered in the ledger."""
         unsent = self._unsent_changes(ours, counterparts)
-        # Deletions that had to be allowed are left to a commit of their own, which lets other machines take them.
-        sieve = self._sieve(self.withheld | self.allowed_deletions | self._former_names(unsent))
+        sieve = self._sieve(self._former_names(unsent))
         must_copy = (
             counterparts.are_copies
             or self.ledger.purged
@@ -120,7 +136,8 @@ class Delivery:
 
     def _completed(self, copy: str | None, theirs: str | None) -> str | None:
         """The copy; or, if it is not yet just what the remote is to hold, one more commit that is."""
-        wanted = {path: file for path, file in (self.theirs | self.changes).items() if file}
+        folders = _folders(path for path, file in self.changes.items() if file)
+        wanted = {path: file for path, file in (self.theirs | self.changes).items() if file and path not in folders}
         held = self.repository.tree(copy)
         changes = [
             FileChange(path, _blob(held.get(path)), _blob(wanted.get(path)), wanted.get(path, _NO_FILE).mode)
@@ -147,7 +164,8 @@ class Delivery:
         return Commit("", [], int(time.time()), author.name, author.email, git_name(who.name), WIKI_EMAIL, reason, "")
 
 
-_NO_FILE = File(PLAIN_FILE, "", 0)
+def _folders(files: Iterable[str]) -> set[str]:
+    return {path[: slash.start()] for path in files for slash in re.finditer("/", path)}
 
 
 def _blob(file: File | None) -> str | None:
