@@ -154,7 +154,10 @@ def test_an_agents_save_goes_to_the_page_of_its_hooks(wiki, stop):
         path = wiki.record_turn("one", "Draw the timetable.")["path"]
         wiki.record_turn("two", "Paint the hull.")
     stop("two", says("user", "Paint the hull."))
+    with acting_as(Caller("claude-code", is_agent=True)):
+        assert wiki.save_session("Timetable", built="Mondays", session="made-up")["path"] == path
     with acting_as(Caller("some-client", is_agent=True)):
+        assert wiki.save_session("Own", "Its own talk.", session="own")["path"] != path
         assert wiki.save_session("Timetable", "Drew it.")["path"] == path
         assert "ended" not in wiki.read(path)["frontmatter"]
         stop("one", says("user", "Draw the timetable."))

@@ -69,16 +69,14 @@ class Notes:
             session, Activity(host, self._store.now, is_answering, first_message or before.first_message)
         )
 
-    def live_session(self) -> str:
-        """The session that a call without an id comes from: one that is being answered, or one of the caller's host."""
-        name = caller.current.get().name
-        ranked = [
-            (activity.is_answering, activity.host == name, order, session)
-            for order, (session, activity) in enumerate(self._activities().items())
-            if activity.host
-            and self._store.now - activity.time < LIVE_SECONDS
-            and (activity.is_answering or activity.host == name)
-        ]
+    def live_session(self, only_of_the_caller: bool) -> str:
+        """Of the sessions that hooks are recording, one that is being answered, or else one of the caller's host."""
+        ranked = []
+        for order, (session, activity) in enumerate(self._activities().items()):
+            is_the_callers = activity.host == caller.current.get().name
+            is_live = activity.host and self._store.now - activity.time < LIVE_SECONDS
+            if is_live and (is_the_callers or (activity.is_answering and not only_of_the_caller)):
+                ranked.append((is_the_callers, activity.is_answering, order, session))
         return max(ranked)[-1] if ranked else ""
 
     def relatives(self, session: str, first_message: str) -> list[str]:

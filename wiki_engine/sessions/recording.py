@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple, NotRequired
 
 from ..editing.text import one_line
+from ..index.records import session_pages
 from ..pages import caller, dates, paths
 from ..pages.errors import InvalidError, NotFoundError
 from ..pages.links import wikilink
@@ -147,8 +148,8 @@ def save_session(
     if finished and not (any(account) or session or messages or transcript):
         return {"path": None, "turns_added": 0, "facts": [], "closed": _update_todos(store, project, [], finished)}
     session = " ".join((session or "").split())
-    if not (session or messages or transcript) and (session := Notes(store).live_session()):
-        ended = False  # its hooks will say when
+    if live := _live_session(store, session, bool(messages or transcript)):
+        session, ended = live, False  # its hooks will say when it ends
     if not (account.title or session):
         raise InvalidError("Give the session a `title`, or the `session` id that its turns were recorded under.")
     if not session:
@@ -177,6 +178,16 @@ def save_session(
     if finished:
         reply["closed"] = closed
     return reply
+
+
+def _live_session(store: Store, named: str, brings_turns: bool) -> str:
+    """The session that hooks are recording, if the call comes from it. A model knows no id, or makes one up."""
+    who = caller.current.get()
+    if who.is_host or (not who.is_agent and (named or brings_turns)):
+        return ""
+    if named and any(session_pages(wiki.db, named) for wiki in store.wikis.searched().values()):
+        return ""
+    return Notes(store).live_session(only_of_the_caller=bool(named or brings_turns))
 
 
 def _write(store: Store, home: Store, session: str, account: Account, news: News, project: str, ended: bool) -> Written:
