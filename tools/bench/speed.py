@@ -20,10 +20,10 @@ from mcp import Client, StdioServerParameters
 
 from wiki_engine import Wiki
 
+from .. import first_release
 from .scratch import unpack_vault
 
 REPOSITORY = Path(__file__).parents[2]
-FIRST_RELEASE = "9da218f"
 Row = dict[str, float]
 OURS = str(Path(sys.executable).with_name("nexus-wiki"))
 QUESTIONS = [
@@ -192,10 +192,8 @@ def hook(data: Path) -> dict[str, Row]:
     """The prompt hook on the English vault, beside the first release's, which is taken from this repository."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        _run("git", "clone", "--quiet", "--no-checkout", REPOSITORY, scratch / "release")
-        _run("git", "checkout", FIRST_RELEASE, cwd=scratch / "release")
-        _run(sys.executable, "-m", "compileall", scratch / "release/wiki_engine")
-        release = [sys.executable, "-m", "wiki_engine", "--root", unpack_vault(data, scratch / "theirs") / "en"]
+        first_release.check_out(scratch / "release")
+        release = [*first_release.COMMAND, "--root", unpack_vault(data, scratch / "theirs") / "en"]
         ours = [OURS, "--root", unpack_vault(data, scratch / "ours") / "en"]
         _run(*release, "init", "--here", cwd=scratch / "release")
         _run(*ours, "init", "--here")
