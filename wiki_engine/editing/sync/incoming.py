@@ -36,7 +36,6 @@ class Placement(NamedTuple):
     path: str
     texts: Texts
     is_new_here: bool  # so another file may have this path
-    theirs: bytes
 
 
 @dataclass
@@ -74,10 +73,14 @@ class Merge:
         # Only once every old place is vacated, since one file may move to where another was.
         for placement in placements:
             self._place(placement)
-        for path, _, _, theirs in placements:
-            if is_listing(path) and self.change.files[path] != theirs and LIST_START in self.change.page(path).text:
+        for path in (placement.path for placement in placements if is_listing(placement.path)):
+            if self._has_changed_here(path) and LIST_START in self.change.page(path).text:
                 lists.refresh(self.store, self.change, path)
         return self.outcome
+
+    def _has_changed_here(self, path: str) -> bool:
+        ours = self.ours.tree.get(path)
+        return ours is not None and ours.blob != self.base.get(path) and ours != self.theirs.tree.get(path)
 
     def _take(self, arrival: Arrival, base: bytes | None, theirs: bytes | None) -> Placement | None:
         """Delete what is to go or to move. Returns what is then to be written. An edit outlives a deletion."""
@@ -93,7 +96,7 @@ class Merge:
         if arrival.ours and arrival.ours != path:
             self.change.delete(arrival.ours)
             self.outcome.moves[arrival.ours] = path
-        return Placement(path, merge_file(path, base, ours, theirs), path != arrival.ours, theirs)
+        return Placement(path, merge_file(path, base, ours, theirs), path != arrival.ours)
 
     def _arrivals(self) -> Iterator[Arrival]:
         followed = set()
@@ -168,7 +171,7 @@ class Merge:
 
     def _place(self, placement: Placement) -> None:
         """Two files that come to have one path are merged as if both sides had made it."""
-        path, texts, is_new_here, _ = placement
+        path, texts, is_new_here = placement
         rival = None
         if is_new_here and path in self.change.files:
             rival = self.change.files[path]
