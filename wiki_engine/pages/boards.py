@@ -10,7 +10,8 @@ from .structure import Structure
 Rewrite = Callable[[str], str]
 
 _JSON_STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
-_JSON_MEMBER = re.compile(rf"(?P<key>{_JSON_STRING})(?:\s*:\s*(?P<value>{_JSON_STRING}))?")
+_ANY_STRING = r'"(?:[^"\\]|\\.)*+"?'  # even a malformed one is passed over whole, and not searched again
+_JSON_MEMBER = re.compile(rf"(?P<key>{_ANY_STRING})(?:\s*:\s*(?P<value>{_JSON_STRING}))?")
 _STRING = r"""(?P<quote>\\"|''|["'])(?P<name>[^\n\[\]]{1,500}?)(?P=quote)"""
 _BASE_LINK = re.compile(rf"\b(?:link|hasLink|linksTo|file|image)\(\s*{_STRING}")
 _BASE_PATH = re.compile(rf"(?:\binFolder\(|\bfile\.(?:path|folder)(?:\s*[!=]=|\.startsWith\())\s*{_STRING}")

@@ -102,26 +102,28 @@ def names_attachment(target: str) -> bool:
 
 def retarget(text: str, spellings: Mapping[Link, str], keep_words: bool = False) -> str:
     """The text with these links' targets replaced. `keep_words` keeps a wikilink's old target as its label."""
-    for link, target in sorted(spellings.items(), key=lambda item: -item[0].start):
-        before, after = text[: link.start], text[link.end :]
+    parts, done = [], 0
+    for link, target in sorted(spellings.items(), key=lambda item: item[0].start):
+        line_so_far = text[text.rfind("\n", 0, link.start) + 1 : link.start]
+        end = link.end
         if link.style in _NEEDS_QUOTING:
             target = re.sub(_NEEDS_QUOTING[link.style], lambda character: quote(character[0]), target)
-        elif link.style == "wiki" and keep_words:
-            after = _labelled(before, link.target, after)
         if link.prop or link.style == "quoted":
-            target = in_yaml(before, target)
-        text = before + target + after
-    return text
+            target = in_yaml(line_so_far, target)
+        if link.style == "wiki" and keep_words:
+            end = text.index("]]", link.end)
+            target += _labelled(line_so_far, link, text[link.end : end])
+        parts += [text[done : link.start], target]
+        done = end
+    return "".join([*parts, text[done:]])
 
 
-def _labelled(before: str, label: str, after: str) -> str:
-    """What follows a wikilink's target, with a label if it had none. An embed shows no label."""
-    inside, _, rest = after.partition("]]")
-    if "|" in inside or before.endswith("![["):
-        return after
-    in_table = before.rpartition("\n")[2].lstrip("> \t").startswith("|")
-    bar = "\\|" if in_table else "|"
-    return f"{inside}{bar}{label}]]{rest}"
+def _labelled(line_so_far: str, link: Link, rest: str) -> str:
+    """The rest of a wikilink after its target, with a label if it had none. An embed shows no label."""
+    if "|" in rest or line_so_far.endswith("![["):
+        return rest
+    bar = "\\|" if line_so_far.lstrip("> \t").startswith("|") else "|"
+    return rest + bar + (in_yaml(line_so_far, link.target) if link.prop else link.target)
 
 
 def in_yaml(before: str, name: str) -> str:

@@ -34,8 +34,7 @@ class Survey:
 
     @cached_property
     def pages(self) -> dict[str, Record]:
-        db = self.store.db
-        return db.memo("surveyed", lambda: {page.path: page for page in records(db, where.MARKDOWN, "path")})
+        return {page.path: page for page in records(self.store.db, where.MARKDOWN, "path")}
 
     @cached_property
     def link_checker(self) -> LinkChecker:
