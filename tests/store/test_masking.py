@@ -46,7 +46,10 @@ def test_code_and_talk_of_secrets_are_left_alone(text):
     assert screen(text) == (text, [], [])
 
 
-@pytest.mark.parametrize("text", ["password: {}", "The wifi password is {}.", '{{"db_pass": "{}"}}', "我的密码是{}。"])
+@pytest.mark.parametrize(
+    "text",
+    ["password: {}", "export JWT_SECRET={}", "The wifi password is {}.", '{{"db_pass": "{}"}}', "我的密码是{}。"],
+)
 def test_a_password_that_a_person_made_up(text):
     assert mask_secrets(text.format("Autumn" + "1987"))[0] == text.format("(masked secret)")
 

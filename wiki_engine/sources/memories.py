@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Literal, NamedTuple, NotRequired
 
-from ..beliefs.facts import keep_in
+from ..beliefs.facts import home_of, keep_in
 from ..beliefs.statements import Details, Item
 from ..index import where
 from ..index.records import records
@@ -26,6 +26,7 @@ from .memory_formats import Entry
 EVERYTHING = "all"
 _REWRITE = 0.5  # how alike, by difflib's ratio over words, a new line must be to take the place of one that has gone
 _HASH_CHARS = 8
+_NAMED_IN_COMMIT = 3
 
 
 class FoundFile(TypedDict):
@@ -80,9 +81,8 @@ def import_memory(
         raise InvalidError(f"{found[0]['source']} was not imported. {found[0]['error']}")
     facts: list[ImportedFact] = []
     gone: list[str] = []
-    for home, own in _by_wiki(store, memories).items():
-        names = ", ".join(memory.file.name for memory in own)
-        with home.change(f"Import {names if len(own) <= 3 else f'{len(own)} memory files'}") as change:
+    for home, own in _by_wiki(store, memories, project).items():
+        with home.change(_reason(own)) as change:
             importer = _Importer(home, change, project)
             for memory in own:
                 importer.take(memory)
@@ -92,6 +92,7 @@ def import_memory(
         gone += importer.gone
     counts = Counter(fact["outcome"] for fact in facts)
     counts["unchanged"] = sum(len(memory.entries) for memory in memories) - len(facts)
+    _warn_of_private_files(facts)
     if gone:
         caller.notify(
             "The facts under `gone` are no longer in their file, but are kept. `forget` those that are wrong."
@@ -137,14 +138,33 @@ def _read(store: Store, files: list[Path]) -> tuple[list[Memory], list[FoundFile
     return memories, found
 
 
-def _by_wiki(store: Store, memories: list[Memory]) -> dict[Store, list[Memory]]:
-    """What follows the user into every project belongs in their personal wiki, if they have one."""
-    personal = memory_files.about_the_user()
+def _by_wiki(store: Store, memories: list[Memory], project: str | None) -> dict[Store, list[Memory]]:
+    """A file that follows the user into every project goes whole to their personal wiki, if they have one."""
+    about_the_user = memory_files.about_the_user()
     homes: dict[Store, list[Memory]] = {}
-    for memory in memories:
-        is_personal = memory.file.path in personal or memory.file.path.name.upper() == "USER.MD"
-        homes.setdefault(store.wikis.personal if is_personal else store, []).append(memory)
+    for file, entries in memories:
+        if file.path in about_the_user:
+            homes.setdefault(store.wikis.personal, []).append(Memory(file, entries))
+            continue
+        parts: dict[Store, dict[str, Entry]] = {store: {}}
+        for mark, entry in entries.items():
+            home = home_of(store, entry.text, {"type": entry.type, "project": project, "files": list(entry.files)})
+            parts.setdefault(home, {})[mark] = entry
+        for home, part in parts.items():
+            homes.setdefault(home, []).append(Memory(file, part))
     return homes
+
+
+def _reason(memories: list[Memory]) -> str:
+    if len(memories) > _NAMED_IN_COMMIT:
+        return f"Import {len(memories)} memory files"
+    return f"Import {', '.join(memory.file.name for memory in memories)}"
+
+
+def _warn_of_private_files(facts: list[ImportedFact]) -> None:
+    sources = dict.fromkeys(fact["source"] for fact in facts if "wiki" not in fact)
+    if private := [name for name in sources if name.startswith("~/.") or name.endswith(".local.md")]:
+        caller.notify(f"{private[0]} is yours alone, but its facts will be shared wherever this project's wiki is.")
 
 
 def _short_hash(text: str) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .secret_rules import Suspect, Verdict, compiled, suspects
+from .secret_rules import Suspect, suspects
+from .secret_values import Verdict, compiled
 
 
 class Span(NamedTuple):

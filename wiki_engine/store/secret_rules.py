@@ -5,19 +5,10 @@ Every hook call runs them, so a rule's pattern is compiled only once a text hold
 
 import re
 from collections.abc import Callable, Iterator
-from enum import Enum
-from functools import cache
 from typing import NamedTuple
 
-from .secret_values import is_password, is_random, is_stand_in, is_wordy, parts
-
-compiled = cache(re.compile)
-
-
-class Verdict(Enum):
-    NO = "no"
-    MAYBE = "maybe"
-    SURE = "sure"
+from .secret_labels import KEYWORDS, LABELLED, by_label
+from .secret_values import Verdict, compiled, is_password, is_random, is_stand_in, is_wordy
 
 
 class Rule(NamedTuple):
@@ -66,96 +57,6 @@ def _maybe_if_random(found: re.Match[str]) -> Verdict:
     is_mixed = not (value.islower() or value.isupper() or value.isalpha())
     return Verdict.MAYBE if is_mixed and is_random(value) else Verdict.NO
 
-
-_PASSWORD_WORDS = tuple("pass pwd pw senha contraseña wachtwoord kennwort пароль 密码 パスワード".split())
-_SECRET_WORDS = ("secret", "token", "key", "credential", "auth", "cookie", "session", "sig", "_pat", "salt")
-# A name that holds one of these is about a secret, or is a key of another sort.
-_HARMLESS_WORDS = frozenset(
-    """public pub publishable site cache primary foreign sort partition row object idempotency dedup map hash host gpg
-    pgp page next continuation cursor id ids name names file path dir url uri type format length size count prefix
-    fingerprint digest checksum sha version algorithm address arn commit""".split()
-)
-_SHORTEST_PASSWORD, _SHORTEST_SECRET, _SHORTEST_BARE_KEY = 7, 12, 24
-_LONGEST_NAME = 60
-
-
-def _by_label(found: re.Match[str]) -> Verdict:
-    """How sure a value is depends on what its label calls it, and on how closely the two are joined."""
-    value = found["value"]
-    before = found.string[max(found.start() - _LONGEST_NAME, 0) : found.start()]
-    qualifier = compiled(r"[\w-]* ?\Z", re.A).search(before)
-    name = (qualifier[0] if qualifier else "") + found["label"] + found["suffix"]
-    words = [word.lower() for word in parts(name)]
-    if is_stand_in(value) or _is_harmless(words, found["label"].lower()):
-        return Verdict.NO
-    if found["argument"] and not compiled(r"\([\"'][\w-]*\Z").search(before):
-        return Verdict.NO  # the next item of a list, not the value in a call
-    if found["label"].lower() in _PASSWORD_WORDS:
-        return _as_password(found, name, words)
-    if len(value) < _SHORTEST_SECRET or not is_random(value):
-        return Verdict.NO
-    if found["label"].lower() in ("secret", "token", "credential") or _is_qualified_key(name, words):
-        is_plain = len(value) < _SHORTEST_BARE_KEY and value.isalpha() and value.islower()
-        return Verdict.MAYBE if is_plain else Verdict.SURE
-    if len(value) < _SHORTEST_BARE_KEY or found["gap"]:
-        return Verdict.NO
-    # Under a vague label, hexadecimal is as likely to be a hash or an id.
-    return Verdict.MAYBE if compiled(r"[\da-fA-F-]+").fullmatch(value) else Verdict.SURE
-
-
-def _is_harmless(words: list[str], label: str) -> bool:
-    """Whether the label is part of another word (keyboard, bypass), or the name is that of something else."""
-    if not label.isascii():
-        return False
-    endings = ("", "s", "word", "wd", "wort", "phrase", "code", "e", "orization", "nature", "key", "id")
-    spellings = tuple(label.lstrip("_") + ending for ending in endings)
-    at = next((at for at in reversed(range(len(words))) if words[at].endswith(spellings)), None)
-    if at is None or words[at] in ("bypass", "compass", "monkey", "hotkey", "hotkeys", "pubkey"):
-        return True
-    if label in _PASSWORD_WORDS or label == "secret":
-        return not _HARMLESS_WORDS.isdisjoint(words[at + 1 :])
-    return not _HARMLESS_WORDS.isdisjoint(words[max(at - 1, 0) :])
-
-
-def _is_qualified_key(name: str, words: list[str]) -> bool:
-    """Whether it is STRIPE_KEY, AccountKey or "API key", rather than just "the key"."""
-    if not any(word.endswith(("key", "auth", "pat")) for word in words):
-        return False
-    if " " in name:
-        return words[0] in ("api", "access", "secret", "private", "license", "licence", "encryption", "signing")
-    return words not in (["key"], ["auth"]) or name.isupper()
-
-
-def _as_password(found: re.Match[str], name: str, words: list[str]) -> Verdict:
-    value, is_assigned = found["value"], not found["gap"]
-    is_spelled_out = not {"pass", "passes", "pw", "pwd"} & set(words) or (len(words) > 1 and found["gap"] == " ")
-    if len(value) < _SHORTEST_PASSWORD or not (is_assigned or is_spelled_out):
-        return Verdict.NO
-    is_name = is_wordy(value) and compiled(r"[a-z]+(?:[A-Z][a-z]+)+\d?").fullmatch(value) and not found["quote"]
-    is_verb = name.endswith("s pass")  # "tests pass: 98/100ok"
-    if is_name or is_verb:
-        return Verdict.NO
-    if is_password(value) and (is_assigned or found["told"] or is_random(value)):
-        return Verdict.SURE
-    is_literal = found["quote"] or name.isupper() or value.count("-") > 1
-    return Verdict.MAYBE if is_assigned and is_literal and "_" not in value else Verdict.NO
-
-
-_CLOSERS = r"""["'`*\]]{0,3}"""
-_LABELLED = (
-    rf"(?i)(?P<label>{'|'.join(_PASSWORD_WORDS + _SECRET_WORDS)}|Пароль)(?P<suffix>[a-z\d_-]{{0,40}}+){_CLOSERS}"
-    # name = value, name: str = value, <name>value, | name | value, f("name", "value"), and name=… value=…
-    r"(?:(?:: \w{3,6})?[ \t]{0,40}(?:=>|[:?]?=|[:：>|]|是|\s{1,40}value[:=])|(?P<argument>(?<=[\"']),)"
-    # the password for the staging db is value
-    r"|(?P<gap>(?: (?:for|of|on|in|at|from|to|that|we|i|you|here|value|should|has|\(\w+\))"
-    r"(?: [\w'’()/@.-]{1,30}){0,6}?)?(?P<told> (?:is|was|to|now|be|ist|est|es):?|:| =)| -| ))"
-    r"\*{0,2}[ \t]{0,40}(?:[bru]?(?P<quote>[\"'`])|\*\*)?"
-    # In prose, a value shows by a digit or an inner capital.
-    r"(?(gap)(?=[!-~]{0,40}?(?-i:\d|[a-z][A-Z])))"
-    r"(?P<secret>(?P<value>(?(quote)(?:(?!(?P=quote))[!-~]){6,4096}"
-    r"|(?:(?![;&,][a-z_]{2,30}=|</|\*\*(?!\S)|\\n[A-Z_]{3})[!#-&(-_a-~]){6,4096}(?<![.,;:)\]}]))))"
-    r"(?![A-Za-z\dÀ-ɏ])"  # or it is the start of a word with accents
-)
 
 _TOKEN_PREFIXES = tuple(
     """sk- sk_ rk_live_ rk_test_ whsec_ gsk_ xai- pplx- r8_ hf_ nvapi- tvly- pcsk_ lsv2_ csk- ghp_ gho_ ghu_ ghs_
@@ -236,7 +137,7 @@ RULES = (
         r"(?i)identified by (?P<user>)'(?P<secret>(?P<value>[^'\n]{5,200}))'",
         _if_real_login,
     ),
-    Rule("secret", _PASSWORD_WORDS + _SECRET_WORDS, _LABELLED, _by_label),
+    Rule("secret", KEYWORDS, LABELLED, by_label),
     # The shape that most services give their tokens, with a prefix that is not listed above.
     Rule("token", ("_",), r"(?<![\w/-])[a-z]{2,8}_(?:[a-z]{2,6}_)?(?P<value>[A-Za-z\d]{32,})\b", _maybe_if_random),
 )

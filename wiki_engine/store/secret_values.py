@@ -1,7 +1,18 @@
 """What a value looks like: drawn at random, made up as a password, or something that only stands for a secret."""
 
 import re
+from enum import Enum
+from functools import cache
 from itertools import pairwise
+
+compiled = cache(re.compile)
+
+
+class Verdict(Enum):
+    NO = "no"
+    MAYBE = "maybe"
+    SURE = "sure"
+
 
 # For each letter, those that commonly follow it in words and identifiers. Two random letters fit one time in 2.5.
 _FOLLOWERS = {
