@@ -1,7 +1,9 @@
 import pytest
 
 from wiki_engine.beliefs.infer import infer_enrichment, infer_importance, infer_type
-from wiki_engine.pages.wording import gives_another_value, gives_up, have_other_subjects, proof
+from wiki_engine.pages import hints
+from wiki_engine.pages.hints import gives_another_value, gives_up, have_other_subjects
+from wiki_engine.pages.wording import proof
 
 
 def compare(old, new):
@@ -163,6 +165,30 @@ def test_what_is_given_up_must_be_in_the_older_statement():
     assert gives_up("Always use black", "Use ruff instead of black")
     assert not gives_up("Always use black", "Use tabs instead of spaces")
     assert not gives_up("Use blue instead of black", "Use ruff instead of black")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_news"),
+    [
+        ("We moved the wiki to the attic server", True),
+        ("Ingrid has left. Write to Tomas.", True),
+        ("The lease ran out; the boat has been sold", True),
+        ("Reviews are now on Mondays", True),
+        ("The wiki is hosted on the attic server", False),
+        ("Never edit an issued invoice", False),
+        ("Wait until the last boat has docked", False),
+    ],
+)
+def test_news_is_told_from_a_standing_fact(text, is_news):
+    assert hints.tells_of_a_change(text) == is_news
+
+
+def test_a_shared_name_a_shared_label_and_an_addition():
+    assert hints.share_only_a_name("The mayor of Oslo is Ana Berg", "Ana Berg sails a wooden boat")
+    assert not hints.share_only_a_name("Ana Berg sails a steel boat", "Ana Berg sails a wooden boat")
+    assert hints.have_one_label("**Release flow**: tag it", "Release flow - run the script")
+    assert not hints.have_one_label("Release flow: tag it", "Review flow: tag it")
+    assert hints.adds_to("Ben has a key too.") and not hints.adds_to("The key is too long")
 
 
 def test_types_are_inferred():

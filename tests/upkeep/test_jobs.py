@@ -208,3 +208,14 @@ def test_a_job_that_one_model_refused_is_tried_by_the_next(wiki, root, clock, wi
         answers.append(says('{"type": "learning"}'))
         with Wiki(root, clock=clock) as changed:
             assert [job["kind"] for job in changed.run_jobs()["done"]] == ["retype"]
+
+
+def test_one_projects_sessions_give_another_project_no_job(wiki, root, clock, tmp_path, monkeypatch):
+    for name in ("own", "other"):
+        Wiki.init(tmp_path / name).close()
+    monkeypatch.setenv("NEXUS_WIKI_PERSONAL", str(tmp_path / "own"))
+    with Wiki(root, clock=clock) as here, Wiki(tmp_path / "other", clock=clock) as there:
+        here.record_turn("s", SAID)
+        assert not due(there, "extract")
+        answer(here, "extract", {"facts": ["The boat shed floods every spring."]})
+        assert (here.list(folder="facts")["total"], there.list(folder="facts")["total"]) == (1, 0)

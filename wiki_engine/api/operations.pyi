@@ -292,8 +292,7 @@ class Operations:
         stage: bool | None = None,
     ) -> wiki_engine.beliefs.outcomes.Kept | wiki_engine.beliefs.outcomes.KeptSeveral:
         """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
-
-        Then read `conflicts` and `related` in the reply: if the new fact makes one of them untrue, call settle.
+        Then read `conflicts` and `related` in the reply: if it makes one of them untrue, call settle.
 
         Args:
             text: One self-contained statement.

@@ -8,7 +8,7 @@ from ..index.current import is_exception
 from ..index.records import Record
 from ..pages.wording import proof
 from ..recall.compare import RELATED, UNMEASURED, Fact, Likeness, relation, share_a_scope
-from ..recall.neighbours import Meaning, Neighbours
+from ..recall.neighbours import Meaning, Neighbour, Neighbours
 from ..recall.overtaken import Comparison, compare_with, in_slot, whole_fact
 from ..recall.retired import RetiredFacts
 from ..store.change import Change
@@ -69,6 +69,11 @@ class Comparer:
                 found.rival_drafts.append(pair.older)
         return found
 
+    def likeliest_first(self, text: str, meaning: Meaning | None, related: list[Comparison]) -> list[Comparison]:
+        by_path = {pair.older.path: pair for pair in related}
+        near = [Neighbour(path, pair.older.text, pair.likeness) for path, pair in by_path.items()]
+        return [by_path[fact.path] for fact in self._neighbours.likeliest_first(text, meaning, near)]
+
     def add_retired(self, new: Fact, found: Compared) -> None:
         """Look among the retired facts too, for a statement that must not bring one back."""
         retired = RetiredFacts(self._store, self._current, self._neighbours)
@@ -106,7 +111,3 @@ class Comparer:
     def are_both_true(self, one: Fact, other: Fact) -> bool:
         """Whether someone has judged so."""
         return links.are_marked_unrelated(self._store.db, one.path, other.path)
-
-
-def compare(old_text: str, new_text: str) -> str | None:
-    return proof(old_text, new_text)

@@ -7,7 +7,7 @@ from ..index.records import Record
 from ..pages import dates
 from ..pages.kinds import KINDS
 from ..pages.page import tier_of
-from ..recall.overtaken import LATER
+from ..recall.overtaken import NEWS
 from ..store.authority import Claim, said_order, weigh_against
 from ..store.policy import HELD_FOR_REVIEW, Policy
 from .compare import Compared
@@ -131,7 +131,7 @@ def shortened(claim: Claim, history: list[Record], valid_until: str | None, now:
 
 
 def _takes_the_lead(claim: Claim, twin: Record, found: Compared, now: float) -> bool:
-    near = [pair.older.page for pair in found.related if pair.likeness.nearness >= LATER]
+    near = [pair.older.page for pair in found.related if pair.likeness.nearness >= NEWS]
     ahead = [
         page for page in [*(fact.page for fact in found.conflicting), *near] if said_order(page) > said_order(twin)
     ]

@@ -37,7 +37,9 @@ def unlink(store: Store, change: Change, path: str, relation: str, dropped: Iter
     """Take the links that lead to some pages out of a list. If none does, the page keeps its bytes."""
     dropped = set(dropped)
     written = [link.target for link in change.page(path).links if link.prop == relation]
-    kept = [target for target in written if resolve(store.db, target, path, change.pages) not in dropped]
+    # A link still leads to a page that this change deletes.
+    made = {name: page for name, page in change.pages.items() if page}
+    kept = [target for target in written if resolve(store.db, target, path, made) not in dropped]
     if len(kept) < len(written):
         change.set(path, **{relation: [f"[[{target}]]" for target in kept] or None})
 
@@ -99,9 +101,3 @@ def sources_hash(store: Store, sources: Iterable[str]) -> str:
     """Changes when any of the pages that another was made from does."""
     pages = (store.get(path) for path in sorted(set(sources)))
     return content_hash(" ".join(sorted(page.belief_hash for page in pages if page)).encode())
-
-
-def unlinked(store: Store, page: Record, relation: str, dropped: set[str]) -> object:
-    draft = store.draft()
-    unlink(store, draft, page.path, relation, dropped)
-    return draft.page(page.path).props.get(relation)

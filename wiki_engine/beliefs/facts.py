@@ -1,5 +1,6 @@
 """The operations that store facts."""
 
+import textwrap
 from typing import Any, Literal, Unpack, cast
 
 from ..pages import limits
@@ -17,7 +18,7 @@ from .statements import Details, Item, Statement, checked_text, named_paths, pre
 
 BATCH = 1000
 REASON_CHARS = 100  # of a statement, in its commit's message
-_VERBS = {"duplicate": "Confirm", "superseded": "Update", "pending": "Stage"}
+_VERBS = {"duplicate": "Confirm", "superseded": "Update", "pending": "Hold for review"}
 _CARRIED = ("project", "tags", "subject", "attribute", "expiry", "priority", "pinned")  # from a fact to its update
 _ADVICE = (
     "Read `conflicts` and `related`. If this fact makes one of them untrue, call settle with path={path} "
@@ -33,8 +34,7 @@ def remember(
     **details: Unpack[Details],
 ) -> Kept | KeptSeveral:
     """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
-
-    Then read `conflicts` and `related` in the reply: if the new fact makes one of them untrue, call settle.
+    Then read `conflicts` and `related` in the reply: if it makes one of them untrue, call settle.
 
     Args:
         text: One self-contained statement.
@@ -115,7 +115,11 @@ def keep_in(
 def _reason(statements: list[Statement], kept: list[Kept]) -> str:
     if len(statements) > 1:
         return f"Remember {len(statements)} facts"
-    return f"{_VERBS.get(kept[0]['outcome'], 'Remember')}: {statements[0].text[:REASON_CHARS]}"
+    return f"{_VERBS.get(kept[0]['outcome'], 'Remember')}: {_shortened(statements[0].text)}"
+
+
+def _shortened(text: str) -> str:
+    return textwrap.shorten(text, REASON_CHARS, placeholder="…").removeprefix("…") or f"{text[:REASON_CHARS]}…"
 
 
 def _add_related_elsewhere(store: Store, home: Store, statement: Statement, kept: Kept) -> None:
@@ -142,7 +146,7 @@ def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Ke
         path: The fact to replace.
         text: What is true now.
     """
-    with store.change(f"Update: {text[:REASON_CHARS]}") as change:
+    with store.change(f"Update: {_shortened(text)}") as change:
         old = store.record(path)
         carried = {name: old.props[name] for name in _CARRIED if name in old.props}
         if old.type in KINDS:

@@ -5,6 +5,11 @@ import re
 from ..pages.kinds import KINDS
 from ..pages.terms import STOP_WORDS, words
 
+WEIGHTY_BONUS = 0.2
+WORTH_LINKING = 0.7  # importance
+WORTH_KEYWORDS = 300  # characters
+SHORTEST_KEYWORD = 4
+
 _USER = r"(?:i|(?:the )?user)"
 # The first that matches wins.
 _TYPES = {
@@ -41,18 +46,23 @@ def infer_type(text: str) -> str:
 
 
 def infer_importance(text: str, kind: str) -> float:
-    return round(min(KINDS[kind].importance + 0.2 * bool(re.search(_WEIGHTY, text, re.I)), 1), 2)
+    usual = KINDS[kind].importance
+    return round(min(usual + WEIGHTY_BONUS, 1), 2) if re.search(_WEIGHTY, text, re.I) else usual
 
 
 def infer_enrichment(text: str, kind: str, importance: float) -> str:
     """The type's tier, raised for what is weighty or long."""
-    if importance > KINDS[kind].importance and importance >= 0.7:
+    if importance > KINDS[kind].importance and importance >= WORTH_LINKING:
         return "links"
-    return "keywords" if KINDS[kind].enrichment == "store" and len(text) > 300 else KINDS[kind].enrichment
+    if KINDS[kind].enrichment == "store" and len(text) > WORTH_KEYWORDS:
+        return "keywords"
+    return KINDS[kind].enrichment
 
 
 def keywords(text: str, count: int = 5) -> list[str]:
     """Its longest content words, in their order."""
-    found = list(dict.fromkeys(word for word in words(text) if word not in STOP_WORDS and len(word) > 3))
+    found = list(
+        dict.fromkeys(word for word in words(text) if word not in STOP_WORDS and len(word) >= SHORTEST_KEYWORD)
+    )
     longest = sorted(found, key=len, reverse=True)[:count]
     return [word for word in found if word in longest]

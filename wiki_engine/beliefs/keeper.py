@@ -16,7 +16,7 @@ from ..pages.kinds import KINDS
 from ..pages.links import plain, wikilink
 from ..pages.page import Page, beliefs_hash
 from ..recall.compare import Fact
-from ..recall.overtaken import QUEUED
+from ..recall.overtaken import NEWS
 from ..store.authority import weigh_against
 from ..store.change import Change, missing_page
 from ..store.store import Store
@@ -24,9 +24,8 @@ from . import infer
 from .compare import Compared, Comparer
 from .deciding import Decision, claim_of, decide
 from .edits import end_at, give_way, linked
-from .outcomes import MOST_RELATED, SHOWN_CHARS, Conflict, Kept, Outcome
+from .outcomes import MOST_RELATED, SHOWN_CHARS, Conflict, Kept, Outcome, Related
 from .statements import LABELS, Statement, named_paths
-from .statements import Details as Details
 
 MOST_ENRICHMENTS = 8  # entities, and pages referred to
 LARGE_BATCH = 20  # past this many statements, only the likelier of the related facts are listed
@@ -45,19 +44,24 @@ class Keeper:
         self._sequences: dict[str, int] = {}
 
     def keep_all(self, statements: list[Statement]) -> list[Kept]:
-        least_nearness = QUEUED if len(statements) > LARGE_BATCH else 0
-        return [self.keep(statement, least_nearness) for statement in statements]
+        return [self.keep(statement, is_brief=len(statements) > LARGE_BATCH) for statement in statements]
 
-    def keep(self, statement: Statement, least_nearness: float = 0) -> Kept:
+    def keep(self, statement: Statement, is_brief: bool = False) -> Kept:
         found = self._compare(statement)
         decision = decide(statement, self._named(statement), found, self._change.policy, self._store.now)
+        related = self._related(statement, decision, found, is_brief)
         path = self.apply(statement, decision)
-        kept = self._reply(statement, decision, path, found)
-        if decision.action == "create":
-            near = [pair.older for pair in found.related if pair.likeness.nearness >= least_nearness]
-            listed = [fact for fact in near if fact.page not in decision.replaces][:MOST_RELATED]
-            kept["related"] = [{"path": fact.path, "text": plain(fact.text)[:SHOWN_CHARS]} for fact in listed]
-        return kept
+        return {**self._reply(statement, decision, path, found), "related": related}
+
+    def _related(self, statement: Statement, decision: Decision, found: Compared, is_brief: bool) -> list[Related]:
+        if decision.action != "create":
+            return []
+        near = [pair for pair in found.related if pair.older.page not in decision.replaces]
+        if is_brief:
+            near = [pair for pair in near if pair.likeness.nearness >= NEWS]
+        elif len(near) > MOST_RELATED:
+            near = self._comparer.likeliest_first(statement.text, statement.meaning, near)
+        return [{"path": pair.older.path, "text": plain(pair.older.text)[:SHOWN_CHARS]} for pair in near[:MOST_RELATED]]
 
     def _compare(self, statement: Statement) -> Compared:
         draft = Page(_NOT_YET_NAMED, _page_text(statement.properties, statement.text).encode())
@@ -101,7 +105,7 @@ class Keeper:
 
     def _create(self, statement: Statement, decision: Decision) -> Page:
         properties = statement.properties | {"type": decision.type, "valid_until": decision.valid_until}
-        properties["sequence"] = self._next_sequence(properties["created"])
+        properties["sequence"] = self._next_sequence(statement.properties["created"])
         properties["contradicts"] = _links(decision.rivals)
         if decision.hold:
             replaced = [self._change.page(old.path) for old in decision.replaces]

@@ -16,9 +16,8 @@ from ..store.change import Change
 from ..store.store import Store
 from ..store.wikis import PROJECT
 from .edits import set_status
-from .facts import BATCH, update  # noqa: F401
+from .facts import BATCH
 from .rulings import Changed, Expected, Promoter, check_unchanged, roll_back, rule, version_of
-from .settling import settle  # noqa: F401
 from .ties import retie
 
 CLEAR_MATCH = 0.6  # the relevance from which words may stand for a fact that is to be forgotten
@@ -97,7 +96,9 @@ def _why(verb: str, pages: list[Record], reason: str | None) -> str:
 
 
 def _ruled(asked: Store, store: Store, change: Change, pages: list[Record]) -> Ruled:
-    ruled: Ruled = {**version_of(change), "path": pages[0].path}
+    ruled: Ruled = {"path": pages[0].path}
+    if change.version:
+        ruled["version"] = change.version
     if len(pages) > 1:
         ruled["paths"] = [page.path for page in pages]
     if store is not asked:
@@ -233,7 +234,9 @@ def confirm(
 
         def plan(page: Record) -> list[str]:
             if not home.current().holds(page):
-                raise ConflictError(f"{page.path} is not a current belief. Promote it, or remember it anew.")
+                raise ConflictError(
+                    f"{page.path} is not a current belief. Restore it with `promote`, or remember it anew."
+                )
             agreeing = as_list(page.props.get("corroborated_by"))
             if source and source not in (page.text("source"), *agreeing):
                 agreeing.append(source)

@@ -12,7 +12,8 @@ from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS
 from ..pages.replies import Reply, TypedDict
 from ..recall import standing
-from ..recall.marks import Later, Marker
+from ..recall.marker import Marker
+from ..recall.marks import Later
 from ..store import authority
 from ..store.store import Store
 from ..store.wikis import PROJECT

@@ -49,7 +49,9 @@ def _add(store: Store, change: Change, page: Record, relation: str, target: str)
     link(change, page.path, relation, target)
     if relation == "supersedes":
         if page.state != "canonical":
-            raise ConflictError(f"{page.path} is not a current belief, so it cannot supersede one. Promote it first.")
+            raise ConflictError(
+                f"{page.path} is not believed, so it cannot supersede a page. Restore it with `promote`."
+            )
         give_way(change, target, page, dates.stamp(store.clock()), store.now)
 
 

@@ -11,7 +11,7 @@ from .credits import credit
 from .database import Database
 from .files import resolve
 from .records import NO_LIMIT, Order, Record, record, records
-from .where import CANONICAL, EVERY_PAGE, PageFilter, at_paths, begun_by
+from .where import CANONICAL, EVERY_PAGE, PageFilter, at_paths, begun_by, has_property, with_ids
 
 
 def is_exception(new: Page | Record, old: Page | Record) -> bool:
@@ -76,6 +76,12 @@ class Current:
         chosen &= begun_by(self.moment) if self._looks_back else CANONICAL
         found = records(self._db, chosen, order, limit)
         return [page for page in found if page.path not in self._planned and self.holds(page)]
+
+    def filter(self, chosen: PageFilter = EVERY_PAGE) -> PageFilter:
+        """The believed pages among the indexed ones that are chosen, for paging and counting without reading each."""
+        doubtful = ~CANONICAL | has_property("valid_from") | has_property("valid_until") | at_paths(self._disputed)
+        asked = chosen if self._looks_back else chosen & doubtful
+        return chosen & ~with_ids(page.id for page in records(self._db, asked) if not self.holds(page))
 
     def planned_pages(self) -> list[Record]:
         """The believed pages among those about to be written."""

@@ -6,13 +6,11 @@ They know English, and the negators of a few other languages. Whatever they do n
 
 import re
 import unicodedata
-from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from .entities import entities
 from .links import plain
-from .terms import STOP_WORDS, content_stems, stem
+from .terms import stem
 
 Proof = Literal["same", "updates"]
 
@@ -29,15 +27,15 @@ _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "
                  "nobody": "no someone", "somebody": "someone"}  # fmt: skip
 _CONTRACTED = re.compile(f"(?:{'|'.join(_CONTRACTIONS)})\\b", re.I)
 _NEGATORS = {*"not no never none nicht kein keine keinen pas não niet не нет δεν 不 没".split()}
-_FILLER = {*"""a an the some any is are am be being do does there that which who now currently still anymore also
+FILLER = {*"""a an the some any is are am be being do does there that which who now currently still anymore also
     really actually just always please ne""".split()}  # fmt: skip
-_COPULAS = {"is", "are", "am", "was", "were"}
+COPULAS = {"is", "are", "am", "was", "were"}
 # These change the form of the verb beside them, as in "likes" and "does not like".
-_AUXILIARIES = {*_COPULAS, "be", "being", "do", "does", "did", "stopped", "quit"}
+_AUXILIARIES = {*COPULAS, "be", "being", "do", "does", "did", "stopped", "quit"}
 # A negation after one of these picks out other cases; it does not deny the statement.
 _CONDITIONS = {"if", "when", "whenever", "unless", "while", "who", "which", "that"}
 _HEDGES = {stem(word) for word in "some sometimes may might".split()}
-_PREPOSITIONS = {*"in on at to of for from by with under over into via as about after before".split()}
+PREPOSITIONS = {*"in on at to of for from by with under over into via as about after before".split()}
 # Each second word is the first one negated.
 _OPPOSITES = {
     stem(negative): stem(positive)
@@ -60,16 +58,8 @@ _ONE_WAY = {
     for word in """over than instead before after prefer replaces manages reports outranks
         move switch migrate rename""".split()
 }
-_MOVED = re.compile(r"\b(?:moved|switched|migrated|changed|upgraded|renamed) (?:from \S+ )?to\b", re.I)
-_GIVEN_UP = re.compile(
-    r"\b(?:instead of|rather than|in place of|replaces|(?:mov|switch|migrat)\w+ (?:\w+ )?from) ", re.I
-)
-_ADDING = re.compile(r"\b(?:too|as well)\W*$|^(?:\S+ ){0,3}also\b", re.I)
 
 LONGEST_PHRASE = 5  # words that may change places
-LONGEST_TERM = 3  # words that name a thing without capitals
-LONGEST_SUBJECT = 14
-LONGEST_NAME, LONGEST_VALUE = 12, 4
 
 
 class Wording(NamedTuple):
@@ -147,16 +137,16 @@ def _is_filler(written: list[str], at: int) -> bool:
     """ "Plan A", "some tests" and "not always" each lose their meaning without the small word."""
     word = written[at].casefold()
     if at == 0:
-        return word in _FILLER and word != "some"
-    return word in _FILLER and written[at] != "A" and (written[at - 1].casefold(), word) != ("not", "always")
+        return word in FILLER and word != "some"
+    return word in FILLER and written[at] != "A" and (written[at - 1].casefold(), word) != ("not", "always")
 
 
 def _is_predicate(words: list[str], at: int, positive: str) -> bool:
     """ "The bucket is private" denies that it is public. "Private buckets are logged" denies nothing."""
     if positive in _POLAR_VERBS:
         return at > 0 or not words[at].endswith("ed")
-    before = [word for word in words[:at] if word in _COPULAS or word not in _FILLER | _NEGATORS]
-    return bool(before) and before[-1] in {*_COPULAS, "turned", "switched", "="}
+    before = [word for word in words[:at] if word in COPULAS or word not in FILLER | _NEGATORS]
+    return bool(before) and before[-1] in {*COPULAS, "turned", "switched", "="}
 
 
 def _in_active_voice(words: list[str]) -> list[int]:
@@ -167,7 +157,7 @@ def _in_active_voice(words: list[str]) -> list[int]:
     by = words.index("by")
     verb = next((at for at in range(by) if words[at] in ("is", "are")), 0)
     is_participle = words[by - 1].endswith("ed") or words[by - 1] in _PARTICIPLES
-    if verb and is_participle and {*words[verb + 1 : by - 1]} <= _FILLER | _NEGATORS:
+    if verb and is_participle and {*words[verb + 1 : by - 1]} <= FILLER | _NEGATORS:
         return places[by + 1 :] + places[verb:by] + places[:verb]
     return places
 
@@ -230,7 +220,7 @@ def _is_fronted(one: Wording, other: Wording) -> bool:
     """ "In production, the cache is on" says what "The cache is on in production" says."""
     core = one.core
     cuts = range(2, min(len(core), LONGEST_PHRASE + 1))
-    return core[0] in _PREPOSITIONS and any(core[at:] + core[:at] == other.core for at in cuts)
+    return core[0] in PREPOSITIONS and any(core[at:] + core[:at] == other.core for at in cuts)
 
 
 def _is_compounded(one: Wording, other: Wording) -> bool:
@@ -244,7 +234,7 @@ def _is_reversed(old: Wording, new: Wording) -> bool:
     """Whether two things swapped places across a word that only goes one way."""
     if (len(old.negations), len(old.opposites)) != (len(new.negations), len(new.opposites)):
         return False
-    start, end = _common_ends(old.core, new.core)
+    start, end = common_ends(old.core, new.core)
     before, after = old.core[start : len(old.core) - end], new.core[start : len(new.core) - end]
     for first in range(1, min(len(before), LONGEST_PHRASE + 1)):
         for second in range(first, min(len(before), first + LONGEST_PHRASE)):
@@ -256,98 +246,9 @@ def _is_reversed(old: Wording, new: Wording) -> bool:
     return False
 
 
-def _common_ends(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[int, int]:
+def common_ends(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[int, int]:
     """How many words the two share at their start, and how many of the rest at their end."""
     shortest = min(len(one), len(other))
     start = next((at for at in range(shortest) if one[at].casefold() != other[at].casefold()), shortest)
     end = next((at for at in range(shortest - start) if one[~at].casefold() != other[~at].casefold()), shortest - start)
     return start, end
-
-
-def gives_another_value(old_text: str, new_text: str) -> bool:
-    """Whether the new statement has the old one's subject and verb and then another value, or says that it moved."""
-    old, new = wording_of(old_text), wording_of(new_text)
-    if old.is_negated or new.is_negated or old.key == new.key:
-        return False
-    return _is_other_value(old, new) or _is_move(old, new_text)
-
-
-def _is_verb(words: tuple[str, ...], at: int) -> bool:
-    word = words[at]
-    if word in _COPULAS:
-        return True
-    return at > 0 and (words[at - 1].lower() in ("i", "we", "they") or (word.islower() and word.endswith(("s", "ed"))))
-
-
-def _is_other_value(old: Wording, new: Wording) -> bool:
-    one, other = (tuple(word for word in s.written if word.lower() not in _FILLER - _COPULAS) for s in (old, new))
-    start, end = _common_ends(one, other)
-    if start == min(len(one), len(other)):
-        return False
-    # Two values can begin alike, as "United Kingdom" and "United States" do.
-    while start > 1 and not (one[start - 1] in _PREPOSITIONS or _is_verb(one, start - 1)):
-        if one[start - 1].islower() and not one[start][0].isdigit():
-            return False
-        start -= 1
-    if start < 2 or not any(_is_verb(one, at) for at in range(start)):
-        return False
-    if _COPULAS.isdisjoint(one[:start]) and not _COPULAS.isdisjoint(one[start:]):
-        return False  # they part within the subject
-    if one[start - 1].lower() in ("has", "have") and not end:
-        return False  # a house has a red door, and a tin roof too
-    return all(_is_value(words[start : len(words) - end] or words[start:]) for words in (one, other))
-
-
-def _is_value(words: tuple[str, ...]) -> bool:
-    if words[0][0].isupper():
-        return len(words) <= LONGEST_NAME and sum(word.islower() and word not in STOP_WORDS for word in words) <= 2
-    return len(words) <= LONGEST_VALUE and (_PREPOSITIONS | _COPULAS).isdisjoint(words)
-
-
-def _is_move(old: Wording, new_text: str) -> bool:
-    """ "Staging moved to cedar" beside "Staging runs on birch"."""
-    moved = _MOVED.search(new_text)
-    subject = wording_of(new_text[: moved.start()]).core if moved else ()
-    if not subject or old.core[: len(subject)] != subject:
-        return False
-    return not {"on", "in", "at", "to", "use"}.isdisjoint(old.core[len(subject) : len(subject) + 2])
-
-
-def gives_up(old_text: str, new_text: str) -> bool:
-    """Whether the new statement puts something in the place of a thing that the old one names."""
-    found = _GIVEN_UP.search(new_text)
-    if not found or _GIVEN_UP.search(old_text):
-        return False
-    dropped = wording_of(new_text[found.end() :]).core[:1]
-    return bool(dropped) and dropped[0] in wording_of(old_text).core
-
-
-def share_only_a_name(old_text: str, new_text: str) -> bool:
-    """Whether all that two statements share is one short phrase, of which each says something else."""
-    old, new = content_stems(plain(old_text)), content_stems(plain(new_text))
-    shared = {*old} & {*new}
-    is_a_name = len(shared) <= LONGEST_TERM or shared <= {*content_stems(" ".join(entities(old_text)))}
-    if not is_a_name or min(len({*old} - shared), len({*new} - shared)) < 2:
-        return False
-    return SequenceMatcher(None, old, new, autojunk=False).find_longest_match().size >= len(shared)
-
-
-def adds_to(text: str) -> bool:
-    """Whether a statement says that it holds beside another."""
-    return bool(_ADDING.search(text))
-
-
-def have_other_subjects(one_text: str, other_text: str) -> bool:
-    """Whether each statement opens with something that the other never mentions."""
-    one, other = wording_of(one_text), wording_of(other_text)
-    return bool(_subject(one) - {*other.core}) and bool(_subject(other) - {*one.core})
-
-
-def _subject(wording: Wording) -> set[str]:
-    """The stems before "is" or "are" in a plain sentence; else the first word, with the rest of a name."""
-    words = wording.written[:LONGEST_SUBJECT]
-    end = next((at for at, word in enumerate(words) if word in _COPULAS), None)
-    if end is None or not all(word.isalnum() for word in words[:end]):
-        start = next((at for at, word in enumerate(words) if word.lower() not in STOP_WORDS), 0)
-        end = next((at for at in range(start + 1, len(words)) if not words[at].istitle()), len(words))
-    return {stem(word.casefold()) for word in words[:end] if word.lower() not in STOP_WORDS} & {*wording.core}

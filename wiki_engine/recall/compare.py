@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ..index.records import Record
-from ..index.where import property_value
+from ..pages import hints
 from ..pages.citations import citations, cited_files
 from ..pages.frontmatter import as_list
+from ..pages.properties import property_value
 from ..pages.terms import content_stems
-from ..pages.wording import adds_to, gives_another_value, gives_up, have_other_subjects, proof, share_only_a_name
+from ..pages.wording import proof
 
 Relation = Literal["same", "updates", "conflicts", "related", "unrelated"]
 
@@ -24,6 +25,7 @@ REWRITE = 0.52  # the mean of overlap and cosine from which a statement is a lik
 REWRITE_OVERLAP = 0.25  # below this, no cosine makes it one
 OTHER_MATTER = 0.3  # taken off that mean: "Production runs on birch" does not rewrite "Staging runs on birch"
 GIVEN_UP = 0.2  # added to it: "Use ruff instead of black" does rewrite "Always use black"
+SAME_LABEL = 0.15  # and so is this, for two lines that begin with "Release flow:"
 OVERLAP_IN_NEARNESS = 0.15  # a freely worded change shares few words, so meaning counts for the rest
 RELATED = 0.18  # the nearness from which the caller of `remember` is asked to look
 
@@ -77,7 +79,7 @@ def relation(old: Fact, new: Fact, likeness: Likeness, is_likeliest: bool) -> Re
             return "updates"
         if _were_read_together(old.page, new.page):
             return "unrelated"
-        if gives_another_value(old.text, new.text):
+        if hints.gives_another_value(old.text, new.text):
             return "conflicts"
         if is_likeliest and rewrite_score(old.text, new.text, likeness) >= REWRITE:
             return "conflicts"
@@ -88,11 +90,13 @@ def rewrite_score(old_text: str, new_text: str, likeness: Likeness) -> float:
     score = (likeness.overlap + likeness.cosine) / 2
     if score < REWRITE - GIVEN_UP:
         return score
-    if gives_up(old_text, new_text):
+    if hints.gives_up(old_text, new_text):
         return score + GIVEN_UP
-    if likeness.overlap < REWRITE_OVERLAP or (adds_to(new_text) and not adds_to(old_text)):
+    if likeness.overlap < REWRITE_OVERLAP or (hints.adds_to(new_text) and not hints.adds_to(old_text)):
         return 0
-    if have_other_subjects(old_text, new_text) or share_only_a_name(old_text, new_text):
+    if hints.have_one_label(old_text, new_text):
+        return score + SAME_LABEL
+    if hints.have_other_subjects(old_text, new_text) or hints.share_only_a_name(old_text, new_text):
         return score - OTHER_MATTER
     return score
 

@@ -1,12 +1,16 @@
 """The last step of a ranking: mark the hits, and never show the loser of a conflict without the winner."""
 
+from typing import TYPE_CHECKING
+
 from ..index.records import Record, passes
 from ..store.authority import judge
 from ..store.store import Store
 from ..store.wikis import PROJECT
 from .hits import Hit, first_hit
-from .marks import Marker
 from .search import Search
+
+if TYPE_CHECKING:
+    from .marker import Marker
 
 JUST_AHEAD = 0.001  # of the loser's score
 _RECOLLECTIONS = ("session", "diary")  # the types of page that hold what was said then
@@ -14,8 +18,10 @@ _RECOLLECTIONS = ("session", "diary")  # the types of page that hold what was sa
 
 def marked(layers: dict[str, Store], search: Search, hits: list[Hit]) -> list[Hit]:
     """Marks speak of the present, so a search of the past gets none."""
-    if search.as_of is not None:
+    if search.as_of is not None or not any(hit.is_fact or hit.page.type in _RECOLLECTIONS for hit in hits):
         return hits
+    from .marker import Marker
+
     marker = Marker(layers, search.project)
     hits = _WinnersFirst(layers, search, marker, hits).ordered()
     for hit in hits:
@@ -27,7 +33,7 @@ def marked(layers: dict[str, Store], search: Search, hits: list[Hit]) -> list[Hi
 
 
 class _WinnersFirst:
-    def __init__(self, layers: dict[str, Store], search: Search, marker: Marker, hits: list[Hit]) -> None:
+    def __init__(self, layers: dict[str, Store], search: Search, marker: "Marker", hits: list[Hit]) -> None:
         self._layers, self._search, self._marker, self._hits = layers, search, marker, hits
         self._best = {(hit.wiki, hit.page.path): hit for hit in reversed(hits)}
         self._met: set[int] = set()

@@ -1,27 +1,8 @@
-"""What a reader must be told beside a fact or a turn: that it may be, or has been, overtaken."""
+"""What a reader must be told beside a fact or a turn: that it may be, or has been, overtaken. `marker.py` finds it."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, NotRequired
+from typing import NotRequired
 
-from ..index import where
-from ..index.records import Record, any_page, first_passages
-from ..pages import dates
-from ..pages.links import plain
 from ..pages.replies import TypedDict
-from ..store.authority import is_newer, said_order
-from ..store.store import Store
-from ..store.wikis import PROJECT
-from .checkout import Checkout
-from .compare import share_a_scope
-from .stale_code import code_state
-
-if TYPE_CHECKING:
-    from .neighbours import Neighbours
-    from .overtaken import Comparison, Overtaken
-    from .retired import RetiredFacts, Stated
-
-MOST_LATER = 3
-MARK_CHARS = 400  # of another fact's text
 
 
 class Later(TypedDict):
@@ -49,120 +30,9 @@ class Marks(TypedDict, total=False):
     retired: list[Retired]
 
 
-class _Wiki:
-    """What marking needs of one wiki. A wiki without facts never loads numpy for it."""
+def __getattr__(name: str) -> object:
+    if name != "Marker":
+        raise AttributeError(name)
+    from .marker import Marker
 
-    def __init__(self, store: Store, project: str) -> None:
-        self.store = store
-        self.current = store.current(project=project)
-        self.checkout = Checkout(store.settings)
-
-    @cached_property
-    def has_facts(self) -> bool:
-        return any_page(self.store.db, where.FACTS)
-
-    @cached_property
-    def neighbours(self) -> "Neighbours":
-        from .neighbours import Neighbours
-
-        return Neighbours(self.store)
-
-    @cached_property
-    def overtaken(self) -> "Overtaken":
-        from .overtaken import Overtaken
-
-        return Overtaken(self.store, self.current, self.neighbours)
-
-    @cached_property
-    def retired(self) -> "RetiredFacts":
-        from .retired import RetiredFacts
-
-        return RetiredFacts(self.store, self.store.current(), self.neighbours)
-
-    def newer_than(self, page: Record) -> "list[Comparison]":
-        fact = self.overtaken.fact(page.path)
-        return self.overtaken.of(fact) if fact else []
-
-    def later(self, page: Record) -> Later:
-        text = first_passages(self.store.db, [page.id]).get(page.id, "")
-        return {"path": page.path, "text": _shown(text), "date": dates.day(said_order(page)[0])}
-
-
-class Marker:
-    """Marks for one request, over the wikis that it searches. With a `project`, other projects' facts are left out."""
-
-    def __init__(self, layers: dict[str, Store], project: str = "") -> None:
-        self._wikis = {name: _Wiki(store, project) for name, store in layers.items()}
-        self._project = project
-
-    def of_fact(self, wiki: str, page: Record) -> Marks:
-        home, marks = self._wikis[wiki or PROJECT], Marks()
-        if later := self._later(home, page):
-            marks["later"] = later
-        files, staleness = code_state(home.checkout, page.props)
-        if files:
-            marks["files"] = files
-        if staleness:
-            marks["stale_code"] = staleness.message
-        return marks
-
-    def _later(self, home: _Wiki, page: Record) -> list[Later]:
-        named = [other for other in home.current.opponents(page) if is_newer(home.store.db, other, page)]
-        found = [pair.newer.page for pair in home.newer_than(page)]
-        newer = {other.path: other for other in named + found if self._may_follow(page, other)}
-        later = [home.later(other) for other in newer.values()]
-        fact = home.overtaken.fact(page.path)
-        for wiki in self._wikis.values():
-            if fact and wiki is not home and wiki.has_facts:
-                elsewhere = wiki.overtaken.of_foreign(fact, home.neighbours.meaning(page.path))
-                later += [wiki.later(other.page) for other in elsewhere if self._may_follow(page, other.page)]
-        return later[:MOST_LATER]
-
-    def _may_follow(self, page: Record, newer: Record) -> bool:
-        """Text from outside never rides along with the wiki's own."""
-        is_in_scope = share_a_scope(page, newer) and (not self._project or newer.project in ("", self._project))
-        return is_in_scope and (newer.trust != "external" or page.trust == "external")
-
-    def rivals(self, wiki: str, page: Record) -> list[Record]:
-        """The believed facts that disagree with this one, whether or not a page says so."""
-        home = self._wikis[wiki or PROJECT]
-        found = home.current.opponents(page)
-        if fact := home.overtaken.fact(page.path):
-            found += [pair.newer.page for pair in home.overtaken.of(fact) if pair.disagrees]
-            found += [pair.older.page for pair in home.overtaken.by(fact) if pair.disagrees]
-        return list({other.path: other for other in found}.values())
-
-    def of_passage(self, text: str) -> Marks:
-        """For a turn or a summary."""
-        retired = self.retired_in(text)
-        if not retired:
-            return {}
-        successors = [fact["replaced_by"]["path"] for fact in retired if "replaced_by" in fact]
-        if successors:
-            return {"state": "superseded", "superseded_by": successors[0], "retired": retired}
-        return {"state": "forgotten", "retired": retired}
-
-    def retired_in(self, text: str) -> list[Retired]:
-        """The facts that a text states, and that have since been superseded or forgotten."""
-        found: dict[str, Retired] = {}
-        for wiki, stated in self._stated(text):
-            retired: Retired = {"path": stated.page.path, "text": _shown(stated.text)}
-            if stated.successor:
-                retired["replaced_by"] = wiki.later(stated.successor)
-            found[stated.page.path] = retired
-        return list(found.values())
-
-    def without_retired(self, text: str) -> str:
-        """A text without the sentences that state such facts."""
-        for _, stated in self._stated(text):
-            text = text.replace(f"{stated.sentence} ", "").replace(stated.sentence, "")
-        return text.strip()
-
-    def _stated(self, text: str) -> "list[tuple[_Wiki, Stated]]":
-        wikis = [wiki for wiki in self._wikis.values() if wiki.has_facts]
-        return [(wiki, stated) for wiki in wikis for stated in wiki.retired.stated_in(text)]
-
-
-def _shown(text: str) -> str:
-    text = " ".join(plain(text).split())
-    return text if len(text) <= MARK_CHARS else f"{text[:MARK_CHARS]}…"
+    return Marker

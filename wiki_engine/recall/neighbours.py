@@ -13,18 +13,21 @@ import numpy as np
 
 from ..index import facts
 from ..index.database import Database
-from ..index.second_tier import WIDTH, as_read
+from ..index.deep_tables import WIDTH
+from ..index.second_tier import as_read
 from ..index.signs import unit_rows
+from ..pages.hints import clauses
 from ..pages.links import plain
 from ..pages.terms import content_stems, stem, term_hash, words
 from ..store.store import Store
 from .compare import Likeness
 
-BY_WORDS, BY_MEANING = 20, 8  # candidates that are measured exactly
+BY_WORDS, BY_MEANING = 20, 12  # candidates that are measured exactly
 UNSEEN_FACTS = 5  # rarity is reckoned as if there were these many more, or a new wiki would have no rare words
 # Averaged word vectors find any two sentences this alike, over what the transformer does.
 FIRST_TIER_ZERO = 0.2
 ENOUGH_FOR_A_MEDIAN = 10
+CROWD = 10  # nearest facts
 COSINE_OVER_OVERLAP = 0.1  # without vectors, the cosine is taken to be this much more than the overlap
 
 
@@ -119,8 +122,11 @@ class Neighbours:
         return [fact.path for fact in sorted(live, key=lambda fact: -fact.modified)[:count]]
 
     def text(self, path: str) -> str | None:
-        row = self._added_rows.get(path, self._shelf.row_of.get(path))
+        row = self._row(path)
         return None if row is None else self._texts[row]
+
+    def _row(self, path: str) -> int | None:
+        return self._added_rows.get(path, self._shelf.row_of.get(path))
 
     def meaning(self, path: str) -> Meaning | None:
         """That of an indexed fact."""
@@ -147,6 +153,29 @@ class Neighbours:
         among[[self._shelf.row_of[path] for path in also if path in self._shelf.row_of]] = True
         return self._nearest(text, meaning, among)
 
+    def likeliest_first(self, text: str, meaning: Meaning | None, near: list[Neighbour]) -> list[Neighbour]:
+        """A finer order for the few facts that a caller is shown, where the transformer is at hand.
+
+        Often one clause of a statement tells what changed, so the nearest clause counts as much as the whole.
+        And a fact that is near to many others is near to this one by chance, so its crowd counts against it.
+        """
+        parts = self._store.vectors.transformer.embed(clauses(as_read("", "", "", text)) or [text]) if meaning else None
+        if not meaning or not meaning.is_deep or parts is None or len(self._paths) <= CROWD:
+            return near
+        stored = self._matrix(is_deep=True)
+        added = [self._added_vectors.get(row, np.zeros(WIDTH)) for row in range(len(stored), len(self._paths))]
+        matrix = np.vstack([stored, *added]) if added else stored
+
+        def likelihood(fact: Neighbour) -> float:
+            vector = matrix[self._row(fact.path)]
+            if not vector.any():
+                return fact.likeness.overlap
+            crowd = np.sort(matrix @ vector)[-CROWD - 1 : -1].mean()
+            cosine = (fact.likeness.cosine + (parts @ vector).max() - crowd) / 2
+            return fact.likeness._replace(cosine=float(cosine)).nearness
+
+        return sorted(near, key=likelihood, reverse=True)
+
     def _nearest(
         self, text: str, meaning: Meaning | None, among: np.ndarray, is_counted: bool = False
     ) -> list[Neighbour]:
@@ -155,7 +184,7 @@ class Neighbours:
         terms = terms_of(text)
         rows = _best(self._shared_weights(terms), among, BY_WORDS)
         if not terms:
-            rows = [row for row in np.flatnonzero(among) if self._texts[row] == text]
+            rows = [int(row) for row in np.flatnonzero(among) if self._texts[row] == text]
         cosines = self._cosines(meaning) if meaning else np.full(len(among), np.nan)
         rows += _best(cosines, among, BY_MEANING)
         found = []

@@ -12,14 +12,16 @@ from ..index.current import Current
 from ..index.database import Database
 from ..index.records import Record, page_paths
 from ..pages.frontmatter import as_list
-from ..pages.wording import proof
+from ..pages.hints import tells_of_a_change
 from ..store.authority import is_newer, said_order
 from ..store.store import Store
 from .compare import REWRITE, UNMEASURED, Fact, Likeness, Relation, relation, rewrite_score, share_a_scope
 from .neighbours import Meaning, Neighbours
 
-LATER = 0.46  # the nearness from which a reader is shown the newer fact beside the older
-QUEUED = 0.35  # and from which the pair is worth a judge's time
+# The nearness from which a reader is shown the newer fact beside the older, if it tells of a change and if not.
+NEWS, LATER = 0.29, 0.48
+QUEUED = 0.35  # from which a pair that is not shown is still worth a judge's time
+SHORT = 20  # words; a longer statement that neither rewrites nor tells of a change is near only by its topic
 RUNNER_UP = 0.03  # a fact this little behind the nearest is as likely to be the one replaced
 NEWER_LOOKED_AT = 5
 LAST_CHANGED = 200  # facts that are searched for pairs, so that the queue takes the same time in any wiki
@@ -36,6 +38,19 @@ class Comparison(NamedTuple):
     @property
     def disagrees(self) -> bool:
         return self.relation in ("updates", "conflicts")
+
+    @property
+    def is_worth_showing(self) -> bool:
+        return self._is_nominated(LATER)
+
+    @property
+    def is_worth_judging(self) -> bool:
+        return self._is_nominated(QUEUED)
+
+    def _is_nominated(self, least_nearness: float) -> bool:
+        if self.disagrees or (tells_of_a_change(self.newer.text) and self.likeness.nearness >= NEWS):
+            return True
+        return len(self.newer.text.split()) <= SHORT and self.likeness.nearness >= least_nearness
 
 
 def whole_fact(store: Store, page: Record, first_passage: str) -> Fact:
@@ -77,7 +92,7 @@ class Overtaken:
 
     def _near(self, fact: Fact) -> Iterator[tuple[Fact, Likeness]]:
         neighbours = self._neighbours.of_fact(fact.path)
-        near = {other.path: other.likeness for other in neighbours if other.likeness.nearness >= QUEUED}
+        near = {other.path: other.likeness for other in neighbours if other.likeness.nearness >= NEWS}
         for path in in_slot(self._store.db, fact):
             near.setdefault(path, UNMEASURED)
         for path, likeness in near.items():
@@ -115,26 +130,29 @@ class Overtaken:
         """The newer facts that a reader of this one must see, nearest first."""
         newer = [fact for fact, _ in self._near(older) if self._is_before(older, fact)][:NEWER_LOOKED_AT]
         pairs = [pair for fact in newer for pair in self.by(fact) if pair.older.path == older.path]
-        return [pair for pair in pairs if pair.disagrees or pair.likeness.nearness >= LATER]
+        return [pair for pair in pairs if pair.is_worth_showing]
 
     def of_foreign(self, older: Fact, meaning: Meaning | None) -> list[Fact]:
         """The same for a fact of another wiki, which no link reaches: a verdict there is a path in `kept_beside`."""
-        near = self._neighbours.live(older.text, meaning)
-        found = []
-        for newer in filter(None, (self.fact(other.path) for other in near[:1] if other.likeness.nearness >= LATER)):
-            is_judged = any(
-                one.path in as_list(two.page.props.get("kept_beside")) for one, two in ((older, newer), (newer, older))
-            )
-            if (
-                said_order(newer.page) > said_order(older.page)
-                and not is_judged
-                and proof(older.text, newer.text) != "same"
-            ):
-                found.append(newer)
-        return found
+        for near in self._neighbours.live(older.text, meaning)[:1]:
+            newer = self.fact(near.path)
+            if not newer or said_order(newer.page)[0] <= said_order(older.page)[0] or _were_kept_beside(older, newer):
+                continue
+            (pair,) = compare_with(newer, [(older, near.likeness)])
+            if pair.relation not in ("same", "unrelated") and pair.is_worth_showing:
+                return [newer]
+        return []
 
     def waiting(self) -> list[Comparison]:
         """The pairs that wait for a verdict, the likeliest first."""
         facts = filter(None, map(self.fact, self._neighbours.last_changed(LAST_CHANGED)))
-        pairs = [pair for fact in facts for pair in self.by(fact)]
-        return sorted(pairs, key=lambda pair: (not pair.disagrees, -pair.likeness.nearness, pair.newer.path))
+        pairs = [pair for fact in facts for pair in self.by(fact) if pair.is_worth_judging]
+        return sorted(
+            pairs,
+            key=lambda pair: (not pair.disagrees, not pair.is_worth_showing, -pair.likeness.nearness, pair.newer.path),
+        )
+
+
+def _were_kept_beside(one: Fact, other: Fact) -> bool:
+    noted = [*as_list(one.page.props.get("kept_beside")), *as_list(other.page.props.get("kept_beside"))]
+    return one.path in noted or other.path in noted

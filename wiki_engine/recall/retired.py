@@ -8,7 +8,8 @@ from ..index import links
 from ..index.current import Current
 from ..index.records import Record
 from ..pages.entities import entities
-from ..pages.wording import gives_another_value, proof
+from ..pages.hints import gives_another_value
+from ..pages.wording import proof
 from ..store.store import Store
 from .neighbours import Neighbour, Neighbours, meanings, terms_of
 

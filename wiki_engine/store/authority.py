@@ -94,7 +94,7 @@ def weigh(one: Claim, other: Claim, now: float) -> tuple[bool, str]:
     first, second = one.authority(now), other.authority(now)
     if first != second:
         return first < second, f"{AUTHORITIES[min(first, second)]} outranks {AUTHORITIES[max(first, second)]}"
-    return one.begun >= other.begun, f"equal authority ({AUTHORITIES[first]}), so the newer wins"
+    return one.begun >= other.begun, "neither has more authority, so the newer ranks first"
 
 
 def weigh_against(new: Claim, old: Record, now: float) -> tuple[bool, str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
 
 from ..beliefs.disagreements import disagreements, may_have_replaced, sync_conflicts
 from ..beliefs.living import is_living
-from ..graph.discovery import proposals
+from ..graph.discovery import Proposal, proposals
 from ..index import links, where
 from ..index.facts import last_changed
 from ..index.records import Record, records
@@ -83,15 +83,9 @@ class Expired(Reviewed):
     confirmed: str
 
 
-class EdgeToReview(TypedDict):
-    path: str
+class EdgeToReview(Proposal):
     title: str
-    to: str
     to_title: str
-    relation: str
-    confidence: float
-    state: str
-    reason: str
 
 
 class Review(Reply):
@@ -233,11 +227,11 @@ class _Queue:
         return [partial(show, page) for page in self._believed if standing.is_expired(page, now) and is_living(page)]
 
     def edges(self) -> list[Callable[[], EdgeToReview]]:
-        def show(edge: Any) -> EdgeToReview:
-            titles = [self._store.record(edge[end]).title for end in ("path", "to")]
-            return cast(EdgeToReview, {**edge, "title": titles[0], "to_title": titles[1]})
+        def show(edge: Proposal) -> EdgeToReview:
+            source, target = self._store.record(edge["path"]), self._store.record(edge["to"])
+            return {**edge, "title": source.title, "to_title": target.title}
 
-        def propose() -> list[Any]:
+        def propose() -> list[Proposal]:
             newest = last_changed(self._store.db, EDGES_FROM)
             return [edge for edge in proposals(self._store, newest) if edge["state"] == "proposed"]
 

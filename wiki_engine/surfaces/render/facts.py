@@ -1,9 +1,12 @@
 """What was remembered, and what waits for a person or a model to judge."""
 
+from collections.abc import Callable
+
 from .graph import proposed_edge
 from .text import Fields, Lines, Renderer, bold, cyan, dim, red
 
-_OUTCOMES = {"duplicate": "Already known; confirmed", "pending": "Pending review", "retired": "Not stored; see"}
+LINE_CHARS = 200  # of a fact's text in a list
+_OUTCOMES = {"duplicate": "Already known; confirmed", "pending": "Pending review", "retired": "Not stored, because of"}
 
 
 def _remembered(reply: Fields, request: Fields) -> Lines:
@@ -11,36 +14,78 @@ def _remembered(reply: Fields, request: Fields) -> Lines:
         outcome = _OUTCOMES.get(result["outcome"], "Remembered")
         where = ", in the personal wiki" if "wiki" in result else ""
         yield f"{outcome}: {cyan(result['path'])} ({result['type']}{where})"
+        if "files" in result:
+            yield dim(f"  about {', '.join(result['files'])}")
         for path in result.get("superseded", []):
             yield f"  supersedes {path}"
+        for path in result.get("overrides", []):
+            yield f"  overrides {path} in this project"
         for other in result["conflicts"]:
-            yield f"  {red('conflicts')} with {other['path']}: {other['text']}"
+            yield f"  {red('conflicts')} with {other['path']}: {_line(other)}"
             yield dim(f"    {other['winner']} ranks first: {other['reason']}")
+        for other in result["related"]:
+            yield dim(f"  near {other['path']}: {_line(other)}")
+        if result["outcome"] == "retired" and "advice" in result:
+            yield f"  {result['advice']}"
+    if "advice" in reply and reply.get("outcome") != "retired":
+        yield dim(f"If it replaces one of these: nexus-wiki settle {reply.get('path', 'NEW')} OTHER")
+
+
+def _line(page: Fields) -> str:
+    text = " ".join(page["text"].split())
+    return text if len(text) <= LINE_CHARS else f"{text[:LINE_CHARS]}…"
+
+
+def _named(page: Fields) -> str:
+    return f"{cyan(page['path'])}  {_line(page)}"
+
+
+def _draft(draft: Fields) -> Lines:
+    yield _named(draft)
+    yield dim(f"  from {draft['source']}: {draft['reason']}")
+    for other in draft["conflicts"]:
+        yield f"  {'replaces' if other['path'] in draft['replaces'] else 'against'} {_named(other)}"
+
+
+def _conflict(conflict: Fields) -> Lines:
+    first, second = conflict["pages"]
+    yield _named(first)
+    yield f"  against {_named(second)}"
+    yield dim(f"  {conflict['why']}")
+
+
+def _related(pair: Fields) -> Lines:
+    yield _named(pair["newer"])
+    yield f"  may replace {_named(pair['older'])}"
+
+
+def _stale(page: Fields) -> Lines:
+    yield _named(page)
+    yield f"  {red(page['stale_code'])}"
+
+
+_SECTIONS: dict[str, tuple[str, Callable[[Fields], Lines]]] = {
+    "pending": ("Pending (promote or reject)", _draft),
+    "conflicts": ("Conflicts (settle)", _conflict),
+    "related": ("May have been replaced (settle, or settle --keep-both)", _related),
+    "stale_code": ("The code has changed (confirm, update or forget)", _stale),
+    "expired": ("Expired (confirm, update or forget)", lambda page: iter([_named(page)])),
+    "edges": ("Proposed edges (relate, or relate --reject)", lambda edge: iter([proposed_edge(edge)])),
+}
 
 
 def _review(reply: Fields, request: Fields) -> Lines:
-    yield from _section(
-        "Pending (promote or reject)",
-        [f"{page['path']}  {page['title']}\n    from {page['source']}: {page['reason']}" for page in reply["pending"]],
-    )
-    yield from _section(
-        "Conflicts (settle)",
-        [
-            f"{pair['winner']}  {pair['winner_title']}\n  against {pair['runner_up']}  {pair['runner_up_title']}"
-            for pair in reply["conflicts"]
-        ],
-    )
-    yield from _section(
-        "Expired (confirm, update or forget)", [f"{page['path']}  {page['title']}" for page in reply["expired"]]
-    )
-    yield from _section("Proposed edges (relate, or relate --reject)", [proposed_edge(edge) for edge in reply["edges"]])
-
-
-def _section(title: str, entries: list[str]) -> Lines:
-    if entries:
+    if not any(reply["totals"].values()):
+        yield "Nothing waits for a decision."
+    for kind, (title, show) in _SECTIONS.items():
+        if not reply[kind]:
+            continue
         yield bold(title)
-        for entry in entries:
-            yield f"  {entry}"
+        for entry in reply[kind]:
+            yield from (f"  {line}" for line in show(entry))
+        seen = (request.get("offset") or 0) + len(reply[kind])
+        if seen < reply["totals"][kind]:
+            yield dim(f"  {reply['totals'][kind] - seen} more: review --kind {kind} --offset {seen}")
         yield ""
 
 

@@ -22,8 +22,15 @@ OLD_DAYS = 365
 
 
 def disputes(survey: Survey) -> Iterator[Finding]:
+    copies = set()
+    for original, copy in sync_conflicts(survey.store):
+        copies.add(frozenset((original.path, copy.path)))
+        message = f"holds the other version of {original.path}, which was changed in two places at once; `settle` them"
+        yield Finding("contradiction", copy.path, 1, message)
     for found in disagreements(survey.store, survey.current):
         winner, loser, reason = found.verdict
+        if frozenset((winner, loser)) in copies:
+            continue
         if found.relation == "conflicts":
             yield Finding("contradiction", loser, 1, f"conflicts with {winner} ({reason})", other=winner)
             continue
@@ -32,10 +39,6 @@ def disputes(survey: Survey) -> Iterator[Finding]:
             yield Finding("duplicate", loser, 1, f"says the same as {winner}", fix, winner)
         else:
             yield Finding("contradiction", loser, 1, f"is contradicted by {winner} ({reason})", fix, winner)
-    for original, copy in sync_conflicts(survey.store):
-        if "conflict_of" not in copy.props:
-            message = f"was saved at the same moment as {original.path}; `settle` keeps one of them"
-            yield Finding("contradiction", copy.path, 1, message)
 
 
 def _supersede(store: Store, winner: str, loser: str, are_same: bool, reason: str, change: Change) -> None:

@@ -7,10 +7,10 @@ from functools import partial
 
 from ...beliefs.infer import infer_type
 from ...index import links
-from ...index.passages import stored_vectors
+from ...index.database import Database
 from ...index.records import Record
 from ...index.state import Use
-from ...index.vectors import unit_rows
+from ...index.vectors import page_vectors
 from ...pages import caller, dates
 from ...pages.entities import entities
 from ...pages.frontmatter import new_header
@@ -21,7 +21,11 @@ from ...store.change import Change
 from .survey import Finding, Survey
 
 UNUSED_DAYS = 90
-CLUSTER, CLUSTER_COSINE = 3, 0.5
+FADED, WORTH_KEEPING = 0.2, 0.8  # a fact below this vitality is archived, unless it has this importance
+REPEATS_FOR_A_RULE = 2
+MINOR = 0.5  # the importance up to which facts are grouped
+SMALLEST_CLUSTER, LARGEST_CLUSTER, CLUSTER_COSINE = 3, 30, 0.5
+_ABOUT_WORKING = re.compile(r"\b(prefers?|wants?|rather|answers?|replies)\b")
 
 
 def _setting(path: str, **properties: object) -> Callable[[Change], object]:
@@ -39,19 +43,10 @@ def repeated_preferences(survey: Survey) -> Iterator[Finding]:
     """A preference about how to work, said three times, is a rule. It stays one page, so it can still be superseded."""
     for path, text in survey.statements.items():
         page = survey.pages[path]
-        is_repeated = page.type == "preference" and page.text("repeats").isdecimal() and int(page.text("repeats")) >= 2
-        if (
-            is_repeated
-            and page.trust != "external"
-            and re.search(r"\b(prefers?|wants?|rather|answers?|replies)\b", text)
-        ):
-            yield Finding(
-                "distil",
-                path,
-                1,
-                "was said three times, so it becomes a rule",
-                _setting(path, type="rule", inferred=None),
-            )
+        is_repeated = page.text("repeats").isdecimal() and int(page.text("repeats")) >= REPEATS_FOR_A_RULE
+        if page.type == "preference" and is_repeated and page.trust != "external" and _ABOUT_WORKING.search(text):
+            fix = _setting(path, type="rule", inferred=None)
+            yield Finding("distil", path, 1, "was said three times, so it becomes a rule", fix)
 
 
 def unused(survey: Survey) -> Iterator[Finding]:
@@ -60,42 +55,53 @@ def unused(survey: Survey) -> Iterator[Finding]:
     uses = survey.store.usage.of(page.path for page in candidates)
     for page in candidates:
         use = uses.get(page.path, Use())
-        has_faded = page.type in KINDS and standing.importance(page) < 0.8 and standing.vitality(page, use, now) < 0.2
-        if (has_faded or page.type == "session") and now - max(
-            standing.confirmed(page), use.last
-        ) > UNUSED_DAYS * dates.DAY:
+        is_idle = now - max(standing.confirmed(page), use.last) > UNUSED_DAYS * dates.DAY
+        if is_idle and (page.type == "session" or _has_faded(page, use, now)):
             message = f"unused for over {UNUSED_DAYS} days; it stays searchable"
             yield Finding("archive", page.path, 1, message, _setting(page.path, archived=True))
 
 
+def _has_faded(page: Record, use: Use, now: float) -> bool:
+    is_expendable = page.type in KINDS and standing.importance(page) < WORTH_KEEPING
+    return is_expendable and standing.vitality(page, use, now) < FADED
+
+
 def clusters(survey: Survey) -> Iterator[tuple[str, list[Record]]]:
-    """Minor facts that name the same thing and are close in meaning."""
-    db, groups, taken = survey.store.db, defaultdict(list), set[str]()
-    grouped = {link.target for link in links.typed_links(db, "derived_from")}
+    """Minor facts that name the same thing first, and are close in meaning."""
+    db, groups = survey.store.db, defaultdict(list)
+    taken = links.disputed(db) | {link.target for link in links.typed_links(db, "derived_from")}
     for path, text in survey.statements.items():
         page = survey.pages[path]
-        is_settled = path not in links.disputed(db) and path not in grouped and page.trust != "external"
-        if standing.importance(page) <= 0.5 and is_settled and "by" in page.props and not page.flag("pinned"):
+        is_minor = standing.importance(page) <= MINOR and not page.flag("pinned")
+        if is_minor and path not in taken and page.trust != "external" and "by" in page.props:
             for name in entities(text, loosely=True)[:1]:
                 groups[name, page.project].append(page)
     for (name, _), members in groups.items():
-        members = [page for page in members if page.path not in taken][:30]
-        if len(members) >= CLUSTER and (width := db.get("width")):
-            vectors = unit_rows([next(iter(stored_vectors(db, page.id, 1)), None) for page in members], width)
-            closeness = ((vectors @ vectors.T).sum(axis=1) - 1) / (len(members) - 1)
-            members = [page for page, cosine in zip(members, closeness, strict=True) if cosine >= CLUSTER_COSINE]
-        if len(members) >= CLUSTER:
-            taken.update(page.path for page in members)
-            yield name, members
+        close = _close_in_meaning(db, members[:LARGEST_CLUSTER])
+        if len(close) >= SMALLEST_CLUSTER:
+            yield name, close
+
+
+def _close_in_meaning(db: Database, pages: list[Record]) -> list[Record]:
+    if len(pages) < SMALLEST_CLUSTER or not db.get("width"):
+        return pages
+    vectors = page_vectors(db, [page.id for page in pages])
+    with_the_others = ((vectors @ vectors.T).sum(axis=1) - 1) / (len(pages) - 1)
+    return [page for page, cosine in zip(pages, with_the_others, strict=True) if cosine >= CLUSTER_COSINE]
 
 
 def consolidations(survey: Survey) -> Iterator[Finding]:
     def consolidate(name: str, members: list[Record], change: Change) -> None:
         # Embeds, not copies: each fact stays the one place where it is said, and can still be superseded.
-        links = [wikilink(page.path) for page in members]
-        header = {"type": "insight", "created": dates.stamp(survey.store.clock()), "source": "consolidation",
-                  "by": caller.current.get().name, "derived_from": links}  # fmt: skip
-        body = "\n".join(f"!{link}" for link in links)
+        facts = [wikilink(page.path) for page in members]
+        header = {
+            "type": "insight",
+            "created": dates.stamp(survey.store.clock()),
+            "source": "consolidation",
+            "by": caller.current.get().name,
+            "derived_from": facts,
+        }
+        body = "\n".join(f"!{fact}" for fact in facts)
         change.write(change.free_path("insights", f"about {name}"), f"{new_header(header)}# About {name}\n\n{body}\n")
 
     for name, members in clusters(survey):

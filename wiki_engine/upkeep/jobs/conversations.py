@@ -7,6 +7,7 @@ from ...index import where
 from ...index.records import Record
 from ...pages.page import Page
 from ...pages.transcript import Turn, turns_of
+from ...store.workspace import sessions_here
 from .kind import Workplace
 
 IDLE_SECONDS = 1800  # a session that has been quiet this long has ended
@@ -28,7 +29,7 @@ class Conversation(NamedTuple):
 
 
 def conversations(place: Workplace) -> Iterator[Conversation]:
-    sessions = place.store.current().pages(where.of_type("session") & where.has_property("session"))
+    sessions = place.store.current().pages(sessions_here(place.project, place.store) & where.has_property("session"))
     recorded_live = [page for page in sessions if page.text("source") != "import"]
     for record in sorted(recorded_live, key=lambda page: -page.modified)[:LATEST]:
         page = place.store.page(record.path)

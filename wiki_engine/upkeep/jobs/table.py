@@ -1,13 +1,20 @@
 """Every kind of job, in the order that they are offered."""
 
+from ...sources import skill_job
 from .consolidating import CONSOLIDATE
 from .diary import DIARY, FOLD
 from .extracting import EXTRACT
 from .goal import GOAL
 from .judging import JUDGE
+from .kind import Kind
 from .researching import RESEARCH
 from .retyping import RETYPE
 
+SKILL = Kind(
+    lambda place: skill_job.due(place.store),
+    skill_job.PROMPT,
+    lambda place, target, data, answer: skill_job.apply(place.store, target, data, answer),
+)
 JOBS = {
     "judge": JUDGE,
     "extract": EXTRACT,
@@ -15,6 +22,7 @@ JOBS = {
     "fold": FOLD,
     "consolidate": CONSOLIDATE,
     "retype": RETYPE,
+    "skill": SKILL,
     "goal": GOAL,
     "research": RESEARCH,
 }
