@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..index import where
 from ..index.current import Current
@@ -13,7 +13,6 @@ from ..pages import caller, dates, paths
 from ..pages.page import Page
 from ..recall import standing
 from ..recall.hits import Hit, describe
-from ..recall.marks import Marker
 from ..store.authority import shown_source
 from ..store.store import Store
 from ..store.wikis import PERSONAL, PROJECT
@@ -21,6 +20,9 @@ from ..store.workspace import is_from_here, sessions_here
 from .items import Item
 from .loaded import is_loaded_by
 from .work import error_line
+
+if TYPE_CHECKING:
+    from ..recall.marker import Marker
 
 SECTION_CHARS = 80
 PAGES_PER_SESSION = 2  # looked at, to find a number of sessions
@@ -75,7 +77,9 @@ class Request:
         return latest[0].project if latest else ""
 
     @cached_property
-    def marker(self) -> Marker:
+    def marker(self) -> "Marker":
+        from ..recall.marker import Marker
+
         return Marker(self.wikis, self.known_project)
 
     @cached_property
