@@ -41,6 +41,7 @@ class Draft:
     references: dict[str, str] = field(default_factory=dict)  # the pages that go along whole, each with what it is for
     pages: list[str] = field(default_factory=list)  # all that it was made from
     near: list[str] = field(default_factory=list)  # the titles of pages that were found, and hold other procedures
+    facts_left_out: int = 0
     has_material: bool = False  # whether the wiki has anything on the topic, procedural or not
 
     @property
@@ -124,7 +125,9 @@ def _add_facts(draft: Draft, pages: list[Page], known: dict[str, Record], topic:
     draft.items += _in_order([item for item in added if item.section == "Steps"])
     for section in wording.SECTIONS:
         if section != "Steps":
-            draft.items += [item for item in added if item.section == section][-MOST_FACTS:]
+            facts = [item for item in added if item.section == section]
+            draft.items += facts[-MOST_FACTS:]
+            draft.facts_left_out += len(facts[:-MOST_FACTS])
 
 
 def _said(fact: Page) -> str:

@@ -65,6 +65,8 @@ def export_skill(
     draft = gather(store, topic)
     if not draft.has_steps:
         raise _no_skill(draft, topic)
+    if draft.facts_left_out:
+        caller.notify(f"{draft.facts_left_out} older facts did not fit, and were left out. A narrower topic would fit.")
     with store.change(f"Export skill {name}") as change:
         description, body = _keep_page(store, change, path, draft, topic)
         files = skill_files.skill_files(store, name, description, path, body)
