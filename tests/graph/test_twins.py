@@ -71,3 +71,14 @@ def test_a_write_tells_only_of_the_broken_links_that_it_made(vault):
         (2, "sailing.md has no #Knots"),
     ]
     assert "broken_links" not in vault.write("knots", "More text.", mode="append")
+
+
+def test_a_translation_is_no_twin(vault):
+    vault.write("en/mirror", f"{LAB} {LAB_AGAIN} {' '.join(OTHERS.values())}")
+    russian = (
+        "Это лаборатория в большом городе, которую основали два бывших исследователя. Она строит самостоятельных "
+        "помощников для программистов, обучает открытые модели и продаёт средство для понимания чужого кода. Недавно "
+        "она получила крупные вложения от производителя ускорителей, наняла сотрудников, сняла новое здание возле "
+        "парка, купила вычислительные машины и обещала выпустить первую версию следующей весной."
+    )
+    assert "twins" not in vault.write("ru/mirror", russian)

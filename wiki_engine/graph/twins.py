@@ -107,7 +107,7 @@ class _Search:
         if has_vectors and WITH_VECTORS.chance(evidence, meaning=1) >= WORTH_A_LOOK:  # else they need not be read
             meaning = self._lead_in_meaning(one, other)
             chance = chance if meaning is None else WITH_VECTORS.chance(evidence, meaning)
-        if chance < WORTH_A_LOOK:
+        if chance < WORTH_A_LOOK or self._comparison.wording.is_translation(one, other):
             return None
         are_named_alike = evidence.same_name or evidence.longer_name
         if not are_named_alike and self._comparison.wording.shared_terms(one, other) < FEWEST_SHARED_TERMS:

@@ -10,6 +10,8 @@ from ..pages.terms import STOP_WORDS, analyse
 TELLING_TERMS = 20  # of a page, by which its neighbours are looked for
 MOST_HOLDERS = 40  # a term that tells about more pages than this finds no neighbours
 NEIGHBOURS = 4
+ENGLISH_SHARE, FOREIGN_SHARE = 0.12, 0.04  # of a text's terms that are English stop words
+TERMS_TO_TELL_LANGUAGE = 80
 UNSEEN_PAGES = 10  # added to the count of pages, so that in a small wiki a word that two share is still rare
 
 
@@ -17,15 +19,19 @@ def _hashes(terms: bytes) -> np.ndarray:
     return np.frombuffer(terms, np.uint32)
 
 
+_STOP_TERMS = _hashes(analyse(" ".join(STOP_WORDS))[1])
+
+
 class Wording:
     """Pages are known by their positions in `texts`, each of which is a page's hashed terms."""
 
     def __init__(self, texts: Sequence[bytes]) -> None:
         counted = [np.unique(_hashes(text), return_counts=True) for text in texts]
+        self._texts = texts
         self._terms = [terms for terms, _ in counted]
         vocabulary, holders = np.unique(np.concatenate([_hashes(b""), *self._terms]), return_counts=True)
         rarity = np.log((len(texts) + UNSEEN_PAGES) / holders)
-        rarity[np.isin(vocabulary, _hashes(analyse(" ".join(STOP_WORDS))[1]))] = 0
+        rarity[np.isin(vocabulary, _STOP_TERMS)] = 0
         self._weights: list[np.ndarray] = []
         self._telling: list[list[int]] = []
         self._told_of: dict[int, list[int]] = {}
@@ -56,6 +62,14 @@ class Wording:
 
     def shared_terms(self, one: int, other: int) -> int:
         return int(np.count_nonzero(self._products(one, other)))
+
+    def is_translation(self, one: int, other: int) -> bool:
+        """Whether one is English prose and the other plainly is not, to judge by words such as `the` and `of`."""
+        texts = [_hashes(self._texts[page]) for page in (one, other)]
+        if min(map(len, texts)) < TERMS_TO_TELL_LANGUAGE:
+            return False
+        lesser, greater = sorted(float(np.isin(text, _STOP_TERMS).mean()) for text in texts)
+        return greater >= ENGLISH_SHARE and lesser < FOREIGN_SHARE
 
     def neighbours(self, page: int) -> dict[int, float]:
         """The few pages that share most of its telling terms, with their cosines."""
