@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ..pages.caller import progress
@@ -50,6 +51,12 @@ def _load() -> Transformer:
     from ..models.transformer import load_transformer
 
     return load_transformer()
+
+
+@cache
+def _low_priority_thread() -> ThreadPoolExecutor:
+    """One for the process: each thread that runs the model keeps some memory for itself."""
+    return ThreadPoolExecutor(1, "fill", _lower_priority)
 
 
 def _lower_priority() -> None:
@@ -159,10 +166,10 @@ class SecondTier:
             return False
         order: list[int] = self._db.memo("deep order", list)
         # Only the model runs at low priority: a thread that holds the wiki's lock must not be kept waiting.
-        with suppress(Timeout), self._turn_to_fill(timeout=0), ThreadPoolExecutor(1, "fill", _lower_priority) as thread:
+        with suppress(Timeout), self._turn_to_fill(timeout=0):
             if not order:
                 order += self._tables.waiting_in_order()
-            done = self._fill(order, seconds, thread.map)
+            done = self._fill(order, seconds, _low_priority_thread().map)
             del order[:done]
             return done > 0
         return False

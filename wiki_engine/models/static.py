@@ -15,6 +15,7 @@ from .cache import announce, cache_folder, check_hub, installing, load_tokenizer
 ENGLISH = "static"  # made from the second tier's transformer, so that one download serves both
 MULTILINGUAL = "multilingual"
 DIMENSIONS = 256
+FEW_TEXTS = 200  # for fewer, numpy will do; building the model copies the whole table, at a cost in time and memory
 _MULTILINGUAL_SOURCE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FIRST_ORDINARY_TOKEN = {ENGLISH: 999, MULTILINGUAL: 4}
 _SMOOTHING = 1e-4  # a token this frequent gets half the weight of a rare one
@@ -44,11 +45,11 @@ class StaticEmbedder:
         return model2vec_rs.StaticModel.from_arrays(tokenizer, self.table, weights=self._weights, max_length=None)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        if len(texts) > 1:
+        if len(texts) > FEW_TEXTS:
             return np.asarray(self._model.encode(list(texts)))
-        # Building the model reads the whole table, which would be a fifth of a command that embeds one query.
-        tokens = self.tokenize(texts)[0]
-        return np.asarray(self._weights[tokens] @ self.table[tokens] / max(len(tokens), 1))[None]
+        tokens, offsets = self.tokenize(texts)
+        of_each = np.split(tokens, offsets[1:-1])
+        return np.array([self._weights[ids] @ self.table[ids] / max(len(ids), 1) for ids in of_each])
 
     def tokenize(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """All the texts' token ids in one array, and the offset at which each text's begin."""

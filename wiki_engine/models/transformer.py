@@ -82,7 +82,7 @@ def _open_session(folder: Path) -> Any:
         chosen = onnxruntime.SessionOptions()
         chosen.graph_optimization_level = level
         chosen.intra_op_num_threads = 1
-        chosen.enable_cpu_mem_arena = False  # an arena keeps the memory of the longest text for good
+        chosen.enable_mem_pattern = False  # a plan of memory would be made, and kept, for each length of text
         chosen.log_severity_level = 3  # errors only
         return chosen
 
