@@ -4,7 +4,10 @@ The *committer* is the actor as the wiki knows it: an agent's name, `user` for a
 by hand. The *author* is the same for an agent, and for a person it is who git says that they are.
 """
 
+import os
 import re
+import time
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +18,7 @@ WIKI_EMAIL = "nexus-wiki@localhost"  # of every committer, and of an author that
 PERSONS_EMAIL = "person@localhost"  # where git knows none
 BY_HAND = "person"
 REASON_CHARS = 10_000
+TRUSTED_SECONDS = 60
 _NAMELESS = ("user", BY_HAND, "web")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -27,13 +31,24 @@ class Author(NamedTuple):
 def author_of(actor: str, is_agent: bool, project: Path) -> Author:
     if is_agent:
         return Author(git_name(actor), WIKI_EMAIL)
-    known = _configured_user(project)
+    known = _configured_user(project, _settings_state(project))
     name = known.get("user.name") if actor in _NAMELESS else None
     email = git_name(known.get("user.email") or PERSONS_EMAIL)
     return Author(git_name(name or actor), PERSONS_EMAIL if email == WIKI_EMAIL else email)
 
 
-def _configured_user(project: Path) -> dict[str, str]:
+def _settings_state(project: Path) -> tuple[object, ...]:
+    """Changes when git's usual files of settings do, and every minute for any others. Asking git costs a process."""
+    home = Path.home()
+    files = [home / ".gitconfig", Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git", "config")]
+    files += [folder / ".git" / "config" for folder in (project, *project.parents)]
+    changed = [(file, file.stat().st_mtime_ns) for file in files if os.path.isfile(file)]
+    variables = [item for item in os.environ.items() if item[0].startswith("GIT_CONFIG_")]
+    return (*changed, *variables, time.monotonic() // TRUSTED_SECONDS)
+
+
+@lru_cache(maxsize=8)
+def _configured_user(project: Path, settings_state: object) -> dict[str, str]:
     """From the user's git settings, and those of a repository around the project."""
     try:
         entries = run_git(project, "config", "-z", "--get-regexp", r"^user\.(name|email)$").decode(errors="replace")

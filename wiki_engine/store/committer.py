@@ -1,5 +1,6 @@
 """Turn applied changes and hand edits into commits. A failure of git is told, and never costs a page."""
 
+import os
 import time
 from itertools import groupby
 from typing import NamedTuple
@@ -78,8 +79,8 @@ class Committer:
             version = None
             for label, group in groupby(self._journal.commits(".commit", ".later"), lambda item: Label.of(item[0])):
                 entries = list(group)
-                files = {step.path for entry, _ in entries for step in steps_of(entry)}
-                version, is_recorded = self._try([f for f in files if not selection.why_left_out(f)], label, patience)
+                files = self._own_files([entry for entry, _ in entries], selection)
+                version, is_recorded = self._try(files, label, patience)
                 if not is_recorded:
                     return None  # the journal goes on remembering who did it, so it is never taken for a hand edit
                 if label.merged:
@@ -91,6 +92,15 @@ class Committer:
             if was_queued:
                 self._credit()
         return version[:SHORT_ID] if version else None
+
+    def _own_files(self, entries: list[Entry], selection: Selection) -> list[str]:
+        """Those that the changes touched. If one has vanished while they waited, that was not their doing."""
+        last_steps = {step.path: step for entry in entries for step in steps_of(entry)}
+        return [
+            path
+            for path, step in last_steps.items()
+            if (step.is_deletion or os.path.lexists(self._history.folder / path)) and not selection.why_left_out(path)
+        ]
 
     def _commit_hand_edits(self, selection: Selection) -> bool:
         """A file that is left out stays in the history as it last was: it has not been deleted."""

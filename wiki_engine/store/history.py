@@ -14,9 +14,7 @@ from typing import NamedTuple
 from ..index.scan import Spelling
 from ..pages.errors import NotFoundError
 from .authors import BY_HAND, WIKI_EMAIL, author_of, git_name, subject_line
-from .git import BRANCH as BRANCH
-from .git import GitError as GitError
-from .git import KilledError, Repository
+from .git import BRANCH, GitError, KilledError, Repository
 from .packing import count_commit
 from .timeline import MOVED_NOTE, Commit, read_changes, read_commits
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..index.credits import add_credits
 from ..index.current import Current
@@ -21,7 +21,7 @@ from ..pages import caller, paths
 from ..pages.page import Page, content_hash
 from ..pages.settings import Settings
 from .change import Change, missing_page, read_page
-from .committer import PATIENCE_SECONDS, Committer
+from .committer import PATIENCE_SECONDS, Committer, Label
 from .credit import new_words
 from .history import History
 from .journal import Journal, safe_file
@@ -35,7 +35,6 @@ from .wikis import OpenWikis
 if TYPE_CHECKING:
     from ..index.watcher import Watcher
 
-Reply = dict[str, Any]
 Clock = Callable[[], datetime]
 Finisher = Callable[["Store", Change], None]
 
@@ -189,17 +188,10 @@ class Store:
         agents_words: set[str] = set()
         if who.is_agent and not change.merged:
             agents_words = new_words([(change.original(path), page) for path, page in change.pages.items()])
-        commit = {
-            "actor": who.name,
-            "is_agent": who.is_agent,
-            "reason": change.reason,
-            "merged": change.merged,
-            "later": change.later,
-            "unkept_moves": self._unkept_moves(change),
-        }
+        label = Label(who.name, change.reason, change.merged, who.is_agent, self._unkept_moves(change))
         if agents_words:  # first, so that no crash can leave them indexed as the user's
             add_credits(self.db, dict.fromkeys(agents_words, who.name))
-        self._journal.apply(files, change.before, commit)
+        self._journal.apply(files, change.before, {**label._asdict(), "later": change.later})
         self._thread.changes_applied = self.changes_applied + 1
         for path, data in files.items():
             if data is not None:

@@ -124,3 +124,19 @@ def test_a_fresh_history_deletes_nothing(pair):
     (pages(one) / "plan.md").unlink()
     with Wiki(one.settings.root) as again:
         assert again.sync()["pulled"] == ["plan.md"]
+
+
+@pytest.mark.parametrize("syncs_between", [True, False])
+def test_what_is_written_into_an_empty_folder_replaces_nothing(pair, syncs_between):
+    one, two = pair
+    one.log("Before.")
+    session = one.record_turn("talk", "Hello there.", "Hello.")["path"]
+    one.sync()
+    one.record_turn("talk", "This awaits its commit.", "It does.")
+    shutil.rmtree(pages(one))
+    pages(one).mkdir()
+    if syncs_between:
+        one.sync()
+    one.log("After.")
+    assert session in sync(one, two)[0]["held_deletions"]
+    assert session in files(two) and all(line in files(two)["log.md"] for line in (b"Before.", b"After."))

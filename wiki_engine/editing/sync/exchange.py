@@ -131,7 +131,7 @@ class Round:
                 repository=self._repository,
                 travel=self.travel,
                 ledger=self._ledger,
-                base=self._base | self.our_work.outdated,
+                base=self.our_work.base,
                 ours=self.our_work.side,
                 theirs=self._their_side,
                 meant_deletions=self.our_work.meant_deletions,

@@ -30,8 +30,14 @@ class Ledger:
     @classmethod
     def of(cls, history: Repository) -> Self:
         file = history.directory / _FILE
-        ledger = cls(**json.loads(file.read_bytes())) if file.exists() else cls()
-        ledger.pairs = [(here, there) for here, there in ledger.pairs]
+        try:
+            ledger = cls(**json.loads(file.read_bytes())) if file.exists() else cls()
+            ledger.pairs = [(here, there) for here, there in ledger.pairs]
+        except (ValueError, TypeError) as error:
+            raise WikiError(
+                f"{file} is damaged ({error}). Move {history.directory} aside to start a new history, then sync: "
+                "that deletes nothing, but brings back any purged page that the remote still has."
+            ) from error
         return ledger
 
     def save(self, history: Repository) -> None:

@@ -46,15 +46,18 @@ class OurWork(NamedTuple):
 
     side: Side
     meant_deletions: set[str]
-    # The blob of each file that fell back. Taking that as its base makes the merge give it the newer text again.
-    outdated: Base
+    outdated: set[str]
+    # What to merge from. An outdated file is its own base, so it gets the newer text again. A remade one has none.
+    base: Base
 
 
 def read_our_work(repository: Repository, head: str, counterparts: Counterparts, base: Base) -> OurWork:
     ours = read_side(repository, head, counterparts.base_here, base)
     around = Surroundings(repository.folder)
     outdated = _outdated(repository, counterparts.base, base, ours, around) if counterparts.base else set()
-    return OurWork(ours, _meant_deletions(ours, around), {path: ours.tree[path].blob for path in outdated})
+    merge_base = {path: blob for path, blob in base.items() if path not in ours.remade}
+    merge_base |= {path: ours.tree[path].blob for path in outdated}
+    return OurWork(ours, _meant_deletions(ours, around), outdated, merge_base)
 
 
 def _meant_deletions(ours: Side, around: Surroundings) -> set[str]:
