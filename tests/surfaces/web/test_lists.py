@@ -1,6 +1,7 @@
 """Search, the list of pages, Health and the graph: each says how long it is, and leads to the rest."""
 
 import re
+import threading
 
 import pytest
 from playwright.sync_api import expect
@@ -62,6 +63,30 @@ def test_findings_are_counted_filtered_paged_and_acted_on(wiki, put, folder, tab
     button(tab.locator(".findings li", has_text="mendable.md"), "Fix").click()
     expect_banner(tab, "Fixed “mendable”")
     assert "[[harbour|Port]]" in (folder / "mendable.md").read_text()
+
+
+def test_a_merge_of_twins_shows_what_it_deletes_first(put, folder, tab):
+    for name in ("harbour", "port"):
+        put(f"{name}.md", "The northern harbour has three berths, a slipway and a fuel dock.\n")
+    tab.goto("/health-report?check=duplicate")
+    button(tab, "Merge").click()
+    expect(tab.locator(".changes li", has_text="deleted")).to_contain_text("port.md")
+    assert (folder / "port.md").exists()
+    button(tab, "Merge").click()
+    expect_banner(tab, "Merged port.md into harbour.md")
+    assert not (folder / "port.md").exists()
+
+
+def test_health_answers_while_the_checks_still_run(wiki, tab, monkeypatch):
+    may_finish, lint = threading.Event(), wiki.lint
+    monkeypatch.setattr(wiki, "lint", lambda **fields: may_finish.wait(60) and lint(**fields))
+    tab.goto("/health-report")
+    expect(tab.get_by_text("being checked")).to_be_visible()
+    may_finish.set()
+    expect(tab.get_by_text("drift, of 10")).to_be_visible()
+    tab.goto("/health-report?check=nonsense")
+    expect(tab.get_by_role("alert")).to_contain_text("There is no check")
+    assert tab.goto("/health-report").ok
 
 
 def test_looking_is_not_a_use(wiki, tab):

@@ -67,6 +67,12 @@ def test_markdown_is_shown_as_obsidian_shows_it(text, selector, shown):
     assert " ".join(rendered(text).select_one(selector).text.split()) == shown
 
 
+def test_a_very_long_page_is_shown_to_its_end():
+    page = rendered("**Bold** start.\n\n```\n" + "word " * 70_000 + "\n```\n\nThe <b>end</b>.")
+    assert page.strong.text == "Bold" and "so long" in page.select_one(".not-shown").text
+    assert page.text.endswith("The <b>end</b>.")
+
+
 PIECES = """<script> </script> <img src=x onerror=a()> <svg <math> <mtext> </p> <a href=javascript:a()> > <
 [[ ]] ![[ other | # ^a $ $$ == %% ` ``` [^1] [^1]: ^[ ] ( ) [ ![ javascript:a() " ' \\ - [!note] <!-- --> <style> <form>
 <input type=text> <video src=/api> <img/src=/file/../api> \\text{ } \\href{javascript:a()}{"""

@@ -63,6 +63,10 @@ def test_many_facts_are_counted_whole_and_decided_by_keyboard_without_losing_one
     tab.keyboard.type("u*a")
     expect_banner(tab, "Accepted 50 facts")
     assert pending(wiki) == 3
+    boxes = tab.get_by_role("checkbox")
+    boxes.first.click()
+    boxes.last.click(modifiers=["Shift"])
+    expect(tab.locator(".for-all")).to_contain_text("3 selected")
 
 
 def test_review_works_without_its_script(wiki, put, open_tab):

@@ -129,7 +129,7 @@ class Visit:
         return self.request.cookies.get(cookie_name(self.request, purpose), "")
 
     def set_cookie(self, response: Response, purpose: str, value: str, seconds: int | None = None) -> None:
-        is_tls = self.request.url.scheme == "https" or self.request.headers.get("origin", "").startswith("https:")
+        is_tls = self.request.scope["scheme"] == "https" or self.request.headers.get("origin", "").startswith("https:")
         response.set_cookie(cookie_name(self.request, purpose), value, seconds, secure=is_tls, httponly=True)
 
     def objection(self, needs_person: bool = False) -> str:

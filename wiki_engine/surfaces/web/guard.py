@@ -41,7 +41,8 @@ NO_TOKEN = Refusal(401, "invalid", "Send the token as `Authorization: Bearer`.")
 
 def cookie_name(request: Request, purpose: str) -> str:
     """A browser shares cookies among the ports of a host, so each server names its own."""
-    return f"nexus-{purpose}-{request.url.port or 0}"
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"nexus-{purpose}-{port}" if port.isascii() and port.isdigit() else f"nexus-{purpose}"
 
 
 class Guard:

@@ -27,4 +27,6 @@ def page_routes(site: Site) -> list[Route]:
 
 
 def _static(visit: Visit) -> Response:
-    return FileResponse(FOLDER / "static" / visit.request.url.path.lstrip("/"), headers={"cache-control": "no-cache"})
+    return FileResponse(
+        FOLDER / "static" / visit.request.scope["path"].lstrip("/"), headers={"cache-control": "no-cache"}
+    )

@@ -45,7 +45,7 @@ def build_app(wiki: Wiki, policy: Policy, profile: str) -> Guard:
 
     def no_route(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
-        response = Visit(site, request).error(f"{error.detail}: {request.url.path}", error.status_code)
+        response = Visit(site, request).error(f"{error.detail}: {request.scope['path']}", error.status_code)
         response.headers.update(error.headers or {})
         return response
 

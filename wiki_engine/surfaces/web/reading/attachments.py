@@ -25,16 +25,19 @@ def media_type(path: str) -> str:
 
 
 def embedded_file(path: str, label: str) -> Markup:
-    """A picture or a player; for any other file, a link. The label may end in a size, as `words|200x100`."""
+    """A picture or a player; for any other file, a link."""
     kind, name, url = media_type(path).partition("/")[0], PurePosixPath(path).name, page_url(path)
     if kind in ("audio", "video"):
         return Markup('<{0} controls preload="none" src="{1}" title="{2}"></{0}>').format(kind, url, name)
     if kind != "image":
         return Markup('<span class="not-shown">Not shown: <a href="{}">{}</a></span>').format(url, name)
-    size = Markup()
-    if sized := _SIZED.fullmatch(label):
-        label = sized["words"] or ""
-        size = Markup("").join(
-            Markup(' {}="{}"').format(side, sized[side]) for side in ("width", "height") if sized[side]
-        )
-    return Markup('<img src="{}" alt="{}"{}>').format(url, label or name, size)
+    words, sides = split_size(label)
+    size = Markup().join(Markup(' {}="{}"').format(*side) for side in sides.items())
+    return Markup('<img src="{}" alt="{}"{}>').format(url, words or name, size)
+
+
+def split_size(label: str) -> tuple[str, dict[str, str]]:
+    """A picture's label may end in a size, as `words|200x100`."""
+    if not (sized := _SIZED.fullmatch(label)):
+        return label, {}
+    return sized["words"] or "", {side: sized[side] for side in ("width", "height") if sized[side]}

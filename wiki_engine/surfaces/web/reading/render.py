@@ -19,12 +19,13 @@ from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
 from ....pages.paths import is_page
 from ..urls import element_id, page_url, with_query
-from .attachments import embedded_file
+from .attachments import embedded_file, media_type, split_size
 from .sanitiser import not_shown, sanitised
 from .syntax import obsidian_plugin
 
 MOST_EMBEDS = 40  # in one page, with those inside others
 DEEPEST_EMBED = 4
+PAGE_CHARS, EMBED_CHARS = 300_000, 50_000  # how much is formatted
 _EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.I)
 _HTML_IMAGE = re.compile(r"<img\b[^<>]*>", re.I)
 _HTML_SOURCE = re.compile(r"""\ssrc\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.I)
@@ -59,7 +60,20 @@ class _Context:
 
 
 def render_page(source: Source, fetch: Fetch) -> Markup:
-    return sanitised(_markdown.render(source.text, {"context": _Context(source, fetch)}))
+    return _blocks(_Context(source, fetch), PAGE_CHARS)
+
+
+def _blocks(context: _Context, most_chars: int, footnote_prefix: str | None = None) -> Markup:
+    """Formatting takes seconds for each megabyte, so the end of a very long text is shown as it is written."""
+    text = context.source.text
+    end = len(text) if len(text) <= most_chars else text.rfind("\n", 0, most_chars) + 1
+    formatted = sanitised(_markdown.render(text[:end], {"context": context, "docId": footnote_prefix}))
+    if end == len(text):
+        return formatted
+    if context.within:
+        return formatted + not_shown("the rest, which is on its own page")
+    note = not_shown("formatting from here on, since the page is so long")
+    return formatted + Markup("<p>{}</p><pre>{}</pre>").format(note, text[end:])
 
 
 def render_line(source: Source) -> Markup:
@@ -84,7 +98,7 @@ def _link(context: _Context, written: str, anchor: str, label: str) -> Markup:
 def _embedded(context: _Context, written: str, anchor: str, label: str) -> Markup:
     target = context.target(written)
     if context.fetch is None:
-        return _link(context, written, anchor, "")
+        return Markup() if target is None and media_type(written) else _link(context, written, anchor, "")
     if target is None:
         return not_shown(f"{written.rpartition('/')[2]} is missing")
     if not is_page(target):
@@ -97,7 +111,7 @@ def _embedded(context: _Context, written: str, anchor: str, label: str) -> Marku
     if part is None:
         return not_shown(Markup("{} is missing").format(link))
     inner = replace(context, source=part, within=(*context.within, (target, anchor)))
-    body = sanitised(_markdown.render(part.text, {"context": inner, "docId": str(number)}))
+    body = _blocks(inner, EMBED_CHARS, str(number))
     return Markup('<div class="embed"><div class="embed-source">{}</div>{}</div>').format(link, body)
 
 
@@ -105,6 +119,7 @@ def _picture(context: _Context, address: str, label: str) -> Markup:
     if not _EXTERNAL.match(address):
         written, _, anchor = address.partition("#")
         return _embedded(context, unquote(written), unquote(anchor), label)
+    label, _ = split_size(label)
     if context.fetch is None:
         return escape(label)
     if not address.lower().startswith(("http://", "https://")):

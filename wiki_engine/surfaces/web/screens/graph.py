@@ -1,16 +1,17 @@
 """The graph. Names are ordinary text in rows of one height, so they wrap at any width; only the lines are drawn."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from starlette.responses import Response
 
+from ....graph.report import GraphLink
 from ....pages.errors import NotFoundError
 from ....pages.paths import page_path
 from .. import urls
 from ..frame import Visit
 
-HUBS, NEIGHBOURS = 20, 12  # on one screen; neighbours are counted each way
+HUBS, NEIGHBOURS = 16, 12  # on one screen; neighbours are counted each way
 _NARROWEST_ARC, _WIDEST_ARC = 10, 96
 
 
@@ -27,7 +28,7 @@ def graph(visit: Visit) -> Response:
     if path := visit.asked("path"):
         paging = visit.paging(NEIGHBOURS)
         try:
-            links = visit.wiki.links(path, limit=paging.size, offset=paging.offset)
+            links = visit.wiki.links(path, order="importance", limit=paging.size, offset=paging.offset)
         except NotFoundError:
             return visit.redirect(urls.page_url(page_path(path)))  # which says where it went
         centre = visit.wiki.read(links["path"], display=True)
@@ -42,7 +43,7 @@ def middle(row: int, rows: int) -> float:
     return round(100 * (row + 0.5) / rows, 2)
 
 
-def arcs(paths: list[str], edges: Iterable[Mapping[str, Any]]) -> list[Arc]:
+def arcs(paths: list[str], edges: Iterable[GraphLink]) -> list[Arc]:
     """The further apart two rows are, the wider their arc, so that arcs nest."""
     drawn = []
     for edge in edges:

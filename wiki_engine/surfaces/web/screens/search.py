@@ -5,6 +5,7 @@ from typing import Any
 from markupsafe import Markup, escape
 from starlette.responses import Response
 
+from ....pages.errors import WikiError
 from ....pages.terms import content_stems, stem, words
 from ...render import highlighted
 from ..frame import Visit
@@ -46,7 +47,10 @@ def home(visit: Visit) -> Response:
 
 def _with_news(visit: Visit, **shown: Any) -> Response:
     """A cookie holds the agents' latest version that this browser has been shown."""
-    versions = visit.wiki.history(actor="agents", limit=NEWS + 1)["versions"]
+    try:
+        versions = visit.wiki.history(actor="agents", limit=NEWS + 1)["versions"]
+    except WikiError:  # search works without git; Activity says what is wrong
+        versions = []
     ids, seen = [version["id"] for version in versions], visit.cookie("seen")
     new = versions[: ids.index(seen)] if seen in ids else versions
     news = {"new": new[:NEWS], "has_more": len(new) > NEWS, "earlier": versions[len(new) : OLD_NEWS]}
