@@ -27,6 +27,5 @@ def page_routes(site: Site) -> list[Route]:
 
 
 def _static(visit: Visit) -> Response:
-    return FileResponse(
-        FOLDER / "static" / visit.request.scope["path"].lstrip("/"), headers={"cache-control": "no-cache"}
-    )
+    name = visit.request.scope["path"].lstrip("/")
+    return FileResponse(FOLDER / "static" / name, headers={"cache-control": "no-cache"})

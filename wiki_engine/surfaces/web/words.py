@@ -59,6 +59,17 @@ STATES = {
 
 TRUST = {"user": "a person's word", "agent": "an agent's word", "external": "outside text"}
 
+# The ranks of authority, as verdicts name them.
+RANKS = {
+    "direct instruction": "a person's own word",
+    "policy": "a rule",
+    "recent decision": "a recent decision",
+    "sourced": "a statement with a source",
+    "vague": "a statement without a source",
+    "compressed": "a summary",
+}
+_RANK = re.compile("(?<=outranks )(?:{0})|(?:{0})(?= outranks)".format("|".join(RANKS)))
+
 RELATIONS = {"link": "links to", "supersedes": "replaces", "replaces": "would replace", "conflict_of": "is a copy of"}
 
 # Frontmatter keys that are shown under another name.
@@ -100,6 +111,10 @@ def relation(name: str) -> str:
 
 def check(name: str) -> str:
     return CHECKS.get(name, name.replace("-", " "))
+
+
+def plainly(reason: str) -> str:
+    return _RANK.sub(lambda rank: RANKS[rank[0]], reason)
 
 
 def bare(title: str) -> str:

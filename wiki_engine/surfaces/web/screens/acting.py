@@ -45,7 +45,7 @@ def _request(visit: Visit) -> Fields:
     inputs = {name: str(value) for name, value in visit.form.items()}
     request: Fields = {name: value for name, value in inputs.items() if not name.startswith(_OWN_INPUTS)}
     try:
-        request = json.loads(visit.posted("fields") or "{}") | request
+        request = {**json.loads(visit.posted("fields") or "{}"), **request}
         if "chosen" in inputs:  # ticked boxes, each with a page's path and hash
             request["expect"] = dict(json.loads(str(box)) for box in visit.form.getlist("chosen"))
             request["paths"] = list(request["expect"])
