@@ -21,7 +21,7 @@ from .variety import Listing
 from .weights import weigh
 
 NOISE = 0.2  # below this relevance, a passage that shares no term with the query is no hit at all
-DEEP_NOISE = 0.3  # the transformer finds some likeness between any two texts
+DEEP_NOISE = 0.3  # or below this cosine, where the transformer has read both
 NAMED_RELEVANCE = 0.75
 # Each round gathers so many times the candidates of the first, and may bring the list to that length.
 # No round depends on the limit, so a longer list only extends a shorter one.
@@ -83,8 +83,10 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: Meaning) -> list[
         hit.is_named = row["page"] in pool.named and row["position"] == 0
         if hit.is_named and not search.is_unasked:
             hit.relevance = max(hit.relevance, NAMED_RELEVANCE)
-        least = DEEP_NOISE if measured.has_deep_vector[at] else NOISE
-        is_near = hit.relevance >= least or parts.get("context", 0) >= NOISE
+        is_near = hit.relevance >= NOISE
+        if measured.has_deep_vector[at] and search.method != "vector":
+            is_near = measured.signals["transformer"][at] >= DEEP_NOISE
+        is_near |= parts.get("context", 0) >= NOISE
         if coverage or hit.is_named or (is_near and not hit.is_empty):
             hits.append(hit)
     return hits
