@@ -8,7 +8,7 @@ from ..pages import dates, paths
 from ..pages.conditions import Condition, Question, Test, parse_where
 from ..pages.frontmatter import as_list, as_tags
 from ..pages.kinds import KINDS
-from ..pages.properties import property_value as property_value
+from ..pages.properties import property_value
 from .database import IN, listed
 
 DATE = "coalesce(p.date, p.modified)"

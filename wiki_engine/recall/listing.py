@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, NotRequired, Unpack
 
-from ..index import links, overview, records, where
+from ..index import overview, records, where
 from ..index.current import Current
 from ..index.records import Record
 from ..index.where import Filters, PageFilter
@@ -96,7 +96,7 @@ def list_pages(
     if tasks:
         chosen &= overview.HAS_TASKS
     if tasks or not include_inactive:
-        chosen &= _believed(store, current, chosen)
+        chosen = current.filter(chosen)
     table = _Table(store, chosen)
     shown_columns = [name for item in as_list(columns) for name in as_list(item)]
     limits.refuse_past(limits.FILTER_CONDITIONS, len(shown_columns), "The table", "columns")
@@ -110,13 +110,6 @@ def list_pages(
         return {"pages": [], "tasks": found[window], "total": len(found)}
     pages = [_listed(page, current, table, shown_columns) for page in table.ordered(order, limit, offset)]
     return {"pages": pages, "total": records.count(store.db, chosen)}
-
-
-def _believed(store: Store, current: Current, chosen: PageFilter) -> PageFilter:
-    """Only a page with a state, a time of validity or a rival can fail to hold, so only those are read and asked."""
-    doubtful = ~where.CANONICAL | where.has_property("valid_from") | where.has_property("valid_until")
-    doubtful |= where.at_paths(links.disputed(store.db))
-    return ~where.with_ids(page.id for page in records.records(store.db, chosen & doubtful) if not current.holds(page))
 
 
 def _tell_of_slips(table: "_Table", conditions: Sequence[Condition], shown: list[str]) -> None:
