@@ -2,25 +2,25 @@
 
 import argparse
 import os
-import re
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from . import capture, facts, load, quality, speed
-from .datasets import suites
+from . import capture, catch_up, changes, facts, load, masking, quality, speed, twins, web, year
 
 PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
 Rows = dict[str, dict[str, float]]
+PLOTTED = {"BM25": "#b9bec2", "BM25 + transformer": "#d9b56b", "both tiers": "#0b6b70"}
 
 
 def _number(value: float | None) -> str:
-    return "" if value is None else f"{value:,.0f}" if value == int(value) or value >= 100 else f"{value:.3f}"
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if value == int(value) or value >= 100 else f"{value:.3f}"
 
 
 def table(rows: Rows) -> str:
@@ -34,16 +34,29 @@ def _column(values: dict[str, float]) -> Rows:
     return {name: {"measured": value} for name, value in values.items()}
 
 
-def _ratios(rows: Rows) -> Rows:
-    return {name: row | ({"ratio": row["ours"] / row["peer"]} if "peer" in row else {}) for name, row in rows.items()}
+def _turned(rows: Rows) -> Rows:
+    """Rows as columns."""
+    turned: Rows = {}
+    for name, row in rows.items():
+        for column, value in row.items():
+            turned.setdefault(column, {})[name] = value
+    return turned
+
+
+def _with_ratios(rows: Rows) -> Rows:
+    for row in rows.values():
+        if "peer" in row:
+            row["ratio"] = row["ours"] / row["peer"]
+    return rows
 
 
 def _plot(scores: Rows) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 4.4), layout="constrained")
+    scores = {metric: row for metric, row in scores.items() if row.keys() >= PLOTTED.keys()}
+    figure = Figure(figsize=(8, 4.8), layout="constrained")
     axes = figure.subplots()
-    for offset, (ranker, colour) in enumerate({"BM25": "#b9bec2", "RRF": "#d9b56b", "ours": "#0b6b70"}.items()):
+    for offset, (ranker, colour) in enumerate(PLOTTED.items()):
         places = [at + (offset - 1) * 0.28 for at in range(len(scores))]
         bars = axes.barh(places, [row[ranker] for row in scores.values()], 0.26, color=colour, label=ranker)
         axes.bar_label(bars, fmt="%.2f", padding=2, fontsize=7)
@@ -55,58 +68,65 @@ def _plot(scores: Rows) -> None:
 
 
 def _quality(options: Any) -> dict[str, Rows]:
-    with ProcessPoolExecutor() as cores:
-        measured = cores.map(partial(quality.measure, options.data), [name for name, _, _ in suites(options.data)])
-        scores = {metric: row for suite in measured for metric, row in suite.items()}
+    scores = quality.quality(options.data)
     _plot(scores)
-    signals = sorted(
-        name for name in next(iter(scores.values())) if name.startswith("without") and name != "without nothing"
-    )
-    return {
-        "quality": {metric: {name: row[name] for name in ("BM25", "RRF", "ours")} for metric, row in scores.items()},
-        "ablation": {
-            name: {metric: round(row[name] - row["without nothing"], 3) for metric, row in scores.items()}
-            for name in signals
-        },
-    }
+    return {"quality": scores}
+
+
+def _on_all_cores(data: Path, **measures: Callable[[Path], Any]) -> dict[str, Any]:
+    with ProcessPoolExecutor() as cores:
+        jobs = {name: cores.submit(measure, data) for name, measure in measures.items()}
+        return {name: job.result() for name, job in jobs.items()}
 
 
 def _models(options: Any) -> dict[str, Rows]:
-    runs = {
-        "onnx": ["scifact"],
-        "multilingual": [name for name, _, _ in suites(options.data) if name.startswith("xquad")],
-    }
-    with ProcessPoolExecutor() as cores:
-        jobs = [
-            (model, cores.submit(quality.measure, options.data, suite, model, False))
-            for model in runs
-            for suite in runs[model]
-        ]
-        return {
-            "models": _column(
-                {f"`{model}`: {metric}": row["ours"] for model, job in jobs for metric, row in job.result().items()}
-            )
-        }
+    scores: dict[str, float] = {}
+    for language in ("de", "el", "en", "zh"):
+        scores |= quality.with_model(options.data, f"xquad-{language}", "multilingual")
+    return {"models": _column(scores)}
+
+
+def _changes(options: Any) -> dict[str, Rows]:
+    tables = _on_all_cores(options.data, rewrites=changes.instruction_edits, rewordings=changes.worded_changes)
+    return {name: _turned(rows) for name, rows in tables.items()}
 
 
 def _facts(options: Any) -> dict[str, Rows]:
-    parts = {"consolidation": facts.consolidation, "sick": facts.sick, "halueval": facts.halueval,
-             "discovery": facts.discovery, "capture": capture.measure}  # fmt: skip
-    with ProcessPoolExecutor() as cores:
-        floor = cores.submit(quality.floor, options.data)
-        jobs = {name: cores.submit(measure, options.data) for name, measure in parts.items()}
-        return {name: _column(job.result()) for name, job in jobs.items()} | {"floor": floor.result()}
+    measured = _on_all_cores(
+        options.data,
+        sick=facts.sick,
+        consolidation=facts.consolidation,
+        halueval=facts.halueval,
+        discovery=facts.discovery,
+        capture=capture.measure,
+    )
+    return {name: _column(values) for name, values in measured.items()}
 
 
 PARTS: dict[str, Callable[[Any], dict[str, Rows]]] = {
     "quality": _quality,
-    "facts": _facts,
+    "silence": lambda options: _on_all_cores(options.data, silence=quality.silence, floor=quality.floor),
+    "ablation": lambda options: {"ablation": quality.ablation(options.data)},
     "models": _models,
-    "speed": lambda options: {"speed": _ratios(speed.measure(options.data, shutil.which(options.qmd)))},
+    "changes": _changes,
+    "facts": _facts,
+    "detectors": lambda options: _on_all_cores(
+        options.data, twins=twins.twins, reminders=capture.reminders, masking=masking.measure
+    ),
+    "speed": lambda options: {"speed": _with_ratios(speed.measure(options.data, shutil.which(options.qmd)))},
+    "hook": lambda options: {"hook": _with_ratios(speed.hook(options.data))},
+    "install": lambda _: {"install": _column({"Megabytes installed": speed.install()})},
+    "year": lambda options: {"year": year.measure(options.data), "catch-up": catch_up.measure(options.data)},
+    "web": lambda options: {"web": web.measure(options.data)},
     "scale": lambda options: {"scale": speed.scale(options.data)},
     "remember": lambda _: {"remember": _column(facts.remembering())},
     "load": lambda options: {"load": _column(load.measure(options.data))},
 }
+
+
+def _write(name: str, rows: Rows) -> None:
+    before, opening, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
+    PAGE.write_text(before + opening + table(rows) + rest[rest.index(f"<!-- /{name} -->") :], "utf-8")
 
 
 def main() -> None:
@@ -120,8 +140,7 @@ def main() -> None:
     for part in options.parts or PARTS:
         for name, rows in PARTS[part](options).items():
             print(f"{name}\n{table(rows)}", flush=True)
-            marked = rf"(?s)(<!-- {name} -->\n).*?(<!-- /{name} -->)"
-            PAGE.write_text(re.sub(marked, rf"\g<1>{table(rows)}\g<2>", PAGE.read_text("utf-8")), "utf-8")
+            _write(name, rows)
 
 
 if __name__ == "__main__":
