@@ -7,6 +7,7 @@ from pathlib import Path
 from ..pages import paths
 from ..pages.errors import ConflictError
 from ..pages.page import content_hash
+from ..pages.saving import save_whole
 from ..store.store import Store
 from .markup import printable
 from .skill_draft import expanded
@@ -72,10 +73,7 @@ def write(folder: Path, files: dict[str, str]) -> None:
     for name, text in files.items():
         file = folder / name
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft = file.with_suffix(".tmp")
-        draft.unlink(missing_ok=True)
-        draft.write_bytes(text.encode())
-        draft.replace(file)
+        save_whole(file, text.encode())
     for old in folder.glob("references/*.md"):
         if f"references/{old.name}" not in files and _is_untouched(old):
             old.unlink()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..pages.errors import WikiError
+from ..pages.saving import save_whole
 
 BRANCH = "refs/heads/main"
 PLAIN_FILE = "100644"  # a file's mode
@@ -152,9 +153,7 @@ class Repository:
         """Write one of the repository's own files, whole or not at all."""
         file = self.directory / name
         file.parent.mkdir(exist_ok=True)
-        draft = self.directory / f"draft-{os.urandom(4).hex()}"
-        draft.write_bytes(text.encode())
-        draft.replace(file)
+        save_whole(file, text.encode())
 
     def resolve(self, *names: str) -> list[str | None]:
         """The object id of each name, or None."""

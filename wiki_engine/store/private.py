@@ -4,7 +4,6 @@ Each of their folders gets a .gitignore that also ignores itself, so not even th
 Its patterns stand below a line that tells the wiki to disregard them, so they remain pages, with history.
 """
 
-import os
 import re
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from ..index.database import Database
 from ..index.overview import private_pages
 from ..pages.caller import notify
 from ..pages.patterns import GIT_ONLY
+from ..pages.saving import save_whole
 from ..pages.selection import IGNORE_FILE
 from ..pages.settings import Settings
 
@@ -58,8 +58,6 @@ def _set_patterns(folder: Path, patterns: list[str]) -> None:
         if marker and not new:
             file.unlink()
         elif new != old:
-            draft = folder / f".nexus-{os.urandom(4).hex()}"
-            draft.write_bytes(new)
-            draft.replace(file)
+            save_whole(file, new)
     except OSError as error:
         notify(f"{file} could not be updated ({error.strerror}), so git may see private pages.")

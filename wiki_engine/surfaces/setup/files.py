@@ -14,6 +14,7 @@ import tomlkit
 
 from ...pages import edit
 from ...pages.errors import InvalidError
+from ...pages.saving import save_whole
 from ...sessions.hosts import NAME
 
 Edits = dict[Path, str | None]  # each file's new text; None removes it
@@ -74,7 +75,8 @@ def apply(edits: Edits) -> None:
         if text is None:
             _remove(file)
         else:
-            _write(file, text)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            save_whole(file, text.encode(), keeps_mode=True)
 
 
 def _remove(file: Path) -> None:
@@ -83,13 +85,3 @@ def _remove(file: Path) -> None:
         shutil.rmtree(file.with_name("__pycache__"), ignore_errors=True)
     with suppress(OSError):
         file.parent.rmdir()
-
-
-def _write(file: Path, text: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.new")
-    draft.touch()
-    with suppress(FileNotFoundError):
-        shutil.copymode(file, draft)
-    draft.write_bytes(text.encode())
-    draft.replace(file)
