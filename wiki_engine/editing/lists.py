@@ -12,7 +12,6 @@ from ..pages.kinds import ABOUT_USER, KINDS
 from ..pages.links import wikilink
 from ..pages.page import PROFILE, Page
 from ..store.change import Change
-from ..store.readable import readable
 from ..store.store import Store
 from .text import text_or_template
 
@@ -48,7 +47,7 @@ def follow_change(store: Store, change: Change) -> None:
 def existing(store: Store) -> list[str]:
     """The pages that hold a generated list. A person's own index.md without the marker is left alone."""
     candidates = page_paths(store.db, where.at_paths([INDEX, PROFILE]) | where.at_pattern("projects/*/decisions.md"))
-    return [path for path in candidates if (page := readable(store, path)) and edit.LIST_START in page.text]
+    return [path for path in candidates if (page := store.get_if_readable(path)) and edit.LIST_START in page.text]
 
 
 def refresh(store: Store, change: Change, path: str) -> None:

@@ -65,7 +65,7 @@ def move(
         for listing in set(lists.existing(store)) - plan.moves.keys():
             lists.refresh(store, change, listing)
         change.reason = reason or (f"Merge {plan.old} into {plan.new}" if merge else f"Move {plan.old} to {plan.new}")
-        touched = sorted(filter(change.differs, change.files))
+        touched = sorted(change.changed_files())
         if dry_run:
             change.discard()
     if not dry_run and not merge:

@@ -83,7 +83,7 @@ def undo(
             raise ConflictError("That version starts the history, so there is nothing before it to go back to.")
         undone = _plan_undo(store, change, commit, path)
         change.reason = reason or UNDO + commit.reason
-        touched = sorted(filter(change.differs, change.files))
+        touched = sorted(change.changed_files())
         if dry_run:
             change.discard()
     return {"pages": touched, "changes": undone, "dry_run": dry_run, "version": change.version}

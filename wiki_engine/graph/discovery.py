@@ -17,7 +17,6 @@ from ..pages.fields import Limit
 from ..pages.links import shared_folders
 from ..pages.page import Page
 from ..pages.replies import Reply, TypedDict
-from ..store.readable import readable
 from ..store.store import Store
 from .cues import Cue, cues
 from .mentions import Name, is_standing_page, mentions, names
@@ -107,7 +106,7 @@ def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
     for done, path in enumerate(paths, 1):
         if len(paths) > MANY_PAGES:
             caller.progress("Discovering edges", done, len(paths))
-        if finder.takes_part(path) and (page := readable(store, path)):
+        if finder.takes_part(path) and (page := store.get_if_readable(path)):
             yield from finder.candidates(page)
 
 

@@ -11,7 +11,6 @@ from ..pages.errors import NotFoundError
 from ..pages.fields import Between, Limit
 from ..pages.replies import Reply, TypedDict
 from ..recall.standing import importance
-from ..store.readable import readable
 from ..store.store import Store
 from .astray import LinkChecker
 from .discovery import proposals
@@ -185,7 +184,7 @@ class _Describer:
         return edge
 
     def _read_lines(self, path: str) -> list[str]:
-        page = readable(self._store, path)
+        page = self._store.get_if_readable(path)
         return page.text.split("\n") if page else []
 
     def _line(self, path: str, number: int, written: str) -> str:

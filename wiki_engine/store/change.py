@@ -68,9 +68,14 @@ class Change:
         return self._originals[path]
 
     def differs(self, path: str) -> bool:
-        """Whether a planned file is other than it is on disk."""
+        """Whether a file is planned to be other than it is on disk."""
+        if path not in self.files:
+            return False
         data = self.files[path]
         return self.before[path] != (None if data is None else content_hash(data))
+
+    def changed_files(self) -> dict[str, bytes | None]:
+        return {path: data for path, data in self.files.items() if self.differs(path)}
 
     def moves(self) -> dict[str, str]:
         """Where each new page comes from, if a page that says the same is being deleted."""

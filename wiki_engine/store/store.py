@@ -18,6 +18,7 @@ from ..index.state import Usage
 from ..index.vectors import Vectors
 from ..models.embedders import Embedder
 from ..pages import caller, paths
+from ..pages.errors import WikiError
 from ..pages.page import Page, content_hash
 from ..pages.settings import Settings
 from .change import Change, missing_page, read_page
@@ -89,6 +90,13 @@ class Store:
 
     def get(self, path: str) -> Page | None:
         return read_page(self.folder, path)
+
+    def get_if_readable(self, path: str) -> Page | None:
+        """For work on many pages, which one that is too large or cannot be opened must not stop. Lint reports those."""
+        try:
+            return self.get(path)
+        except (WikiError, OSError):
+            return None
 
     def page(self, path: str) -> Page:
         if found := self.get(path):
@@ -172,7 +180,7 @@ class Store:
             yield change
             change.policy.apply(change, list(change.files))
             self._finish(self, change)
-            files = {path: data for path, data in change.files.items() if change.differs(path)}
+            files = change.changed_files()
             if not files and not change.merged:
                 return
             if not change.merged and not all(map(paths.is_page, files)):

@@ -170,7 +170,7 @@ def _fix(store: Store, scope: _Scope, checks: frozenset[str], dry_run: bool, rep
             except WikiError as error:
                 caller.notify(f"{finding.path} was not fixed: {error}")
         change.reason = f"Lint: fix {len(fixes)} findings"
-        reply["pages"] = sorted(filter(change.differs, change.files))
+        reply["pages"] = sorted(change.changed_files())
         if dry_run:
             change.discard()
     reply["fixed"] = 0 if dry_run else len(fixes)

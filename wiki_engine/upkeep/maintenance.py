@@ -50,7 +50,7 @@ def maintain(store: Store, *, dry_run: bool = False) -> MaintainReply:
                 actions.append({"action": chore.check, "path": chore.path, "message": chore.message})
         for path in lists.existing(store):
             lists.refresh(store, change, path)
-            if path in change.files and change.differs(path):
+            if change.differs(path):
                 actions.append({"action": "list", "path": path, "message": "its generated list is made again"})
         change.reason = f"{REASON}: " + ", ".join(dict.fromkeys(action["action"] for action in actions))
         if dry_run:

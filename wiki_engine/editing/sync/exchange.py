@@ -137,7 +137,7 @@ class Round:
                 meant_deletions=self.our_work.meant_deletions,
                 allows_deletions=self._options.allow_deletions,
             ).plan()
-            self.pulled = {path: data for path, data in change.files.items() if change.differs(path)}
+            self.pulled = change.changed_files()
             if self._options.dry_run:
                 change.discard()
             elif second_parent and (self.pulled or second_parent not in self._counterparts.our_commits):

@@ -18,7 +18,6 @@ from ...pages.page import Page, content_hash
 from ...pages.paths import is_page
 from ...store.change import Change
 from ...store.masking import find_secrets, mask_secrets
-from ...store.readable import readable
 from ...store.store import Store
 from .survey import Finding, Survey
 
@@ -43,7 +42,7 @@ def frontmatter(survey: Survey) -> Iterator[Finding]:
             check = "bad-frontmatter" if page.problem.kind == "frontmatter" and is_page(page.path) else "unreadable"
             yield Finding(check, page.path, page.problem.line, page.problem.message)
         faults = {name: fault for name in page.props if (fault := _property_fault(page, name))}
-        if faults and (file := readable(survey.store, page.path)):
+        if faults and (file := survey.store.get_if_readable(page.path)):
             for name, (label, _) in file.header.entries.items():
                 if name.lower() in faults:
                     line = file.structure.line(label.start)
@@ -117,5 +116,5 @@ def generated_lists(survey: Survey) -> Iterator[Finding]:
         refresh = partial(lists.refresh, survey.store, path=path)
         trial = survey.store.draft()
         refresh(trial)
-        if path in trial.files and trial.differs(path):
+        if trial.differs(path):
             yield Finding("stale-list", path, 1, "its generated list is out of date", refresh)

@@ -12,7 +12,6 @@ from ...index import where
 from ...index.records import Record, records
 from ...pages.page import Page
 from ...store.change import Change
-from ...store.readable import readable
 from ...store.store import Store
 
 
@@ -61,5 +60,5 @@ class Survey:
 
     def texts(self, pages: Iterable[Record]) -> Iterator[Page]:
         for known in pages:
-            if known.terms and (page := readable(self.store, known.path)):
+            if known.terms and (page := self.store.get_if_readable(known.path)):
                 yield page
