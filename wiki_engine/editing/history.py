@@ -18,7 +18,6 @@ from ..store.timeline import (
     Commit,
     FileChange,
     PageVersion,
-    is_text,
     page_versions,
     present_path,
     read_changes,
@@ -172,7 +171,8 @@ def _version(
         changes = [change for change in every_change if own.path in (change.path, change.moved_from)]
         names = [own.moved_from, own.path] if own.moved_from else [own.path]
     changes = changes[:most]
-    blobs = history.blobs(*(blob for change in changes if is_text(change.path) for blob in (change.old, change.new)))
+    texts = [change for change in changes if paths.is_indexed(change.path)]
+    blobs = history.blobs(*(blob for change in texts for blob in (change.old, change.new)))
     version: Version = {
         "id": commit.id[:SHORT_ID],
         "time": commit.time,
@@ -210,7 +210,7 @@ def described(change: FileChange, data: bytes | None) -> Changed:
 
 
 def _diff(change: FileChange, blobs: dict[str | None, bytes | None]) -> Iterator[str]:
-    if is_text(change.path) and change.old != change.new:
+    if paths.is_indexed(change.path) and change.old != change.new:
         yield f"--- {readable(change.moved_from or change.path)}"
         yield f"+++ {readable(change.path)}"
         yield from unified(_lines(blobs[change.old]), _lines(blobs[change.new]))

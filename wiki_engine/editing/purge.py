@@ -16,7 +16,7 @@ from ..store.history import History
 from ..store.importing import ImportStream
 from ..store.packing import note_changed_paths, packing_lock
 from ..store.store import Store
-from ..store.timeline import Commit, FileChange, PageVersion, is_text, read_changes
+from ..store.timeline import Commit, FileChange, PageVersion, read_changes
 from . import lists
 from .history import exact_versions
 from .sync.ledger import Ledger, digest, ledger_lock
@@ -172,7 +172,7 @@ def _cleaned_blobs(
     history: History, stream: ImportStream, traces: Traces, all_changes: list[list[FileChange]]
 ) -> dict[str | None, str]:
     """For each version of another page that names this one, a blob that does not."""
-    texts = list({each.new for changes in all_changes for each in changes if is_text(each.path)})
+    texts = list({each.new for changes in all_changes for each in changes if paths.is_indexed(each.path)})
     cleaned = {}
     for start in range(0, len(texts), BLOBS_AT_ONCE):
         for blob, data in history.blobs(*texts[start : start + BLOBS_AT_ONCE]).items():

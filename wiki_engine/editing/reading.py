@@ -65,7 +65,7 @@ def read(
         display: To show it to a person: not counted as a use, with its links resolved; an attachment in base64.
     """
     place = find_place(store.db, store.folder, path, attachments=True)
-    if not (paths.is_page(place.path) or boards.is_canvas(place.path) or boards.is_base(place.path)):
+    if not paths.is_indexed(place.path):
         return _attachment(store, place.path, display)
     page = store.page(place.path)
     section = section or place.section

@@ -8,11 +8,10 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from ..pages.boards import is_base, is_canvas
 from ..pages.caller import names_a_person
 from ..pages.dates import stamp
 from ..pages.frontmatter import read_header
-from ..pages.paths import is_page
+from ..pages.paths import is_indexed
 from .authors import BY_HAND, WIKI_EMAIL
 from .git import BRANCH, NO_OBJECT, PLAIN_FILE, Repository
 
@@ -119,8 +118,8 @@ def with_moves(repository: Repository, changes: list[FileChange]) -> list[FileCh
     taken = set(origins.values())
     origins |= _alike_content(
         repository,
-        {path: blob for path, blob in gone.items() if path not in taken and is_text(path)},
-        {path: blob for path, blob in added.items() if path not in origins and is_text(path)},
+        {path: blob for path, blob in gone.items() if path not in taken and is_indexed(path)},
+        {path: blob for path, blob in added.items() if path not in origins and is_indexed(path)},
     )
     taken = set(origins.values())
     return [
@@ -128,10 +127,6 @@ def with_moves(repository: Repository, changes: list[FileChange]) -> list[FileCh
         for change in changes
         if change.path not in taken
     ]
-
-
-def is_text(path: str) -> bool:
-    return is_page(path) or is_canvas(path) or is_base(path)
 
 
 def _same_content(gone: dict[str, str], added: dict[str, str]) -> dict[str, str]:
