@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ..pages.terms import content_stems
-from .wording import Wording
+from .vocabulary import Wording
 
 NAME_HOLDERS = 2  # a name that more pages have, such as `index`, is a convention and names no thing
 FAMILY = 4  # a name that is part of this many pages' names is theirs in common, as `Import` or the product's own

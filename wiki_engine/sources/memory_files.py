@@ -12,8 +12,8 @@ from ..pages.private import without_private
 from ..sessions.hosts import claude_home, hermes_home
 from . import memory_formats
 from .convert import decoded
+from .instructions import pieces
 from .memory_formats import Entry
-from .statements import pieces
 
 MOST_ENTRIES = 20_000
 SEARCH_DEPTH = 3  # folders below the root in which a package's own CLAUDE.md or AGENTS.md is looked for

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..beliefs.infer import infer_type
 from ..pages.errors import InvalidError
 from ..pages.kinds import FactType
-from .statements import LONGEST, RULES_HEADING, Statement, statements
+from .instructions import LONGEST, RULES_HEADING, Statement, statements
 
 _WHOLE_NOTE = 1_500  # characters; a shorter note of Claude Code's is one memory, with its reasons
 _LONGEST_CONTEXT = 400

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ..pages.page import Page
 from ..pages.terms import content_stems
 from .outline import Block, outline
+from .skill_sections import Section, is_description, is_numbered_step, leads_elsewhere, section_named
 from .standalone import standalone
-from .wording import Section, is_description, is_numbered_step, leads_elsewhere, section_named
 
 STEP_LINES = 350  # past this many, the chapters that remain are left to a reference
 SIDE_LINES = 30  # and so is a chapter this long that is not part of the steps

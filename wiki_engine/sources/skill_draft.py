@@ -15,7 +15,7 @@ from ..pages.wording import proof
 from ..recall.query import parse_query
 from ..recall.search import FLOOR, Search
 from ..store.store import Store
-from . import procedures, wording
+from . import procedures, skill_sections
 from .outline import outline
 from .procedures import Item, Procedure
 from .standalone import standalone, with_embeds
@@ -105,7 +105,11 @@ def _needed_pages(store: Store, procedure: Procedure) -> list[Page]:
     targets = dict.fromkeys(link.target for link in find_links(text, text, 0, len(text)) if link.target)
     pages = {page.path: page for target in targets if (page := usable_page(store, target, procedure.page))}
     pages.pop(procedure.page.path, None)
-    return [page for page in pages.values() if wording.is_order(page.title) and procedures.steps_in(outline(page.body))]
+    return [
+        page
+        for page in pages.values()
+        if skill_sections.is_order(page.title) and procedures.steps_in(outline(page.body))
+    ]
 
 
 def _add_facts(draft: Draft, pages: list[Page], known: dict[str, Record], topic: str) -> None:
@@ -115,7 +119,7 @@ def _add_facts(draft: Draft, pages: list[Page], known: dict[str, Record], topic:
     # Within one second, the index's ids keep the order in which facts were remembered.
     for page in sorted(pages, key=lambda page: (known[page.path].recorded, known[page.path].id)):
         text = _said(page)
-        section = wording.section_for(text, page.type)
+        section = skill_sections.section_for(text, page.type)
         if has_procedure and section == "Steps":
             section = "Notes"
         # Being near the topic is not enough: a fact must hold most of its words.
@@ -123,7 +127,7 @@ def _add_facts(draft: Draft, pages: list[Page], known: dict[str, Record], topic:
         if len(held) > len(asked) / 2 and not any(proof(item.text, text) == "same" for item in added):
             added.append(Item(section, text, page.path))
     draft.items += _in_order([item for item in added if item.section == "Steps"])
-    for section in wording.SECTIONS:
+    for section in skill_sections.SECTIONS:
         if section != "Steps":
             facts = [item for item in added if item.section == section]
             draft.items += facts[-MOST_FACTS:]
@@ -140,8 +144,8 @@ def _in_order(steps: list[Item]) -> list[Item]:
     """A fact that says which step it is goes there; any other follows the one recorded before it."""
     places, latest = [], 0
     for step in steps:
-        place = wording.place_of(step.text)
-        if place is not None and place != wording.LAST:
+        place = skill_sections.place_of(step.text)
+        if place is not None and place != skill_sections.LAST:
             latest = place
         places.append(latest if place is None else place)
     return [step for _, step in sorted(zip(places, steps, strict=True), key=lambda pair: pair[0])]

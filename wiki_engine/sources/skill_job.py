@@ -16,8 +16,8 @@ from . import skill_files, skill_page
 from .markup import printable
 from .procedures import Item
 from .skill_draft import expanded, gather
+from .skill_sections import SECTIONS
 from .standalone import standalone
-from .wording import SECTIONS
 
 LONGEST_DRAFT = 12_000  # characters; a longer skill is left as its pages have it
 MOST_ITEMS = 100

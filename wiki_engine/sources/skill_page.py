@@ -8,7 +8,7 @@ from ..pages import templates
 from ..pages.links import wikilink
 from ..pages.page import Page, content_hash
 from ..store.store import Store
-from . import wording
+from . import skill_sections
 from .markup import printable
 from .procedures import Item
 from .skill_draft import Draft
@@ -34,7 +34,7 @@ def text_hash(body: str) -> str:
 
 
 def body_of(store: Store, draft: Draft) -> str:
-    by_section = {name: [item for item in draft.items if item.section == name] for name in wording.SECTIONS}
+    by_section = {name: [item for item in draft.items if item.section == name] for name in skill_sections.SECTIONS}
     references = [(wikilink(path, store.page(path).title), purpose) for path, purpose in draft.references.items()]
     text = templates.render(
         store.settings.home,
@@ -69,7 +69,7 @@ def description_of(draft: Draft, topic: str) -> str:
     """It opens with when to use the skill, since some hosts show only its first 60 characters."""
     topic = re.sub(r"^how (?:to|do (?:i|we)) ", "", topic[:_TOPIC_CHARS], flags=re.I).rstrip("?")
     title = draft.title[:_TOPIC_CHARS]
-    task = next((name for name in (title, topic) if wording.is_order(name)), "")
+    task = next((name for name in (title, topic) if skill_sections.is_order(name)), "")
     when = f"Use when you need to {task[0].lower()}{task[1:]}." if task else f"Use when a task involves {topic}."
     first_step = next(item.text for item in draft.items if item.section == "Steps")
     words = re.sub(r"[*>#\[]|\]\([a-z]+:[^)]*\)", "", draft.summary or f"It begins: {first_step.splitlines()[0]}")

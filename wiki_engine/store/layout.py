@@ -7,7 +7,7 @@ from ..pages.errors import ConflictError
 from ..pages.kinds import FOLDER_TYPES
 from ..pages.roots import shared_root
 from ..pages.settings import FORMAT, load_settings
-from .private import keep_folders_from_git
+from .ignore_files import keep_folders_from_git
 
 # Only the pages and the settings belong in a surrounding repository.
 _IGNORED = "/*\n!/.gitignore\n!/config.toml\n!/wiki/\n!/templates/\n.nexus-*\n"

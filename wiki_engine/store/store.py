@@ -25,11 +25,11 @@ from .change import Change, missing_page, read_page
 from .committer import PATIENCE_SECONDS, Committer, Label
 from .credit import new_words
 from .history import History
+from .ignore_files import keep_from_git
 from .journal import Journal, safe_file
 from .kept import kept
 from .packing import pack_if_due
 from .policy import Policy
-from .private import keep_from_git
 from .seen import Seen
 from .wikis import OpenWikis
 

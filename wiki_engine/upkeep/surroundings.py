@@ -16,7 +16,7 @@ from ..pages.roots import checkout_around
 from ..pages.selection import Reason, Selection
 from ..pages.settings import current_lists
 from ..store.git import GitError, run_git
-from ..store.private import FOLDERS
+from ..store.ignore_files import FOLDERS
 from ..store.store import Store
 
 SHOWN_PATHS = 10  # for each reason

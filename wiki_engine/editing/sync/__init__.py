@@ -7,7 +7,7 @@
 | `remote` | Remember the remote, and talk to it |
 | `ledger` | What earlier syncs left to know, and which commits here and there correspond |
 | `sides` | What each side has done since the last sync: moves, deletions, edits by hand |
-| `surroundings` | Which of those were really the work of a git repository around the wiki |
+| `our_work` | Which of those were really the work of a git repository around the wiki |
 | `travel` | Which files may come and go |
 | `incoming`, `outgoing` | Plan the merge; make what is pushed |
 | `contents` | Merge one file |

@@ -13,10 +13,10 @@ from ...store.timeline import read_commits
 from .copying import Sieve, copy_commits
 from .incoming import Merge, Outcome
 from .ledger import Counterparts, Ledger, digest
+from .our_work import OurWork, read_our_work
 from .outgoing import Delivery
 from .remote import Remote, remember_remote
 from .sides import Base, read_side
-from .surroundings import OurWork, read_our_work
 from .travel import Travel, first_release_carries
 
 MERGE_REASON = "Sync: merge the remote's changes"

@@ -15,7 +15,7 @@ from .ledger import Counterparts
 from .sides import Base, Manner, Side, read_side
 
 
-class Surroundings:
+class OuterRepository:
     """The git repository around the pages folder. It is only read, and where there is none it holds nothing."""
 
     def __init__(self, folder: Path) -> None:
@@ -53,14 +53,14 @@ class OurWork(NamedTuple):
 
 def read_our_work(repository: Repository, head: str, counterparts: Counterparts, base: Base) -> OurWork:
     ours = read_side(repository, head, counterparts.base_here, base)
-    around = Surroundings(repository.folder)
+    around = OuterRepository(repository.folder)
     outdated = _outdated(repository, counterparts.base, base, ours, around) if counterparts.base else set()
     merge_base = {path: blob for path, blob in base.items() if path not in ours.remade}
     merge_base |= {path: ours.tree[path].blob for path in outdated}
     return OurWork(ours, _meant_deletions(ours, around), outdated, merge_base)
 
 
-def _meant_deletions(ours: Side, around: Surroundings) -> set[str]:
+def _meant_deletions(ours: Side, around: OuterRepository) -> set[str]:
     """The files that were deleted through the wiki, or plainly one at a time by hand."""
     return {
         path
@@ -69,7 +69,7 @@ def _meant_deletions(ours: Side, around: Surroundings) -> set[str]:
     }
 
 
-def _outdated(repository: Repository, shared: str, base: Base, ours: Side, around: Surroundings) -> set[str]:
+def _outdated(repository: Repository, shared: str, base: Base, ours: Side, around: OuterRepository) -> set[str]:
     """The files that have fallen back to a version from before the commit `shared`, without anyone editing them."""
     suspects = {}
     for path, manner in ours.edits.items():
