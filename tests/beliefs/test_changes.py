@@ -75,6 +75,14 @@ def test_pages_typed_in_an_editor_are_compared_too(wiki, put, older, newer, conf
     assert wiki.review()["totals"]["conflicts" if conflicts else "related"] == 1
 
 
+def test_a_newer_fact_that_has_ended_overtakes_nothing(wiki, put, clock):
+    put("facts/old.md", f"---\ncreated: 2031-01-01\n---\n{LINE}\n")
+    put("facts/new.md", f"---\ncreated: 2031-02-01\nvalid_until: 2031-03-12T10:00:00Z\n---\n{REWRITE}\n")
+    assert later_of(hit_on(wiki, LINE, "facts/old.md")) == ["facts/new.md"]
+    clock.advance(hours=2)
+    assert paths(wiki.recall(LINE, folder="facts")) == ["facts/old.md"]
+
+
 def test_a_batch_is_compared_with_itself(wiki):
     reply = wiki.remember(facts=[LINE, CONTACT, REWRITE, CHANGE])
     line, contact, rewrite, change = reply["results"]

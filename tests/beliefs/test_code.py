@@ -84,6 +84,13 @@ def test_only_a_change_to_the_cited_code_counts(wiki, project, old, new, stale):
     assert stale in hit(wiki, made)["stale_code"] if stale else "stale_code" not in hit(wiki, made)
 
 
+def test_a_method_is_tied_to_its_own_lines(wiki, project):
+    (project / "src/cart.py").write_text("class Cart:\n    def add(self, line):\n        self.lines.append(line)\n")
+    made = wiki.remember("`Cart.add` in cart.py never merges lines")
+    (project / "src/cart.py").write_text("class Cart:\n    def put(self, line):\n        self.lines.append(line)\n")
+    assert hit(wiki, made)["stale_code"] == "add is gone from src/cart.py"
+
+
 def test_a_constant_with_a_new_value_has_changed(wiki, project):
     made = wiki.remember("`RETRIES` allows three tries")
     rewrite(project, "= 3", "= 5")

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from ..index import where
 from ..index.links import are_marked_unrelated, typed_links
 from ..index.records import Record, any_page, first_passages, page_paths, record
-from ..pages import dates
 from ..pages.kinds import KINDS
 from ..pages.merge import conflict_original
 from ..pages.wording import proof, wording_of
@@ -83,14 +82,9 @@ def may_have_replaced(store: Store) -> "list[Comparison]":
 def _nominated(store: Store) -> "list[Comparison]":
     if not any_page(store.db, where.FACTS):
         return []
-    from ..recall.neighbours import Neighbours
-    from ..recall.overtaken import Overtaken
+    from ..recall.overtaken import overtaken_in
 
-    neighbours = Neighbours(store)
-    overtaken = Overtaken(store, store.current(), neighbours)
-    if not neighbours.is_settled:
-        return overtaken.waiting()
-    return store.db.memo(f"nominated on {dates.day(store.now)}", overtaken.waiting)
+    return overtaken_in(store).waiting
 
 
 def sync_conflicts(store: Store) -> list[tuple[Record, Record]]:

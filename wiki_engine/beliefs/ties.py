@@ -72,12 +72,17 @@ def _found(checkout: Checkout, source: str, text: str) -> list[Place]:
 
 def _names_in(checkout: Checkout, text: str, places: list[Place]) -> list[Citation]:
     """The code names in a fact, each looked for in the fact's own files first, and then in the project."""
-    prose = _PATH.sub(_without_files, _URL.sub(" ", text))
+    own_files = [file for file, _ in places]
+
+    def without_path(found: re.Match[str]) -> str:
+        """`Cart.total` looks like a file's name too, and must stay."""
+        return " " if "/" in found[0] or any(file.endswith(found[0]) for file in own_files) else found[0]
+
+    prose = _PATH.sub(without_path, _URL.sub(" ", text))
     surely_code = [*_CALLED.findall(prose), *_SNAKE_CASE.findall(prose)]
     quoted = [re.split(r"\.|::", word)[-1] for word in _QUOTED.findall(prose)]
     written = [detail["name"] for _, detail in places if detail and detail["name"]]
     names = [name for name in [*written, *surely_code, *quoted, *_CAMEL_CASE.findall(prose)] if name.isidentifier()]
-    own_files = [file for file, _ in places]
     cited = []
     for name in list(dict.fromkeys(names))[:MOST_NAMES]:
         citation = _locate(checkout, name, own_files, is_code=name in surely_code + written)
@@ -89,11 +94,6 @@ def _names_in(checkout: Checkout, text: str, places: list[Place]) -> list[Citati
         if citation:
             cited.append(citation)
     return cited
-
-
-def _without_files(found: re.Match[str]) -> str:
-    """`Cart.add_line` looks like a file's name too, and must stay."""
-    return " " if "/" in found[0] or re.search(r"\.[a-z]{1,4}$", found[0]) else found[0]
 
 
 def _defining(checkout: Checkout, name: str, files: list[str]) -> list[str]:

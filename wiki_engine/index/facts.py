@@ -12,12 +12,16 @@ class FactRow(NamedTuple):
     path: str
     state: str
     modified: float
+    valid_from: float | None
+    valid_until: float | None
     text: str  # of its first passage
     terms: bytes  # four for each term of that passage
 
 
 def fact_rows(db: Database) -> list[FactRow]:
-    sql = f"select path, state, modified, text, s.terms from {_FIRST_PASSAGES} where {FACTS.sql}"
+    sql = (
+        f"select path, state, modified, valid_from, valid_until, text, s.terms from {_FIRST_PASSAGES} where {FACTS.sql}"
+    )
     return [FactRow(*row) for row in db.rows(sql, *FACTS.values)]
 
 

@@ -28,7 +28,7 @@ class _Wiki:
     """What marking needs of one wiki. A wiki without facts never loads numpy for it."""
 
     def __init__(self, store: Store, project: str) -> None:
-        self.store = store
+        self.store, self._project = store, project
         self.current = store.current(project=project)
         self.checkout = Checkout(store.settings)
 
@@ -44,9 +44,9 @@ class _Wiki:
 
     @cached_property
     def overtaken(self) -> "Overtaken":
-        from .overtaken import Overtaken
+        from .overtaken import overtaken_in
 
-        return Overtaken(self.store, self.current, self.neighbours)
+        return overtaken_in(self.store, self._project)
 
     @cached_property
     def retired(self) -> "RetiredFacts":

@@ -4,6 +4,7 @@ Facts are few and short, so all of them are held in memory for as long as no pag
 """
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
@@ -71,6 +72,8 @@ class _Shelf:
         self.row_of = {fact.path: row for row, fact in enumerate(self.facts)}
         self.sizes = np.array([len(fact.terms) // 4 for fact in self.facts], np.int64)
         self.is_live = np.array([fact.state in ("canonical", "pending") for fact in self.facts], bool)
+        moments = (moment for fact in self.facts for moment in (fact.valid_from, fact.valid_until))
+        self.turning_points = sorted(filter(None, moments))
         self.matrices: dict[bool, np.ndarray] = {}
         terms = np.frombuffer(b"".join(fact.terms for fact in self.facts), np.uint32).astype(np.uint64)
         rows = np.repeat(np.arange(len(self.facts), dtype=np.uint64), self.sizes)
@@ -116,6 +119,10 @@ class Neighbours:
         self._matrix(self._has_deep_vectors)
         return self._store.vectors.is_off or self._has_deep_vectors in self._shelf.matrices
 
+    def period(self, moment: float) -> int:
+        """A number that changes whenever a fact begins or ends."""
+        return bisect_right(self._shelf.turning_points, moment)
+
     def last_changed(self, count: int) -> list[str]:
         """The paths of the facts, drafts among them, that were last made or edited."""
         live = [fact for fact, is_live in zip(self._shelf.facts, self._shelf.is_live, strict=True) if is_live]
@@ -146,12 +153,34 @@ class Neighbours:
         added = np.ones(len(self._paths) - len(self._shelf.facts), bool)
         return self._nearest(text, meaning, np.concatenate([self._shelf.is_live, added]))
 
-    def retired(self, text: str, meaning: Meaning | None, also: Sequence[str] = ()) -> list[Neighbour]:
-        """The same among the facts that were retired, and `also` these."""
+    def retired(self, text: str, meaning: Meaning | None) -> list[Neighbour]:
+        """The same among the facts that were retired."""
+        return self._nearest(text, meaning, self._retired_rows(()))
+
+    def retired_within(self, text: str, least_share: float, also: Sequence[str]) -> list[Neighbour]:
+        """The retired facts, and `also` these, of which a text holds at least this share. Meaning is not measured."""
+        among, terms = self._retired_rows(also), terms_of(text)
+        found = []
+        for row in _best(self._shared_weights(terms), among, BY_WORDS) if among.any() else ():
+            if self.share_held(self._texts[row], text) >= least_share:
+                overlap = self.overlap(terms_of(self._texts[row]), terms)
+                found.append(Neighbour(self._paths[row], self._texts[row], Likeness(overlap, 0)))
+        return found
+
+    def _retired_rows(self, also: Sequence[str]) -> np.ndarray:
         among = np.zeros(len(self._paths), bool)
         among[: len(self._shelf.facts)] = ~self._shelf.is_live
         among[[self._shelf.row_of[path] for path in also if path in self._shelf.row_of]] = True
-        return self._nearest(text, meaning, among)
+        return among
+
+    def share_held(self, fact: str, text: str) -> float:
+        """How much of a fact's words a text holds, by their weight."""
+        terms = terms_of(fact)
+        return self._total(terms & terms_of(text)) / self._total(terms) if terms else 0
+
+    def cosine(self, path: str, meaning: Meaning) -> float:
+        """NaN if the fact has no vector."""
+        return float(self._cosines(meaning)[self._row(path)])
 
     def likeliest_first(self, text: str, meaning: Meaning | None, near: list[Neighbour]) -> list[Neighbour]:
         """A finer order for the few facts that a caller is shown, where the transformer is at hand.
@@ -159,22 +188,22 @@ class Neighbours:
         Often one clause of a statement tells what changed, so the nearest clause counts as much as the whole.
         And a fact that is near to many others is near to this one by chance, so its crowd counts against it.
         """
-        parts = self._store.vectors.transformer.embed(clauses(as_read("", "", "", text)) or [text]) if meaning else None
-        if not meaning or not meaning.is_deep or parts is None or len(self._paths) <= CROWD:
+        if not meaning or not meaning.is_deep or len(self._paths) <= CROWD:
             return near
+        parts = self._store.vectors.transformer.embed(clauses(as_read("", "", "", text)) or [text])
         stored = self._matrix(is_deep=True)
         added = [self._added_vectors.get(row, np.zeros(WIDTH)) for row in range(len(stored), len(self._paths))]
         matrix = np.vstack([stored, *added]) if added else stored
-
-        def likelihood(fact: Neighbour) -> float:
-            vector = matrix[self._row(fact.path)]
-            if not vector.any():
-                return fact.likeness.overlap
-            crowd = np.sort(matrix @ vector)[-CROWD - 1 : -1].mean()
-            cosine = (fact.likeness.cosine + (parts @ vector).max() - crowd) / 2
-            return fact.likeness._replace(cosine=float(cosine)).nearness
-
-        return sorted(near, key=likelihood, reverse=True)
+        vectors = matrix[[self._row(fact.path) or 0 for fact in near]]
+        if parts is None or not vectors.any(axis=1).all():
+            return near
+        crowds = np.sort(vectors @ matrix.T)[:, -CROWD - 1 : -1].mean(axis=1)
+        cosines = (vectors @ meaning.vector + (vectors @ parts.T).max(axis=1) - crowds) / 2
+        refined = {
+            fact.path: Likeness(fact.likeness.overlap, float(cosine)).nearness
+            for fact, cosine in zip(near, cosines, strict=True)
+        }
+        return sorted(near, key=lambda fact: -refined[fact.path])
 
     def _nearest(
         self, text: str, meaning: Meaning | None, among: np.ndarray, is_counted: bool = False
@@ -209,7 +238,7 @@ class Neighbours:
         holders = len(self._shelf.holders(term)) + len(self._added_holders.get(term, ())) - uncounted
         return math.log((len(self._paths) + UNSEEN_FACTS) / (max(holders, 0) + 1))
 
-    def weight(self, terms: frozenset[int]) -> float:
+    def _total(self, terms: frozenset[int]) -> float:
         return sum(map(self._weight, terms))
 
     def overlap(self, old: frozenset[int], new: frozenset[int], is_counted: bool = False) -> float:
@@ -220,7 +249,7 @@ class Neighbours:
         shared = sum(self._weight(term, is_counted) for term in old & new)
         if not shared:
             return 0
-        old_weight = shared + self.weight(old - new)
+        old_weight = shared + self._total(old - new)
         new_weight = shared + sum(self._weight(term, is_counted) for term in new - old)
         return (shared / math.sqrt(old_weight * new_weight) + shared / old_weight) / 2
 

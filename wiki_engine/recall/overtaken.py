@@ -5,6 +5,7 @@ an editor, a sync. A verdict is what gets written: `supersedes`, or `unrelated` 
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from ..index import links, where
@@ -76,10 +77,20 @@ def compare_with(newer: Fact, older: list[tuple[Fact, Likeness]]) -> list[Compar
     ]
 
 
+def overtaken_in(store: Store, project: str = "") -> "Overtaken":
+    """What it has found is kept between requests, until a page changes or a fact begins or ends."""
+    neighbours = Neighbours(store)
+    fresh = Overtaken(store, store.current(project=project), neighbours)
+    if not neighbours.is_settled:
+        return fresh
+    return store.db.memo(f"overtaken {neighbours.period(store.now)} {project}", lambda: fresh)
+
+
 class Overtaken:
     def __init__(self, store: Store, current: Current, neighbours: Neighbours) -> None:
         self._store, self._current, self._neighbours = store, current, neighbours
         self._facts: dict[str, Fact | None] = {}
+        self._overtaking: dict[str, list[Comparison]] = {}
         self._overtaken: dict[str, list[Comparison]] = {}
 
     def fact(self, path: str) -> Fact | None:
@@ -128,9 +139,11 @@ class Overtaken:
 
     def of(self, older: Fact) -> list[Comparison]:
         """The newer facts that a reader of this one must see, nearest first."""
-        newer = [fact for fact, _ in self._near(older) if self._is_before(older, fact)][:NEWER_LOOKED_AT]
-        pairs = [pair for fact in newer for pair in self.by(fact) if pair.older.path == older.path]
-        return [pair for pair in pairs if pair.is_worth_showing]
+        if older.path not in self._overtaking:
+            newer = [fact for fact, _ in self._near(older) if self._is_before(older, fact)][:NEWER_LOOKED_AT]
+            pairs = [pair for fact in newer for pair in self.by(fact) if pair.older.path == older.path]
+            self._overtaking[older.path] = [pair for pair in pairs if pair.is_worth_showing]
+        return self._overtaking[older.path]
 
     def of_foreign(self, older: Fact, meaning: Meaning | None) -> list[Fact]:
         """The same for a fact of another wiki, which no link reaches: a verdict there is a path in `kept_beside`."""
@@ -143,6 +156,7 @@ class Overtaken:
                 return [newer]
         return []
 
+    @cached_property
     def waiting(self) -> list[Comparison]:
         """The pairs that wait for a verdict, the likeliest first."""
         facts = filter(None, map(self.fact, self._neighbours.last_changed(LAST_CHANGED)))

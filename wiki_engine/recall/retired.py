@@ -49,9 +49,7 @@ class RetiredFacts:
 
     def stated_by(self, sentence: str) -> list[Stated]:
         found = []
-        for fact in self._neighbours.retired(sentence, None, self._superseded):
-            if self._share_held(fact.text, sentence) < PARTLY_HELD:
-                continue
+        for fact in self._neighbours.retired_within(sentence, PARTLY_HELD, self._superseded):
             page = self._current.record(fact.path)
             if not page or page.state == "pending" or self._current.holds(page):
                 continue
@@ -59,10 +57,6 @@ class RetiredFacts:
             if self._states(sentence, fact, successor) and not self._states_a_believed_one(sentence, fact):
                 found.append(Stated(sentence, page, fact.text, successor))
         return found
-
-    def _share_held(self, fact: str, sentence: str) -> float:
-        terms = terms_of(fact)
-        return self._neighbours.weight(terms & terms_of(sentence)) / self._neighbours.weight(terms) if terms else 0
 
     def _states(self, sentence: str, fact: Neighbour, successor: Record | None) -> bool:
         if proved := proof(fact.text, sentence):
@@ -74,24 +68,25 @@ class RetiredFacts:
         dropped = particulars or terms_of(fact.text) - still_true
         if dropped and dropped.isdisjoint(said):
             return False
-        if self._share_held(fact.text, sentence) >= HELD:
+        if self._neighbours.share_held(fact.text, sentence) >= HELD:
             return True
         if gives_another_value(fact.text, sentence):
             return False
         (meaning,) = meanings(self._store, [sentence])
-        near = self._neighbours.retired(sentence, meaning, self._superseded)
-        return any(other.path == fact.path and other.likeness.cosine >= SAME_MEANING for other in near)
+        return meaning is not None and self._neighbours.cosine(fact.path, meaning) >= SAME_MEANING
 
     def _states_a_believed_one(self, sentence: str, retired: Neighbour) -> bool:
         """Whether a believed fact on the same matter fits the sentence better, as "We moved from Jenkins to Drone"."""
         is_verbatim = proof(retired.text, sentence) == "same"
-        fit = (self._share_held(retired.text, sentence), retired.likeness.overlap)
+        fit = (self._neighbours.share_held(retired.text, sentence), retired.likeness.overlap)
         for other in self._neighbours.live(sentence, None):
             if is_verbatim:
                 fits_better = proof(other.text, sentence) == "same"
             else:
                 is_on_it = not terms_of(other.text).isdisjoint(terms_of(retired.text))
-                fits_better = is_on_it and (self._share_held(other.text, sentence), other.likeness.overlap) >= fit
+                fits_better = (
+                    is_on_it and (self._neighbours.share_held(other.text, sentence), other.likeness.overlap) >= fit
+                )
             if fits_better and (page := self._current.record(other.path)) and self._current.holds(page):
                 return True
         return False
