@@ -144,6 +144,13 @@ def test_a_rule_that_names_what_it_replaces_is_shown_with_it(wiki):
     assert context.find(f".//rule[@page='{black}']/later").get("page") == ruff["path"]
 
 
+def test_one_projects_rewrite_casts_no_doubt_in_another(wiki):
+    wiki.remember(LINE, type="rule")
+    wiki.remember(REWRITE, type="rule", project="legacy")
+    elsewhere = wiki.context(layers="rules", project="ferry")["context_xml"]
+    assert "make check" in elsewhere and "verify" not in elsewhere
+
+
 def test_of_two_pages_made_within_one_second_the_later_wins(wiki):
     for name, text in (("a", "The gate is locked"), ("b", "The gate is not locked")):
         wiki.write(f"facts/{name}.md", f"---\nby: scribe\ncreated: 2031-03-12T09:00:00Z\n---\n{text}\n")

@@ -35,6 +35,8 @@ def test_a_turn_that_states_a_retired_fact_is_marked_and_never_injected(wiki, sa
         ("The cache is enabled", True),
         ("We moved CI from Jenkins to Drone, so we use Drone for CI.", False),
         ("We do not use Jenkins for CI.", False),
+        ("We don't really use Jenkins for any CI job.", False),
+        ("No, we use Jenkins for CI, not Travis.", True),
         ("We use Drone for CI.", False),
         ("We use CI for every branch.", False),
         ("Jenkins was the name of my first cat.", False),

@@ -39,6 +39,8 @@ def test_nothing_is_promoted_if_one_page_changed_since_it_was_shown(wiki, folder
     before = tree(folder)
     with pytest.raises(ConflictError, match="Tin melts early"):
         wiki.promote(paths=drafts, expect=shown)
+    with pytest.raises(InvalidError, match="expect"):
+        wiki.promote(drafts[0], expect={"oak": "0"})
     with pytest.raises(InvalidError, match="either"):
         wiki.promote()
     assert tree(folder) == before

@@ -93,9 +93,9 @@ class Comparer:
             likenesses.setdefault(path, UNMEASURED)
         found = []
         for path, likeness in likenesses.items():
-            page = self._current.record(path)
-            if page and path != new.path and share_a_scope(page, new.page):
-                found.append((whole_fact(self._store, page, self._neighbours.text(path) or ""), likeness))
+            page, text = self._current.record(path), self._neighbours.text(path)
+            if page and text and path != new.path and share_a_scope(page, new.page):
+                found.append((whole_fact(self._store, page, text), likeness))
         return found
 
     def _stands_apart(self, pair: Comparison) -> bool:

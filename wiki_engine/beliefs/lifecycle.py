@@ -82,8 +82,7 @@ def _each(
 ) -> tuple[list[Record], list[str]]:
     """Plan a step for each page, all or none. Returns the pages, and the others that the steps affected."""
     pages = list({page.path: page for page in map(store.record, names)}.values())
-    for page in pages:
-        check_unchanged(page, expect)
+    check_unchanged(pages, expect)
     affected: list[str] = []
     for page in sorted(pages, key=said_order, reverse=newest_first):
         affected += plan(store.current(change).record(page.path) or page)

@@ -7,7 +7,7 @@ from ..index.current import is_exception
 from ..index.links import targets
 from ..index.records import Record
 from ..pages import caller, dates
-from ..pages.errors import ConflictError
+from ..pages.errors import ConflictError, InvalidError
 from ..pages.kinds import KINDS
 from ..pages.page import beliefs_hash
 from ..pages.replies import Reply
@@ -30,9 +30,13 @@ def version_of(change: Change) -> Changed:
     return {"version": change.version} if change.version else {}
 
 
-def check_unchanged(page: Record, expect: Expected) -> None:
+def check_unchanged(pages: list[Record], expect: Expected) -> None:
+    by_path = {page.path: page for page in pages}
     for path, shown in (expect or {}).items():
-        if page.path in (path, f"{path}.md") and shown != page.hash:
+        page = by_path.get(path) or by_path.get(f"{path}.md")
+        if page is None:
+            raise InvalidError(f"`expect` names {path[:200]}, which is not the whole path of a page in this request.")
+        if shown != page.hash:
             raise ConflictError(
                 f"{page.path} ({page.title}) has changed since it was shown, so nothing was done. Look at it again."
             )

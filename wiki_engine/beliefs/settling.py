@@ -1,5 +1,6 @@
 """The verdict on two pages that may disagree: one of them stands, or both do."""
 
+from ..index.current import is_exception
 from ..index.links import targets
 from ..index.records import Record
 from ..pages import dates
@@ -43,8 +44,7 @@ def settle(
         return _across_wikis(store, (home, path), (other_home, other), keep_both, reason, expect)
     with home.change("") as change:
         winner, loser = home.record(path), home.record(other)
-        for page in (winner, loser):
-            check_unchanged(page, expect)
+        check_unchanged([winner, loser], expect)
         settled = _plan(home, change, winner, loser, keep_both, reason, text)
         change.reason = _why(winner, keep_both, reason)
     return _told(store, home, change, settled)
@@ -69,7 +69,9 @@ def _plan(
         rule(change, winner, accepts=True)
         return {"path": winner.path, "superseded": superseded}
     supersede(store, change, winner, loser, reason)
-    return {"path": winner.path, "superseded": list(dict.fromkeys([loser.path, *superseded]))}
+    if not is_exception(winner, loser) and loser.path not in superseded:
+        superseded.append(loser.path)
+    return {"path": winner.path, "superseded": superseded}
 
 
 def _check_open(pages: list[tuple[Store, Record]], may_be_drafts: bool = False) -> None:
@@ -141,8 +143,7 @@ def _across_wikis(
     pages = [(home, home.record(path)) for home, path in (first, second)]
     (_, winner), (home, loser) = pages
     _check_open(pages)
-    for _, page in pages:
-        check_unchanged(page, expect)
+    check_unchanged([winner, loser], expect)
     if keep_both:  # on the personal page, so that the shared wiki learns nothing of it
         (home, noted), (_, named) = pages if home is store else pages[::-1]
         with home.change(_why(winner, keep_both, reason)) as change:

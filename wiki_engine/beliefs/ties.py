@@ -3,14 +3,15 @@
 import re
 from contextlib import suppress
 
-from ..pages import caller
+from ..pages import caller, limits
 from ..pages.citations import Citation, cited_files, definition, fingerprint, is_attachment, is_pattern, mentions
 from ..pages.frontmatter import as_list
 from ..recall.checkout import Checkout, NoAnswerError
 from ..store.change import Change
 from ..store.store import Store
 
-MOST_FILES, MOST_NAMES = 20, 6
+MOST_FILES = 100
+MOST_PATHS, MOST_NAMES = 20, 6  # that are looked up for one text
 COMMON = 20  # a name that stands in more files than this is the project's vocabulary, and no one place
 
 _PLACE = re.compile(r"(?P<file>.+?)(?:(?::|#L)(?P<first>\d+)(?:-L?(?P<last>\d+))?(?::\d+)?|(?:::|#|:)(?P<name>\w+))?")
@@ -27,7 +28,8 @@ _SECRETS = re.compile(r"(?:^|/)\.env[^/]*$|\.(?:pem|key)$")  # even a fingerprin
 
 def ties(checkout: Checkout, text: str, files: list[str], source: str = "") -> dict[str, list[str] | None]:
     """The `files` and `code` properties of a fact, from the files given, its source and its text."""
-    places = [_given(checkout, written) for written in files[:MOST_FILES]]
+    limits.refuse_past(MOST_FILES, len(files), "`files`", "paths (name their folder instead)")
+    places = [_given(checkout, written) for written in files if written not in (".", "./")]
     cited: list[Citation] = []
     with suppress(NoAnswerError):
         if checkout.is_present:
@@ -58,7 +60,7 @@ def _found(checkout: Checkout, source: str, text: str) -> list[Place]:
     quoted = [word for word in _QUOTED.findall(prose) if word.endswith("file")]  # Makefile, Dockerfile
     origin = [source.removeprefix("file:")] if _PATH.match(source.removeprefix("file:")) else []
     places: list[Place] = []
-    for written in list(dict.fromkeys([*origin, *_PATH.findall(prose), *quoted]))[:MOST_FILES]:
+    for written in list(dict.fromkeys([*origin, *_PATH.findall(prose), *quoted]))[:MOST_PATHS]:
         detail = _PLACE.fullmatch(written)
         file = checkout.inside(detail["file"]) if detail else None
         if not file or file.split("/")[0] in (".git", ".nexus") or checkout.is_page(file):
@@ -131,7 +133,7 @@ def retie(store: Store, change: Change, path: str) -> None:
     except NoAnswerError:
         return
     kept = [place for place in places if place and checkout.inside(place)]
-    tied = ties(checkout, page.body, kept, page.prop("source"))
+    tied = ties(checkout, page.body, kept[:MOST_FILES], page.prop("source"))
     attachments = [file for file in as_list(page.props.get("files")) if is_attachment(file)]
     tied["files"] = [*attachments, *(tied["files"] or [])] or None
     if not change.attempt(lambda change: change.set(path, **tied)):

@@ -116,6 +116,8 @@ class Current:
         for replaced in links.targets(db, page.path, "supersedes"):
             siblings.update(links.sources(db, replaced, "supersedes"))
         others = records(db, at_paths((named | siblings) - {page.path}), "path")
+        if self._project and not page.project:
+            others = [other for other in others if other.project in ("", self._project)]
         return [
             other for other in others if (other.path in named or other.project == page.project) and self.holds(other)
         ]

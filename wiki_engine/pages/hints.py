@@ -129,6 +129,17 @@ def _is_in_the_past(clause: str) -> bool:
     return False
 
 
+def denies(text: str, statement: str) -> bool:
+    """Whether a text has a negation before it comes to the words of a statement that has none.
+
+    One at its very start does not count: "No, we use tabs" denies something else.
+    """
+    said, stated = wording_of(text), wording_of(statement)
+    shared = (at for at, word in enumerate(said.core) if word in stated.core and word not in STOP_WORDS)
+    first = next(shared, 0)
+    return not stated.is_negated and any(0 < at <= first for at in said.negations)
+
+
 def adds_to(text: str) -> bool:
     """Whether a statement says that it holds beside another."""
     return bool(_ADDING.search(text))

@@ -28,11 +28,3 @@ class Marks(TypedDict, total=False):
     files: list[str]
     stale_code: str
     retired: list[Retired]
-
-
-def __getattr__(name: str) -> object:
-    if name != "Marker":
-        raise AttributeError(name)
-    from .marker import Marker
-
-    return Marker

@@ -8,7 +8,7 @@ from ..index import links
 from ..index.current import Current
 from ..index.records import Record
 from ..pages.entities import entities
-from ..pages.hints import gives_another_value
+from ..pages.hints import denies, gives_another_value
 from ..pages.wording import proof
 from ..store.store import Store
 from .neighbours import Neighbour, Neighbours, meanings, terms_of
@@ -66,7 +66,7 @@ class RetiredFacts:
         # It must hold what made the fact wrong: one of its names or numbers, or else any word that was dropped.
         particulars = terms_of(" ".join(entities(fact.text) + re.findall(r"\d+", fact.text))) - still_true
         dropped = particulars or terms_of(fact.text) - still_true
-        if dropped and dropped.isdisjoint(said):
+        if (dropped and dropped.isdisjoint(said)) or denies(sentence, fact.text):
             return False
         if self._neighbours.share_held(fact.text, sentence) >= HELD:
             return True
