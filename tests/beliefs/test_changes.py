@@ -1,5 +1,6 @@
 """However a change is worded, and wherever it comes from, the older belief is not served alone."""
 
+import random
 from xml.etree import ElementTree
 
 import pytest
@@ -151,6 +152,12 @@ def test_one_projects_rewrite_casts_no_doubt_in_another(wiki):
     assert "make check" in elsewhere and "verify" not in elsewhere
 
 
+def test_other_projects_do_not_crowd_out_a_projects_own_fact(wiki):
+    wiki.remember(facts=[{"text": "We do not use Redis", "project": f"p{number}"} for number in range(40)])
+    wiki.remember("We use Redis", project="ferry")
+    assert wiki.remember("We do not use Redis", project="ferry")["outcome"] == "superseded"
+
+
 def test_of_two_pages_made_within_one_second_the_later_wins(wiki):
     for name, text in (("a", "The gate is locked"), ("b", "The gate is not locked")):
         wiki.write(f"facts/{name}.md", f"---\nby: scribe\ncreated: 2031-03-12T09:00:00Z\n---\n{text}\n")
@@ -269,3 +276,19 @@ def test_a_pages_own_values_come_back_with_it(wiki, put):
     lease = wiki.remember("The lease is with Acme", valid_until="2033-01-01")["path"]
     wiki.reject(wiki.update(lease, "The lease is with Bolt")["path"])
     assert wiki.read(lease)["frontmatter"]["valid_until"] == "2033-01-01"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_is_said_the_last_word_comes_first_and_survives_a_rebuild(wiki, seed):
+    chance, last = random.Random(seed), {}
+    wordings = {
+        "the lamp": ["The lamp is on", "The lamp is off", "The lamp is not on"],
+        "the office": [f"The office is in {town}" for town in ("Tartu", "Graz", "Porto")],
+    }
+    for _ in range(4):
+        subjects = chance.choices(list(wordings), k=3)
+        results = wiki.remember(facts=[chance.choice(wordings[subject]) for subject in subjects])["results"]
+        last |= {subject: result["path"] for subject, result in zip(subjects, results, strict=True)}
+        assert {subject: paths(wiki.recall(subject))[0] for subject in last} == last
+    wiki.index(rebuild=True)
+    assert {subject: paths(wiki.recall(subject))[0] for subject in last} == last

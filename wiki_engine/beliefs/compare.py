@@ -38,7 +38,7 @@ class Comparer:
         self._added_in_slot: dict[tuple[str, str] | None, list[str]] = defaultdict(list)
 
     def add(self, fact: Fact, meaning: Meaning | None) -> None:
-        self._neighbours.add(fact.path, fact.text, meaning)
+        self._neighbours.add(fact.path, fact.text, meaning, fact.page.project)
         if fact.slot:
             self._added_in_slot[fact.slot].append(fact.path)
 
@@ -83,7 +83,7 @@ class Comparer:
                 (found.retired_twins if is_twin else found.retired_echoes).append(stated.page)
 
     def _candidates(self, new: Fact, meaning: Meaning | None) -> list[tuple[Fact, Likeness]]:
-        near = self._neighbours.live(new.text, meaning)
+        near = self._neighbours.live(new.text, meaning, new.page.project)
         if new.page.text("valid_from"):
             near += self._neighbours.retired(new.text, meaning)
         likenesses = {

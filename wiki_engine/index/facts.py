@@ -10,6 +10,7 @@ _FIRST_PASSAGES = "pages p cross join passages s on s.page = p.id and s.position
 
 class FactRow(NamedTuple):
     path: str
+    project: str
     state: str
     modified: float
     valid_from: float | None
@@ -19,9 +20,7 @@ class FactRow(NamedTuple):
 
 
 def fact_rows(db: Database) -> list[FactRow]:
-    sql = (
-        f"select path, state, modified, valid_from, valid_until, text, s.terms from {_FIRST_PASSAGES} where {FACTS.sql}"
-    )
+    sql = f"select path, project, state, modified, valid_from, valid_until, text, s.terms from {_FIRST_PASSAGES} where {FACTS.sql}"
     return [FactRow(*row) for row in db.rows(sql, *FACTS.values)]
 
 

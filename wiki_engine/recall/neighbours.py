@@ -74,6 +74,7 @@ class _Shelf:
         self.is_live = np.array([fact.state in ("canonical", "pending") for fact in self.facts], bool)
         moments = (moment for fact in self.facts for moment in (fact.valid_from, fact.valid_until))
         self.turning_points = sorted(filter(None, moments))
+        self.projects = np.array([fact.project for fact in self.facts], str)
         self.matrices: dict[bool, np.ndarray] = {}
         terms = np.frombuffer(b"".join(fact.terms for fact in self.facts), np.uint32).astype(np.uint64)
         rows = np.repeat(np.arange(len(self.facts), dtype=np.uint64), self.sizes)
@@ -99,15 +100,17 @@ class Neighbours:
         self._shelf = store.db.memo("fact shelf", lambda: _Shelf(store.db))
         self._paths = [fact.path for fact in self._shelf.facts]
         self._texts = [fact.text for fact in self._shelf.facts]
+        self._added_projects: list[str] = []
         self._added_rows: dict[str, int] = {}
         self._added_holders: dict[int, list[int]] = defaultdict(list)
         self._added_vectors: dict[int, np.ndarray] = {}
         self._matrices: dict[bool, np.ndarray] = {}
 
-    def add(self, path: str, text: str, meaning: Meaning | None) -> None:
+    def add(self, path: str, text: str, meaning: Meaning | None, project: str = "") -> None:
         row = self._added_rows[path] = len(self._paths)
         self._paths.append(path)
         self._texts.append(text)
+        self._added_projects.append(project)
         for term in terms_of(text):
             self._added_holders[term].append(row)
         if meaning:
@@ -144,14 +147,20 @@ class Neighbours:
     def of_fact(self, path: str) -> list[Neighbour]:
         """The live facts nearest to an indexed one, each measured as if that one had rewritten it."""
         row = self._shelf.row_of[path]
-        among = self._shelf.is_live.copy()
+        among = self._live_rows(self._shelf.facts[row].project)
         among[row] = False
         return self._nearest(self._texts[row], self.meaning(path), among, is_counted=True)
 
-    def live(self, text: str, meaning: Meaning | None) -> list[Neighbour]:
+    def live(self, text: str, meaning: Meaning | None, project: str = "") -> list[Neighbour]:
         """The believed and pending facts nearest to a statement, nearest first."""
-        added = np.ones(len(self._paths) - len(self._shelf.facts), bool)
-        return self._nearest(text, meaning, np.concatenate([self._shelf.is_live, added]))
+        return self._nearest(text, meaning, self._live_rows(project))
+
+    def _live_rows(self, project: str) -> np.ndarray:
+        """Other projects' facts are left out, or they could crowd out the project's own."""
+        among = np.concatenate([self._shelf.is_live, np.ones(len(self._added_projects), bool)])
+        if project:
+            among &= np.isin(np.concatenate([self._shelf.projects, np.array(self._added_projects, str)]), ["", project])
+        return among
 
     def retired(self, text: str, meaning: Meaning | None) -> list[Neighbour]:
         """The same among the facts that were retired."""
