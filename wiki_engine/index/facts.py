@@ -20,7 +20,8 @@ class FactRow(NamedTuple):
 
 
 def fact_rows(db: Database) -> list[FactRow]:
-    sql = f"select path, project, state, modified, valid_from, valid_until, text, s.terms from {_FIRST_PASSAGES} where {FACTS.sql}"
+    sql = f"""select path, project, state, modified, valid_from, valid_until, text, s.terms
+        from {_FIRST_PASSAGES} where {FACTS.sql}"""
     return [FactRow(*row) for row in db.rows(sql, *FACTS.values)]
 
 
