@@ -23,7 +23,8 @@ def browser():
     playwright.expect.set_options(timeout=15_000)
     with playwright.sync_playwright() as driver:
         flags = [*QUIET.split(), f"--host-resolver-rules=MAP {PUBLIC_NAME} 127.0.0.1"]
-        yield driver.chromium.launch(executable_path=chromium, args=flags)
+        as_users_have_it = ["--disable-back-forward-cache"]
+        yield driver.chromium.launch(executable_path=chromium, args=flags, ignore_default_args=as_users_have_it)
 
 
 @contextmanager

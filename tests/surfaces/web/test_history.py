@@ -66,7 +66,7 @@ def test_all_activity_is_paged_and_filtered_and_a_deleted_page_is_found(wiki, ta
     tab.get_by_label("Only deletions").check()
     button(tab, "Show").click()
     button(tab, "Restore").click()
-    expect_banner(tab, "Restored lost.md")
+    expect_banner(tab, "Restored “lost.md”")
     assert "timetable" in wiki.read("lost")["content"]
 
 

@@ -87,7 +87,7 @@ def test_the_page_and_the_api_work_behind_a_tls_proxy(wiki, root, browser, tls):
                 button(tab, "Accept").click()
                 expect_banner(tab, fact[:-1])
                 assert tab.url.startswith(f"https://{PUBLIC_NAME}:{port}/page/")
-                assert [cookie["secure"] for cookie in context.cookies()] == [True]
+                assert {cookie["secure"] for cookie in context.cookies()} == {True}
                 post = "() => fetch('/api', {method: 'POST', body: '{\"action\": \"list\"}'}).then(r => r.status)"
                 assert tab.evaluate(post) == 200
                 other_site = {"Origin": "https://other.test", "Authorization": f"Bearer {SECRET}"}

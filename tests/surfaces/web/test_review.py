@@ -106,6 +106,7 @@ def test_an_overrule_shows_both_statements_and_who_said_each(wiki, tab, choice, 
     expect(tab.locator(".item .primary")).to_have_count(0)
     with tab.context.new_page() as draft:
         draft.goto(f"/page/{theirs}")
+        expect(draft.locator(".banner")).to_contain_text("It would replace Backups run at midnight")
         expect(draft.locator("aside")).to_contain_text("a person's own word outranks a statement with a source")
     button(tab, choice).click()
     expect(tab.get_by_text("Nothing is waiting")).to_be_visible()

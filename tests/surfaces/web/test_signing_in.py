@@ -29,7 +29,7 @@ def test_signing_in_leads_on_and_signing_out_ends_it(wiki, open_tab):
     expect(tab.locator("article")).to_contain_text("Four euros.")
     expect(tab.locator("header")).to_contain_text("Signed in as ada")
     cookies = tab.context.cookies()
-    assert [(cookie["httpOnly"], PERSON in cookie["value"]) for cookie in cookies] == [(True, False)]
+    assert {(cookie["httpOnly"], PERSON in cookie["value"]) for cookie in cookies} == {(True, False)}
     button(tab, "Sign out").click()
     expect(tab.get_by_label("Token")).to_be_visible()
     tab.context.add_cookies(cookies)

@@ -20,6 +20,7 @@ from starlette.routing import Route
 from ...api.wiki import Wiki, failure
 from ...pages import caller, limits
 from ...pages.caller import Caller
+from ...pages.errors import WikiError
 from ...pages.links import plain
 from ...store.policy import is_under_review
 from . import urls, words
@@ -132,6 +133,12 @@ class Visit:
         is_tls = self.request.scope["scheme"] == "https" or self.request.headers.get("origin", "").startswith("https:")
         response.set_cookie(cookie_name(self.request, purpose), value, seconds, secure=is_tls, httponly=True)
 
+    def title_of(self, path: Any) -> str:
+        try:
+            return words.bare(self.wiki.read(path, display=True).get("title", path))
+        except WikiError:  # a deleted page has only its path
+            return str(path)
+
     def objection(self, needs_person: bool = False) -> str:
         """Why this visitor is not offered a button; empty if they are. The operation still has the last word."""
         if self.who.read_only:
@@ -147,7 +154,11 @@ class Visit:
             "banner": self.site.banners.take(self.asked("done")),
         }
         html = _templates.get_template(f"{template}.html").render(shared | values)
-        return HTMLResponse(html, status, {"cache-control": "no-store"})  # so that Back shows the wiki as it is
+        # Back must fetch the screen again, or it would show old banners and half-changed filters. Chromium keeps even
+        # a no-store page in memory, unless a cookie has changed since.
+        response = HTMLResponse(html, status, {"cache-control": "no-store"})
+        self.set_cookie(response, "screen", secrets.token_hex(4))
+        return response
 
     def error(self, message: str, status: int, **values: Any) -> Response:
         return self.show("error", status, message=message, status=status, **values)

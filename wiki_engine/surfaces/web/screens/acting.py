@@ -8,7 +8,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from ....pages.errors import InvalidError, WikiError
+from ....pages.errors import InvalidError
 from .. import words
 from ..frame import STATUS_CODES, Banner, Visit
 
@@ -99,10 +99,7 @@ def _subject(visit: Visit, request: Fields, verb: str) -> str:
 
 
 def _name(visit: Visit, path: Any) -> str:
-    try:
-        return f"“{words.bare(visit.wiki.read(path, display=True).get('title', path))}”"
-    except WikiError:  # a deleted page has only its path
-        return str(path)
+    return f"“{visit.title_of(path)}”"
 
 
 def _refused(visit: Visit, reply: Fields) -> Response:

@@ -44,7 +44,6 @@ def page(visit: Visit) -> Response:
         needs_title=not (has_title or is_statement),
         is_statement=is_statement,
         properties={name: _property(value, source) for name, value in read["frontmatter"].items()},
-        successor=visit.wiki.read(read["superseded_by"], display=True) if "superseded_by" in read else None,
         links=visit.wiki.links(path, order="importance", limit=BACKLINKS),
         provenance=visit.wiki.provenance(path),
         lineage=visit.wiki.lineage(path),

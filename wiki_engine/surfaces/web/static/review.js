@@ -109,7 +109,9 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("click", (event) => {
-  if (event.target.matches(".select-all")) {
+  if (event.target.matches("button") && event.detail > 1) {
+    event.preventDefault(); // the second half of a double click would decide the next item
+  } else if (event.target.matches(".select-all")) {
     event.preventDefault();
     toggleAll(event.target.closest("section"));
   } else if (event.target.matches(".close")) {
