@@ -51,3 +51,10 @@ def test_a_day_is_stored_as_a_day_and_a_time_as_a_stamp():
 def test_the_ends_of_the_calendar_break_nothing(text):
     first, last = dates.span(text)
     assert first < last and dates.day(first)[:4] == text[:4]
+
+
+@pytest.mark.parametrize("hours", [-7, 0, 12])
+def test_a_line_in_the_log_belongs_to_the_users_day(wiki, clock, hours):
+    clock.advance(hours=hours)
+    wiki.log("Shipped it")
+    assert f"{clock().astimezone():%H:%M} Shipped it" in wiki.day()["text"]

@@ -7,7 +7,7 @@ from ..index.database import sqlite3
 from ..index.links import links_from, links_to
 from ..index.naming import Place, find_place
 from ..index.records import record
-from ..pages import boards, caller, edit, paths, templates
+from ..pages import boards, caller, dates, edit, paths, templates
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
 from ..pages.page import Page
@@ -225,7 +225,7 @@ def log(store: Store, text: str) -> LogReply:
     """
     line = one_line(text, "text")
     with store.change(f"Log: {line[:_REASON_CHARS]}") as change:
-        entry = f"- {store.clock():%Y-%m-%d %H:%M} {line}"
+        entry = f"- {dates.on_the_clock(store.clock()):%Y-%m-%d %H:%M} {line}"
         change.write("log.md", edit.append(text_or_template(store, change, "log.md"), entry))
     return {"path": "log.md"}
 

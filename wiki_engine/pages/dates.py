@@ -107,9 +107,13 @@ def day(epoch: float) -> str:
     return local(epoch).date().isoformat()
 
 
+def on_the_clock(moment: datetime) -> datetime:
+    """A moment as the user's clock shows it. One that comes with a zone other than UTC says itself where they are."""
+    return moment if moment.utcoffset() else local(moment.timestamp())
+
+
 def day_of(moment: datetime) -> str:
-    """The user's day at a moment. One that comes with a zone other than UTC says itself where the user is."""
-    return moment.date().isoformat() if moment.utcoffset() else day(moment.timestamp())
+    return on_the_clock(moment).date().isoformat()
 
 
 def stamp(moment: datetime) -> str:
