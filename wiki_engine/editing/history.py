@@ -2,12 +2,12 @@
 
 import posixpath
 from collections.abc import Callable, Iterator
-from typing import Annotated, Literal, NotRequired
+from typing import Literal, NotRequired
 
 from ..pages import dates, paths
 from ..pages.differences import unified
 from ..pages.errors import NotFoundError
-from ..pages.fields import Between, Limit
+from ..pages.fields import Limit, Offset
 from ..pages.page import Page
 from ..pages.replies import Reply, TypedDict
 from ..store.git import readable
@@ -26,7 +26,6 @@ from ..store.timeline import (
 
 FILES_SHOWN = 20  # of each version in a list
 Kind = Literal["added", "changed", "deleted", "moved"]
-Offset = Annotated[int, Between(0, 10**9)]
 
 
 class Changed(TypedDict):

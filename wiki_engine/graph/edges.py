@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple, NotRequired
 from ..index.links import edges, links_between, links_from
 from ..index.records import Record, record
 from ..pages.errors import NotFoundError
-from ..pages.fields import Between, Limit
+from ..pages.fields import Between, Limit, Offset
 from ..pages.replies import Reply, TypedDict
 from ..recall.standing import importance
 from ..store.store import Store
@@ -17,7 +17,6 @@ from .discovery import proposals
 from .network import IMPLIED, EdgeState, edge_state, network, status_of
 
 Relation = Literal["link", "depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
-Offset = Annotated[int, Between(0, 10**9)]
 LINE_CHARS = 200
 
 # Declared by a call, because `from` is a keyword.

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Annotated, Any, Literal, NotRequired
 
 from ..index.links import broken_links
-from ..pages.fields import Between, Limit
+from ..pages.fields import Between, Limit, Offset
 from ..pages.links import names_attachment, without_md
 from ..pages.replies import Reply, TypedDict
 from ..recall.standing import importance
@@ -80,7 +80,7 @@ def graph_report(
     project: str | None = None,
     path: str | None = None,
     depth: Annotated[int, Between(1, 10)] = 1,
-    offset: Annotated[int, Between(0, 10**9)] = 0,
+    offset: Offset = 0,
 ) -> GraphReply:
     """Report the graph's hubs, isolated pages, orphans, knowledge gaps and components, or export it.
 

@@ -17,6 +17,7 @@ class Between:
 
 
 Limit = Annotated[int, Between(1, 1000)]
+Offset = Annotated[int, Between(0, 10**9)]
 
 
 @cache

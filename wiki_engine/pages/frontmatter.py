@@ -165,6 +165,11 @@ def as_list(value: Any) -> list[str]:
     return as_list(as_text(value).split(","))
 
 
+def as_names(value: Any) -> list[str]:
+    """A list in which no item can hold a comma. The command line gives `a,b` as a list of one."""
+    return [name for item in as_list(value) for name in as_list(item)]
+
+
 def as_tags(value: Any) -> list[str]:
     """The one normaliser of tags, for files, the CLI and tools."""
     tags = (tag.lstrip("#").casefold() for item in as_list(value) for tag in re.split(r"[,;\s]+", item))

@@ -13,8 +13,8 @@ from ..pages import dates, limits
 from ..pages.caller import notify
 from ..pages.conditions import Condition, parse_where, property_name
 from ..pages.errors import InvalidError
-from ..pages.fields import Between
-from ..pages.frontmatter import as_list, as_tags, as_text
+from ..pages.fields import Between, Offset
+from ..pages.frontmatter import as_list, as_names, as_tags, as_text
 from ..pages.links import plain
 from ..pages.properties import items, looked_up, property_value, sort_keys, without_labels
 from ..pages.replies import Reply, TypedDict
@@ -68,7 +68,7 @@ def list_pages(
     store: Store,
     *,
     limit: Annotated[int, Between(1, 1_000_000)] = 100,
-    offset: Annotated[int, Between(0, 10**9)] = 0,
+    offset: Offset = 0,
     order: str = "path",
     columns: list[str] | str | None = None,
     count: str | None = None,
@@ -98,7 +98,7 @@ def list_pages(
     if tasks or not include_inactive:
         chosen = current.filter(chosen)
     table = _Table(store, chosen)
-    shown_columns = [name for item in as_list(columns) for name in as_list(item)]
+    shown_columns = as_names(columns)
     limits.refuse_past(limits.FILTER_CONDITIONS, len(shown_columns), "The table", "columns")
     _tell_of_slips(table, parse_where(filters.get("where")), [*shown_columns, *as_list(count)])
     window = slice(offset, offset + limit)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..pages import limits
 from ..pages.errors import InvalidError
+from ..pages.phrases import first_few
 from ..pages.private import without_private
 from ..sessions.hosts import claude_home, hermes_home
 from . import memory_formats
@@ -16,6 +17,7 @@ from .instructions import pieces
 from .memory_formats import Entry
 
 MOST_ENTRIES = 20_000
+NAMED_IN_HINT = 4
 SEARCH_DEPTH = 3  # folders below the root in which a package's own CLAUDE.md or AGENTS.md is looked for
 _NOT_THE_PROJECTS = ("node_modules", "venv", "vendor", "site-packages", "dist", "build", "target")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")  # how CLAUDE.md takes in another file
@@ -191,8 +193,7 @@ def import_hint(root: Path) -> str:
     names = list(dict.fromkeys(shown_name(place, root) for place in places))
     if not names:
         return ""
-    more = f" and {len(names) - 4} more" if len(names) > 4 else ""
     return (
-        f"Found the memory of other tools: {', '.join(names[:4])}{more}. "
+        f"Found the memory of other tools: {first_few(names, NAMED_IN_HINT)}. "
         "`nexus-wiki import-memory all --dry-run` shows what could move in."
     )

@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Annotated, Any, NamedTuple, NotRequired
+from typing import Any, NamedTuple, NotRequired
 
 from ..graph.mentions import is_about_a_thing
 from ..pages import caller, paths
 from ..pages.errors import InvalidError, NotFoundError, WikiError
-from ..pages.fields import Between, Limit
-from ..pages.frontmatter import as_list
+from ..pages.fields import Limit, Offset
+from ..pages.frontmatter import as_names
+from ..pages.phrases import counted
 from ..pages.replies import Reply, TypedDict
 from ..store.store import Store
 from .checks import SEVERITIES, Finding, Survey, findings
@@ -96,7 +97,7 @@ def lint(
     fail_on: Severity = "error",
     check: list[str] | str | None = None,
     limit: Limit | None = None,
-    offset: Annotated[int, Between(0, 10**9)] = 0,
+    offset: Offset = 0,
 ) -> LintReply:
     """Check the wiki for broken links, bad frontmatter, secrets, and stale, twin or contradicting pages.
 
@@ -110,7 +111,7 @@ def lint(
         limit: Most findings, the most severe first.
         offset: Skip this many.
     """
-    scope, asked = _scope(store, path, _names(ignore)), _checks_named(_names(check))
+    scope, asked = _scope(store, path, as_names(ignore)), _checks_named(as_names(check))
     reply = LintReply(kinds={}, counts={}, total=0, findings=[], fixed=0, failed=False)
     if fix or dry_run:
         _fix(store, scope, asked & FIXED_BY_LINT, dry_run, reply)
@@ -124,11 +125,6 @@ def lint(
     reply["failed"] = any(_RANK[finding["severity"]] <= _RANK[fail_on] for finding in found)
     reply["findings"] = _paged(found, limit, offset)
     return reply
-
-
-def _names(given: list[str] | str | None) -> list[str]:
-    """The command line gives `a,b` as a list of one."""
-    return [name for item in as_list(given) for name in as_list(item)]
 
 
 def _scope(store: Store, path: str | None, ignore: list[str]) -> _Scope:
@@ -169,7 +165,7 @@ def _fix(store: Store, scope: _Scope, checks: frozenset[str], dry_run: bool, rep
                     fixes.append(_shown(survey, finding))
             except WikiError as error:
                 caller.notify(f"{finding.path} was not fixed: {error}")
-        change.reason = f"Lint: fix {len(fixes)} findings"
+        change.reason = f"Lint: fix {counted(len(fixes), 'finding')}"
         reply["pages"] = sorted(change.changed_files())
         if dry_run:
             change.discard()

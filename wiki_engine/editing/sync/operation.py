@@ -10,6 +10,7 @@ from ...index.scan import list_files
 from ...pages import caller, paths
 from ...pages.errors import InvalidError
 from ...pages.kinds import KINDS
+from ...pages.phrases import first_few
 from ...pages.replies import Reply, TypedDict
 from ...pages.selection import Reason
 from ...store.git import readable
@@ -167,5 +168,4 @@ def _first_sync(store: Store, pushed: list[str], is_dry_run: bool) -> FirstSync:
 
 
 def _some_of(files: Collection[str]) -> str:
-    shown = ", ".join(sorted(files)[:NAMES_SHOWN])
-    return f"{shown} and {len(files) - NAMES_SHOWN} more" if len(files) > NAMES_SHOWN else shown
+    return first_few(sorted(files), NAMES_SHOWN)

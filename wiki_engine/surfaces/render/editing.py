@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .text import Fields, Lines, Renderer, counted, cyan, outline, red
+from ...pages.phrases import counted
+from .text import Fields, Lines, Renderer, cyan, outline, red
 
 if TYPE_CHECKING:
     from ...editing.moving import MoveReply

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from click import style
 
-from .text import Fields, Lines, Renderer, counted, cyan, dim
+from ...pages.phrases import counted
+from .text import Fields, Lines, Renderer, cyan, dim
 
 if TYPE_CHECKING:
     from ...upkeep.health import DriftReply, LintReply, ShownFinding

@@ -2,7 +2,8 @@
 
 from click import style
 
-from .text import Fields, Lines, Renderer, bold, counted, cyan, dim, marked, red
+from ...pages.phrases import counted
+from .text import Fields, Lines, Renderer, bold, cyan, dim, marked, red
 
 FILES_LISTED = 15  # under each heading of a sync; a dry run and `--json` list them all
 HAND_EDITS_LISTED = 3

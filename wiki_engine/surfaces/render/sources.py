@@ -3,7 +3,8 @@
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from .text import Fields, Lines, Renderer, counted, cyan, dim, red
+from ...pages.phrases import counted
+from .text import Fields, Lines, Renderer, cyan, dim, red
 
 if TYPE_CHECKING:
     from ...sources.ingest import Ingested

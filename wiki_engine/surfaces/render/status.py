@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-from .table import page_table, table
-from .text import Fields, Lines, Renderer, counted, cyan, dim, marked, outline
+from ...pages.phrases import counted, first_few
+from .table import page_rows, table
+from .text import Fields, Lines, Renderer, cyan, dim, marked, outline
 
 _NOTES = ("waiting", "left_out", "advice")  # the fields that are printed as sentences
 
@@ -27,7 +28,7 @@ def _pages(reply: Fields, request: Fields) -> Lines:
         yield from (f"{cyan(task['path'])}:{task['line']}: {task['text']}" for task in rows)
     else:
         rows, noun = reply["pages"], "page"
-        yield from page_table(rows) if request.get("columns") else map(_page_line, rows)
+        yield from table(page_rows(rows)) if request.get("columns") else map(_page_line, rows)
     if len(rows) < reply["total"] or not reply["total"]:
         yield dim(f"{len(rows)} of {counted(reply['total'], noun)}")
 
@@ -58,9 +59,8 @@ def _notes(reply: Fields) -> Lines:
             "A running server catches up by itself; `nexus-wiki index --wait` does it now."
         )
     for group in reply.get("left_out", []):
-        unnamed = group["count"] - len(group["paths"])
-        more = f" and {unnamed:,} more" if unnamed else ""
-        yield f"Left out, because {group['reason']}: {', '.join(map(cyan, group['paths']))}{more}"
+        named = first_few([cyan(path) for path in group["paths"]], len(group["paths"]), group["count"])
+        yield f"Left out, because {group['reason']}: {named}"
     yield from reply.get("advice", [])
 
 

@@ -21,10 +21,6 @@ def page_rows(pages: Iterable[Fields]) -> list[Fields]:
     return [{"path": page["path"], **page.get("properties", {"title": page["title"]})} for page in pages]
 
 
-def page_table(pages: Iterable[Fields]) -> Lines:
-    return table(page_rows(pages))
-
-
 def table(rows: Sequence[Fields]) -> Lines:
     """Columns of numbers are aligned to the right."""
     columns = [_column(name, [row.get(name) for row in rows]) for name in _names(rows)]

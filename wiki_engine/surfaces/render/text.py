@@ -55,11 +55,6 @@ def marked(text: str) -> str:
     return style(text, fg="yellow", bold=True)
 
 
-def counted(number: int, noun: str) -> str:
-    """'1 page', '2,000 pages'."""
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 def outline(reply: Fields, request: Fields, indent: str = "") -> Lines:
     """Any reply, as indented `name: value` lines."""
     for name, value in reply.items():
