@@ -9,7 +9,7 @@ from ..index.records import Record, page_paths
 from ..pages import edit
 from ..pages.frontmatter import as_tags
 from ..pages.kinds import ABOUT_USER, KINDS
-from ..pages.links import wikilink
+from ..pages.links import can_be_linked, wikilink
 from ..pages.page import PROFILE, Page
 from ..store.change import Change
 from ..store.store import Store
@@ -19,7 +19,6 @@ INDEX = "index.md"
 LISTING = r"index\.md|user/profile\.md|projects/[^/]+/decisions\.md"
 LONGEST = 200  # entries in a list of facts
 PER_FOLDER = 25  # entries for one folder in the index
-_UNLINKABLE = set("#|^[]")
 
 
 def _list_for(page: Page | Record) -> str | None:
@@ -79,7 +78,7 @@ def _map(store: Store, change: Change) -> list[str]:
     pages = [
         page
         for page in current.pages(where.MARKDOWN) + current.planned_pages()
-        if page.path != INDEX and not page.flag("archived") and _UNLINKABLE.isdisjoint(page.path)
+        if page.path != INDEX and not page.flag("archived") and can_be_linked(page.path)
     ]
     if store.settings.private_from_git:  # index.md is committed, and must not give their titles away
         pages = [page for page in pages if not _is_private(page)]

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from ..pages import edit, paths
-from ..pages.frontmatter import as_list, as_tags, new_header, set_properties
+from ..pages.frontmatter import as_tags, new_header, set_properties
 from ..pages.kinds import RELATIONS
 from ..pages.links import link_name
 from ..pages.page import Page
@@ -65,8 +65,8 @@ def _joined_names(kept: Page, gone: Page) -> dict[str, Any]:
     names = {paths.key(name): name for name in (paths.stem(gone.path), gone.title, *gone.aliases)}
     if new_names := [name for key, name in names.items() if key not in known]:
         joined["aliases"] = kept.aliases + new_names
-    if new_tags := [tag for tag in as_tags(gone.props.get("tags") or gone.props.get("tag")) if tag not in kept.tags]:
-        joined["tags"] = as_list(kept.props.get("tags") or kept.props.get("tag")) + new_tags
+    if new_tags := [tag for tag in as_tags(gone.written_tags) if tag not in kept.tags]:
+        joined["tags"] = kept.written_tags + new_tags
     return joined
 
 

@@ -1,7 +1,6 @@
 """Move or merge a page, or move an attachment or a folder, and keep every link leading where it did."""
 
 import posixpath
-import re
 from typing import NamedTuple
 
 from ..index import links
@@ -9,7 +8,7 @@ from ..index.files import all_files, files_under
 from ..index.naming import find_place
 from ..pages import boards, caller, paths
 from ..pages.errors import ConflictError, InvalidError
-from ..pages.links import link_name
+from ..pages.links import can_be_linked, link_name
 from ..pages.page import Page
 from ..pages.replies import Reply
 from ..store.change import Change
@@ -18,8 +17,6 @@ from ..store.store import Store
 from . import lists
 from .merging import folded
 from .relinking import Relinker
-
-_UNLINKABLE = re.compile(r"[#|^\[\]]|%%")
 
 
 class MoveReply(Reply):
@@ -130,7 +127,7 @@ def _with_extension_of(old: str, new: str) -> str:
 
 
 def _check_destination(store: Store, change: Change, plan: _Plan) -> None:
-    if _UNLINKABLE.search(plan.new):
+    if not can_be_linked(plan.new):
         raise InvalidError(f"Links cannot reach '{plan.new}'. Avoid # | ^ [ ] and %% in names.")
     if paths.key(plan.new) != paths.key(plan.old):
         change.check_new(plan.new)

@@ -13,8 +13,7 @@ from ..index.database import Database
 from ..index.records import Record
 from ..index.vectors import page_vectors
 from ..pages import paths
-from ..pages.frontmatter import as_list
-from ..pages.page import Page
+from ..pages.page import Page, aliases_in
 from ..pages.terms import content_stems, term_hash
 from ..store.store import Store
 from .likeness import Comparison, Evidence, Profile, run_together
@@ -133,7 +132,7 @@ class _Search:
 
 
 def _called(page: Record) -> list[str]:
-    return [page.title, paths.stem(page.path), *as_list(page.props.get("aliases") or page.props.get("alias"))]
+    return [page.title, paths.stem(page.path), *aliases_in(page.props)]
 
 
 def _are_of_a_series(one: Record, other: Record) -> bool:

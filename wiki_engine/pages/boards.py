@@ -11,7 +11,7 @@ Rewrite = Callable[[str], str]
 
 _JSON_STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _ANY_STRING = r'"(?:[^"\\]|\\.)*+"?'  # even a malformed one is passed over whole, and not searched again
-_JSON_MEMBER = re.compile(rf"(?P<key>{_ANY_STRING})(?:\s*:\s*(?P<value>{_JSON_STRING}))?")
+JSON_MEMBER = re.compile(rf"(?P<key>{_ANY_STRING})(?:\s*:\s*(?P<value>{_JSON_STRING}))?")
 _STRING = r"""(?P<quote>\\"|''|["'])(?P<name>[^\n\[\]]{1,500}?)(?P=quote)"""
 _BASE_LINK = re.compile(rf"\b(?:link|hasLink|linksTo|file|image)\(\s*{_STRING}")
 _BASE_PATH = re.compile(rf"(?:\binFolder\(|\bfile\.(?:path|folder)(?:\s*[!=]=|\.startsWith\())\s*{_STRING}")
@@ -32,7 +32,7 @@ def board_links(path: str, text: str) -> list[Link]:
 
 
 def _canvas_links(text: str) -> Iterator[Link]:
-    for member in _JSON_MEMBER.finditer(text):
+    for member in JSON_MEMBER.finditer(text):
         value = json.loads(member["value"], strict=False) if member["value"] else ""
         start, end = member.span("value")
         if value and member["key"] in ('"file"', '"background"'):
@@ -58,7 +58,7 @@ def rewrite_canvas(text: str, path: Rewrite, markdown: Rewrite) -> str:
             return member[0]
         return member[0].removesuffix(member["value"]) + json.dumps(new, ensure_ascii=False)
 
-    return _JSON_MEMBER.sub(rewritten, text)
+    return JSON_MEMBER.sub(rewritten, text)
 
 
 def base_links(text: str) -> list[Link]:

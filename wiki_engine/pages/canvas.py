@@ -1,18 +1,15 @@
 """Obsidian's canvases and bases, as the index reads them."""
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from . import paths
-from .boards import board_links, is_canvas
+from .boards import JSON_MEMBER, board_links, is_canvas
 from .frontmatter import Header, Problem
 from .links import Link
 from .page import Page, Task
 from .structure import Passage, Structure
-
-_JSON_MEMBER = re.compile(r'"(?P<key>(?:[^"\\]|\\.)*+)"(?:\s*:\s*(?P<value>"(?:[^"\\]|\\.)*+"))?')
 
 
 class Board(Page):
@@ -43,8 +40,8 @@ class Board(Page):
         return list(self._cards()) if is_canvas(self.path) and not self.header.problem else []
 
     def _cards(self) -> Iterator[tuple[int, str]]:
-        for member in _JSON_MEMBER.finditer(self.text):
-            if member["key"] in ("text", "label", "url") and member["value"]:
+        for member in JSON_MEMBER.finditer(self.text):
+            if member["key"] in ('"text"', '"label"', '"url"') and member["value"]:
                 yield self.structure.line(member.start()), _encodable(json.loads(member["value"]))
 
     @cached_property

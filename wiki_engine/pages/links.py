@@ -34,6 +34,8 @@ _LETTERS = re.compile(r"[^\W_]+")
 _EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//|www\.", re.I)
 _VALUE_START = r"(?:(?<=[-:,] )|(?<=[\[,]))"
 _CLOSED_STRING = rf"""{_VALUE_START}(?:'(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+")"""
+_UNLINKABLE = re.compile(r"[#|^\[\]]|%%")
+_DESTINATIONS = re.compile(r"\[\[[^\[\]\n]*\]\]|\]\([^()\n]*\)")
 _NEEDS_QUOTING = {"url": r"[ %()#<>]", "angled": r"[<>]|%(?=[0-9a-fA-F]{2})", "html": r"""[ %()#<>"']"""}
 
 
@@ -94,6 +96,11 @@ def _decoded(destination: str) -> str:
 def has_extension(target: str) -> bool:
     """Whether a name ends as a file's does. `Release 1.2` does not."""
     return bool(_EXTENSION.search(target))
+
+
+def can_be_linked(path: str) -> bool:
+    """Some characters mean something else inside a wikilink."""
+    return not _UNLINKABLE.search(path)
 
 
 def names_attachment(target: str) -> bool:
@@ -171,6 +178,11 @@ def wikilink(path: str, label: str = "") -> str:
 
 def without_md(path: str) -> str:
     return path[:-3] if is_page(path) else path
+
+
+def without_destinations(text: str) -> str:
+    """Text that stays the same when its links are mended after a move."""
+    return _DESTINATIONS.sub("[]", text)
 
 
 def plain(text: str) -> str:

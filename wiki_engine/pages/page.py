@@ -10,7 +10,7 @@ from . import dates, paths
 from .errors import InvalidError
 from .frontmatter import Header, as_list, as_tags, as_text, read_header
 from .kinds import FOLDER_TYPES, KINDS, STATES, TIERS
-from .links import Link, find_links, plain
+from .links import Link, find_links, plain, without_destinations
 from .properties import items
 from .structure import GENERATED, HEADING_CHARS, Passage, Structure
 
@@ -20,7 +20,6 @@ TASK_CHARS = 1000
 _TASK = re.compile(r"^[\ufeff \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+(?P<box>\[[ /]\])[ \t]+(?P<text>\S.*)", re.M)
 _PAGE_OPENING = re.compile(r"\ufeff?(?:---[ \t]*\r|#{1,6} \w)")
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\(data:[^()]*\)")
-_LINK_TARGET = re.compile(r"\[\[[^\[\]\n]*\]\]|\]\([^()\n]*\)")
 _TAG = re.compile(r"#(?<!\S#)((?:[\w/-]|[^\x00-\x7f\s\u2000-\u206f\u3000-\u303f\uff00-\uffef])+)")
 _EXTERNAL_SOURCE = re.compile(r"[a-z][a-z0-9+.-]*://|www\.|(?:web|ingest|research|external|fetch|url)\b", re.I)
 _USER_SOURCE = re.compile(r"(?:user|human|manual)(?::|$)", re.I)
@@ -72,6 +71,10 @@ def page_times(path: str, props: Mapping[str, Any], keys: OwnKeys) -> Times:
         date = dates.seconds(named[0])
     begins = time_in("valid_from")
     return Times(date, date if begins is None else begins, time_in("valid_until"))
+
+
+def aliases_in(props: Mapping[str, Any]) -> list[str]:
+    return as_list(props.get("aliases") or props.get("alias"))
 
 
 def _one_line(value: Any) -> str:
@@ -143,7 +146,7 @@ class Page:
     @cached_property
     def words(self) -> str:
         """A hash of what the page says and on whose word. It outlasts a move, mended links and new labels."""
-        text = _LINK_TARGET.sub("[]", self.typed_body).replace("\r", "")
+        text = without_destinations(self.typed_body).replace("\r", "")
         labels = [self.prop(name) for name in ("source", "by", "title")]
         # A copy in a note, or under a broken header, is not the fact that it was copied from.
         standing = f"{self.type in KINDS} {self.can_set_properties}"
@@ -194,12 +197,17 @@ class Page:
 
     @property
     def aliases(self) -> list[str]:
-        return as_list(self.props.get("aliases") or self.props.get("alias"))
+        return aliases_in(self.props)
+
+    @property
+    def written_tags(self) -> list[str]:
+        """Those in the frontmatter, as they are spelled there."""
+        return as_list(self.props.get("tags") or self.props.get("tag"))
 
     @cached_property
     def tags(self) -> list[str]:
         inline = [tag for tag in _TAG.findall(self.prose) if not tag.isdigit()]
-        return as_tags([*as_list(self.props.get("tags") or self.props.get("tag")), *inline])
+        return as_tags([*self.written_tags, *inline])
 
     @property
     def project(self) -> str:

@@ -1,7 +1,6 @@
 """A document's page under sources/: where it goes, and how a new version joins a person's edits."""
 
 import os
-import re
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -11,7 +10,7 @@ from ..index.records import Record, record, records
 from ..pages import caller, dates, edit, paths
 from ..pages.errors import ConflictError, WikiError
 from ..pages.frontmatter import new_header, set_properties
-from ..pages.links import wikilink
+from ..pages.links import can_be_linked, wikilink
 from ..pages.merge import merge_lines
 from ..pages.page import Page, content_hash
 from ..store.change import Change
@@ -93,7 +92,7 @@ def _new_path(change: Change, new: Document) -> str:
         is_free = not change.get(path) and paths.key(path) not in map(paths.key, change.files)
     except WikiError:  # a name that another system would reject
         is_free = False
-    if is_free and not re.search(r"[#^\[\]]|%%", path):  # which a link could not name
+    if is_free and can_be_linked(path):
         return path
     return change.free_path("/".join(_portable(change, place.parts[:-1])), place.name)
 

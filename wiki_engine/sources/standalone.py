@@ -57,9 +57,6 @@ def with_embeds(page: Page, resolve: Resolver) -> tuple[str, list[str]]:
 def _part(page: Page, anchor: str) -> str:
     if not anchor:
         return page.body
-    if anchor.startswith("^"):
-        marked = re.search(rf"\s\^{re.escape(anchor[1:])}\s*$", page.body, re.M)
-        return re.split(r"\n\s*\n", page.body[: marked.start()].rstrip())[-1] if marked else ""
     try:
         start, _, end = edit.find_section(page, anchor.replace("#", " > "))
     except WikiError:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from ..pages.caller import names_a_person
 from ..pages.dates import stamp
 from ..pages.frontmatter import read_header
+from ..pages.links import without_destinations
 from ..pages.paths import is_indexed
 from .authors import BY_HAND, WIKI_EMAIL
 from .git import BRANCH, NO_OBJECT, PLAIN_FILE, Repository
@@ -19,7 +19,6 @@ SHORT_ID = 12
 MOVED_NOTE = "Moved: "  # in a commit's body, before the moves of files that the history does not keep
 COMMON_LINE = 20  # a line that more of a commit's new pages hold says nothing of where any came from
 _FIELDS = ("%H", "%P", "%at", "%an", "%ae", "%cn", "%ce", "%s", "%b")
-_LINK_TARGET = re.compile(r"\[\[[^\]\n]*\]\]|\]\([^)\n]*\)")
 
 
 class Commit(NamedTuple):
@@ -176,7 +175,7 @@ def _alike_content(repository: Repository, gone: dict[str, str], added: dict[str
 
 def _telling_lines(data: bytes) -> set[str]:
     """Frontmatter is much the same in every fact, so it counts only where a page has nothing else."""
-    text = _LINK_TARGET.sub("[[]]", data.decode(errors="replace"))
+    text = without_destinations(data.decode(errors="replace"))
     body = text[read_header(text).body :]
     return {line.strip() for line in (body.strip() or text).split("\n")} - {""}
 
