@@ -4,6 +4,8 @@ from .database import Database
 
 HOLES = 1.5  # the table of nearest vectors is made anew when it has this much room for each vector
 SPARE_SLOTS = 8192  # two of its chunks, which a small table has without any holes
+MERGED_BLOCKS = 200  # of the keyword index, in one run
+FREE_SHARE = 1 / 3  # of the file; with more unused, it is written anew
 
 
 def compact(db: Database) -> None:
@@ -16,6 +18,6 @@ def compact(db: Database) -> None:
                     db.rows("insert or ignore into unembedded select id from vectors")
                     db.put("width", None)
         with db.transaction("immediate"):
-            db.rows("insert into words (words, rank) values ('merge', 200)")
-        if db.column("pragma freelist_count")[0] > db.column("pragma page_count")[0] / 3:
+            db.rows("insert into words (words, rank) values ('merge', ?)", MERGED_BLOCKS)
+        if db.column("pragma freelist_count")[0] > FREE_SHARE * db.column("pragma page_count")[0]:
             db.rows("vacuum")

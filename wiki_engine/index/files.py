@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from ..pages import paths
 from ..pages.links import link_name, matches
 from .database import Database
 
@@ -32,14 +31,3 @@ def resolve(db: Database, written: str, source: str, planned: Mapping[str, objec
             files.add(path)
     found = matches(written, source, files)
     return found[0] if found else None
-
-
-def pages_meant(db: Database, path: str) -> list[str]:
-    """The page at this exact path, or else the pages that a link of this text could reach."""
-    if paths.is_page(path) and path in files_named(db, link_name(path)):  # however oddly it is spelled
-        return [path]
-    wanted = paths.page_path(path)
-    named = files_named(db, link_name(wanted))
-    if wanted in named:
-        return [wanted]
-    return [match for match in matches(wanted, "", named) if paths.is_page(match)]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .database import IN, Database, listed
 
 DISPUTES = ("supersedes", "contradicts", "conflict_of")  # the relations that bear on what is believed
+ENOUGH_LINKS = 12  # to a page; ranking gives nothing for more
 _TYPED = "relation != 'link'"  # spelled as in the schema's partial index, so that SQLite uses it
 
 
@@ -127,7 +128,7 @@ def linking_page_counts(db: Database) -> dict[str, int]:
 def incoming_counts(db: Database, paths: Iterable[str]) -> dict[str, int]:
     """How many links lead to each page, counted only as far as it matters to ranking."""
     known: dict[str, int] = db.memo("incoming", dict)
-    first_few = "select 1 from links where target = value and relation != 'unrelated' limit 12"
+    first_few = f"select 1 from links where target = value and relation != 'unrelated' limit {ENOUGH_LINKS}"
     new = [path for path in paths if path not in known]
     known.update(db.rows(f"select value, (select count(*) from ({first_few})) from json_each(?)", listed(new)))
     return known

@@ -9,6 +9,7 @@ from ..pages import paths
 from ..pages.errors import InvalidError, NotFoundError
 from ..pages.links import link_name, matches, names_attachment
 from .database import Database
+from .files import files_named
 
 _WIKILINK = re.compile(r"!?\[\[([^|\]]+?)(?:\\?\|[^\]]*)?\]\]")
 _WITH_LINE = re.compile(r"(.+?):(\d{1,9})(?:[-:]\d{1,9})?:?")
@@ -21,11 +22,6 @@ class Place(NamedTuple):
     path: str
     section: str | None = None
     line: int | None = None
-
-
-def find_page(db: Database, folder: Path, name: str) -> str:
-    """The path of the page that a name means. See `find_place`."""
-    return find_place(db, folder, name).path
 
 
 def find_place(db: Database, folder: Path, name: str, attachments: bool = False) -> Place:
@@ -73,7 +69,7 @@ def _by_path(db: Database, name: str, attachments: bool) -> list[str]:
     pages = db.column("select path from files join pages using (path) where name = ?", link_name(wanted))
     found = matches(wanted, "", pages)
     if attachments and not found:
-        return matches(wanted, "", db.column("select path from files where name = ?", link_name(wanted)))
+        return matches(wanted, "", files_named(db, link_name(wanted)))
     return found
 
 
@@ -87,7 +83,7 @@ def _by_other_name(db: Database, name: str) -> list[str]:
 def _not_found(db: Database, name: str) -> NotFoundError:
     is_file = names_attachment(name)
     wanted = paths.inner_path(name) if is_file else paths.page_path(name)
-    near = db.column("select path from files where name = ?", link_name(wanted))
+    near = files_named(db, link_name(wanted))
     if wanted in near:
         return NotFoundError(f"{wanted} is an attachment, not a page.")
     if not near:

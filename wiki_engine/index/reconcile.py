@@ -17,6 +17,7 @@ from ..pages.paths import is_indexed, is_page
 from ..pages.selection import Selection
 from ..pages.settings import current_lists
 from .database import IN, Database, listed
+from .files import files_named
 from .rows import Resolver, Words, read_times_again, remove_page, store_page, store_words
 from .scan import UNSETTLED, Listing, Verdicts, list_files, signatures
 from .workers import derive_all
@@ -204,7 +205,7 @@ def _resolver(db: Database) -> Resolver:
 
     @cache
     def named(name: str) -> list[str]:
-        return db.column("select path from files where name = ?", name)
+        return files_named(db, name)
 
     @cache
     def from_folder(folder: str, written: str, name: str) -> tuple[str | None, int]:

@@ -44,10 +44,14 @@ def settled_signature(status: os.stat_result) -> int:
     return UNSETTLED if abs(time.time() - max(status.st_ctime, status.st_mtime)) < tick else signature(status)
 
 
+def check_present(folder: Path) -> None:
+    if not folder.is_dir():
+        raise NotFoundError(f"The pages folder {folder} is missing. Put it back, or run `nexus-wiki init`.")
+
+
 def list_files(selection: Selection, earlier: Verdicts | None = None) -> Listing:
     """Walk the pages folder. Names that start with a dot are passed over without a word."""
-    if not selection.folder.is_dir():
-        raise NotFoundError(f"The pages folder {selection.folder} is missing. Put it back, or run `nexus-wiki init`.")
+    check_present(selection.folder)
     listing = Listing()
     pending = [""]
     while pending:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..pages.caller import notify
-from .database import IN, is_damage, listed, sqlite3
+from .database import BUSY_SECONDS, IN, is_damage, listed, sqlite3
 from .location import shared_by
 
 _TABLES: dict[str, dict[str, Any]] = {  # the first column of each is its key
@@ -52,7 +52,9 @@ class Usage:
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
-            self._connection = sqlite3.connect(self._file, timeout=30, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(
+                self._file, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             self._connection.executescript("pragma synchronous = normal; pragma secure_delete = on")
             # A write-ahead log is quicker, but unsafe in a folder that another program or machine shares.
             mode = "delete" if shared_by(self._file.parent) else "wal"

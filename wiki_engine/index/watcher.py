@@ -11,7 +11,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from ..pages.caller import notify
-from ..pages.selection import Selection, holds_rules
+from ..pages.selection import Selection, holds_rules, is_hidden
 
 MARKER_SECONDS = 1  # how long the marker's event may take before the watch counts as dead
 
@@ -60,7 +60,7 @@ class Watcher(events.FileSystemEventHandler):
                 marker.set()
             elif holds_rules(path):
                 self.hint(None)
-            elif "/." in f"/{path}":
+            elif is_hidden(path):
                 continue
             elif isinstance(event, events.DirCreatedEvent):
                 self._doubt(f"{path}/")

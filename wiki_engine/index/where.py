@@ -62,6 +62,10 @@ def at_paths(pages: Iterable[str]) -> PageFilter:
     return _one_of("path", pages)
 
 
+def with_hash(content_hash: str) -> PageFilter:
+    return PageFilter("p.hash = ?", (content_hash,))
+
+
 def at_pattern(glob: str) -> PageFilter:
     return PageFilter("p.path glob ?", (glob,))
 

@@ -44,7 +44,11 @@ def original_of(conflict_copy: str) -> str:
 def holds_rules(path: str) -> bool:
     """Whether a change to this file may change which files are left out."""
     others = (".nexus/config.toml", ".obsidian/app.json", ".obsidian/templates.json")
-    return path in others or (path.rpartition("/")[2] == IGNORE_FILE and "/." not in f"/{path}"[: -len(IGNORE_FILE)])
+    return path in others or (path.rpartition("/")[2] == IGNORE_FILE and not is_hidden(path.removesuffix(IGNORE_FILE)))
+
+
+def is_hidden(path: str) -> bool:
+    return "/." in f"/{path}"
 
 
 def is_conflict_copy(name: str) -> bool:
@@ -76,8 +80,8 @@ class Selection:
     def __init__(self, root: Path, folder: Path) -> None:
         self.folder = folder
         # Git ignores letter case where the disk does.
-        self._ignores_case = os.path.exists(f"{root}/.NEXUS")
-        self._exclude = GitPatterns(current_lists(root)["exclude"], "", self._ignores_case)
+        self.ignores_case = os.path.exists(f"{root}/.NEXUS")
+        self._exclude = GitPatterns(current_lists(root)["exclude"], "", self.ignores_case)
         self._obsidian: list[tuple[Patterns, Reason]] = [(template_folders(folder), Reason.TEMPLATES)]
         # Someone who opens the wiki's own folder in Obsidian, and hides sessions there, still wants them remembered.
         if not folder.is_relative_to(root / ".nexus"):
@@ -90,7 +94,7 @@ class Selection:
 
     def why_ignored(self, path: str) -> Reason | None:
         """The same, by its name and the rules alone."""
-        if "/." in f"/{path}":
+        if is_hidden(path):
             return Reason.HIDDEN
         if is_conflict_copy(path):
             return Reason.CONFLICT_COPY
@@ -116,7 +120,7 @@ class Selection:
         """The rules for the entries of a folder, given as `a/b/`, or as the empty text for the top."""
         if prefix not in self._rules:
             lines = read_gitignore(self.folder / prefix / IGNORE_FILE) if has_ignore_file else ()
-            self._rules[prefix] = self._rules_with(GitPatterns(lines, prefix, self._ignores_case))
+            self._rules[prefix] = self._rules_with(GitPatterns(lines, prefix, self.ignores_case))
         return self._rules[prefix]
 
     def _rules_with(self, own: GitPatterns) -> Rules:

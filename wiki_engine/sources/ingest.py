@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple, NotRequired
 from urllib.parse import urlsplit
 
-from ..index.copies import pages_with_hash
-from ..index.records import record
+from ..index import where
+from ..index.records import page_paths, record
 from ..models.web import fetch
 from ..pages import caller, limits, paths
 from ..pages.errors import InvalidError, NotFoundError, WikiError
@@ -191,7 +191,7 @@ def _read(store: Store, file: Path, place: str) -> Iterator[Found]:
     if place and file.is_relative_to(store.folder) and paths.is_page(file.name):
         return  # the user has excluded it from the wiki
     data = _contents(file)
-    if not place and (copies := pages_with_hash(store.db, content_hash(data))):
+    if not place and (copies := page_paths(store.db, where.with_hash(content_hash(data)))):
         yield Present(copies[0])
         return
     title, text = convert.to_markdown(data, suffix)

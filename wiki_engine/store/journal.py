@@ -18,8 +18,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..index.scan import check_present
 from ..pages.caller import notify
-from ..pages.errors import ConflictError, InvalidError, NotFoundError
+from ..pages.errors import ConflictError, InvalidError
 from ..pages.kinds import FOLDER_TYPES
 from ..pages.merge import conflict_name
 from ..pages.page import content_hash
@@ -107,7 +108,7 @@ class Journal:
 
     def apply(self, files: dict[str, bytes | None], before: dict[str, str | None], commit: Entry) -> None:
         """Write or, for None, delete the files, if each still has the hash that it had `before`."""
-        self._check_folder()
+        check_present(self._folder)
         self._directory.mkdir(exist_ok=True)
         journal = self._directory / f"{time.time_ns():020}.apply"
         draft = journal.with_suffix(".new")
@@ -126,10 +127,6 @@ class Journal:
             raise
         self._finish(journal)
 
-    def _check_folder(self) -> None:
-        if not self._folder.is_dir():
-            raise NotFoundError(f"The pages folder {self._folder} is missing. Put it back, or run `nexus-wiki init`.")
-
     def _stage(self, staged: Path, file: Path, data: bytes) -> None:
         _write_durably(staged, data)
         with suppress(FileNotFoundError):
@@ -139,7 +136,7 @@ class Journal:
     def recover(self) -> None:
         """Finish the changes that have happened, and drop what was staged for those that have not."""
         for journal in self.waiting(".apply"):
-            self._check_folder()
+            check_present(self._folder)
             self._finish(journal)
         for staged in self.waiting(".new"):
             staged.unlink()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..index.credits import add_credits
 from ..index.current import Current
 from ..index.database import Database, is_damage, sqlite3
-from ..index.naming import find_page
+from ..index.naming import find_place
 from ..index.reconcile import Reconciler
 from ..index.records import Record, record
 from ..index.state import Usage
@@ -80,7 +80,7 @@ class Store:
         return Current(self.db, self.now, project=project, planned=change.pages if change else None)
 
     def locate(self, path: str) -> str:
-        return find_page(self.db, self.folder, path)
+        return find_place(self.db, self.folder, path).path
 
     def record(self, path: str) -> Record:
         """The record of the page that a request means."""

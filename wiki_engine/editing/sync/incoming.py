@@ -114,7 +114,7 @@ class Merge:
     def _possible(self, arrivals: list[Arrival]) -> list[Arrival]:
         """Those that can be taken in. One that cannot stops no other, and is tried again by every later sync."""
         vacated = {paths.key(each.ours) for each in arrivals if each.ours and each.ours != each.theirs}
-        ignores_case = os.path.exists(self.store.settings.root / ".NEXUS")
+        ignores_case = self.travel.selection.ignores_case
         taken: set[str] = set()
         possible = []
         for arrival in arrivals:
