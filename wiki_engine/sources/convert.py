@@ -1,10 +1,13 @@
 """A document's bytes as a title and markdown."""
 
 import io
+import json
 import os
 import re
 import zipfile
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 from urllib.parse import urljoin
 
 from ..pages import limits
@@ -30,6 +33,20 @@ def decoded(data: bytes, charset: str | None = None) -> str:
     if "\0" in text:
         raise not_text
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def parsed_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"It is not valid JSON ({error}).") from None
+
+
+def opened_zip(file: Path | io.BytesIO) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(file)
+    except zipfile.BadZipFile:
+        raise InvalidError("It is damaged: it should be a zip archive, and is not.") from None
 
 
 def to_markdown(data: bytes, suffix: str, url: str = "", charset: str | None = None) -> tuple[str, str]:
@@ -119,10 +136,7 @@ def _converted(data: bytes, suffix: str) -> tuple[str, str]:
 
 
 def _check_archive(data: bytes) -> None:
-    try:
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    except zipfile.BadZipFile:
-        raise InvalidError("It is damaged: it should be a zip archive, and is not.") from None
+    members = opened_zip(io.BytesIO(data)).infolist()
     limits.refuse_past(limits.ARCHIVE_FILES, len(members), "The archive", "files")
     limits.refuse_past(
         limits.INGEST_BYTES, sum(member.file_size for member in members), "The archive", "bytes unpacked"

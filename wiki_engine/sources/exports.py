@@ -1,6 +1,5 @@
 """The conversations in a ChatGPT or Claude export: one JSON file, or archives that are mostly attachments."""
 
-import json
 import re
 import shutil
 import tempfile
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 from ..pages import caller, dates, limits
 from ..pages.errors import InvalidError
 from ..pages.page import content_hash
-from .convert import decoded
+from .convert import decoded, opened_zip, parsed_json
 
 Json = dict[str, Any]
 ARCHIVE_DEPTH = 3  # the privacy portal wraps an export in one more archive
@@ -37,11 +36,7 @@ def holds_conversations(name: str) -> bool:
 
 def in_zip(file: Path) -> Iterator[Conversation]:
     """Only the conversations are unpacked, so the size of the attachments does not matter."""
-    try:
-        archive = zipfile.ZipFile(file)
-    except zipfile.BadZipFile:
-        raise InvalidError("It is damaged: it should be a zip archive, and is not.") from None
-    with archive:
+    with opened_zip(file) as archive:
         yield from _in_archive(archive, ARCHIVE_DEPTH)
 
 
@@ -77,10 +72,7 @@ def _in_nested(archive: zipfile.ZipFile, member: zipfile.ZipInfo, depth: int) ->
 
 def in_json(text: str) -> Iterator[Conversation]:
     """Nothing, if the JSON is not an export."""
-    try:
-        parsed = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InvalidError(f"It is not valid JSON ({error}).") from None
+    parsed = parsed_json(text)
     for number, talk in enumerate(parsed if isinstance(parsed, list) else [parsed], 1):
         if isinstance(talk, dict) and ("mapping" in talk or "chat_messages" in talk):
             try:

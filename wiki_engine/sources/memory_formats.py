@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..beliefs.infer import infer_type
 from ..pages.errors import InvalidError
 from ..pages.kinds import FactType
+from .convert import parsed_json
 from .instructions import LONGEST, RULES_HEADING, Statement, statements
 
 _WHOLE_NOTE = 1_500  # characters; a shorter note of Claude Code's is one memory, with its reasons
@@ -145,10 +146,7 @@ def _graph_entries(item: dict[str, Any]) -> Iterator[Entry]:
 
 def mem0(text: str, file: Path) -> Iterator[Entry]:
     """What mem0's get_all returns, or OpenMemory exports. Its memories leave out whom they are about."""
-    try:
-        parsed = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InvalidError(f"It is not valid JSON ({error}).") from None
+    parsed = parsed_json(text)
     memories = parsed.get("results", parsed.get("memories")) if isinstance(parsed, dict) else parsed
     if not isinstance(memories, list) or not all(isinstance(each, dict) and _mem0_text(each) for each in memories):
         raise InvalidError("It is not a mem0 export: a list of objects that each have a `memory`.")

@@ -21,6 +21,8 @@ _PARAGRAPH_GAP = 1.25  # times the usual distance between lines
 _INDENT = 0.8  # ems
 _SHORT_LINE = 0.7  # of the usual width; only the end of a paragraph leaves that much empty
 _CODE_LETTER = 0.6  # ems
+_DEEPEST_INDENT = 40  # letters; a line of code that is further in stands in the next column
+_BLANK_PAGES_NAMED = 30
 _FEWEST_REPEATS = 3  # of a running head
 _BULLET = re.compile(r"[•◦▪‣●■\uf0b7\uf0a7] ?")
 _NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\[\d{1,3}\]) ")
@@ -43,7 +45,9 @@ def read(data: bytes) -> tuple[str, str]:
     if not every_line:
         raise InvalidError("It holds no text: it is probably a scan. Add a text layer with OCR, such as ocrmypdf's.")
     if blank := [str(number) for number, page in enumerate(pages, 1) if not page]:
-        caller.notify(f"These pages of the PDF hold no text, and may be scans: {', '.join(blank[:30])}.")
+        caller.notify(
+            f"These pages of the PDF hold no text, and may be scans: {', '.join(blank[:_BLANK_PAGES_NAMED])}."
+        )
     body = _body(every_line)
     sections = [
         "\n\n".join([f"## Page {number}", *(_rendered(block, body) for block in _blocks(page, body))])
@@ -155,7 +159,7 @@ def _rendered(block: list[Line], body: Body) -> str:
 
 def _indented(line: Line, margin: float) -> str:
     spaces = round((line.left - margin) / (_CODE_LETTER * line.size))
-    return " " * (spaces if spaces < 40 else 0) + line.text  # further in, it is in the next column
+    return " " * spaces + line.text if spaces < _DEEPEST_INDENT else line.text
 
 
 def _unhyphenated(text: str) -> str:

@@ -115,8 +115,6 @@ for _each in (*processes.COMMANDS, serve, edit):
 
 
 def main() -> None:
-    # The matrices here are small: starting and waking BLAS's threads costs more than they save.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may not have every character that a page has
     handler = logging.StreamHandler()

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ..store.wikis import PROJECT
 from .running import named_root, quiet_settings, run_action
 
 _NAMING_FIELDS = ("path", "to", "other")
@@ -43,6 +44,6 @@ def wiki_name(name: str) -> str:
 def folder_of(wiki: str | None) -> Path:
     """The pages folder of the wiki that a reply names, or else of this one."""
     root = named_root()
-    if wiki and wiki != "project":
+    if wiki and wiki != PROJECT:
         root = run_action(root, "status", {})["other_wikis"][wiki]
     return quiet_settings(root).folder

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ..store.wikis import PROJECT
 from .json_lines import as_json
 from .on_disk import folder_of
 from .render import harmless, render, warnings
@@ -95,4 +96,4 @@ def _paths(action: str, reply: Fields, on_disk: bool) -> list[str]:
     if on_disk:
         folders = {wiki: folder_of(wiki) for wiki in {wiki for _, wiki in pages}}
         return [str(folders[wiki] / path) for path, wiki in pages]
-    return [f"{wiki}:{path}" if wiki not in (None, "project") else path for path, wiki in pages]
+    return [f"{wiki}:{path}" if wiki not in (None, PROJECT) else path for path, wiki in pages]

@@ -13,7 +13,8 @@ from ..pages import caller
 from ..pages.errors import NotFoundError
 from ..pages.roots import find_root
 from .json_lines import answer_lines
-from .render import harmless, render
+from .printing import tell
+from .render import render
 from .running import at_the_terminal, named_root
 from .setup.command import setup
 
@@ -33,7 +34,7 @@ def watch() -> None:
             indexed = run_checked(wiki, "index", {})
         click.echo(render("index", indexed, {}))
         for notice in indexed.get("notices", []):
-            click.echo(f"Note: {harmless(notice)}", err=True)
+            tell(notice)
         click.echo(f"Watching {wiki.settings.folder}; Ctrl-C stops.")
         while True:
             time.sleep(3600)
