@@ -1,6 +1,7 @@
 import pytest
 
 from wiki_engine.api.wiki import OPERATIONS
+from wiki_engine.pages.caller import Caller, acting_as
 from wiki_engine.pages.errors import InvalidError
 
 
@@ -34,7 +35,30 @@ from wiki_engine.pages.errors import InvalidError
     ],
 )
 def test_arguments_are_read_as_meant(action, sent, meant):
+    with acting_as(Caller("bot", is_agent=True)):
+        assert OPERATIONS[action].validate(sent) == meant
+
+
+@pytest.mark.parametrize(
+    ("action", "sent", "meant"),
+    [
+        ("remember", {"text": "None", "project": "null"}, {"text": "None", "project": "null"}),
+        ("read", {"path": "a", "section": "None"}, {"path": "a", "section": "None"}),
+        ("remember", {"type": "", "valid_from": "", "priority": "null", "tags": '["a"]'}, {"tags": ["a"]}),
+    ],
+)
+def test_a_persons_program_means_its_text(action, sent, meant):
     assert OPERATIONS[action].validate(sent) == meant
+
+
+@pytest.mark.parametrize(("is_agent", "labels"), [(False, {}), (True, {"project": "shop", "tags": ["db"]})])
+def test_a_blank_clears_a_label_unless_it_is_a_models_filler(wiki, is_agent, labels):
+    with acting_as(Caller("ana", is_agent=is_agent)):
+        old = wiki.remember("The port is 80", project="shop", tags="db")["path"]
+        new = wiki.update(old, "The port is 81", project="", tags="")["path"]
+    assert {
+        name: value for name, value in wiki.read(new)["frontmatter"].items() if name in ("project", "tags")
+    } == labels
 
 
 @pytest.mark.parametrize(

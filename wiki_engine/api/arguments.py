@@ -9,7 +9,7 @@ from contextlib import suppress
 from types import UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin
 
-from ..pages import limits, paths
+from ..pages import caller, limits, paths
 from ..pages.errors import InvalidError, WikiError
 from ..store.masked import masked
 from ..store.store import Store
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .registry import Field
 
 _NULLS = ("", "null", "None", "undefined")
+_LABELS = ("project", "tags", "subject", "attribute", "files")  # a blank keeps a fact from inheriting one of these
 # In these, any text at all can be what was meant: a blank replaces a line with nothing, and "None" is an answer.
 _VERBATIM = ("content", "find", "user", "assistant")
 _PROSE = ("content", "summary", "asked", "reason", "tradeoffs")  # a list that is sent for one of these is its lines
@@ -101,7 +102,7 @@ def _from_text(field: "Field", forms: list[Any], written: str) -> Any:
     for form in forms:
         if isinstance(form, str) and _squashed(form) == _squashed(text):
             return form
-    if text in _NULLS and (field.default is not inspect.Parameter.empty or str not in forms):
+    if text in _NULLS and (str not in forms or _is_filler(field, text)):
         return None
     if list in forms or dict in forms:
         parsed = _parsed(text)
@@ -112,6 +113,13 @@ def _from_text(field: "Field", forms: list[Any], written: str) -> Any:
         if list in forms and re.fullmatch(r"\[[\w#/.-]+(?:, *[\w#/.-]+)*\]", text):  # a list without its quotes
             return re.split(r", *", text[1:-1])
     return written if str in forms else text
+
+
+def _is_filler(field: "Field", nothing: str) -> bool:
+    """A model fills the fields that it has no use for with a blank or "null". A person's program means its text."""
+    if field.default is inspect.Parameter.empty:
+        return False
+    return caller.current.get().is_agent or (not nothing and field.name not in _LABELS)
 
 
 def _parsed(value: Any) -> Any:
