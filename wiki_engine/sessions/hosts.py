@@ -190,9 +190,3 @@ def is_our_hook(hook: Any) -> bool:
 def hooks_in(entry: Any) -> list[Any]:
     """An item in an event's list is a group of hooks for some hosts, and a hook itself for others."""
     return list(entry.get("hooks", [entry]))
-
-
-def connections(root: Path) -> dict[str, str]:
-    from .connections import connections as found
-
-    return found(root)

@@ -39,7 +39,11 @@ def _edits(history: History, commits: list[Commit]) -> Iterator[tuple[Commit, li
     for start in range(0, len(commits), COMMITS_AT_ONCE):
         batch = commits[start : start + COMMITS_AT_ONCE]
         changes = [_worth_reading(files, transcripts) for files in read_changes(history, batch)]
-        blobs = history.blobs(*{blob for files in changes for file in files for blob in (file.old, file.new) if blob})
+        names: set[str] = set()
+        for files in changes:
+            for file in files:
+                names.update(name for name in (file.old, file.new) if name)
+        blobs = history.blobs(*names)
         for commit, files in zip(batch, changes, strict=True):
             yield commit, [(_page(file.path, blobs, file.old), _page(file.path, blobs, file.new)) for file in files]
 

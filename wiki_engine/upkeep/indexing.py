@@ -3,7 +3,7 @@
 from ..index.records import sizes
 from ..pages.replies import Reply
 from ..store.store import Store
-from .surroundings import Surroundings, surroundings
+from .surroundings import Surroundings, describe_surroundings
 
 
 class Indexed(Reply, Surroundings):
@@ -39,7 +39,7 @@ def index(store: Store, *, rebuild: bool = False, wait: bool = False) -> Indexed
         _fill_second_tier(store, wait)
     vectors.tell()
     size = sizes(db)
-    return Indexed(
+    reply = Indexed(
         pages=size.pages,
         passages=size.passages,
         links=size.links,
@@ -49,8 +49,9 @@ def index(store: Store, *, rebuild: bool = False, wait: bool = False) -> Indexed
         removed=counts["removed"],
         embedded=vectors.embedded - embedded_before,
         waiting=vectors.transformer.waiting(),
-        **surroundings(store),
     )
+    describe_surroundings(store, reply)
+    return reply
 
 
 def _fill_second_tier(store: Store, wait: bool) -> None:

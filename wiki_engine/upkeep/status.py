@@ -12,7 +12,7 @@ from ..sessions.context import Layer, context
 from ..sessions.hook_runs import hook_runs
 from ..store.git import GitError
 from ..store.store import Store
-from .surroundings import Surroundings, surroundings
+from .surroundings import Surroundings, describe_surroundings
 
 SHOWN_TYPES = 20
 WHOLE_CONTEXT = 100_000  # tokens; a budget that cuts nothing
@@ -84,11 +84,7 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
         "remote": without_password(remembered_remote(store)),
         "language_model": llm.model_name(store.settings) if llm.is_configured(store.settings) else "",
     }
-    around = surroundings(store)
-    if "left_out" in around:
-        reply["left_out"] = around["left_out"]
-    if "advice" in around:
-        reply["advice"] = around["advice"]
+    describe_surroundings(store, reply)
     return reply
 
 

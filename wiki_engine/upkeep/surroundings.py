@@ -44,15 +44,13 @@ class Surroundings(TypedDict):
     advice: NotRequired[list[str]]
 
 
-def surroundings(store: Store) -> Surroundings:
-    found: Surroundings = {}
+def describe_surroundings(store: Store, reply: Surroundings) -> None:
     if not caller.current.get().sees_other_wikis:  # a guest is not told even the names of the host's private files
-        return found
+        return
     if left_out := _left_out(store):
-        found["left_out"] = left_out
+        reply["left_out"] = left_out
     if advice := [text for advise in (_on_title_keys, _on_date_keys, _on_git, _on_sharing) if (text := advise(store))]:
-        found["advice"] = advice
-    return found
+        reply["advice"] = advice
 
 
 def _left_out(store: Store) -> list[LeftOut]:
