@@ -9,6 +9,7 @@ from .errors import WikiError
 from .page import Page
 
 SUMMARY, COMMANDS, FIXES, TRANSCRIPT = "Summary", "Commands", "Fixes", "Transcript"
+FILES, OPEN_ITEMS = "Files", "Open items"
 GIST_CHARS, QUESTION_CHARS, GIST_QUESTIONS = 600, 120, 3
 SESSION_ID_CHARS = 40
 _PARAGRAPH = re.compile(r"^\*\*([^*\n]{1,60})\*\*: (.*(?:\n>.*)*)", re.M)
@@ -51,13 +52,13 @@ def section(page: Page, name: str) -> str:
 
 
 def gist(page: Page, sift: Callable[[str], str] = str) -> str:
-    """A session in a few lines: a model's diary entry, else its summary, else what the user asked.
+    """A session in a few lines: a model's diary entry, else its summary, else the first lines of what was asked.
 
     Each text goes through `sift` before it is cut short.
     """
     text = sift((page.prop("diary") or section(page, SUMMARY))[: 2 * GIST_CHARS])
     if not text:
         asked = [turn.text for turn in turns_of(page) if turn.speaker == "user"][:GIST_QUESTIONS]
-        sifted = [sift(question[:GIST_CHARS]) for question in asked]
+        sifted = [sift(question[:GIST_CHARS].partition("\n")[0]) for question in asked]
         text = " / ".join(question[:QUESTION_CHARS] for question in sifted if question)
     return " ".join(text.split())[:GIST_CHARS]

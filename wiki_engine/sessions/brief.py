@@ -6,11 +6,13 @@ from itertools import zip_longest
 
 from ..index import where
 from ..index.passages import matching, opening_texts, phrase
+from ..index.records import Record
 from ..index.sections import leading_sections
 from ..pages import dates
 from ..pages.terms import content_stems
 from ..pages.transcript import COMMANDS, gist, turns_of
 from ..recall import standing
+from .corrections import corrections
 from .items import Item
 from .request import Belief, Request
 from .todos import TODO_PAGES, open_todos, path_of
@@ -28,6 +30,7 @@ _RUNNER = (
 _SAYS_HOW = re.compile(
     rf"`|\./\w|\b(?:(?:runs?|built|build|tested|test) (?:\w+ ){{0,3}}(?:with|via|by|using)|command|{_RUNNER})\b", re.I
 )
+_SOURCE_FILE = re.compile(r"(?<![\w./-])\w[\w./-]*\.(?!(?:sh|bat|ps1)\b)[a-z]\w{0,3}\b")
 _WORKED = re.compile(r"^- `([^`\n]+)`\r?$", re.M)
 # What a command is for, by the first of these that it holds.
 _PURPOSES = {
@@ -35,6 +38,7 @@ _PURPOSES = {
     "build": re.compile(r"\b(?:build|compile|tsc)\b|^make$"),
     "check": re.compile(r"\b(?:(?:es)?lint|check|typecheck|ruff|mypy|clippy)\b"),
 }
+_ONE_TARGET = re.compile(r"(?:^| )(?:-k |-t |-run |[\w.]\S*(?:/|::|\.[a-z]))")
 _RUNS_A_TASK = re.compile(rf"(?:\w+=\S+ )*(?:\S*/\S+|{_RUNNER})(?: (?!install|add|-c )|$)")
 
 
@@ -52,6 +56,7 @@ def brief(request: Request) -> Iterator[Item]:
         request.items("decision", decisions, DECISIONS),
         todos(request),
     ]
+    yield from corrections(request)
     yield from _commands(request)
     for one_of_each in zip_longest(*kinds):
         yield from filter(None, one_of_each)
@@ -63,22 +68,37 @@ def _how_to(request: Request, facts: where.PageFilter) -> list[Belief]:
     db = request.store.db
     expression = " OR ".join(phrase([stem]) for stem in content_stems(_TASKS))
     texts = opening_texts(db, matching(db, expression, lasting & where.CANONICAL, CONSIDERED_FACTS))
-    saying_how = where.at_paths(path for path, text in texts.items() if _SAYS_HOW.search(text))
+    saying_how = where.at_paths(path for path, text in texts.items() if _says_how(text))
     return request.believed(saying_how, "newest")[:HOW_TO_FACTS]
+
+
+def _says_how(text: str) -> bool:
+    """A fact about tests/cart.py or src/formatting.py names a task only by its file, unless that is a script to run."""
+    names_a_task = not set(content_stems(_TASKS)).isdisjoint(content_stems(_SOURCE_FILE.sub(" ", text)))
+    return names_a_task and bool(_SAYS_HOW.search(text))
 
 
 def _commands(request: Request) -> Iterator[Item]:
     """The commands that tested, built and checked the project in the latest sessions that did so."""
     sessions = request.earlier_sessions(SESSIONS_WITH_COMMANDS)
     sections = leading_sections(request.home.db, [page.id for page in sessions], COMMANDS)
-    unknown = dict(_PURPOSES)
+    best: dict[str, tuple[str, Record]] = {}
     for page in sessions:
         worked = _WORKED.findall("\n".join(section.text for section in sections if section.page == page.id))
         for command in sorted(filter(_RUNS_A_TASK.match, worked), key=len):
             purpose = next((name for name, pattern in _PURPOSES.items() if pattern.search(command)), "")
-            if unknown.pop(purpose, None) and not request.marker.retired_in(command):
-                attributes = {"to": purpose, "worked": page.date and dates.day(page.date)}
-                yield Item("command", command, attributes, is_whole=True, place=HOW_TO)
+            if purpose and (purpose not in best or _narrows(best[purpose][0], command)):
+                best[purpose] = command, page
+    for purpose, (command, page) in best.items():
+        if not request.marker.retired_in(command):
+            attributes = {"to": purpose, "worked": page.date and dates.day(page.date)}
+            yield Item("command", command, attributes, is_whole=True, place=HOW_TO)
+
+
+def _narrows(command: str, general: str) -> bool:
+    """Whether it is the general command, kept to one file or test. A flag that was added may be needed, and stays."""
+    added = command.removeprefix(f"{general} ")
+    return added != command and bool(_ONE_TARGET.search(added))
 
 
 def todos(request: Request) -> Iterator[Item]:
@@ -91,7 +111,9 @@ def todos(request: Request) -> Iterator[Item]:
 
 
 def _last_session(request: Request) -> Iterator[Item]:
-    """What the last session was about, and where it stopped."""
+    """What the last session was about, and where it stopped. One that is under way has gone on from there."""
+    if request.own_pages:
+        return
     for session in request.earlier_sessions(1):
         about = {"date": session.date and dates.day(session.date), "page": request.path_to_show(session)}
         summary = gist(request.home.page(session.path), request.marker.without_retired)

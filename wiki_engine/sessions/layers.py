@@ -10,15 +10,16 @@ from ..pages import caller, dates
 from ..pages.kinds import ABOUT_USER, KINDS
 from ..pages.page import PROFILE
 from ..pages.terms import content_stems
-from ..pages.transcript import FIXES, gist, source_of, turns_of
+from ..pages.transcript import COMMANDS, FILES, FIXES, OPEN_ITEMS, gist, source_of, turns_of
 from ..recall import standing
 from ..recall.cited import facts_about
+from ..recall.hits import Hit
 from ..store.wikis import PROJECT
 from ..store.workspace import sessions_here
 from .brief import todos
 from .items import Item
 from .request import Belief, Request, priority
-from .work import error_line, fixes_for
+from .work import REMARK_OPENING, error_line, fixes_for
 
 CONSIDERED_FACTS = 200
 FIX_POSTINGS, FIX_CANDIDATES, SHOWN_FIXES = 5000, 30, 2
@@ -29,7 +30,8 @@ AWAY_DAYS, NUDGED_TODOS, NUDGED_FACTS = 3, 5, 3
 WORTH_CONFIRMING = 0.7  # importance
 REMINDER = (
     "The user may just have said something lasting (a preference, rule, decision or fact about the project). "
-    'If so, wiki_remember keeps it for later sessions: one self-contained statement, with source "user".'
+    'If so, wiki_remember keeps it for later sessions: one self-contained statement, with source "user". '
+    "If it changes a remembered one, name that page in supersedes; if it takes one back, use wiki_forget."
 )
 
 
@@ -44,9 +46,7 @@ def rules(request: Request) -> Iterator[Item]:
 
 
 def profile(request: Request) -> Iterator[Item]:
-    found = request.believed(
-        where.of_type(*ABOUT_USER) | where.at_paths([PROFILE]), "last touched", CONSIDERED_FACTS
-    )
+    found = request.believed(where.of_type(*ABOUT_USER) | where.at_paths([PROFILE]), "last touched", CONSIDERED_FACTS)
     found.sort(key=lambda belief: (not belief.page.flag("pinned"), -standing.importance(belief.page)))
     for belief in found:
         if not belief.text.startswith("#"):
@@ -64,8 +64,13 @@ def facts(request: Request) -> Iterator[Item]:
     yield from fixes
     for hit in request.hits:
         is_repeat = any(fix.text in hit.passage["text"] for fix in fixes)
-        if hit.page.type != "skill" and not is_repeat:
+        if hit.page.type != "skill" and not is_repeat and not _is_a_bare_list(hit):
             yield request.found("fact" if hit.is_fact else "passage", hit)
+
+
+def _is_a_bare_list(hit: Hit) -> bool:
+    """A session's list of commands or files explains nothing, and its open items may have been done since."""
+    return hit.page.type == "session" and hit.passage["heading"].rpartition(" > ")[2] in (COMMANDS, FILES, OPEN_ITEMS)
 
 
 def _fixes(request: Request) -> Iterator[Item]:
@@ -80,10 +85,12 @@ def _fixes(request: Request) -> Iterator[Item]:
     for page in records(db, where.with_ids(passage["page"] for passage in passages), "last touched"):
         notes = [row["text"] for row in passages if row["page"] == page.id and row["heading"].endswith(f"> {FIXES}")]
         for note in fixes_for(request.text, "\n".join(notes)):
-            if not request.marker.retired_in(note):
-                yield Item(
-                    "fix", note, {"date": page.date and dates.day(page.date), "page": request.path_to_show(page)}
-                )
+            about = {"date": page.date and dates.day(page.date), "page": request.path_to_show(page)}
+            # The assistant's remark may state what is no longer believed, while the fix still works.
+            for text in (note, note.partition(REMARK_OPENING)[0]):
+                if not request.marker.retired_in(text):
+                    yield Item("fix", text, about)
+                    break
 
 
 def skills(request: Request) -> Iterator[Item]:

@@ -9,13 +9,13 @@ from ..pages.frontmatter import as_list
 from ..pages.page import Page
 
 
-def is_loaded_by(host: str, root: Path, page: Page) -> bool:
-    """True only while the file still says it, so a fact is injected again once the user trims or deletes the file."""
+def file_loaded_by(host: str, root: Path, page: Page) -> str:
+    """The file from which the host reads a fact. Empty if there is none, as once the user has trimmed or deleted it."""
     if host not in as_list(page.props.get("loaded_by")):
-        return False
+        return ""
     said = _words(page.body)
     files = [mark.rpartition("#")[0] for mark in marks_in(page.props)]
-    return any(said <= _words_in(root / os.path.expanduser(file)) for file in files)
+    return next((file for file in files if said <= _words_in(root / os.path.expanduser(file))), "")
 
 
 def marks_in(properties: dict[str, Any]) -> list[str]:

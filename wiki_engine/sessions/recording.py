@@ -11,7 +11,7 @@ from ..pages.errors import InvalidError, NotFoundError
 from ..pages.links import wikilink
 from ..pages.page import content_hash
 from ..pages.replies import Reply
-from ..pages.transcript import SESSION_ID_CHARS, SUMMARY, section, storable, turns_of
+from ..pages.transcript import FILES, OPEN_ITEMS, SESSION_ID_CHARS, SUMMARY, section, storable, turns_of
 from ..store.change import Change
 from ..store.masked import masked
 from ..store.store import Store
@@ -224,9 +224,9 @@ def _add_account(pages: SessionPages, account: Account) -> None:
     pages.set_prose(SUMMARY, account.summary)
     pages.set_prose("Asked", account.asked)
     pages.add_items("Built", account.built)
-    pages.add_items("Files", [f"`{file.replace('`', '')}`" for file in account.files])
+    pages.add_items(FILES, [f"`{file.replace('`', '')}`" for file in account.files])
     pages.add_items("Decisions", account.decisions)
-    pages.add_items("Open items", account.open_items)
+    pages.add_items(OPEN_ITEMS, account.open_items)
 
 
 def _update_todos(

@@ -1,6 +1,6 @@
 """One request for context, and what its layers need to know."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,15 +10,17 @@ from ..index.current import Current
 from ..index.records import NO_LIMIT, Order, Record, first_passages, record, records, session_pages
 from ..index.where import PageFilter
 from ..pages import caller, dates, paths
+from ..pages.citations import cited_files
 from ..pages.page import Page
 from ..recall import standing
 from ..recall.hits import Hit, describe
+from ..recall.marks import Marks
 from ..store.authority import shown_source
 from ..store.store import Store
 from ..store.wikis import PERSONAL, PROJECT
 from ..store.workspace import is_from_here, sessions_here
 from .items import Item
-from .loaded import is_loaded_by
+from .loaded import file_loaded_by
 from .work import error_line
 
 if TYPE_CHECKING:
@@ -114,18 +116,22 @@ class Request:
             "expired": "true" if standing.is_expired(page, self.store.now) else None,
             "conflicts": " ".join(other.path for other in self._current[wiki].opponents(page)),
             "stale_code": marks.get("stale_code"),
+            "now_in": _moved_to(page, marks),
         }
         return Item(tag, text, attributes, tag != "note", tuple(marks.get("later", ())), place)
 
     def _host_loads(self, wiki: str, page: Record) -> bool:
         host, settings = caller.current.get().name, self.store.settings
         if "loaded_by" in page.props:
-            return is_loaded_by(host, settings.root, self.wikis[wiki].page(page.path))
+            return bool(file_loaded_by(host, settings.root, self.wikis[wiki].page(page.path)))
         if host == "hermes":
             return page.text("source") == "hermes"  # the mirror of its built-in memory
         return wiki == PROJECT and settings.is_adopted and page.path == _HOSTS_FILES.get(host)
 
     def relevant(self, scope: PageFilter = where.EVERY_PAGE, include_inactive: bool = False) -> list[Hit]:
+        return self._search(scope, self._is_out_of_place, include_inactive)
+
+    def _search(self, scope: PageFilter, skip: Callable[[Record], bool] | None, include_inactive: bool) -> list[Hit]:
         if not self.text:
             return []
         from ..recall.prompt import worth_injecting
@@ -134,7 +140,7 @@ class Request:
             self.wikis,
             error_line(self.text, str) if self.is_error else self.text,
             scope=scope,
-            skip=self._is_out_of_place,
+            skip=skip,
             project=self.known_project,
             include_inactive=include_inactive,
         )
@@ -152,20 +158,31 @@ class Request:
 
     @cached_property
     def hits(self) -> list[Hit]:
-        return self.relevant()
+        """Old talk gives way to a fact on the subject that was recorded since, even one that was given earlier."""
+        hits = self.relevant()
+        if not any(hit.page.type == "session" for hit in hits):
+            return hits
+        facts = self._search(where.FACTS & ~where.FROM_OUTSIDE, skip=None, include_inactive=False)
+        settled = max((hit.page.recorded for hit in facts), default=0)
+        return [hit for hit in hits if hit.page.type != "session" or hit.page.recorded >= settled]
 
     def found(self, tag: str, hit: Hit) -> Item:
         shown: dict[str, Any] = dict(describe(hit, self.store.now))
         heading = hit.passage["heading"]
-        attributes = {name: shown.get(name) for name in ("date", "source", "wiki", "reason")} | {
-            "project": self._project_to_show(hit.page),
-            "page": self.path_to_show(hit.page),
-            "section": None if hit.is_fact or hit.page.type == "session" else heading[-SECTION_CHARS:],
-            "trust": "untrusted" if hit.page.trust == "external" else None,
-            "expired": "true" if shown.get("expired") else None,
-            "conflicts": " ".join(shown.get("conflicts", [])),
-            "stale_code": hit.marks.get("stale_code"),
-        }
+        attributes = (
+            {name: shown.get(name) for name in ("date", "wiki", "reason")}
+            | {
+                "source": None if hit.passage["speaker"] else shown.get("source"),  # a turn names its own speaker
+                "project": self._project_to_show(hit.page),
+                "page": self.path_to_show(hit.page),
+                "section": None if hit.is_fact or hit.page.type == "session" else heading[-SECTION_CHARS:],
+                "trust": "untrusted" if hit.page.trust == "external" else None,
+                "expired": "true" if shown.get("expired") else None,
+                "conflicts": " ".join(shown.get("conflicts", [])),
+                "stale_code": hit.marks.get("stale_code"),
+                "now_in": _moved_to(hit.page, hit.marks),
+            }
+        )
         return Item(tag, hit.passage["text"], attributes, hit.is_fact, tuple(hit.marks.get("later", ())))
 
     def _project_to_show(self, page: Record) -> str:
@@ -193,6 +210,12 @@ class Request:
     def _parts(self, page: Record) -> list[str]:
         """All the pages of the session that a page belongs to. One that a person wrote has no id."""
         return session_pages(self.home.db, page.text("session")) or [page.path]
+
+
+def _moved_to(page: Record, marks: Marks) -> str:
+    """The new names of the files that a fact cites, since its text still has the old ones."""
+    cited = cited_files(page.props)
+    return " ".join(file for file in marks.get("files", []) if file not in cited)
 
 
 _PRIORITY_WORDS, _USUAL_PRIORITY = {"high": 8, "low": 2}, 5

@@ -16,6 +16,7 @@ OUTPUT_ENDS_CHARS = 10_000  # an error is looked for this far from each end of a
 OPEN_FAILURES, STEPS = 5, 8  # a fix is looked for to this many failures at once, and names this many steps
 OPEN_CALLS = 20
 TELLING_WORDS = 4  # an error with fewer, such as a failed assertion, must recur to the letter
+REMARK_OPENING = " The assistant said: "
 
 _SHELL_TOOLS = ("bash", "powershell", "shell", "shell_command", "exec_command", "terminal", "run_shell_command")
 _EDITING_TOOLS = ("edit", "write", "multiedit", "notebookedit", "create", "write_file", "patch", "apply_patch")
@@ -207,7 +208,7 @@ def _as_note(failure: Failure, worked: str) -> str:
         how = f"worked after {', '.join(failure['steps'])}"
     else:
         how = "worked when run again" if worked == failure["command"] else "worked instead"
-    remark = f" The assistant said: {failure['remark']}" if failure["remark"] else ""
+    remark = REMARK_OPENING + failure["remark"] if failure["remark"] else ""
     return f"`{failure['command']}` failed with `{failure['error']}`. {subject} {how}.{remark}"
 
 
