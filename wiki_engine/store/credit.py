@@ -1,6 +1,7 @@
 """Tell the index which words agents wrote: as they write them, and from the history after a rebuild or a sync."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import chain
 
 from ..index.credits import add_credits
 from ..index.database import Database
@@ -39,13 +40,9 @@ def _edits(history: History, commits: list[Commit]) -> Iterator[tuple[Commit, li
     for start in range(0, len(commits), COMMITS_AT_ONCE):
         batch = commits[start : start + COMMITS_AT_ONCE]
         changes = [_worth_reading(files, transcripts) for files in read_changes(history, batch)]
-        names: set[str] = set()
-        for files in changes:
-            for file in files:
-                names.update(name for name in (file.old, file.new) if name)
-        blobs = history.blobs(*names)
+        blobs = history.blobs(*(blob for file in chain(*changes) for blob in (file.old, file.new)))
         for commit, files in zip(batch, changes, strict=True):
-            yield commit, [(_page(file.path, blobs, file.old), _page(file.path, blobs, file.new)) for file in files]
+            yield commit, [(_page(file.path, blobs[file.old]), _page(file.path, blobs[file.new])) for file in files]
 
 
 def _worth_reading(files: list[FileChange], transcripts: set[str]) -> list[FileChange]:
@@ -61,6 +58,5 @@ def _worth_reading(files: list[FileChange], transcripts: set[str]) -> list[FileC
     return worth
 
 
-def _page(path: str, blobs: Mapping[str, bytes | None], blob: str | None) -> Page | None:
-    data = blobs[blob] if blob else None
+def _page(path: str, data: bytes | None) -> Page | None:
     return None if data is None else Page(path, data)
