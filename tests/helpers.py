@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,15 @@ REPOSITORY = Path(__file__).parents[1]
 def run(root, *arguments, stdin="", **options):
     command = [COMMAND, "--root", str(root), *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=120, **options)
+
+
+def run_example(language, code, folder):
+    """Run an example from the manual as its reader would. It must succeed."""
+    program = [sys.executable, "-c"] if language == "python" else ["sh", "-ec"]
+    env = os.environ | {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run([*program, code], cwd=folder, env=env, input="", capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
 
 
 def paths(reply, key="hits"):

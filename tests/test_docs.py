@@ -1,11 +1,7 @@
 """The manual's examples run, and it says what the code does."""
 
-import os
 import re
-import subprocess
-import sys
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +11,7 @@ from wiki_engine.pages.settings import Settings
 from wiki_engine.surfaces.cli import GROUPS, cli
 from wiki_engine.upkeep.checks import SEVERITIES
 
-from .helpers import COMMAND, REPOSITORY, run
+from .helpers import REPOSITORY, run, run_example
 
 MANUAL = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 EXAMPLES = [
@@ -29,11 +25,7 @@ EXAMPLES = [
 
 @pytest.mark.parametrize(("language", "code"), EXAMPLES)
 def test_example_runs(language, code, tmp_path):
-    program = [sys.executable, "-c"] if language == "python" else ["sh", "-ec"]
-    env = os.environ | {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run([*program, code], cwd=tmp_path, env=env, input="", capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "Nothing found" not in done.stdout
+    assert "Nothing found" not in run_example(language, code, tmp_path).stdout
 
 
 def test_the_reference_is_current():

@@ -118,8 +118,10 @@ def _last_session(request: Request) -> Iterator[Item]:
         about = {"date": session.date and dates.day(session.date), "page": request.path_to_show(session)}
         summary = gist(request.home.page(session.path), request.marker.without_retired)
         yield Item("last_session", summary, about, place=LAST_SESSION)
-        last = {turn.speaker: turn for turn in turns_of(request.last_page_of(session))}
-        for turn in last.values():
-            text = turn.text[: 2 * LAST_WORDS_CHARS]
-            if " ".join(text.split()) not in summary and not request.marker.retired_in(text):
-                yield Item("last_turn", text[:LAST_WORDS_CHARS], {"role": turn.speaker}, place=LAST_SESSION)
+        last = {turn.speaker: turn.text for turn in turns_of(request.last_page_of(session))}
+        # An answer carries on what it answers, in words of its own, so the two are left out together.
+        if any(request.marker.retired_in(text[: 2 * LAST_WORDS_CHARS]) for text in last.values()):
+            return
+        for speaker, text in last.items():
+            if " ".join(text[:LAST_WORDS_CHARS].split()) not in summary:
+                yield Item("last_turn", text[:LAST_WORDS_CHARS], {"role": speaker}, place=LAST_SESSION)

@@ -1,0 +1,26 @@
+"""The tutorial's commands, typed in order in one project, print what it shows."""
+
+import re
+
+from .helpers import REPOSITORY, run_example
+
+TUTORIAL = REPOSITORY / "docs" / "tutorial.md"
+SHOWN_HOME = "/home/you"
+# A command, the lines that continue it, and what it prints.
+STEP = re.compile(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ |```).*\n)*)", re.M)
+# Days and times, a hit's score, and a version's id.
+VARYING = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:]+Z)?|\d+\.\d\d(?= · )|(?<=version: )[0-9a-f]{7,}")
+
+
+def printed(command, home):
+    project = home / "ferry"
+    project.mkdir(exist_ok=True)
+    done = run_example("sh", command.replace("\n> ", "\n"), project)
+    return (done.stdout + done.stderr).replace(str(home), SHOWN_HOME)
+
+
+def test_the_tutorial_shows_what_is_printed(home):
+    steps = STEP.findall(TUTORIAL.read_text("utf-8"))
+    assert steps
+    for command, shown in steps:
+        assert VARYING.sub("…", printed(command, home)).strip() == VARYING.sub("…", shown).strip(), command
