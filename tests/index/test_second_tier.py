@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from wiki_engine import Wiki
-from wiki_engine.index import second_tier
+from wiki_engine.index import second_tier, where
 from wiki_engine.models import transformer
 from wiki_engine.pages.caller import Caller, acting_as
 
@@ -83,7 +83,9 @@ def test_a_passage_is_not_ranked_lower_for_lacking_its_vector(wiki, root, notes)
     questions = ["which pump is dripping", "garden hose noise", "what did we sell", "frozen pipe"]
     before = [paths(wiki.recall(question, limit=5, follow_edges=False)) for question in questions]
     pages = [id_ for (id_,) in query(root, "select id from pages where id % 4 = 0")]
-    wiki._store.vectors.transformer.of_pages(pages, seconds=60)
+    tier = wiki._store.vectors.transformer
+    assert tier._prepare()
+    tier._fill(tier._tables.waiting_on(where.with_ids(pages)))
     filled = embedded(root)
     assert filled and wiki.status()["waiting"] > second_tier.FEW_PASSAGES
     for question, first_tier in zip(questions, before, strict=True):

@@ -32,7 +32,7 @@ _BOOKKEEPING = {
 _ENCODED = re.compile(r"[A-Za-z0-9+/=]{100,}")
 
 
-class PassageRow(NamedTuple):
+class NewPassage(NamedTuple):
     digest: str  # of all that its words and its vector depend on
     position: int
     first_line: int
@@ -44,7 +44,7 @@ class PassageRow(NamedTuple):
     stems: bytes
 
 
-class PageTerms(NamedTuple):
+class NewPageTerms(NamedTuple):
     names: bytes
     anchors: str
     terms: bytes
@@ -62,8 +62,8 @@ class WrittenLink(NamedTuple):
 
 class Content(NamedTuple):
     record: Record
-    terms: PageTerms
-    passages: list[PassageRow]
+    terms: NewPageTerms
+    passages: list[NewPassage]
     properties: list[tuple[str, str]]
     links: list[WrittenLink]
     tasks: list[Task]
@@ -113,7 +113,7 @@ def _content(page: Page, modified: float) -> Content:
     record.passages, record.terms = len(passages), len(terms) // HASH_BYTES
     anchors = [anchor_key(heading.text) for heading in page.structure.headings]
     anchors += [f"^{block.lower()}" for block in page.block_ids]
-    page_terms = PageTerms(analyse(" ".join(names))[1], "\n".join(anchors), terms)
+    page_terms = NewPageTerms(analyse(" ".join(names))[1], "\n".join(anchors), terms)
     return Content(record, page_terms, passages, list(_properties(page)), list(_links(page)), page.open_tasks)
 
 
@@ -141,7 +141,7 @@ def _properties(page: Page) -> Iterator[tuple[str, str]]:
             yield from ((name, spelling) for spelling in spellings(value))
 
 
-def _passages(page: Page, names: list[str]) -> tuple[list[PassageRow], bytes]:
+def _passages(page: Page, names: list[str]) -> tuple[list[NewPassage], bytes]:
     """Each passage with the page's context among its terms, and the terms of the whole page."""
     context = " ".join([*names, *page.tags, page.project, *_spoken_date(page)])
     shared = context[:CONTEXT_CHARS]
@@ -160,7 +160,7 @@ def _passages(page: Page, names: list[str]) -> tuple[list[PassageRow], bytes]:
         page_terms.append(terms)
         digest = content_hash(f"{shared}\0{page.title}\0{heading}\0{speaker}\0{own}".encode())
         all_terms, all_stems = terms + shared_terms, stems + b" " + shared_stems
-        rows.append(PassageRow(digest, position, first, last, heading, speaker, text, all_terms, all_stems))
+        rows.append(NewPassage(digest, position, first, last, heading, speaker, text, all_terms, all_stems))
     return rows, b"".join(page_terms)
 
 

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from ..pages import paths
 from ..pages.errors import InvalidError, NotFoundError
 from ..pages.links import link_name, matches, names_attachment
-from .database import Database
+from ..pages.properties import property_value
+from .database import IN, Database, listed
 from .files import files_named
+from .where import PageFilter
 
 _WIKILINK = re.compile(r"!?\[\[([^|\]]+?)(?:\\?\|[^\]]*)?\]\]")
 _WITH_LINE = re.compile(r"(.+?):(\d{1,9})(?:[-:]\d{1,9})?:?")
@@ -39,6 +41,25 @@ def find_place(db: Database, folder: Path, name: str, attachments: bool = False)
         if found:
             raise NotFoundError(f"'{reading.path}' names several pages. Did you mean {_either(found)}?")
     raise _not_found(db, readings[-1].path)
+
+
+def pages_called(db: Database, name: str, chosen: PageFilter) -> list[int]:
+    """The ids of the pages with this title or file name, in any letter case; failing those, with this alias."""
+    # SQLite folds the case of ASCII letters only, so the usual spellings of other titles are tried too.
+    titles = {name, name.capitalize(), name.title()}
+    files = set() if "/" in name else {link_name(name.replace(" ", joint)) for joint in " -_"}
+    by_title = f"select id from pages where title collate nocase {IN} and type != 'session'"
+    by_file = f"select pages.id from files cross join pages using (path) where name {IN}"
+    by_path = "select id from pages where path in (?, ?)"
+    by_alias = "select page from properties where key = 'aliases' and value = ?"
+    lookups = [
+        (f"{by_title} union {by_file} union {by_path}", [listed(titles), listed(files), name, f"{name}.md"]),
+        (by_alias, [property_value(name)]),
+    ]
+    for sql, values in lookups:
+        if found := db.column(f"select id from pages p where id in ({sql}) and {chosen.sql}", *values, *chosen.values):
+            return found
+    return []
 
 
 def _within(folder: Path, name: str) -> str:

@@ -131,9 +131,3 @@ def opening_texts(db: Database, ids: Iterable[int]) -> dict[str, str]:
 def page_terms(db: Database, pages: Iterable[int]) -> list[PageTerms]:
     rows = db.rows(f"select page, names, terms from page_terms where page {IN}", listed(pages))
     return [PageTerms(*row) for row in rows]
-
-
-def stored_vectors(db: Database, page: int, limit: int) -> list[bytes | None]:
-    """The vectors that a page's passages have."""
-    first, last = page << PAGE_BITS, ((page + 1) << PAGE_BITS) - 1
-    return db.column("select vector from vectors where id between ? and ? limit ?", first, last, limit)

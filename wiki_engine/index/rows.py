@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..pages.page import OwnKeys, page_times
 from .credits import credit
 from .database import PAGE_BITS, Database
-from .derive import Content, PassageRow
+from .derive import Content, NewPassage
 from .records import COLUMNS, records
 
 Resolver = Callable[[str, str, str], tuple[str | None, int]]
@@ -66,7 +66,7 @@ def store_page(db: Database, content: Content, resolve: Resolver) -> Words:
     return _store_passages(db, page, content.passages)
 
 
-def _store_passages(db: Database, page: int, passages: list[PassageRow]) -> Words:
+def _store_passages(db: Database, page: int, passages: list[NewPassage]) -> Words:
     """Passages that did not change keep their rows, and so their vectors."""
     old: dict[str, list[_Place]] = {}
     sql = "select digest, position, first_line, last_line, id from passages where page = ?"
@@ -74,7 +74,7 @@ def _store_passages(db: Database, page: int, passages: list[PassageRow]) -> Word
         old.setdefault(digest, []).append(_Place(*columns))
     taken = {place.id for places in old.values() for place in places}
     free = (id_ for id_ in range(page << PAGE_BITS, (page + 1) << PAGE_BITS) if id_ not in taken)
-    new: dict[int, PassageRow] = {}
+    new: dict[int, NewPassage] = {}
     for passage in passages:
         if not old.get(passage.digest):
             new[next(free)] = passage
@@ -88,7 +88,7 @@ def _store_passages(db: Database, page: int, passages: list[PassageRow]) -> Word
     return [(id_, passage.stems) for id_, passage in new.items()]
 
 
-def _insert_passages(db: Database, page: int, passages: dict[int, PassageRow]) -> None:
+def _insert_passages(db: Database, page: int, passages: dict[int, NewPassage]) -> None:
     if db.get("width") and db.get("files"):  # a moved or copied page finds its vectors by their digest
         sql = "insert into vectors select ?, vector from passages join vectors using (id) where digest = ? limit 1"
         db.each(sql, [(id_, passage.digest) for id_, passage in passages.items()])

@@ -8,7 +8,7 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from functools import cache
@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING
 from ..pages.caller import progress
 from ..pages.links import plain
 from . import where
-from .database import PAGE_BITS, Database
+from .database import Database
 from .deep_tables import WIDTH, DeepTables
 from .loading import Loader
-from .signs import to_blobs, unit_rows
+from .signs import in_context, to_blobs, unit_rows
 
 if TYPE_CHECKING:
     import numpy as np
@@ -33,7 +33,6 @@ FEW_PASSAGES, FEW_CHARS = 48, 8000  # so little work, about a tenth of a second,
 MOST_THREADS = 4
 NICENESS = 10
 OVERSAMPLE = 4  # candidates that are picked by their signs, for each one that is kept by its cosine
-FACT_CANDIDATES = 50
 
 _UNSEEN = re.compile(r"!\[\[[^\]\n]*\]\]|(?<=\])\([^)\s]*\)|<!--.*?-->")  # embeds, links' addresses and comments
 _MARKUP = re.compile(r"\[![a-z]+\]|\*\*|[`|\[\]]|-{3,}")
@@ -43,8 +42,8 @@ Mapper = Callable[[Callable[[str], bytes | None], list[str]], Iterable[bytes | N
 
 def as_read(title: str, heading: str, speaker: str, text: str) -> str:
     """A passage as a reader sees it: without markup, and under its title unless it is a turn of a conversation."""
-    parts = [heading, text] if speaker or title[:40] in text + heading else [title, heading, text]
-    return " ".join(_MARKUP.sub("", plain(_UNSEEN.sub("", "\n".join(parts)))).split())
+    whole = in_context("" if speaker else title, heading, text)
+    return " ".join(_MARKUP.sub("", plain(_UNSEEN.sub("", whole))).split())
 
 
 def _load() -> Transformer:
@@ -82,7 +81,7 @@ class SecondTier:
         model = self.model()
         return model.embed(texts) if model else None
 
-    # Reading. Only `of_pages` and `nearest_facts` load the model, or write.
+    # Reading. None of this loads the model, or writes.
 
     def has_vectors(self) -> bool:
         return self.is_wanted and self._tables.hold_vectors
@@ -102,10 +101,6 @@ class SecondTier:
         """A row for each page: the unit mean of the vectors that its passages have so far, or zeros."""
         return self._tables.by_page(pages) if self.has_vectors() else unit_rows([None] * len(pages), WIDTH)
 
-    def page_vectors(self, pages: Sequence[int]) -> np.ndarray | None:
-        """The same, but None while any passage of the wiki waits."""
-        return self.stored_for_pages(pages) if self.is_complete() else None
-
     def nearest(self, vector: np.ndarray, count: int, chosen: where.PageFilter) -> dict[int, float]:
         """The cosines of the nearest passages, by id, nearest first."""
         if not self.has_vectors():
@@ -113,24 +108,6 @@ class SecondTier:
         blobs = self._tables.blobs(self._tables.nearest(vector, OVERSAMPLE * count, chosen))
         cosines = unit_rows(list(blobs.values()), WIDTH) @ vector
         return dict(sorted(zip(blobs, cosines.tolist(), strict=True), key=lambda pair: -pair[1])[:count])
-
-    def of_pages(self, pages: Collection[int], seconds: float = PATIENCE) -> dict[int, np.ndarray] | None:
-        """By page id, the unit mean of its passages' vectors. Missing ones are made for `seconds`, then left out."""
-        if not self._prepare():
-            return None
-        self._fill(self._tables.waiting_on(where.with_ids(pages)), seconds)
-        means = zip(pages, self.stored_for_pages(list(pages)), strict=True)
-        return {page: mean for page, mean in means if mean.any()}
-
-    def nearest_facts(self, vector: np.ndarray, count: int) -> list[tuple[int, float]] | None:
-        """The page ids and cosines of the nearest facts, current or not, nearest first."""
-        if not self._prepare():
-            return None
-        self.fill_facts()
-        best: dict[int, float] = {}
-        for passage, cosine in self.nearest(vector, FACT_CANDIDATES + count, where.FACTS).items():
-            best.setdefault(passage >> PAGE_BITS, cosine)
-        return list(best.items())[:count]
 
     # Filling. Where nothing waits, the model is not loaded.
 

@@ -14,6 +14,13 @@ if TYPE_CHECKING:
     import numpy as np
 
 MOST_NEAREST = 4096  # sqlite-vec's own limit
+TITLE_START_CHARS = 40  # enough to know a title by, since a long one may have been cut
+
+
+def in_context(title: str, heading: str, text: str) -> str:
+    """What is embedded of a passage. The title leads, unless the passage says it anyway."""
+    parts = [heading, text] if title[:TITLE_START_CHARS] in text + heading else [title, heading, text]
+    return "\n".join(part for part in parts if part)
 
 
 def to_blobs(vectors: np.ndarray) -> list[bytes]:

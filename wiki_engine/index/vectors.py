@@ -17,8 +17,7 @@ from ..pages.settings import Settings
 from .database import IN, Database, listed
 from .loading import Loader
 from .second_tier import SecondTier
-from .signs import Signs, page_means, to_blobs, unit
-from .signs import unit_rows as unit_rows
+from .signs import Signs, in_context, page_means, to_blobs, unit
 from .where import EVERY_PAGE, PageFilter
 
 if TYPE_CHECKING:
@@ -34,11 +33,6 @@ _UNRELATED = [
 
 Found = TypeVar("Found")
 Embed = Callable[[list[str]], Any]
-
-
-def _in_context(title: str, heading: str, text: str) -> str:
-    parts = [heading, text] if title[:40] in text + heading else [title, heading, text]
-    return "\n".join(part for part in parts if part)
 
 
 def page_vectors(db: Database, pages: Sequence[int]) -> np.ndarray:
@@ -193,7 +187,7 @@ class Vectors:
         """Returns whether to go on. A row has its vector already if its page was moved or copied."""
         blobs, width = {row["id"]: row["vector"] for row in rows}, self._db.get("width")
         if wanted := [row for row in rows if row["vector"] is None]:
-            texts = [_in_context(row["title"], row["heading"], row["text"]) for row in wanted]
+            texts = [in_context(row["title"], row["heading"], row["text"]) for row in wanted]
             if (vectors := self.embed(embedder, texts, is_hurried)) is None:
                 return False
             if width and width != vectors.shape[1]:

@@ -47,12 +47,12 @@ class Transformer:
         """A unit vector for each text, or zeros for one that the model cannot read."""
         vectors = np.zeros((len(texts), WIDTH), np.float32)
         for row, text in enumerate(texts):
-            if self.known_share(text, excused=JARGON) >= READABLE:
+            if self._known_share(text) >= READABLE:
                 vectors[row] = self.vector(text)
         return vectors
 
-    def known_share(self, text: str, excused: int = 0) -> float:
-        """The share of a text that is in words the model knows, leaving out `excused` letters of unknown ones."""
+    def _known_share(self, text: str) -> float:
+        """The share of a text that is in words the model knows, leaving out a little jargon."""
         words = _WORD.findall(text[:MAX_CHARS])
         if not words:
             return 0
@@ -60,7 +60,7 @@ class Transformer:
         pieces = np.diff(self._tokenizer.tokenize(latin, max_length=None)[1])
         known = sum(len(word) for word, count in zip(latin, pieces, strict=True) if count == 1)
         unknown = sum(map(len, latin)) - known
-        counted = len("".join(words).encode()) - min(unknown, excused)  # in bytes: a Chinese character says more
+        counted = len("".join(words).encode()) - min(unknown, JARGON)  # in bytes: a Chinese character says more
         return known / counted if counted else 1
 
     def _run(self, text: str) -> np.ndarray:

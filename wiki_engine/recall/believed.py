@@ -15,7 +15,7 @@ from .spread import spread
 
 NOT_CURRENT = 0.5  # what a page that is no longer believed keeps of its score, where it is asked for
 NAME_LEAD = 1.05  # a page that is asked for by name gets this much of the best other score
-JUST_AHEAD, JUST_BEHIND = 0.001, 0.99
+JUST_BEHIND = 0.99
 SAME_COVERAGE = 1e-6
 
 
@@ -91,9 +91,7 @@ class Believed:
                     hits.append(best[other.path])
                 winner = best[other.path]
                 if winner.via or winner.coverage >= hit.coverage - SAME_COVERAGE:
-                    hit.is_outranked = True
-                    winner.relevance = max(winner.relevance, hit.relevance)
-                    winner.add("conflict", max(0, hit.score + JUST_AHEAD - winner.score))
+                    winner.outrank(hit)
         return best_first(hits)
 
     def _hold_back_outsiders(self, hits: list[Hit]) -> None:

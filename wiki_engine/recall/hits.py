@@ -15,6 +15,7 @@ from .marks import Marks
 BYTES_PER_TOKEN = 4
 LABEL_CHARS = 200  # of a title or heading
 SMALLEST_SIGNAL = 5e-5
+JUST_AHEAD = 0.001  # the lead that the winner of a conflict is given
 
 
 @dataclass(eq=False)
@@ -42,6 +43,13 @@ class Hit:
     def add(self, signal: str, amount: float) -> None:
         self.parts[signal] = self.parts.get(signal, 0) + float(amount)
         self.score += float(amount)
+
+    def outrank(self, loser: "Hit") -> None:
+        """Win a conflict. Wherever the loser is relevant enough to be shown, so is this hit, and ahead of it."""
+        loser.is_outranked = True
+        self.relevance = max(self.relevance, loser.relevance)
+        if self.score <= loser.score:
+            self.add("conflict", loser.score + JUST_AHEAD - self.score)
 
     @property
     def is_fact(self) -> bool:

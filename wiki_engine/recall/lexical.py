@@ -6,7 +6,7 @@ import numpy as np
 
 from ..index.database import Database
 from ..index.passages import corpus_size, page_frequencies, page_terms, rarity
-from ..pages.terms import term_hash
+from ..pages.terms import HASH_BYTES, term_hash
 from .pool import Pool
 
 Signals = dict[str, np.ndarray]
@@ -15,7 +15,6 @@ PREFIX = 0.4  # what a shared beginning is worth beside a shared stem
 GRAM = 4  # letters to a run
 GRAM_BITS = 18  # runs of letters are hashed to this many bits
 GRAM_QUERY_CHARS = 500
-_HASH_BYTES = 4
 _KNUTH = np.uint32(2654435761)  # the multiplier of Knuth's hash
 _LOWER_CASE_BIT = 32
 
@@ -36,7 +35,7 @@ class Terms:
 
     def count(self, lists: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
         """How often each term stands in each list, and the lists' lengths."""
-        lengths = np.array([len(terms) // _HASH_BYTES for terms in lists])
+        lengths = np.array([len(terms) // HASH_BYTES for terms in lists])
         joined = np.frombuffer(b"".join(lists), np.uint32)
         places = np.flatnonzero(self._could_be_wanted[joined.astype(np.uint16)])
         matches, columns = np.nonzero(joined[places, None] == self._hashes)

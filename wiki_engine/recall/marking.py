@@ -12,7 +12,6 @@ from .search import Search
 if TYPE_CHECKING:
     from .marker import Marker
 
-JUST_AHEAD = 0.001  # of the loser's score
 _RECOLLECTIONS = ("session", "diary")  # the types of page that hold what was said then
 
 
@@ -55,7 +54,6 @@ class _WinnersFirst:
             hit.opponents = self._marker.rivals(hit.wiki, hit.page)
             for rival in hit.opponents:
                 if judge(store.db, rival, hit.page, store.now).winner == rival.path and self._may_show(store, rival):
-                    hit.is_outranked = True
                     self._place(self._ahead_of(hit, store, rival))
         self._placed.append(hit)
 
@@ -66,12 +64,10 @@ class _WinnersFirst:
         return not is_elsewhere and passes(store.db, page, search.scope) and not (search.skip and search.skip(page))
 
     def _ahead_of(self, loser: Hit, store: Store, page: Record) -> Hit:
-        """The winner's hit. Wherever the loser is relevant enough to be shown, so is it."""
+        """The winner's hit, which is made if the query did not find it."""
         winner = self._best.get((loser.wiki, page.path))
         if winner is None:
             winner = self._best[loser.wiki, page.path] = first_hit(store.db, page, {}, loser.relevance)
             winner.wiki, winner.via = loser.wiki, f"contradicts {loser.page.path}"
-        winner.relevance = max(winner.relevance, loser.relevance)
-        if winner.score <= loser.score:
-            winner.add("conflict", loser.score + JUST_AHEAD - winner.score)
+        winner.outrank(loser)
         return winner

@@ -17,9 +17,10 @@ from ..index.database import Database
 from ..index.deep_tables import WIDTH
 from ..index.second_tier import as_read
 from ..index.signs import unit_rows
+from ..index.vectors import MOST_CHANCE
 from ..pages.hints import clauses
 from ..pages.links import plain
-from ..pages.terms import content_stems, stem, term_hash, words
+from ..pages.terms import HASH_BYTES, content_stems, stem, term_hash, words
 from ..store.store import Store
 from .compare import Likeness
 
@@ -28,6 +29,7 @@ UNSEEN_FACTS = 5  # rarity is reckoned as if there were these many more, or a ne
 # Averaged word vectors find any two sentences this alike, over what the transformer does.
 FIRST_TIER_ZERO = 0.2
 ENOUGH_FOR_A_MEDIAN = 10
+TIE_BREAK = 0.001
 CROWD = 10  # nearest facts
 COSINE_OVER_OVERLAP = 0.1  # without vectors, the cosine is taken to be this much more than the overlap
 
@@ -70,7 +72,7 @@ class _Shelf:
     def __init__(self, db: Database) -> None:
         self.facts = facts.fact_rows(db)
         self.row_of = {fact.path: row for row, fact in enumerate(self.facts)}
-        self.sizes = np.array([len(fact.terms) // 4 for fact in self.facts], np.int64)
+        self.sizes = np.array([len(fact.terms) // HASH_BYTES for fact in self.facts], np.int64)
         self.is_live = np.array([fact.state in ("canonical", "pending") for fact in self.facts], bool)
         moments = (moment for fact in self.facts for moment in (fact.valid_from, fact.valid_until))
         self.turning_points = sorted(filter(None, moments))
@@ -240,7 +242,7 @@ class Neighbours:
             shared[self._shelf.holders(term)] += weight
             if term in self._added_holders:
                 shared[self._added_holders[term]] += weight
-        shared[: len(self._shelf.facts)] *= 1 + 1e-3 / (1 + self._shelf.sizes)
+        shared[: len(self._shelf.facts)] *= 1 + TIE_BREAK / (1 + self._shelf.sizes)
         return shared
 
     def _weight(self, term: int, uncounted: int = 0) -> float:
@@ -275,7 +277,7 @@ class Neighbours:
             return cosines
         zero = max(FIRST_TIER_ZERO, self._store.vectors.chance)
         if np.isfinite(cosines).sum() >= ENOUGH_FOR_A_MEDIAN:  # a model finds all alike in a language it cannot read
-            zero = min(max(zero, float(np.nanmedian(cosines))), 0.9)
+            zero = min(max(zero, float(np.nanmedian(cosines))), MOST_CHANCE)
         return (cosines - zero) / (1 - zero)
 
     @cached_property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..index import where
 from ..index.database import Database
-from ..index.names import pages_called
+from ..index.naming import pages_called
 from ..index.passages import PassageRow, any_of, frequencies, matching, page_of, passage_at, passages_by_id, phrase
 from ..index.records import Record, records
 from ..store.store import Store

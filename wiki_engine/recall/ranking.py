@@ -14,8 +14,7 @@ from .marking import marked
 from .meaning import Meaning, read_query
 from .pool import Pool, gather
 from .relevance import relevance
-from .search import FLOOR as FLOOR
-from .search import Search as Search
+from .search import Search
 from .signals import measure
 from .variety import Listing
 from .weights import weigh

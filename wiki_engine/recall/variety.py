@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..pages.terms import HASH_BYTES
 from .hits import Hit
 
 TWINS = 0.85  # passages more alike than this are thinned
@@ -71,7 +72,7 @@ def _term_matrix(hits: list[Hit]) -> np.ndarray:
     terms = np.zeros((len(hits), TERM_BUCKETS), np.float32)
     if hits:
         lists = [hit.passage["terms"] for hit in hits]
-        rows = np.repeat(np.arange(len(hits)), [len(hashes) // 4 for hashes in lists])
+        rows = np.repeat(np.arange(len(hits)), [len(hashes) // HASH_BYTES for hashes in lists])
         terms[rows, np.frombuffer(b"".join(lists), np.uint32) % TERM_BUCKETS] = 1
         terms *= np.maximum(terms.sum(axis=1, keepdims=True), 1) ** -0.5
     return terms
