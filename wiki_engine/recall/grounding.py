@@ -10,6 +10,7 @@ from ..pages.entities import entities
 from ..pages.errors import InvalidError
 from ..pages.links import plain
 from ..pages.replies import Reply, TypedDict
+from ..pages.sentences import split_sentences
 from ..pages.terms import STOP_WORDS, content_stems, stem, words
 from ..store.store import Store
 from .hits import Hit
@@ -28,7 +29,6 @@ MISSING_SHOWN = 8
 _YES_OR_NO = re.compile(r"(?:^|, )\W*(?:is|are|was|were|do|does|did|has|have|can|will|should)\b|\bboth\b", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.I)
 _NUMBER = re.compile(r"\b\d[\d.,]*\d|\b\d\b")
-_SENTENCE_END = re.compile(r"(?<=[a-z)]{2}[.!?])\s+(?=[A-Z])|\n")  # not after an initial, as in "J. Smith"
 
 
 class GroundingSignal(TypedDict):
@@ -117,7 +117,7 @@ def _factual(claimed: list[str], held: set[str], otherwise: float) -> tuple[floa
 
 
 def _sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if words(sentence)]
+    return [sentence for sentence in split_sentences(text) if words(sentence)]
 
 
 def _pieces(sentence: str) -> set[str | tuple[str, str]]:

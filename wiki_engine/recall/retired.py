@@ -9,6 +9,7 @@ from ..index.current import Current
 from ..index.records import Record
 from ..pages.entities import entities
 from ..pages.hints import denies, gives_another_value
+from ..pages.sentences import split_sentences
 from ..pages.wording import proof
 from ..store.store import Store
 from .neighbours import Neighbour, Neighbours, meanings, terms_of
@@ -17,18 +18,12 @@ HELD = 0.85  # a sentence that holds this share of a fact's words, by weight, st
 PARTLY_HELD, SAME_MEANING = 0.35, 0.62  # and so does one that holds less, if it means much the same
 MOST_SENTENCES = 200
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
-
 
 class Stated(NamedTuple):
     sentence: str
     page: Record
     text: str
     successor: Record | None
-
-
-def sentences(text: str) -> list[str]:
-    return [sentence for sentence in map(str.strip, _SENTENCE_END.split(text)) if sentence]
 
 
 class RetiredFacts:
@@ -41,10 +36,10 @@ class RetiredFacts:
         return [link.target for link in links.typed_links(self._store.db, "supersedes") if link.target]
 
     def stated_in(self, text: str) -> list[Stated]:
-        parts = sentences(text)[:MOST_SENTENCES]
+        parts = split_sentences(text)[:MOST_SENTENCES]
         found = [stated for part in parts for stated in self.stated_by(part)]
         if len(parts) > 1:  # a fact of several sentences is spread over as many
-            found += [stated for stated in self.stated_by(text) if len(sentences(stated.text)) > 1]
+            found += [stated for stated in self.stated_by(text) if len(split_sentences(stated.text)) > 1]
         return found
 
     def stated_by(self, sentence: str) -> list[Stated]:

@@ -2,6 +2,7 @@
 
 import re
 
+from ..pages.sentences import split_sentences
 from ..pages.terms import STOP_WORDS, stem, words
 
 SHORT_PROMPT = 400  # characters; a longer prompt is asked piece by piece
@@ -25,7 +26,6 @@ _STEERING = frozenset(
 )
 _FENCED = re.compile(r"^ *(`{3,}|~{3,}).*?(?:^ *\1|\Z)", re.M | re.S)
 _TROUBLE = re.compile(r"(?i)error|exception|fatal|panic|failed|refused|denied|cannot|not found|timed out|ERR!")
-_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])")
 _PLAIN_WORD = re.compile(r"[(\"'`]*[^\W\d_]+(?:['’-][^\W\d_]+)*[.,:;?!)\"'`]*|[^\x00-\x7f].*")
 PROSE_SHARE = 0.7  # of a line's words are plain ones, if a person wrote it
 
@@ -70,7 +70,7 @@ def _typed_pieces(prompt: str) -> list[str]:
         if not _is_prose(line):
             pieces.append("")
             continue
-        for sentence in _SENTENCE_END.split(line):
+        for sentence in split_sentences(line):
             if len(pieces[-1]) + len(sentence) < JOINED_CHARS:
                 pieces[-1] += f" {sentence}"
             else:
