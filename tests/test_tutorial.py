@@ -19,8 +19,17 @@ def printed(command, home):
     return (done.stdout + done.stderr).replace(str(home), SHOWN_HOME)
 
 
-def test_the_tutorial_shows_what_is_printed(home):
-    steps = STEP.findall(TUTORIAL.read_text("utf-8"))
+def check_steps(page, home):
+    steps = STEP.findall(page.read_text("utf-8"))
     assert steps
     for command, shown in steps:
         assert VARYING.sub("…", printed(command, home)).strip() == VARYING.sub("…", shown).strip(), command
+
+
+def test_the_tutorial_shows_what_is_printed(home):
+    check_steps(TUTORIAL, home)
+
+
+def test_the_readme_shows_what_is_printed(home):
+    printed("nexus-wiki init", home)
+    check_steps(REPOSITORY / "README.md", home)
