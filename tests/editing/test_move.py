@@ -182,3 +182,12 @@ def test_an_apostrophe_in_a_new_name_breaks_no_yaml(wiki, put, folder):
     assert wiki.read("a")["frontmatter"]["see"] == ["x", "[[Ana's]]", "the [[Ana's]]"]
     assert yaml.safe_load(base.read_text())["filters"] == ['!file.hasLink("Ana\'s")', 'file.hasLink("Ana\'s")']
     assert wiki.move("Ana's", "./")["path"] == "Ana's.md"
+
+
+def test_a_canvas_still_shows_a_left_out_file_that_stays_behind(wiki, put):
+    put(".gitignore", "secret.md\n")
+    put("a/secret.md", "Stays.")
+    put("a/open.md", "Moves.")
+    canvas = put("b.canvas", '{"nodes": [{"file": "a/secret.md"}, {"file": "a/open.md"}]}')
+    wiki.move("a", "c")
+    assert canvas.read_text() == '{"nodes": [{"file": "a/secret.md"}, {"file": "c/open.md"}]}'

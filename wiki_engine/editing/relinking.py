@@ -11,10 +11,19 @@ from ..pages.page import Page
 
 
 class Relinker:
-    """`moves` maps old paths to new ones, of which a merge's exists already. `folder` is a moved folder's pair."""
+    """`moves` maps old paths to new ones, of which a merge's exists already. `folder` is a moved folder's pair.
 
-    def __init__(self, files: Iterable[str], moves: Mapping[str, str], folder: tuple[str, str] | None = None) -> None:
-        self._moves, self._folder = moves, folder
+    With `only_stranded`, a link that still reaches some file is left as it is.
+    """
+
+    def __init__(
+        self,
+        files: Iterable[str],
+        moves: Mapping[str, str],
+        folder: tuple[str, str] | None = None,
+        only_stranded: bool = False,
+    ) -> None:
+        self._moves, self._folder, self._only_stranded = moves, folder, only_stranded
         self._before: dict[str, set[str]] = defaultdict(set)
         self._after: dict[str, set[str]] = defaultdict(set)
         for file in files:
@@ -25,7 +34,7 @@ class Relinker:
     def text_of(self, file: Page) -> str:
         """The text that a page, canvas or base needs at its new place."""
         if boards.is_canvas(file.path):
-            return boards.rewrite_canvas(file.text, self._whole_path, partial(self._card, file.path))
+            return boards.rewrite_canvas(file.text, self._new_path, partial(self._card, file.path))
         if boards.is_base(file.path):
             return self._base(file.path, file.text)
         text = self._respelled(file.path, file.text, file.links)
@@ -37,10 +46,14 @@ class Relinker:
     def _base(self, source: str, text: str) -> str:
         return boards.rewrite_base_paths(self._respelled(source, text, boards.base_links(text)), self._whole_path)
 
+    def _new_path(self, file: str) -> str:
+        return self._moves.get(file, file)
+
     def _whole_path(self, path: str) -> str:
+        """A base may also name a folder."""
         if self._folder and f"{path}/".startswith(f"{self._folder[0]}/"):
             return self._folder[1] + path.removeprefix(self._folder[0])
-        return self._moves.get(path, path)
+        return self._new_path(path)
 
     def _respelled(self, source: str, text: str, links: Iterable[Link]) -> str:
         spellings = {link: self._spelling(source, link) for link in links if link.target}
@@ -49,9 +62,9 @@ class Relinker:
     def _spelling(self, source: str, link: Link) -> str:
         """The form nearest to the written one that reaches the same file, and with no more rivals than it had."""
         meant = matches(link.target, source, self._before[link_name(link.target)])
-        if not meant:
+        if not meant or (self._only_stranded and matches(link.target, source, self._after[link_name(link.target)])):
             return link.target
-        new_source, new_target = self._moves.get(source, source), self._moves.get(meant[0], meant[0])
+        new_source, new_target = self._new_path(source), self._new_path(meant[0])
         whole = new_target if paths.is_page(link.target) else without_md(new_target)
         if _is_relative(link, source, meant[0]) and (new_source, new_target) != (source, meant[0]):
             forms = _relative_forms(link.target, new_source, whole)

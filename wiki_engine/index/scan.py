@@ -187,11 +187,14 @@ class LeftOutFiles:
         return found[0] if found else None
 
     @cached_property
+    def files(self) -> list[str]:
+        return [path for entry in self.entries for path in self._files_at(entry)]
+
+    @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         named: dict[str, list[str]] = {}
-        for entry in self.entries:
-            for path in self._files_at(entry):
-                named.setdefault(link_name(path), []).append(path)
+        for path in self.files:
+            named.setdefault(link_name(path), []).append(path)
         return named
 
     def _files_at(self, entry: str) -> Iterator[str]:

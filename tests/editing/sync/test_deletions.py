@@ -140,3 +140,14 @@ def test_what_is_written_into_an_empty_folder_replaces_nothing(pair, syncs_betwe
     one.log("After.")
     assert session in sync(one, two)[0]["held_deletions"]
     assert session in files(two) and all(line in files(two)["log.md"] for line in (b"Before.", b"After."))
+
+
+@pytest.mark.parametrize(("name", "addition"), [("plan.md", "edited there"), ("renamed.md", "")])
+def test_a_move_by_hand_into_an_ignored_folder_is_no_deletion(pair, name, addition):
+    one, two = pair
+    save(one, ".gitignore", "private/\n")
+    save(one, f"private/{name}", (pages(one) / "plan.md").read_text() + addition)
+    (pages(one) / "plan.md").unlink()
+    assert [reply["held_deletions"] for reply in sync(one, one)] == [["plan.md"], ["plan.md"]]
+    assert two.sync() == QUIET
+    assert one.sync(allow_deletions=True)["pushed"] == ["plan.md"]

@@ -137,3 +137,15 @@ def test_the_pages_that_init_made_give_way_to_the_remotes(pair, remote, tmp_path
         assert three.sync(str(remote))["conflicts"] == []
         assert files(three)["index.md"] == files(one)["index.md"]
         assert re.match(rb"# About Ada.*short answers", files(three)["user/profile.md"], re.S)
+
+
+@pytest.mark.parametrize("mover_first", [True, False])
+def test_a_link_to_the_old_name_follows_a_move_made_meanwhile(pair, mover_first):
+    one, two = pair
+    one.move("plan", "work/roadmap")
+    two.write("notes/new", "See [[plan#Plan|it]], [this](../plan.md) and [[nothing]].")
+    save(two, "board.canvas", '{"nodes": [{"type": "file", "file": "plan.md"}]}')
+    sync(*((one, two, one) if mover_first else (two, one, two)))
+    assert files(one) == files(two) and sync(one, two) == [QUIET, QUIET]
+    assert files(one)["notes/new.md"] == b"See [[roadmap#Plan|it]], [this](../work/roadmap.md) and [[nothing]]."
+    assert b'"work/roadmap.md"' in files(one)["board.canvas"]

@@ -64,8 +64,8 @@ class Round:
         self._base = self._read_base()
         self._their_side = read_side(self._repository, self._theirs, self._counterparts.base, self._base)
         self._follow_purged()
-        self.our_work = self._read_our_work()
         self.travel = Travel(store.settings)
+        self.our_work = self._read_our_work()
         self.pulled: Files = {}
         self.outcome = Outcome()
 
@@ -101,7 +101,7 @@ class Round:
                 ledger.purged[digest(path)] = False
 
     def _read_our_work(self) -> OurWork:
-        return read_our_work(self._repository, self._ours, self._counterparts, self._base)
+        return read_our_work(self._repository, self.travel.selection, self._ours, self._counterparts, self._base)
 
     def _copy_in(self) -> dict[str, str]:
         """Where the two histories hold copies of each other's commits, copy the remote's new ones."""

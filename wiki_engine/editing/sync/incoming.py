@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...pages import paths
+from ...pages import limits, paths
 from ...pages.edit import LIST_START
 from ...pages.merge import conflict_name
 from ...pages.page import Page
@@ -13,6 +13,7 @@ from ...store.change import Change
 from ...store.git import Repository
 from ...store.store import Store
 from .. import lists
+from ..relinking import Relinker
 from .contents import Texts, marked_as_conflict, merge_file, template_as_base
 from .copying import is_listing
 from .ledger import Ledger
@@ -73,10 +74,33 @@ class Merge:
         # Only once every old place is vacated, since one file may move to where another was.
         for placement in placements:
             self._place(placement)
+        self._mend_links([*(placement.path for placement in placements), *self.outcome.conflicts.values()])
         for path in (placement.path for placement in placements if is_listing(placement.path)):
             if self._has_changed_here(path) and LIST_START in self.change.page(path).text:
                 lists.refresh(self.store, self.change, path)
         return self.outcome
+
+    def _mend_links(self, arrived: list[str]) -> None:
+        """A move mends the links on its own side only. The other may have linked to the old name meanwhile."""
+        their_moves = self.outcome.moves
+        our_moves = {origin: their_moves.get(path, path) for origin, path in self.ours.moves.items()}
+        edited = [their_moves.get(path, path) for path in self.ours.tree if self._has_changed_here(path)]
+        edited += self.outcome.conflicts.values()
+        planned = self.change.files
+        files = {path for path in self.ours.tree.keys() | planned.keys() if planned.get(path, b"") is not None}
+        for moves, linking in ((their_moves, edited), (our_moves, arrived)):
+            if moves := {old: new for old, new in moves.items() if old not in files and new in files}:
+                relinker = Relinker(files | moves.keys(), moves, only_stranded=True)
+                for path in filter(paths.is_indexed, files.intersection(linking)):
+                    self._relink(path, relinker)
+
+    def _relink(self, path: str, relinker: Relinker) -> None:
+        if self.change.why_left_out(path):
+            return
+        file = Page(path, self.change.files.get(path) or self._on_disk(path) or b"")
+        text = relinker.text_of(file)
+        if text != file.text and file.is_utf8 and len(text.encode()) <= limits.PAGE_BYTES:
+            self.change.write(path, text)
 
     def _has_changed_here(self, path: str) -> bool:
         ours = self.ours.tree.get(path)

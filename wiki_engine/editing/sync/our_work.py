@@ -9,6 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ...index.scan import LeftOutFiles
+from ...pages.links import link_name
+from ...pages.selection import Selection
 from ...store.git import GitError, Repository, run_git
 from ...store.timeline import read_changes, read_commits
 from .ledger import Counterparts
@@ -41,6 +44,30 @@ class OuterRepository:
         return int(self._ask("rev-list", "-n1", "--timestamp", "HEAD", "--", path).partition(b" ")[0] or 0)
 
 
+class LeftOutPlaces:
+    """To the history, a file that is moved to where the wiki does not look seems deleted."""
+
+    def __init__(self, repository: Repository, selection: Selection) -> None:
+        self._repository = repository
+        self._left_out = LeftOutFiles(selection)
+
+    def hold(self, path: str, blob: str | None) -> bool:
+        """Whether a left-out file has this one's name, or its last content."""
+        if any(link_name(other) == link_name(path) for other in self._left_out.files):
+            return True
+        data = self._repository.blobs(blob)[blob]
+        if not data:
+            return False
+        return any(_holds(self._repository.folder / other, data) for other in self._left_out.files)
+
+
+def _holds(file: Path, data: bytes) -> bool:
+    try:
+        return file.is_file() and file.stat().st_size == len(data) and file.read_bytes() == data
+    except OSError:
+        return False
+
+
 class OurWork(NamedTuple):
     """What this machine has done since the last sync."""
 
@@ -51,22 +78,27 @@ class OurWork(NamedTuple):
     base: Base
 
 
-def read_our_work(repository: Repository, head: str, counterparts: Counterparts, base: Base) -> OurWork:
+def read_our_work(
+    repository: Repository, selection: Selection, head: str, counterparts: Counterparts, base: Base
+) -> OurWork:
     ours = read_side(repository, head, counterparts.base_here, base)
     around = OuterRepository(repository.folder)
     outdated = _outdated(repository, counterparts.base, base, ours, around) if counterparts.base else set()
     merge_base = {path: blob for path, blob in base.items() if path not in ours.remade}
     merge_base |= {path: ours.tree[path].blob for path in outdated}
-    return OurWork(ours, _meant_deletions(ours, around), outdated, merge_base)
+    return OurWork(ours, _meant_deletions(ours, around, LeftOutPlaces(repository, selection)), outdated, merge_base)
 
 
-def _meant_deletions(ours: Side, around: OuterRepository) -> set[str]:
+def _meant_deletions(ours: Side, around: OuterRepository, left_out: LeftOutPlaces) -> set[str]:
     """The files that were deleted through the wiki, or plainly one at a time by hand."""
-    return {
-        path
-        for path, manner in ours.deletions.items()
-        if manner is Manner.THROUGH_THE_WIKI or (manner is Manner.BY_HAND and not around.has_removed(path))
-    }
+    meant = set()
+    for path, manner in ours.deletions.items():
+        if manner is Manner.IN_A_SWEEP:
+            continue
+        if manner is Manner.BY_HAND and (around.has_removed(path) or left_out.hold(path, ours.last_blobs[path])):
+            continue
+        meant.add(path)
+    return meant
 
 
 def _outdated(repository: Repository, shared: str, base: Base, ours: Side, around: OuterRepository) -> set[str]:

@@ -24,6 +24,7 @@ class Side:
     tree: Tree
     moves: dict[str, str] = field(default_factory=dict)
     deletions: dict[str, Manner] = field(default_factory=dict)
+    last_blobs: dict[str, str | None] = field(default_factory=dict)  # of the deleted files
     edits: dict[str, Manner] = field(default_factory=dict)  # the manner of the last one
     moved_in: set[str] = field(default_factory=set)  # where the moves end
     # The files that vanished, and that the wiki then began anew, as it does a missing log. That is no edit of them.
@@ -61,7 +62,6 @@ class _Reader:
         self._base = base
         self._origins: dict[str, str | None] = {}  # by each later path; None for a new file under a vacated name
         self._vacated: set[str] = set()
-        self._last_blobs: dict[str, str | None] = {}  # of the deleted files
 
     def take(self, change: FileChange, manner: Manner) -> None:
         was_at = change.moved_from or change.path
@@ -73,7 +73,7 @@ class _Reader:
             self._origins[change.path] = None
         elif origin and not change.new:
             self._side.deletions[origin] = manner
-            self._last_blobs[origin] = change.old
+            self._side.last_blobs[origin] = change.old
         elif origin:
             self._side.edits[origin] = manner
             if manner is Manner.IN_A_SWEEP:
@@ -83,7 +83,7 @@ class _Reader:
 
     def _is_remade(self, origin: str, blob: str | None) -> bool:
         was_deleted_on_purpose = self._side.deletions.get(origin) in (Manner.THROUGH_THE_WIKI, Manner.BY_HAND)
-        is_restored = blob in (self._base.get(origin), self._last_blobs.get(origin))
+        is_restored = blob in (self._base.get(origin), self._side.last_blobs.get(origin))
         return origin in self._base and not was_deleted_on_purpose and not is_restored
 
     def moves(self) -> dict[str, str]:
