@@ -159,3 +159,13 @@ def test_links_can_come_most_important_first(chain, put):
     put("old.md", "---\nstatus: deprecated\n---\n[[c]]")
     put("z.md", '---\nextends: "[[c]]"\n---\nZeta')
     assert paths(chain.links("c", order="importance"), "incoming") == ["z.md", "b.md", "old.md", "index.md"]
+
+
+def test_no_edge_is_proposed_to_or_from_a_conflicts_copy(wiki, put):
+    put("kiln.md", "# Kiln\n\nThe kiln fires stoneware at cone six.")
+    put(
+        "kiln (conflict 1a2b3c).md",
+        '---\nconflict_of: "[[kiln]]"\n---\n# Kiln\n\nThe kiln fires stoneware at cone ten.',
+    )
+    put("firing.md", "Load the kiln with stoneware.")
+    assert [(edge["path"], edge["to"]) for edge in wiki.discover()["edges"]] == [("firing.md", "kiln.md")]

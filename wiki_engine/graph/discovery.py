@@ -19,7 +19,7 @@ from ..pages.page import Page
 from ..pages.replies import Reply, TypedDict
 from ..store.store import Store
 from .cues import Cue, cues
-from .mentions import Name, is_standing_page, mentions, names
+from .mentions import LINKABLE, Name, is_standing_page, mentions, names
 
 ACTIVE, PROPOSED = 0.85, 0.2  # the confidences from which an edge has these states
 UNSURE = 0.84  # the most for an edge that could retire a page, which is for a person to decide
@@ -114,7 +114,7 @@ class _Finder:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._outgoing, self._incoming = db.memo("adjacency", lambda: _adjacency(db))
-        pages = records(db, where.CANONICAL & where.MARKDOWN & ~where.of_type("session"), "id")
+        pages = records(db, LINKABLE, "id")
         self._paths = [page.path for page in pages]
         self._rows = {path: row for row, path in enumerate(self._paths)}
         self._vectors = page_vectors(db, [page.id for page in pages])

@@ -18,6 +18,9 @@ NOT_ON_A_THING = (*KINDS, "session", "event", "source", "diary", "skill", "canva
 _MADE_FROM_OTHERS = ("origin", "derived_from", "conflict_of")
 _DATED = re.compile(r"\d{4}-(?:\d\d|[WQ]\d)")
 
+# The other version of a page in conflict is that page, and will be gone once the two are settled.
+LINKABLE = where.CANONICAL & where.MARKDOWN & ~where.of_type("session") & ~where.has_property("conflict_of")
+
 Name = tuple[str, ...]
 
 
@@ -37,9 +40,9 @@ def names(db: Database) -> dict[Name, list[str]]:
     """The pages that each name can mean. Facts and sessions are statements and events, not things with names."""
 
     def collect() -> dict[Name, list[str]]:
-        rows = list(titles(db, where.CANONICAL & where.MARKDOWN & ~where.of_type(*KINDS, "session")).items())
+        rows = list(titles(db, LINKABLE & ~where.of_type(*KINDS)).items())
         rows += [(path, paths.stem(path)) for path, _ in rows if not path.endswith("/overview.md")]
-        rows += aliases(db, where.CANONICAL)
+        rows += aliases(db, LINKABLE)
         found: dict[Name, list[str]] = {}
         for path, name in rows:
             if _can_be_told_apart(name) and not is_standing_page(path):
