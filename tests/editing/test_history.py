@@ -226,3 +226,13 @@ def test_hand_edits_are_told_from_commands_whatever_the_person_is_called(wiki, h
     put("by-hand.md", "Two.")
     assert [version["actor"] for version in versions(wiki)] == ["Ada"] * 3
     assert wiki._store.history.edited_by_hand() == {"by-hand.md"}
+
+
+def test_an_attachment_changed_in_place_has_a_version_and_rolls_back(wiki, put):
+    file = put("a.png", b"one")
+    wiki.status()
+    put("a.png", b"two")
+    assert wiki.history("a.png")["total"] == 2
+    put("a.png", b"three")
+    wiki.rollback("a.png")
+    assert file.read_bytes() == b"two"

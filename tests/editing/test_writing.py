@@ -176,3 +176,25 @@ def test_a_constraint_error_leaves_no_lock_behind(wiki, root, monkeypatch):
     assert run(root, "write", "b", "zeppelin too").returncode == 0
     with Wiki(root) as other:
         assert sorted(paths(other.recall("zeppelin", method="keyword"))) == ["a.md", "b.md"]
+
+
+@pytest.mark.parametrize("path", ["b.canvas", "img/a.png"])
+def test_an_attachment_is_not_written_as_a_page_but_can_be_deleted_and_brought_back(wiki, put, path):
+    file = put(path, "{}")
+    wiki.write("note", f"![[{path}]]")
+    for name in (path, f"{path} ", f"[[{path}]]"):
+        with pytest.raises(InvalidError, match="not a markdown page"):
+            wiki.write(name, "Text")
+    assert wiki.delete(path)["stranded"] == ["note.md"] and not file.exists()
+    wiki.rollback(path)
+    assert file.read_text() == "{}"
+    assert wiki.write(f"{path}.md", "About it.")["path"] == f"{path}.md"
+
+
+def test_an_attachment_that_the_history_does_not_keep_is_not_deleted(wiki, put):
+    film, script = put("film.mp4", bytes(10_000_001)), put("run.py", "pass")
+    with pytest.raises(InvalidError, match="not in the history"):
+        wiki.delete("film.mp4")
+    with pytest.raises(NotFoundError):
+        wiki.delete("run.py")
+    assert film.exists() and script.exists()

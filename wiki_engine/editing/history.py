@@ -8,6 +8,7 @@ from ..pages import dates, paths
 from ..pages.differences import unified
 from ..pages.errors import NotFoundError
 from ..pages.fields import Limit, Offset
+from ..pages.links import names_attachment
 from ..pages.page import Page
 from ..pages.replies import Reply, TypedDict
 from ..store.git import readable
@@ -83,7 +84,7 @@ def history(
         change: Only versions that did this to a file.
         version: Only this one, with all of its files.
     """
-    store.commit_waiting()
+    commit_latest(store, path)
     own: dict[str, FileChange] = {}
     if path:
         path, of_page = find_page(store, path)
@@ -109,6 +110,14 @@ def history(
         elif present != path:
             reply["moved_to"] = present
     return reply
+
+
+def commit_latest(store: Store, path: str | None) -> None:
+    """Bring the history up to date. No scan notices an attachment that was edited in place, so git must look."""
+    if path and names_attachment(path):
+        store.commit_everything()
+    else:
+        store.commit_waiting()
 
 
 def find_page(store: Store, path: str) -> tuple[str, list[PageVersion]]:

@@ -7,13 +7,15 @@ from ..index.database import sqlite3
 from ..index.links import links_from, links_to
 from ..index.naming import Place, find_place
 from ..index.records import record
-from ..pages import boards, caller, dates, edit, paths, templates
+from ..pages import caller, dates, edit, paths, templates
 from ..pages.errors import ConflictError, InvalidError, NotFoundError
 from ..pages.frontmatter import set_properties
+from ..pages.links import without_md
 from ..pages.page import Page
 from ..pages.replies import Reply, TypedDict
-from ..store.change import Change
+from ..store.change import Change, missing_page
 from ..store.journal import safe_file
+from ..store.kept import is_of_a_kept_kind, too_large
 from ..store.masked import masked
 from ..store.store import Store
 
@@ -107,10 +109,10 @@ def write(
 
 def _place_to_write(store: Store, name: str, mode: Mode, must_exist: bool) -> Place:
     """A name that could be a new page's path is taken as that. Any other is looked up, as `read` would."""
-    if boards.is_canvas(name) or boards.is_base(name):
-        raise InvalidError(f"{name} is not a markdown page. Edit it in Obsidian.")
     if not name.startswith(str(store.folder)):
-        path = paths.page_path(name)
+        path = _page_or_attachment(store, name)
+        if not paths.is_page(path):
+            raise InvalidError(f"{path} is not a markdown page. Edit it in its own program, or write to {path}.md.")
         names_a_place = mode != "create" and ("#" in name or ":" in name)
         if not (must_exist or names_a_place) or safe_file(store.folder, path).exists():
             return Place(path)
@@ -126,6 +128,16 @@ def _place_to_write(store: Store, name: str, mode: Mode, must_exist: bool) -> Pl
     if place.section and mode not in ("section", "append"):
         raise InvalidError(f"'{name}' names a section, which goes with mode section or append. Set the mode.")
     return place
+
+
+def _page_or_attachment(store: Store, name: str) -> str:
+    """An exact path. `.md` is added unless it names a canvas, a base, or an attachment that is there."""
+    page = paths.page_path(name)
+    bare = without_md(page)
+    if paths.is_page(name.strip()) or paths.is_page(bare) or safe_file(store.folder, page).exists():
+        return page
+    is_attachment = is_of_a_kept_kind(bare) and safe_file(store.folder, bare).is_file()
+    return bare if is_attachment or paths.is_indexed(bare) else page
 
 
 def _advise(store: Store, old: Page | None, page: Page, reply: WriteReply) -> None:
@@ -238,9 +250,14 @@ def delete(store: Store, path: str, *, expect: str | None = None, reason: str | 
         expect: The hash from read; a changed page is refused.
         reason: Why, for the history.
     """
-    path = paths.page_path(path)
+    path = _page_or_attachment(store, path)
     with store.change(reason or f"Delete {path}") as change:
-        store.seen.check(change.page(path), expect, is_blind=True)
+        if why := too_large(store.settings, [path]).get(path):
+            raise InvalidError(f"{path} is not in the history, because {why}. Nothing could bring it back.")
+        file = change.get(path) if paths.is_page(path) else change.original(path)
+        if file is None:
+            raise missing_page(path)
+        store.seen.check(file, expect, is_blind=True)
         stranded = sorted({link.source for link in links_to(store.db, path)})
         change.delete(path)
     return {"path": path, "stranded": stranded, "version": change.version}

@@ -11,7 +11,7 @@ from ..store.kept import is_of_a_kept_kind
 from ..store.store import Store
 from ..store.timeline import SHORT_ID, Commit, FileChange, PageVersion, changes_of
 from . import lists
-from .history import Changed, described, exact_versions, find_page
+from .history import Changed, commit_latest, described, exact_versions, find_page
 
 UNDO = "Undo: "  # begins the reason of a commit that takes another back
 
@@ -41,7 +41,7 @@ def rollback(
         reason: Why, for the history.
     """
     with store.change("") as change:
-        store.commit_waiting()
+        commit_latest(store, path)
         path, versions = exact_versions(store.history, path)
         if paths.is_page(path):
             store.seen.check(change.get(path), expect, is_blind=False)
