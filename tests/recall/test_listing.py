@@ -208,10 +208,11 @@ def test_a_page_reads_the_same_however_it_was_saved(wiki, put, end):
     assert names(wiki.list(tags="clay", where="done")) == "n/a"
 
 
-def test_lines_that_end_in_cr_are_read_under_a_heading_and_reported_otherwise(wiki, put):
+def test_lines_that_end_in_cr_are_read_as_lines(wiki, put):
     put("n/a.md", "# Kiln\r\rFired twice.\r")
-    put("n/b.md", "10%\r100%")
-    assert wiki.list(folder="n")["pages"][0]["title"] == "Kiln" and wiki.index()["problems"] == 1
+    put("n/b.md", "Glazes\r- [ ] Sieve the slip\r")
+    assert wiki.list(folder="n")["pages"][0]["title"] == "Kiln" and wiki.index()["problems"] == 0
+    assert [(task["line"], task["text"]) for task in wiki.list(tasks=True)["tasks"]] == [(2, "Sieve the slip")]
 
 
 def test_a_picture_in_a_heading_is_not_indexed(root, put):

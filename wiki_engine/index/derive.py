@@ -98,8 +98,6 @@ def derive(folder: Path, keys: OwnKeys, path: str, known_hash: str | None) -> De
     page = Page(path, data, keys) if paths.is_page(path) else Board(path, data)
     if not page.is_utf8:
         problem = Problem("unreadable", 1, "not UTF-8, or it holds NUL bytes; save it as UTF-8")
-    elif "\r" in page.text and "\n" not in page.text:
-        problem = Problem("unreadable", 1, "its lines end in CR alone, so it reads as one line; save it with LF")
     content = _content(page, modified)
     content.record.hash = digest
     content.record.problem = problem or content.record.problem

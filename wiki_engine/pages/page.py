@@ -18,7 +18,6 @@ PROFILE = "user/profile.md"
 STATEMENT_TITLE_CHARS = 100
 TASK_CHARS = 1000
 _TASK = re.compile(r"^[\ufeff \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+(?P<box>\[[ /]\])[ \t]+(?P<text>\S.*)", re.M)
-_PAGE_OPENING = re.compile(r"\ufeff?(?:---[ \t]*\r|#{1,6} \w)")
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\(data:[^()]*\)")
 _TAG = re.compile(r"#(?<!\S#)((?:[\w/-]|[^\x00-\x7f\s\u2000-\u206f\u3000-\u303f\uff00-\uffef])+)")
 _EXTERNAL_SOURCE = re.compile(r"[a-z][a-z0-9+.-]*://|www\.|(?:web|ingest|research|external|fetch|url)\b", re.I)
@@ -89,8 +88,7 @@ class Page:
     def __init__(self, path: str, data: bytes, keys: OwnKeys = NO_OWN_KEYS) -> None:
         self.path, self.data, self._keys = path, data, keys
         self.text = data.decode(errors="replace")
-        # Old Macs ended lines in CR alone. In a text that does not open like a page, a CR may be meant as it is.
-        if "\n" not in self.text and _PAGE_OPENING.match(self.text):
+        if "\n" not in self.text:  # old Macs ended lines in CR alone
             self.text = self.text.replace("\r", "\n")
 
     @cached_property
