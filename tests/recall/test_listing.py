@@ -239,3 +239,12 @@ def test_a_canvas_is_searchable_and_boards_have_links(wiki, put, root):
     ]  # fmt: skip
     assert "canvas" not in names(wiki.list()) and names(wiki.list(type="base")) == "shelf.base"
     assert wiki.index()["problems"] == 1
+
+
+@pytest.mark.parametrize(("condition", "odd"), [("rating>6", "8/10"), ("rating<=2026-03-01", "last spring")])
+def test_a_value_that_cannot_be_compared_is_named(wiki, put, condition, odd):
+    put("films/odd.md", f"---\nrating: {odd}\n---\n")
+    put("films/unrated.md", "---\nrating:\n---\n")
+    put("wines/other.md", "---\nrating: dry\n---\n")
+    (notice,) = wiki.list(where=condition, folder="films")["notices"]
+    assert "On 1 page," in notice and f"In films/odd.md it is '{odd}'" in notice

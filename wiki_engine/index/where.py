@@ -167,6 +167,14 @@ def from_request(filters: Filters) -> PageFilter:
     return chosen
 
 
+def incomparable(condition: Condition) -> PageFilter:
+    """The pages whose value lies on neither side of a comparison, as "8/10" does for `rating>6`."""
+    bound = condition.questions[0]
+    either_side = (bound._replace(test=Test.AT_MOST), bound._replace(test=Test.GREATER))
+    has_a_value = _meeting(Condition(condition.name, (Question(Test.PRESENT),)))
+    return has_a_value & ~_meeting(Condition(condition.name, either_side))
+
+
 def _meeting(condition: Condition) -> PageFilter:
     """A page has a type, a date and a few more even where its frontmatter does not say them."""
     name, questions = condition.name, condition.questions

@@ -32,6 +32,9 @@ class Test(StrEnum):
     AT_LEAST = ">="
 
 
+_COMPARING = (Test.LESS, Test.AT_MOST, Test.GREATER, Test.AT_LEAST)
+
+
 class Question(NamedTuple):
     test: Test
     wanted: str = ""
@@ -54,6 +57,10 @@ class Condition(NamedTuple):
     @property
     def requires_a_value(self) -> bool:
         return not self.is_negated and all(question.test is Test.EQUALS for question in self.questions)
+
+    @property
+    def compares(self) -> bool:
+        return any(question.test in _COMPARING for question in self.questions)
 
 
 def property_name(typed: str) -> str:

@@ -16,6 +16,7 @@ from ..pages.errors import InvalidError
 from ..pages.fields import Between, Offset
 from ..pages.frontmatter import as_list, as_names, as_tags, as_text
 from ..pages.links import plain
+from ..pages.phrases import counted
 from ..pages.properties import items, looked_up, property_value, sort_keys, without_labels
 from ..pages.replies import Reply, TypedDict
 from ..store.store import Store
@@ -101,6 +102,7 @@ def list_pages(
     shown_columns = as_names(columns)
     limits.refuse_past(limits.FILTER_CONDITIONS, len(shown_columns), "The table", "columns")
     _tell_of_slips(table, parse_where(filters.get("where")), [*shown_columns, *as_list(count)])
+    _tell_of_incomparable_values(store, filters)
     window = slice(offset, offset + limit)
     if count:
         counts = table.counts(property_name(count))
@@ -121,6 +123,19 @@ def _tell_of_slips(table: "_Table", conditions: Sequence[Condition], shown: list
     for name, times in required.items():
         if times > 1 and table.is_empty:
             notify(f"No page has all those values of '{name}' at once. For either of two, write {name}=A|B.")
+
+
+def _tell_of_incomparable_values(store: Store, filters: Filters) -> None:
+    for condition in parse_where(filters.get("where")):
+        if not condition.compares:
+            continue
+        passed_over = where.from_request(filters | {"where": None}) & where.incomparable(condition)
+        for page in records.records(store.db, passed_over, "path", limit=1):
+            value = as_text(looked_up(page.props, condition.name))
+            notify(
+                f"On {counted(records.count(store.db, passed_over), 'page')}, '{condition.name}' cannot be compared "
+                f"with {condition.questions[0].wanted}, and so does not match. In {page.path} it is '{value[:80]}'."
+            )
 
 
 def _listed(page: Record, current: Current, table: "_Table", columns: list[str]) -> ListedPage:
