@@ -69,6 +69,16 @@ def test_two_pages_cannot_supersede_each_other(chain):
         chain.relate("d", "c", relation="supersedes")
 
 
+def test_discovery_follows_an_edit_as_a_new_process_would(wiki, put, root):
+    put("glaze.md", "# Glaze firing\n\nGlaze firing needs the electric kiln. See the pottery wheel.")
+    put("kiln.md", "# Electric kiln\n\nIt fires pottery and glaze.")
+    put("wheel.md", "# Pottery wheel\n\nIt shapes clay before firing.")
+    before = wiki.discover()["edges"]
+    put("kiln.md", "# Electric kiln\n\nThe warranty, the invoice and the dealer's address are in the office.")
+    with Wiki(root) as fresh:
+        assert before != wiki.discover()["edges"] == fresh.discover()["edges"]
+
+
 def test_discovery_proposes_and_a_rejection_outlasts_a_rebuild(wiki, put, folder):
     put("glaze.md", "# Glaze firing\n\nGlaze firing depends on the electric kiln. See the pottery wheel.")
     put("kiln.md", "# Electric kiln\n\nIt fires pottery and glaze.")

@@ -2,16 +2,15 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from ..index import where
 from ..index.database import Database
-from ..index.links import edges as all_edges
+from ..index.links import edges as edges_at
 from ..index.passages import corpus_size, count_pages_matching, phrase
-from ..index.records import page_paths, records
-from ..index.vectors import page_vectors
+from ..index.records import page_paths
 from ..pages import caller
 from ..pages.fields import Limit
 from ..pages.links import shared_folders
@@ -62,6 +61,11 @@ class Candidate(NamedTuple):
     reason: str
 
 
+class Around(NamedTuple):
+    outgoing: set[str]
+    incoming: set[str]
+
+
 def discover(store: Store, path: str | None = None, *, limit: Limit = 50) -> DiscoverReply:
     """Propose edges from unlinked mentions, cue phrases and nearest neighbours. No page changes; `relate` accepts one.
 
@@ -102,7 +106,7 @@ def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
     store.embed()
     # While vectors are still to come, a finder would soon be out of date.
     is_embedded = bool(store.db.get("width")) and not store.vectors.missing()
-    finder = store.db.memo("finder", lambda: _Finder(store.db)) if is_embedded else _Finder(store.db)
+    finder = store.db.memo("finder", lambda: _Finder(store)) if is_embedded else _Finder(store)
     for done, path in enumerate(paths, 1):
         if len(paths) > MANY_PAGES:
             caller.progress("Discovering edges", done, len(paths))
@@ -111,13 +115,11 @@ def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
 
 
 class _Finder:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        self._outgoing, self._incoming = db.memo("adjacency", lambda: _adjacency(db))
-        pages = records(db, LINKABLE, "id")
-        self._paths = [page.path for page in pages]
+    def __init__(self, store: Store) -> None:
+        self._db = store.db
+        self._around = cache(partial(_around, store.db))
+        self._paths, self._vectors = store.vectors.of_pages(LINKABLE)
         self._rows = {path: row for row, path in enumerate(self._paths)}
-        self._vectors = page_vectors(db, [page.id for page in pages])
 
     def takes_part(self, path: str) -> bool:
         return path in self._rows and not is_standing_page(path)
@@ -127,20 +129,20 @@ class _Finder:
         nearest = [self._paths[row] for row in (-cosines).argsort()[: NEIGHBOURS + 1] if cosines[row] > 0]
         named = _named(self._db, page)
         for target in dict.fromkeys([*named, *nearest]):
-            if target != page.path and target not in self._outgoing[page.path] and self.takes_part(target):
+            if target != page.path and target not in self._around(page.path).outgoing and self.takes_part(target):
                 name, cue = named.get(target, ((), None))
                 evidence = self._evidence(page.path, target, name, cue, float(cosines[self._rows[target]]))
                 relation = cue.relation if cue else "references"
                 yield Candidate(page.path, target, evidence, relation, _reason(evidence, cue, target in nearest))
 
     def _evidence(self, path: str, target: str, name: Name, cue: Cue | None, cosine: float) -> dict[str, float]:
-        linking = len(self._incoming[target])
+        linking = len(self._around(target).incoming)
         return {
             "mention": float(bool(name)),
             "words": min(len(name) / LONG_NAME, 1),
             "rarity": _link_share(self._db, name, linking) if name else 0,
             "cosine": cosine,
-            "backlink": float(path in self._outgoing[target]),
+            "backlink": float(path in self._around(target).outgoing),
             "popularity": math.log1p(linking),
             "cue": float(bool(cue)),
         }
@@ -157,16 +159,17 @@ def _reason(evidence: dict[str, float], cue: Cue | None, is_near: bool) -> str:
     return "; ".join(said)
 
 
-def _adjacency(db: Database) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+def _around(db: Database, path: str) -> Around:
     """A rejection, a supersession or a conflict counts as an edge both ways, so that nothing is proposed over it."""
-    outgoing, incoming = defaultdict(set), defaultdict(set)
-    for source, target, relation, _, _ in all_edges(db):
-        outgoing[source].add(target)
-        if relation in ("unrelated", "supersedes", "contradicts", "required_by"):
-            outgoing[target].add(source)
+    around = Around(set(), set())
+    for source, target, relation, _, _ in edges_at(db, path):
+        if source == path:
+            around.outgoing.add(target)
+        elif relation in ("unrelated", "supersedes", "contradicts", "required_by"):
+            around.outgoing.add(source)
         else:
-            incoming[target].add(source)
-    return outgoing, incoming
+            around.incoming.add(source)
+    return around
 
 
 def _named(db: Database, page: Page) -> dict[str, tuple[Name, Cue | None]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..index import where
 from ..index.database import Database
@@ -12,6 +13,7 @@ from ..pages.terms import STOP_WORDS, analyse, stem, words
 
 SHORTEST = 3  # letters in a name
 LONGEST = 6  # words in a name
+NAMES_KEPT = 50_000  # every change lists the names again, and stemming them is most of that work
 _STANDING = re.compile(r"(?:index|log|user/profile|projects/[^/]+/(?:decisions|todos))\.md|(?:.*/)?readme\.md", re.I)
 
 NOT_ON_A_THING = (*KINDS, "session", "event", "source", "diary", "skill", "canvas", "base")
@@ -44,9 +46,9 @@ def names(db: Database) -> dict[Name, list[str]]:
         rows += [(path, paths.stem(path)) for path, _ in rows if not path.endswith("/overview.md")]
         rows += aliases(db, LINKABLE)
         found: dict[Name, list[str]] = {}
-        for path, name in rows:
-            if _can_be_told_apart(name) and not is_standing_page(path):
-                known = found.setdefault(tuple(map(stem, words(name))), [])
+        for path, text in rows:
+            if (name := _as_name(text)) and not is_standing_page(path):
+                known = found.setdefault(name, [])
                 if path not in known:
                     known.append(path)
         return found
@@ -54,10 +56,12 @@ def names(db: Database) -> dict[Name, list[str]]:
     return db.memo("names", collect)
 
 
-def _can_be_told_apart(name: str) -> bool:
-    """Whether meeting these words in a text says anything."""
-    parts = words(name)
-    return len(name) >= SHORTEST and 0 < len(parts) <= LONGEST and not STOP_WORDS.issuperset(parts)
+@lru_cache(maxsize=NAMES_KEPT)
+def _as_name(text: str) -> Name:
+    """Empty where meeting these words in a text says nothing."""
+    parts = words(text)
+    can_be_told_apart = len(text) >= SHORTEST and len(parts) <= LONGEST and not STOP_WORDS.issuperset(parts)
+    return tuple(map(stem, parts)) if can_be_told_apart else ()
 
 
 def mentions(db: Database, text: str) -> Iterator[Name]:

@@ -10,10 +10,9 @@ from ..pages.page import Page
 from .database import IN, Database, listed
 from .where import DATE, EVERY_PAGE, MARKDOWN, PageFilter, of_type, with_property
 
-Order = Literal["any", "id", "path", "oldest", "newest", "last touched"]
+Order = Literal["any", "path", "oldest", "newest", "last touched"]
 _ORDERS: dict[Order, str] = {
     "any": "",
-    "id": "order by p.id",
     "path": "order by p.path",
     "oldest": "order by p.date, p.path",
     "newest": f"order by {DATE} desc, p.path",

@@ -51,6 +51,7 @@ class Vectors:
         self._searcher = ThreadPoolExecutor(1)
         self._failed_at = -math.inf
         self._told = ""
+        self._means: dict[tuple[object, ...], np.ndarray] = {}  # see `of_pages`
         self.transformer = SecondTier(db, is_wanted=not self._is_given and settings.model.lower() == "default")
         self.problem = ""
         self.embedded = 0  # passages, by this process
@@ -135,6 +136,23 @@ class Vectors:
 
     def missing(self) -> int:
         return int(self._db.column("select count(*) from unembedded")[0])
+
+    def of_pages(self, chosen: PageFilter) -> tuple[list[str], np.ndarray]:
+        """The pages' paths and `page_vectors`. Only those that have changed since the last call are read."""
+        import numpy as np
+
+        db = self._db
+        pages = db.rows(f"select id, path, hash from pages p where {chosen.sql} order by id", *chosen.values)
+        paths, model, width = [page["path"] for page in pages], db.get("model"), db.get("width")
+        if not pages or not width or self.missing():
+            return paths, page_vectors(db, [page["id"] for page in pages])
+        ids = {(model, width, path, content): id_ for id_, path, content in pages}
+        known = self._means
+        new = [key for key in ids if key not in known]
+        known = known | dict(zip(new, page_vectors(db, [ids[key] for key in new]), strict=True))
+        rows = np.array([known[key] for key in ids])
+        self._means = dict(zip(ids, rows, strict=True))
+        return paths, rows
 
     def fill(self, seconds: float = math.inf, is_hurried: bool = False) -> int:
         """Embed the passages that lack a vector, outside the lock. A slow embedder stops after `seconds`."""
