@@ -75,7 +75,7 @@ def _property(value: object, source: Source) -> Markup:
     if _STAMP.fullmatch(str(value)):
         with suppress(ValueError, OverflowError):  # it only looks like a time
             return escape(words.local_time(str(value)))
-    return render_line(source._replace(text=words.plainly(str(value))))
+    return render_line(Source(source.path, words.plainly(str(value)), source.targets))
 
 
 def _gone(visit: Visit) -> Response:
