@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 COMMAND = str(Path(sys.executable).with_name("nexus-wiki"))
@@ -35,3 +36,11 @@ def tree(folder):
     files = (file for file in folder.rglob("*") if file.is_file())
     found = {file.relative_to(folder).as_posix(): file for file in files}
     return {path: file.read_bytes() for path, file in found.items() if "/." not in f"/{path}"}
+
+
+def is_free(wiki):
+    """Whether another writer gets through while this thread waits."""
+    writer = threading.Thread(target=wiki.log, args=["Meanwhile."], daemon=True)
+    writer.start()
+    writer.join(timeout=60)
+    return not writer.is_alive()

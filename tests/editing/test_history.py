@@ -6,9 +6,10 @@ import subprocess
 import pytest
 
 from wiki_engine import ConflictError, NotFoundError
+from wiki_engine.editing import purge
 from wiki_engine.pages.caller import Caller, acting_as
 
-from ..helpers import paths, tree
+from ..helpers import is_free, paths, tree
 
 
 def versions(wiki, path=None, **fields):
@@ -236,3 +237,21 @@ def test_an_attachment_changed_in_place_has_a_version_and_rolls_back(wiki, put):
     put("a.png", b"three")
     wiki.rollback("a.png")
     assert file.read_bytes() == b"two"
+
+
+def test_others_can_write_while_a_purge_remakes_the_history(wiki, root, monkeypatch):
+    path = wiki.remember("I prefer zanzibar pills")["path"]
+    rewritten, found = purge._rewritten, []
+
+    def rewrite_while_others_write(history, traces, done):
+        result = rewritten(history, traces, done)
+        if not done:
+            found.append(is_free(wiki))
+        return result
+
+    monkeypatch.setattr(purge, "_rewritten", rewrite_while_others_write)
+    wiki.purge(path, confirm=True)
+    assert found == [True] and wiki.history("log")["versions"][0]["reason"] == "Log: Meanwhile."
+    git = ["git", "--git-dir", root / ".nexus/history.git"]
+    assert b"zanzibar" not in subprocess.check_output([*git, "cat-file", "--batch-all-objects", "--batch"]).lower()
+    subprocess.run([*git, "fsck", "--strict"], check=True)

@@ -7,10 +7,11 @@ from wiki_engine import Wiki
 from wiki_engine.pages.caller import Caller, acting_as
 from wiki_engine.pages.errors import InvalidError
 from wiki_engine.pages.page import Page
-from wiki_engine.sessions.loaded import is_loaded_by
+from wiki_engine.sessions.loaded import file_loaded_by
+from wiki_engine.sources import memories
 from wiki_engine.sources.memory_files import import_hint
 
-from ..helpers import configure, tree
+from ..helpers import configure, is_free, tree
 
 CLAUDE_MD = """\
 # CLAUDE.md
@@ -203,6 +204,23 @@ def test_a_host_loads_a_fact_only_while_its_file_says_it(wiki, root, folder, sav
     file = save("AGENTS.md", "## Style\n\n- Always use tabs.\n")
     (fact,) = wiki.import_memory("CLAUDE.md")["facts"]
     page = Page(fact["path"], (folder / fact["path"]).read_bytes())
-    assert [is_loaded_by(host, root, page) for host in ("claude-code", "codex", "hermes")] == [True, True, False]
+    files = [file_loaded_by(host, root, page) for host in ("claude-code", "codex", "hermes")]
+    assert files == ["AGENTS.md", "AGENTS.md", ""]
     file.write_text("## Style\n")
-    assert not is_loaded_by("codex", root, page)
+    assert not file_loaded_by("codex", root, page)
+
+
+def test_others_can_write_during_a_long_import(wiki, save, monkeypatch):
+    save("CLAUDE.md", CLAUDE_MD)
+    prepare, waits = memories.prepare, []
+
+    def prepare_while_others_write(*arguments, **options):
+        waits.append(not is_free(wiki))
+        return prepare(*arguments, **options)
+
+    monkeypatch.setattr(memories, "BATCH", 3)
+    expected = wiki.import_memory("CLAUDE.md", dry_run=True)["facts"]
+    monkeypatch.setattr(memories, "prepare", prepare_while_others_write)
+    assert wiki.import_memory("CLAUDE.md")["facts"] == expected
+    assert len(waits) > 1 and not any(waits)
+    assert wiki.import_memory("CLAUDE.md")["counts"] == {"unchanged": len(expected)}

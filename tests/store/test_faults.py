@@ -254,7 +254,8 @@ def test_a_purge_that_was_killed_is_finished_by_the_next(wiki, root, monkeypatch
 
     def dying(self, *arguments, **options):
         if arguments[0] == command and (history / "purging").exists():
-            (history / "index.lock").touch()
+            if command not in ("fast-import", "repack"):  # these take none of git's locks
+                (history / "index.lock").touch()
             raise KilledError("killed")
         return git(self, *arguments, **options)
 

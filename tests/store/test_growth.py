@@ -1,23 +1,16 @@
 """What keeps a wiki small and quick as its history grows."""
 
 import subprocess
-import threading
 import time
 
 from wiki_engine.store import packing
 from wiki_engine.upkeep import maintenance
 
+from ..helpers import is_free
+
 
 def loose_objects(root):
     return len(list((root / ".nexus/history.git/objects").glob("??/*")))
-
-
-def is_free(wiki):
-    """Whether another writer gets through while this thread waits."""
-    writer = threading.Thread(target=wiki.log, args=["Meanwhile."], daemon=True)
-    writer.start()
-    writer.join(timeout=60)
-    return not writer.is_alive()
 
 
 def test_the_history_is_packed_as_it_goes_and_no_writer_waits_for_that(wiki, root, monkeypatch):

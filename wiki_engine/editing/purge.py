@@ -16,7 +16,7 @@ from ..store.history import History
 from ..store.importing import ImportStream
 from ..store.packing import note_changed_paths, packing_lock
 from ..store.store import Store
-from ..store.timeline import Commit, FileChange, PageVersion, read_changes
+from ..store.timeline import Commit, FileChange, PageVersion, read_changes, read_commits
 from . import lists
 from .history import exact_versions
 from .sync.ledger import Ledger, digest, ledger_lock
@@ -51,21 +51,25 @@ def purge(store: Store, path: str, *, confirm: bool = False) -> PurgeReply:
         )
     store.catch_up()
     history, unfinished = store.history, store.history.directory / _UNFINISHED
-    with ledger_lock(history), packing_lock(history), store.db.lock():
-        store.catch_up(thorough=True)
-        if not store.commit_everything():
-            raise WikiError("The pages could not be committed, so nothing was purged. Try again once git is free.")
-        path, versions = exact_versions(history, path)
-        if not versions and not unfinished.exists():
-            raise _no_such_page(path)
-        was_cut_short = unfinished.exists() and unfinished.read_text() == digest(path)
-        history.put(_UNFINISHED, digest(path))
-        linking = _erase(store, path, versions) if versions else []
-        with history.guarded():
-            _drop_unreachable(history)
-        store.db.reset()  # deleted rows would linger in the file's free pages
-        unfinished.unlink()
-        store.catch_up()
+    with ledger_lock(history), packing_lock(history):
+        with store.db.lock():
+            store.catch_up(thorough=True)
+            if not store.commit_everything():
+                raise WikiError("The pages could not be committed, so nothing was purged. Try again once git is free.")
+            path, versions = exact_versions(history, path)
+            if not versions and not unfinished.exists():
+                raise _no_such_page(path)
+            was_cut_short = unfinished.exists() and unfinished.read_text() == digest(path)
+            history.put(_UNFINISHED, digest(path))
+            linking = _delete(store, path) if versions else []
+        if versions:
+            _erase(store, path, versions)
+        with store.db.lock():
+            with history.guarded():
+                _drop_unreachable(history)
+            store.db.reset()  # deleted rows would linger in the file's free pages
+            unfinished.unlink()
+            store.catch_up()
     if not versions and not was_cut_short:
         raise _no_such_page(path)
     caller.notify("Copies elsewhere are not touched: remotes, other machines, backups, and other pages that quote it.")
@@ -83,29 +87,33 @@ def _no_such_page(path: str) -> NotFoundError:
     return NotFoundError(f"There is no page {path}, now or in the history. Give its exact path.")
 
 
-def _erase(store: Store, path: str, versions: list[PageVersion]) -> list[str]:
-    """Returns the pages whose prose links to it."""
-    linking = _delete(store, path)
-    if not store.commit_everything():
-        raise WikiError("The page is deleted, but still in the history. Purge it again once git is free.")
+def _erase(store: Store, path: str, versions: list[PageVersion]) -> None:
+    """The long work is done while others can write. Only what they committed meanwhile is remade under the lock."""
     held = {(version.change.path, version.change.new) for version in versions}
     # Its other names may be other pages' by now.
     vacant = {name for name, _ in held if name == path or not (store.folder / name).exists()}
-    for name in vacant:
-        store.usage.erase(name)
-    history = store.history
-    with history.guarded():
-        rewritten = _rewritten(history, Traces(path, held, vacant))
-        ledger = Ledger.of(history)
-        ledger.note_purge(vacant, rewritten)
-        ledger.save(history)
-        history.git("update-ref", BRANCH, rewritten[history.head or ""])
-        history.git("read-tree", BRANCH)
-    return linking
+    history, traces = store.history, Traces(path, held, vacant)
+    rewritten = _rewritten(history, traces, {})
+    history.git("repack", "-a", "-d", "-q", "-n", "--keep-unreachable")  # the next one can then copy most of this
+    with store.db.lock():
+        if not store.commit_everything():
+            raise WikiError("The page is deleted, but still in the history. Purge it again once git is free.")
+        for name in vacant:
+            store.usage.erase(name)
+        with history.guarded():
+            rewritten = _rewritten(history, traces, rewritten)
+            ledger = Ledger.of(history)
+            ledger.note_purge(vacant, rewritten)
+            ledger.save(history)
+            history.git("update-ref", BRANCH, rewritten[history.head or ""])
+            history.git("read-tree", BRANCH)
 
 
 def _delete(store: Store, path: str) -> list[str]:
-    """A fact's file name spells out its words, so the edges that name it go too. Prose is left to its author."""
+    """A fact's file name spells out its words, so the edges that name it go too.
+
+    Prose is left to its author. Returns the pages whose prose links to it.
+    """
     linking = set()
     with store.change("Purge a page") as change:
         if reason := change.why_left_out(path):
@@ -147,13 +155,16 @@ class Traces:
         return is_named or any(self.is_own(each.path, blob) for each in changes for blob in (each.old, each.new))
 
 
-def _rewritten(history: History, traces: Traces) -> dict[str, str]:
-    """Make the history again without the traces. Returns each commit's new id; those before the first keep theirs."""
-    commits = history.commits("--topo-order", "--reverse")
+def _rewritten(history: History, traces: Traces, done: dict[str, str]) -> dict[str, str]:
+    """Make the history again without the traces, going on from the commits that are `done`.
+
+    Returns each commit's new id. Those before the first trace keep theirs.
+    """
+    commits = read_commits(history, "--topo-order", "--reverse", revisions=[BRANCH, *(f"^{old}" for old in done)])
     all_changes = read_changes(history, commits)
     stream = ImportStream(history)
     cleaned = _cleaned_blobs(history, stream, traces, all_changes)
-    remade: dict[str, str] = {}
+    remade = {old: new for old, new in done.items() if new != old}
     for commit, changes in zip(commits, all_changes, strict=True):
         is_about = traces.is_about(commit, changes)
         if is_about or remade.keys() & commit.parents or any(each.new in cleaned for each in changes):
@@ -165,7 +176,7 @@ def _rewritten(history: History, traces: Traces) -> dict[str, str]:
             said = commit._replace(reason=REASON_WITHHELD, body="") if is_about else commit
             remade[commit.id] = stream.add(said, parents, changes)
     ids = stream.run()
-    return {commit.id: ids[remade[commit.id]] if commit.id in remade else commit.id for commit in commits}
+    return done | {commit.id: ids[remade[commit.id]] if commit.id in remade else commit.id for commit in commits}
 
 
 def _cleaned_blobs(

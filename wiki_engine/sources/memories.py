@@ -1,12 +1,14 @@
 """Take over the memory of other tools, as facts and rules."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Literal, NamedTuple, NotRequired
 
-from ..beliefs.facts import home_of, keep_in
-from ..beliefs.statements import Details, Item
+from ..beliefs.facts import home_of
+from ..beliefs.statements import Details, Item, prepare
 from ..index import where
 from ..index.records import records
 from ..pages import caller
@@ -24,6 +26,7 @@ from .memory_files import MemoryFile
 from .memory_formats import Entry
 
 EVERYTHING = "all"
+BATCH = 50  # facts that are kept in one turn at the lock
 _REWRITE = 0.5  # how alike, by difflib's ratio over words, a new line must be to take the place of one that has gone
 _HASH_CHARS = 8
 _NAMED_IN_COMMIT = 3
@@ -82,12 +85,10 @@ def import_memory(
     facts: list[ImportedFact] = []
     gone: list[str] = []
     for home, own in _by_wiki(store, memories, project).items():
-        with home.change(_reason(own)) as change:
-            importer = _Importer(home, change, project)
-            for memory in own:
-                importer.take(memory)
-            if dry_run:
-                change.discard()
+        importer = _Importer(home, _reason(own), project, dry_run)
+        for memory in own:
+            importer.take(memory)
+        home.commit_waiting()
         facts += importer.facts if home is store else [{**fact, "wiki": "personal"} for fact in importer.facts]
         gone += importer.gone
     counts = Counter(fact["outcome"] for fact in facts)
@@ -178,74 +179,105 @@ def _mark(file: MemoryFile, entry: Entry) -> str:
 
 
 class _Importer:
-    """Brings one wiki's memory files in, within one change."""
+    """Brings one wiki's memory files in, a batch at a time, so that other writers get their turn in between."""
 
-    def __init__(self, store: Store, change: Change, project: str | None) -> None:
+    def __init__(self, store: Store, reason: str, project: str | None, dry_run: bool) -> None:
         self.facts: list[ImportedFact] = []
         self.gone: list[str] = []
-        self._store, self._change, self._project = store, change, project
+        self._store, self._reason, self._project = store, reason, project
+        store.catch_up()
+        self._preview = store.draft(reason) if dry_run else None
         imported = records(store.db, where.has_property("imported"), "path")
         self._marked = {mark: page for page in imported for mark in marks_in(page.props)}
+
+    @contextmanager
+    def _change(self) -> Iterator[Change]:
+        if self._preview:
+            yield self._preview
+            return
+        with self._store.change(self._reason) as change:
+            change.later = True  # so that the batches share one commit
+            yield change
 
     def take(self, memory: Memory) -> None:
         new = {mark: entry for mark, entry in memory.entries.items() if mark not in self._marked}
         left = self._left(memory)
         rewritten = _rewrites(new, left)
         replaces = {mark: left[old_mark].path for mark, old_mark in rewritten.items()}
-        self._keep(memory.file, {mark: new[mark] for mark in rewritten}, replaces)
-        self._keep(memory.file, {mark: entry for mark, entry in new.items() if mark not in rewritten}, {})
+        for marks in _batches(list(rewritten)):
+            self._keep(memory, marks, replaces)
+        for marks in _batches([mark for mark in new if mark not in rewritten]):
+            self._keep(memory, marks, {})
+        for marks in _batches(list(left)):
+            with self._change() as change:
+                for mark in marks:
+                    _unmark(change, left[mark].path, mark)
         still_said = {self._marked[mark].path for mark in memory.entries if mark in self._marked}
         still_said.update(fact["path"] for fact in self.facts)
-        for mark, page in left.items():
-            self._unmark(page.path, mark)
-            if mark not in rewritten.values() and page.path not in still_said:
-                self.gone.append(page.path)
+        dropped = [page.path for mark, page in left.items() if mark not in rewritten.values()]
+        self.gone += [path for path in dropped if path not in still_said]
 
     def _left(self, memory: Memory) -> dict[str, Page]:
         """The believed facts that came from this file, and that it no longer holds."""
-        current = self._store.current(self._change)
+        current = self._store.current(self._preview)
         return {
-            mark: self._change.page(page.path)
+            mark: self._store.page(page.path)
             for mark, page in self._marked.items()
             if mark.startswith(f"{memory.file.name}#") and mark not in memory.entries and current.holds(page)
         }
 
-    def _keep(self, file: MemoryFile, entries: dict[str, Entry], replaces: dict[str, str]) -> None:
+    def _keep(self, memory: Memory, marks: list[str], replaces: dict[str, str]) -> None:
         """The lines of one file are true together, so none ends another. Only a rewrite can revive a retired fact."""
-        if not entries:
-            return
-        settings = self._store.settings
-        items: list[Item] = []
-        for mark, entry in entries.items():
-            details: Details = {
-                "type": entry.type,
-                "source": f"{file.format.author}:{file.name}",
-                "project": self._project,
-                "tags": [masked(settings, tag) for tag in entry.tags],
-                "files": list(entry.files),
-                "supersedes": replaces.get(mark),
-            }
-            items.append((masked(settings, entry.text), details))
-        results = keep_in(self._store, self._change, items, said_at=None if replaces else 0, only_named=True)
-        for mark, (text, _), kept in zip(entries, items, results, strict=True):
-            page = self._change.page(kept["path"])
-            hosts = list(dict.fromkeys([*as_list(page.props.get("loaded_by")), *file.hosts]))
-            self._set(page.path, imported=[*marks_in(page.props), mark], loaded_by=hosts or None)
+        from ..beliefs.keeper import Keeper
+
+        file = memory.file
+        items = [self._item(file, memory.entries[mark], replaces.get(mark)) for mark in marks]
+        statements = prepare(self._store, items, said_at=None if replaces else 0)
+        with self._change() as change:
+            results = Keeper(self._store, change, only_named=True).keep_all(statements)
+            for mark, kept in zip(marks, results, strict=True):
+                _add_mark(change, kept["path"], mark, file.hosts)
+        for (text, _), kept in zip(items, results, strict=True):
+            path, outcome = kept["path"], kept["outcome"]
             self.facts.append(
-                {"text": text, "type": kept["type"], "source": file.name, "outcome": kept["outcome"], "path": page.path}
+                {"text": text, "type": kept["type"], "source": file.name, "outcome": outcome, "path": path}
             )
 
-    def _unmark(self, path: str, mark: str) -> None:
-        marks = [other for other in marks_in(self._change.page(path).props) if other != mark]
-        if marks:
-            self._set(path, imported=marks)
-        else:
-            self._set(path, imported=None, loaded_by=None)
+    def _item(self, file: MemoryFile, entry: Entry, replaced: str | None) -> Item:
+        settings = self._store.settings
+        details: Details = {
+            "type": entry.type,
+            "source": f"{file.format.author}:{file.name}",
+            "project": self._project,
+            "tags": [masked(settings, tag) for tag in entry.tags],
+            "files": list(entry.files),
+            "supersedes": replaced,
+        }
+        return masked(settings, entry.text), details
 
-    def _set(self, path: str, **properties: list[str] | None) -> None:
-        """Under review an agent may not touch a fact that is believed. That costs only this note on it."""
-        if self._change.page(path).can_set_properties:
-            self._change.attempt(lambda change: change.set(path, **properties))
+
+def _batches(marks: list[str]) -> list[list[str]]:
+    return [marks[start : start + BATCH] for start in range(0, len(marks), BATCH)]
+
+
+def _add_mark(change: Change, path: str, mark: str, hosts: tuple[str, ...]) -> None:
+    props = change.page(path).props
+    marks = list(dict.fromkeys([*marks_in(props), mark]))
+    loaded_by = list(dict.fromkeys([*as_list(props.get("loaded_by")), *hosts]))
+    _note(change, path, imported=marks, loaded_by=loaded_by or None)
+
+
+def _unmark(change: Change, path: str, mark: str) -> None:
+    if marks := [other for other in marks_in(change.page(path).props) if other != mark]:
+        _note(change, path, imported=marks)
+    else:
+        _note(change, path, imported=None, loaded_by=None)
+
+
+def _note(change: Change, path: str, **properties: list[str] | None) -> None:
+    """Under review an agent may not touch a fact that is believed. That costs only this note on it."""
+    if change.page(path).can_set_properties:
+        change.attempt(lambda attempt: attempt.set(path, **properties))
 
 
 def _rewrites(new: dict[str, Entry], left: dict[str, Page]) -> dict[str, str]:
