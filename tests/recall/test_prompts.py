@@ -70,3 +70,12 @@ def test_relevant_takes_meaning_and_not_a_shared_word(wiki, put):
     reply = wiki.recall("what is our refund policy?")
     assert reply["relevant"] and reply["hits"][0]["path"] == "a.md"
     assert not wiki.recall("which office printer can scan documents to email?")["relevant"]
+
+
+@pytest.mark.parametrize(
+    "code", ["`[[ -f /etc/ferry ]]`", "[[ -f /etc/ferry ]]", "rows[[0]]", "``[[a|b]]``", "\n```toml\n[[bin]]\n```\n"]
+)
+def test_code_that_looks_like_a_link_is_injected_as_written(wiki, code):
+    wiki.remember(f"The [[tools/Launcher|launcher]] of the ferry service needs {code} in [[docs/Config]]")
+    xml = wiki.context("what does the launcher of the ferry service need?")["context_xml"]
+    assert f"The launcher of the ferry service needs {code} in Config" in xml

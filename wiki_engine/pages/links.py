@@ -36,6 +36,11 @@ _VALUE_START = r"(?:(?<=[-:,] )|(?<=[\[,]))"
 _CLOSED_STRING = rf"""{_VALUE_START}(?:'(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+")"""
 _UNLINKABLE = re.compile(r"[#|^\[\]]|%%")
 _DESTINATIONS = re.compile(r"\[\[[^\[\]\n]*\]\]|\]\([^()\n]*\)")
+_CODE = r"(?<![`~])(?P<fence>`++|~{3,}+)(?s:.{1,4000}?)(?<![`~])(?P=fence)(?![`~])"
+# Code that is typed without backticks shows too: `[[ -f x ]]` opens with a space, and `rows[[0]]` follows a name.
+_CODE_OR_LINK = re.compile(
+    rf"{_CODE}|!?(?<![A-Za-z0-9)])\[\[(?! )(?P<target>[^\[\]|\n]*)(?:\|(?P<label>[^\[\]\n]*))?\]\]"
+)
 _NEEDS_QUOTING = {"url": r"[ %()#<>]", "angled": r"[<>]|%(?=[0-9a-fA-F]{2})", "html": r"""[ %()#<>"']"""}
 
 
@@ -186,7 +191,11 @@ def without_destinations(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Text with each wikilink replaced by the words that a reader sees."""
-    if "[[" not in text:
-        return text
-    return re.sub(r"!?\[\[([^\[\]|\n]*)(?:\|([^\[\]\n]*))?\]\]", lambda m: m[2] or m[1].rpartition("/")[2], text)
+    """Text with each wikilink replaced by the words that a reader sees. Code stays as it is."""
+    return _CODE_OR_LINK.sub(_as_seen, text) if "[[" in text else text
+
+
+def _as_seen(found: re.Match[str]) -> str:
+    if found["target"] is None:
+        return found[0]
+    return found["label"] or found["target"].rpartition("/")[2]
