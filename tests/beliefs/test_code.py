@@ -130,7 +130,8 @@ def test_renames_in_git_are_followed(wiki, project):
     git(project, "mv", "src", "lib")
     git(project, "commit", "-m", "Move")
     assert (hit(wiki, made)["files"], hit(wiki, made).get("stale_code")) == (["lib/vat é.py"], None)
-    assert "percentage" in wiki.context(files=[str(project / "lib/vat é.py")])["context_xml"]
+    told = wiki.context(files=[str(project / "lib/vat é.py")])["context_xml"]
+    assert "percentage" in told and 'now_in="lib/vat é.py"' in told
 
 
 def test_a_name_that_moved_is_told_mildly(wiki, project):

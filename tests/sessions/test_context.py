@@ -184,3 +184,79 @@ def test_what_the_host_loads_itself_is_left_out(wiki, root):
     for host, is_told in (("claude-code", False), ("codex", True)):
         with acting_as(Caller(host, is_agent=True, is_host=True)):
             assert ("briefly" in wiki.context("Should I answer briefly?")["context_xml"]) == is_told
+
+
+def hooked(wiki, event, query=None, session="new"):
+    """What Claude Code's hooks are given, item by item."""
+    with acting_as(Caller("claude-code", is_agent=True, is_host=True)):
+        return context(wiki, query, session=session, event=event).findall("*/*")
+
+
+@pytest.fixture
+def imported(wiki, root, clock):
+    (root / "CLAUDE.md").write_text("- Staging runs on birch.\n")
+    wiki.import_memory(str(root / "CLAUDE.md"))
+    clock.advance(days=1)
+    return "facts/staging-runs-on-birch.md"
+
+
+@pytest.mark.parametrize("retire", ["forget", "reject"])
+def test_a_retired_line_of_the_hosts_file_is_corrected_while_it_is_there(wiki, root, imported, retire):
+    assert not hooked(wiki, "startup")
+    getattr(wiki, retire)(imported)
+    (line,) = hooked(wiki, "clear")
+    assert (line.tag, line.text, line.get("still_in")) == ("no_longer_true", "Staging runs on birch.", "CLAUDE.md")
+    (root / "CLAUDE.md").write_text("- Be brief.\n")
+    assert not hooked(wiki, "clear")
+
+
+def test_a_correction_names_what_is_true_and_ends_when_the_line_is_true_again(wiki, imported):
+    moved = wiki.update(imported, "Staging runs on cedar.")["path"]
+    assert [line.findtext("later") for line in hooked(wiki, "startup")] == ["Staging runs on cedar."]
+    wiki.update(moved, "Staging runs on birch.")
+    assert not hooked(wiki, "clear")
+
+
+def test_a_line_of_the_hosts_file_is_given_once_a_newer_fact_may_replace_it(wiki, imported):
+    wiki.remember("Staging runs on cedar.")
+    given = {fact.get("page"): fact for fact in hooked(wiki, "prompt", "Does staging run on birch?")}
+    assert given[imported].find("later").get("page") == "facts/staging-runs-on-cedar.md"
+
+
+def test_a_newer_fact_that_was_itself_overtaken_is_not_the_last_word(wiki, root, put):
+    (root / "pay.py").write_text("LIMIT = 1\n")
+    put("facts/a.md", "---\ncreated: 2031-01-01\nfiles: [pay.py]\n---\nRefunds are made by cheque.\n")
+    put("facts/b.md", '---\ncreated: 2031-01-02\ncontradicts: "[[facts/a]]"\n---\nThe bank wires the money.\n')
+    put("facts/c.md", '---\ncreated: 2031-01-03\ncontradicts: "[[facts/b]]"\n---\nVouchers only.\n')
+    assert texts(context(wiki, files=["pay.py"]), "facts/fact/later") == ["The bank wires the money.", "Vouchers only."]
+
+
+def test_old_talk_gives_way_to_a_fact_recorded_since(wiki, clock):
+    question = "How many days are database backups kept?"
+    wiki.record_turn("old", "Look at the cron job.", "Database backups are kept for seven days.")
+    assert "seven days" in wiki.context(question, layers="facts")["context_xml"]
+    clock.advance(days=1)
+    wiki.remember("Database backups are kept for thirty days.")
+    assert texts(context(wiki, question, layers="facts"), "facts/*") == ["Database backups are kept for thirty days."]
+
+
+def test_a_todo_is_given_once_and_never_when_it_is_done(wiki):
+    wiki.save_session("Boats", open_items=["Print the winter timetable", "Translate the winter timetable"])
+    wiki.save_session(done="Print the winter timetable")
+    question = "Did we print and translate the winter timetable?"
+    assert [item.text for item in hooked(wiki, "prompt", question)] == ["Translate the winter timetable"]
+    hooked(wiki, "startup", session="briefed")
+    assert not hooked(wiki, "prompt", question, session="briefed")
+
+
+def test_a_start_holds_no_scraps_of_old_talk(wiki, clock):
+    wiki.record_turn("first", "why is the header blue?", "It is the default.")
+    clock.advance(hours=1)
+    (fact,) = wiki.record_turn("second", "We use Jenkins for CI.", "I have added its pipeline file.")["facts"]
+    wiki.forget(fact["path"])
+    assert not hooked(wiki, "startup") and not hooked(wiki, "compact", session="second")
+
+
+def test_a_fact_that_only_names_a_test_file_is_no_how_to(wiki):
+    wiki.remember("The `cart` fixture is in tests/cart.py.")
+    assert not hooked(wiki, "startup")

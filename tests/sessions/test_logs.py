@@ -183,3 +183,20 @@ def test_a_missing_personal_wiki_is_told_and_the_project_goes_on(root, folder, t
         told = wiki.context("Where does the staging server run?", session="t", event="prompt")
     assert "gone" in recorded["notices"][0] and "gone" in told["notices"][0] and "cedar" in told["context_xml"]
     assert b"Lisbon" not in b"".join(tree(folder).values())
+
+
+def test_the_brief_names_the_command_for_all_tests_and_not_the_latest_for_one(wiki, stop, clock):
+    stop("first", *claude_runs("pytest -q"))
+    clock.advance(hours=1)
+    stop("second", *claude_runs("pytest -q tests/test_cart.py"))
+    assert ">pytest -q</command>" in wiki.context(session="new", event="startup")["context_xml"]
+
+
+def test_a_fix_outlasts_what_was_said_beside_it(wiki, stop):
+    work = [*claude_runs("pytest", TRACE, 1), *claude_runs("pip install pyyaml"), *claude_runs("pytest")]
+    stop("old", *work, says("assistant", "The settings are read from YAML. The header is blue now."))
+    before = wiki.context(ERROR, event="failure")["context_xml"]
+    assert "read from YAML" in before and "blue" not in before
+    wiki.forget(wiki.remember("The settings are read from YAML.")["path"])
+    after = wiki.context(ERROR, event="failure")["context_xml"]
+    assert "pip install pyyaml" in after and "read from YAML" not in after

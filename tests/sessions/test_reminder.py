@@ -12,6 +12,8 @@ LOG = "\n".join(f"2031-03-12 09:00:{second:02} WARN never call this from the mai
         ("Fix the header. Also fyi the staging db is shared with the QA team.", True),
         (f"{LOG}\n\nfix this. and stop adding retries everywhere, we handle that in the gateway", True),
         ("ab jetzt bitte auf Deutsch", True),
+        ("why do you keep adding comments?", True),
+        ("Who is our contact at the shipyard?", False),
         ("add a sort button to the table", False),
         ("Always returns null when the list is empty. Fix it.", False),
         (f"why does it print this?\n\n{LOG}", False),

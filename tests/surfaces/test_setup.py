@@ -99,6 +99,11 @@ def test_a_file_that_cannot_be_read_is_left_alone(root, setup, client, text):
     assert "left alone" in setup(client, code=1) and file.read_text() == text
 
 
+def test_what_to_add_by_hand_is_in_the_files_own_format(root, setup):
+    seed(CLIENTS["codex"].file(root, False), "a = ")
+    assert "[mcp_servers.nexus-wiki]" in setup("codex", code=1)
+
+
 def git(root, *arguments):
     return subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True, text=True).stdout
 

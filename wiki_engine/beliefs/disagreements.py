@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..recall.overtaken import Comparison
 
 Relation = Literal["same", "updates", "conflicts"]
-MOST_RELATED = 30  # pairs that are only near, in the queue at a time
+MOST_QUEUED = 30  # pairs that are only near, in the queue at a time
 LARGEST_GROUP = 20  # of facts with the same words, only this many are compared, each with each
 
 
@@ -75,7 +75,7 @@ def may_have_replaced(store: Store) -> "list[Comparison]":
     current = store.current()
     near = (pair for pair in _nominated(store) if not pair.disagrees)
     return list(
-        islice((pair for pair in near if pair.newer.page not in current.opponents(pair.older.page)), MOST_RELATED)
+        islice((pair for pair in near if pair.newer.page not in current.opponents(pair.older.page)), MOST_QUEUED)
     )
 
 

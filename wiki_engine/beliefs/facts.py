@@ -22,7 +22,7 @@ _VERBS = {"duplicate": "Confirm", "superseded": "Update", "pending": "Hold for r
 _CARRIED = ("project", "tags", "subject", "attribute", "expiry", "priority", "pinned")  # from a fact to its update
 _ADVICE = (
     "Read `conflicts` and `related`. If this fact makes one of them untrue, call settle with path={path} "
-    "and other=that one's path. If both hold, add keep_both=true."
+    "and other=that one's path. If one on the same matter still holds, add keep_both=true. Ignore the rest."
 )
 
 

@@ -17,7 +17,7 @@ from .stale_code import code_state
 
 if TYPE_CHECKING:
     from .neighbours import Neighbours
-    from .overtaken import Comparison, Overtaken
+    from .overtaken import Overtaken
     from .retired import RetiredFacts, Stated
 
 MOST_LATER = 3
@@ -54,9 +54,11 @@ class _Wiki:
 
         return RetiredFacts(self.store, self.store.current(), self.neighbours)
 
-    def newer_than(self, page: Record) -> "list[Comparison]":
+    def newer_than(self, page: Record) -> list[Record]:
+        named = [other for other in self.current.opponents(page) if is_newer(self.store.db, other, page)]
         fact = self.overtaken.fact(page.path)
-        return self.overtaken.of(fact) if fact else []
+        found = [pair.newer.page for pair in self.overtaken.of(fact)] if fact else []
+        return list({other.path: other for other in named + found}.values())
 
     def later(self, page: Record) -> Later:
         text = first_passages(self.store.db, [page.id]).get(page.id, "")
@@ -72,7 +74,7 @@ class Marker:
 
     def of_fact(self, wiki: str, page: Record) -> Marks:
         home, marks = self._wikis[wiki or PROJECT], Marks()
-        if later := self._later(home, page):
+        if later := self.later_than(wiki, page):
             marks["later"] = later
         files, staleness = code_state(home.checkout, page.props)
         if files:
@@ -81,16 +83,20 @@ class Marker:
             marks["stale_code"] = staleness.message
         return marks
 
-    def _later(self, home: _Wiki, page: Record) -> list[Later]:
-        named = [other for other in home.current.opponents(page) if is_newer(home.store.db, other, page)]
-        found = [pair.newer.page for pair in home.newer_than(page)]
-        newer = {other.path: other for other in named + found if self._may_follow(page, other)}
-        later = [home.later(other) for other in newer.values()]
+    def later_than(self, wiki: str, page: Record) -> list[Later]:
+        """The facts that may have replaced this one, and then those that may have replaced them in turn."""
+        home = self._wikis[wiki or PROJECT]
+        chain = [page]
+        for older in chain:
+            if len(chain) > MOST_LATER:
+                break
+            chain += [other for other in home.newer_than(older) if other not in chain and self._may_follow(page, other)]
+        later = [home.later(other) for other in chain[1:]]
         fact = home.overtaken.fact(page.path)
-        for wiki in self._wikis.values():
-            if fact and wiki is not home and wiki.has_facts:
-                elsewhere = wiki.overtaken.of_foreign(fact, home.neighbours.meaning(page.path))
-                later += [wiki.later(other.page) for other in elsewhere if self._may_follow(page, other.page)]
+        for away in self._wikis.values():
+            if fact and away is not home and away.has_facts:
+                elsewhere = away.overtaken.of_foreign(fact, home.neighbours.meaning(page.path))
+                later += [away.later(other.page) for other in elsewhere if self._may_follow(page, other.page)]
         return later[:MOST_LATER]
 
     def _may_follow(self, page: Record, newer: Record) -> bool:

@@ -6,13 +6,13 @@ from itertools import zip_longest
 
 from ..index import where
 from ..index.passages import matching, opening_texts, phrase
-from ..index.records import Record
+from ..index.records import Record, first_passages, records
 from ..index.sections import leading_sections
-from ..pages import dates
+from ..pages import caller, dates
 from ..pages.terms import content_stems
 from ..pages.transcript import COMMANDS, gist, turns_of
 from ..recall import standing
-from .corrections import corrections
+from ..store.wikis import PROJECT
 from .items import Item
 from .request import Belief, Request
 from .todos import TODO_PAGES, open_todos, path_of
@@ -20,7 +20,7 @@ from .todos import TODO_PAGES, open_todos, path_of
 CONSIDERED_FACTS = 500
 HOW_TO_FACTS, SESSIONS_WITH_COMMANDS = 6, 20
 LAST_WORDS_CHARS = 400
-PINNED, HOW_TO, DECISIONS, TODOS, LAST_SESSION = range(5)  # the order in which they are shown
+CORRECTIONS, PINNED, HOW_TO, DECISIONS, TODOS, LAST_SESSION = range(6)  # the order in which they are shown
 
 _TASKS = "test build built lint compile typecheck format install pytest"
 _RUNNER = (
@@ -50,16 +50,31 @@ def brief(request: Request) -> Iterator[Item]:
     decisions = request.believed(where.of_type("decision") & applying, "newest", CONSIDERED_FACTS)
     decisions.sort(key=lambda belief: belief.page.recorded, reverse=True)
     kinds = [
+        _corrections(request),
         request.items("fact", sorted(pinned, key=lambda belief: -standing.importance(belief.page)), PINNED),
         request.items("how_to", _how_to(request, facts), HOW_TO),
         _last_session(request),
         request.items("decision", decisions, DECISIONS),
         todos(request),
     ]
-    yield from corrections(request)
     yield from _commands(request)
     for one_of_each in zip_longest(*kinds):
         yield from filter(None, one_of_each)
+
+
+def _corrections(request: Request) -> Iterator[Item]:
+    """The retired facts that a file such as CLAUDE.md still states. The host reads it, so silence would not do."""
+    imported = where.FACTS & where.with_property("loaded_by", caller.current.get().name)
+    for name, wiki in request.wikis.items():
+        pages = records(wiki.db, imported & ~where.CANONICAL, "last touched", CONSIDERED_FACTS)
+        texts = first_passages(wiki.db, (page.id for page in pages))
+        for page in pages:
+            file = request.loaded_from(name, page)
+            for retired in request.marker.retired_in(texts[page.id]) if file else []:
+                if retired["path"] == page.path:
+                    later = (retired["replaced_by"],) if "replaced_by" in retired else ()
+                    about = {"still_in": file, "page": page.path, "wiki": name if name != PROJECT else None}
+                    yield Item("no_longer_true", texts[page.id], about, is_whole=True, later=later, place=CORRECTIONS)
 
 
 def _how_to(request: Request, facts: where.PageFilter) -> list[Belief]:
@@ -106,8 +121,12 @@ def todos(request: Request) -> Iterator[Item]:
     store = request.store
     lists = where.at_paths([path_of(request.known_project)]) if request.known_project else TODO_PAGES
     for page in store.current().pages(lists, "newest"):
-        for text in reversed(open_todos(store.page(page.path))):
-            yield Item("open_item", text, {"page": page.path}, is_whole=True, place=TODOS)
+        yield from as_open_items(page.path, store.page(page.path).text)
+
+
+def as_open_items(path: str, text: str) -> Iterator[Item]:
+    for todo in reversed(open_todos(text)):
+        yield Item("open_item", todo, {"page": path}, is_whole=True, place=TODOS)
 
 
 def _last_session(request: Request) -> Iterator[Item]:
@@ -115,13 +134,12 @@ def _last_session(request: Request) -> Iterator[Item]:
     if request.own_pages:
         return
     for session in request.earlier_sessions(1):
-        about = {"date": session.date and dates.day(session.date), "page": request.path_to_show(session)}
         summary = gist(request.home.page(session.path), request.marker.without_retired)
-        yield Item("last_session", summary, about, place=LAST_SESSION)
-        last = {turn.speaker: turn.text for turn in turns_of(request.last_page_of(session))}
-        # An answer carries on what it answers, in words of its own, so the two are left out together.
-        if any(request.marker.retired_in(text[: 2 * LAST_WORDS_CHARS]) for text in last.values()):
-            return
-        for speaker, text in last.items():
-            if " ".join(text[:LAST_WORDS_CHARS].split()) not in summary:
-                yield Item("last_turn", text[:LAST_WORDS_CHARS], {"role": speaker}, place=LAST_SESSION)
+        yield Item("last_session", summary, request.about_session(session), place=LAST_SESSION)
+        turns = turns_of(request.last_page_of(session))
+        asked_at = max((at for at, turn in enumerate(turns) if turn.speaker == "user"), default=0)
+        # The last prompt, and the last of the answers to it.
+        for turn in request.still_current(turns[asked_at:][:1] + turns[asked_at + 1 :][-1:]):
+            text = turn.text[:LAST_WORDS_CHARS]
+            if " ".join(text.split()) not in summary:
+                yield Item("last_turn", text, {"role": turn.speaker}, place=LAST_SESSION)

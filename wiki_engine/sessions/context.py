@@ -111,9 +111,8 @@ def context(
     notes, is_followed = Notes(store), bool(session and (event or files))
     given = notes.given(session) if is_followed and event not in ("clear", "compact", "precompact") else Given()
     wanted = _wanted(as_list(layers), event, bool(text), given.is_compacted)
-    is_error = event == "failure"
-    text = text if is_error else own_words(text)
-    request = Request(store, text, is_error, session, project or "", files, set(given.standing))
+    text = text if event == "failure" else own_words(text)
+    request = Request(store, text, event, session, project or "", files, set(given.standing))
     packing = _pack(request, wanted, max_tokens, given)
     if is_followed and event == "precompact":
         notes.set_given(session, Given(is_compacted=True))

@@ -7,7 +7,7 @@ from ..index.records import session_pages
 from ..pages import caller
 from ..pages.errors import InvalidError
 from ..pages.private import without_private
-from ..pages.transcript import COMMANDS, FIXES, section, storable, turns_of
+from ..pages.transcript import COMMANDS, FILES, FIXES, section, storable, turns_of
 from ..store.masked import masked
 from ..store.store import Store
 from .logs import Message, Reading, read_on
@@ -95,7 +95,7 @@ class News:
         return new
 
     def add_work(self, pages: SessionPages) -> None:
-        pages.add_items("Files", [f"`{file}`" for file in self._work.files])
+        pages.add_items(FILES, [f"`{file}`" for file in self._work.files])
         pages.add_items(FIXES, self._work.fixes)
         if self._work.commands:
             held = section(pages.first, COMMANDS).splitlines()

@@ -10,20 +10,21 @@ from ..pages import caller, dates
 from ..pages.kinds import ABOUT_USER, KINDS
 from ..pages.page import PROFILE
 from ..pages.terms import content_stems
-from ..pages.transcript import COMMANDS, FILES, FIXES, OPEN_ITEMS, gist, source_of, turns_of
+from ..pages.transcript import COMMANDS, FILES, FIXES, OPEN_ITEMS, SUMMARY, gist, section, source_of, turns_of
 from ..recall import standing
 from ..recall.cited import facts_about
 from ..recall.hits import Hit
 from ..store.wikis import PROJECT
 from ..store.workspace import sessions_here
-from .brief import todos
+from .brief import as_open_items, todos
 from .items import Item
-from .request import Belief, Request, priority
+from .request import TURN_CHARS, Belief, Request, priority
+from .todos import is_todo_page
 from .work import REMARK_OPENING, error_line, fixes_for
 
 CONSIDERED_FACTS = 200
 FIX_POSTINGS, FIX_CANDIDATES, SHOWN_FIXES = 5000, 30, 2
-RECENT_TURNS, TURN_CHARS = 6, 600
+RECENT_TURNS = 6
 DIARY, DIARY_ENTRIES = "sessions/diary.md", 3
 OVERVIEW_PASSAGES = 4
 AWAY_DAYS, NUDGED_TODOS, NUDGED_FACTS = 3, 5, 3
@@ -64,7 +65,9 @@ def facts(request: Request) -> Iterator[Item]:
     yield from fixes
     for hit in request.hits:
         is_repeat = any(fix.text in hit.passage["text"] for fix in fixes)
-        if hit.page.type != "skill" and not is_repeat and not _is_a_bare_list(hit):
+        if is_todo_page(hit.page.path):
+            yield from as_open_items(hit.page.path, hit.passage["text"])
+        elif hit.page.type != "skill" and not is_repeat and not _is_a_bare_list(hit):
             yield request.found("fact" if hit.is_fact else "passage", hit)
 
 
@@ -85,11 +88,10 @@ def _fixes(request: Request) -> Iterator[Item]:
     for page in records(db, where.with_ids(passage["page"] for passage in passages), "last touched"):
         notes = [row["text"] for row in passages if row["page"] == page.id and row["heading"].endswith(f"> {FIXES}")]
         for note in fixes_for(request.text, "\n".join(notes)):
-            about = {"date": page.date and dates.day(page.date), "page": request.path_to_show(page)}
             # The assistant's remark may state what is no longer believed, while the fix still works.
             for text in (note, note.partition(REMARK_OPENING)[0]):
                 if not request.marker.retired_in(text):
-                    yield Item("fix", text, about)
+                    yield Item("fix", text, request.about_session(page))
                     break
 
 
@@ -138,10 +140,9 @@ def recent_turns(request: Request) -> Iterator[Item]:
     """Newest first, so that the budget drops the oldest."""
     for first in request.own_pages[:1] or request.earlier_sessions(1):
         page = request.last_page_of(first)
-        for age, turn in enumerate(reversed(turns_of(page)[-RECENT_TURNS:])):
-            if not request.marker.retired_in(turn.text[: 2 * TURN_CHARS]):
-                about = {"role": turn.speaker, "date": page.date and dates.day(page.date)}
-                yield Item("turn", turn.text[:TURN_CHARS], about, place=-age)
+        for age, turn in enumerate(reversed(request.still_current(turns_of(page)[-RECENT_TURNS:]))):
+            about = {"role": turn.speaker, "date": page.date and dates.day(page.date)}
+            yield Item("turn", turn.text[:TURN_CHARS], about, place=-age)
 
 
 def diary(request: Request) -> Iterator[Item]:
@@ -151,9 +152,10 @@ def diary(request: Request) -> Iterator[Item]:
         text = "\n".join(passage.text for passage in store.page(DIARY).passages)
         yield Item("summary", sift(text), {"page": DIARY})
     for page in request.earlier_sessions(DIARY_ENTRIES):
-        if not (page.flag("folded") and request.home is store):
-            about = {"date": page.date and dates.day(page.date), "page": request.path_to_show(page)}
-            yield Item("entry", gist(request.home.page(page.path), sift), about)
+        file, is_folded = request.home.page(page.path), page.flag("folded") and request.home is store
+        # Without a summary the gist is only what was asked, which beside a host's brief is noise.
+        if not is_folded and (not request.event or file.prop("diary") or section(file, SUMMARY)):
+            yield Item("entry", gist(file, sift), request.about_session(page))
 
 
 def nudge(request: Request) -> Iterator[Item]:

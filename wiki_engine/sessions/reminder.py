@@ -54,13 +54,19 @@ def features(sentence: str) -> set[str]:
     return {*words, *pairs, *(f"cue: {name}" for name, cue in CUES.items() if cue.search(text))}
 
 
+def _only_asks(sentence: str) -> bool:
+    """A question states nothing, unless it is one such as "why do you keep adding comments?"."""
+    return sentence.endswith("?") and "cue: question" in features(sentence) and "cue: sign" not in features(sentence)
+
+
 def score(prompt: str, embed: Embed) -> float:
     """The log odds that the best sentence is lasting. One that is kept anyway needs no reminder, and is left out."""
     typed = [sentence.text[:SENTENCE_CHARS] for sentence in sentences(prompt) if not any(statements_in(sentence))]
-    if not typed:
-        return -math.inf
     if any(EXPLICIT.search(text.lower()) for text in typed):
         return math.inf
+    typed = [text for text in typed if not _only_asks(text)]
+    if not typed:
+        return -math.inf
     by_wording = _weights("wording")
     likeliest = sorted(typed, key=by_wording.score, reverse=True)[:EMBEDDED]
     scores = [by_wording.score(text) for text in likeliest]

@@ -12,6 +12,7 @@ from ..index.where import PageFilter
 from ..pages import caller, dates, paths
 from ..pages.citations import cited_files
 from ..pages.page import Page
+from ..pages.transcript import Turn
 from ..recall import standing
 from ..recall.hits import Hit, describe
 from ..recall.marks import Marks
@@ -26,7 +27,7 @@ from .work import error_line
 if TYPE_CHECKING:
     from ..recall.marker import Marker
 
-SECTION_CHARS = 80
+SECTION_CHARS, TURN_CHARS = 80, 600
 PAGES_PER_SESSION = 2  # looked at, to find a number of sessions
 # In a vault that was adopted where it lay, a host's own instructions are pages too.
 _HOSTS_FILES = {"claude-code": "CLAUDE.md", "gemini": "GEMINI.md", "codex": "AGENTS.md", "cursor": "AGENTS.md"}
@@ -42,11 +43,16 @@ class Belief(NamedTuple):
 class Request:
     store: Store
     text: str = ""
-    is_error: bool = False  # whether a tool printed the text, and not the user typed it
+    event: str | None = None  # what just happened in the host, if one asks
     session: str = ""
     named_project: str = ""
     files: list[str] = field(default_factory=list)
     already_standing: set[str] = field(default_factory=set)  # pages that the conversation was given at its start
+
+    @property
+    def is_error(self) -> bool:
+        """Whether a tool printed the text, and not the user typed it."""
+        return self.event == "failure"
 
     @cached_property
     def wikis(self) -> dict[str, Store]:
@@ -99,7 +105,7 @@ class Request:
 
     def items(self, tag: str, beliefs: list[Belief], place: int = 0) -> Iterator[Item]:
         for belief in beliefs:
-            if not self._host_loads(belief.wiki, belief.page):
+            if not self._host_has(belief.wiki, belief.page):
                 yield self._item(tag, belief, place)
 
     def _item(self, tag: str, belief: Belief, place: int) -> Item:
@@ -120,10 +126,15 @@ class Request:
         }
         return Item(tag, text, attributes, tag != "note", tuple(marks.get("later", ())), place)
 
-    def _host_loads(self, wiki: str, page: Record) -> bool:
+    def loaded_from(self, wiki: str, page: Record) -> str:
+        """The file that a fact was imported from, if the calling host still reads it there."""
+        return file_loaded_by(caller.current.get().name, self.store.settings.root, self.wikis[wiki].page(page.path))
+
+    def _host_has(self, wiki: str, page: Record) -> bool:
+        """Whether the host knows a page by itself. Its own file cannot tell it of a newer fact."""
         host, settings = caller.current.get().name, self.store.settings
         if "loaded_by" in page.props:
-            return bool(file_loaded_by(host, settings.root, self.wikis[wiki].page(page.path)))
+            return bool(self.loaded_from(wiki, page)) and not self.marker.later_than(wiki, page)
         if host == "hermes":
             return page.text("source") == "hermes"  # the mirror of its built-in memory
         return wiki == PROJECT and settings.is_adopted and page.path == _HOSTS_FILES.get(host)
@@ -154,7 +165,7 @@ class Request:
         if page.type == "rule" and self.known_project and page.project not in ("", self.known_project):
             return True
         is_of_all_projects = wiki == PERSONAL and page.type == "diary"
-        return is_of_all_projects or page.path in self.already_standing or self._host_loads(wiki, page)
+        return is_of_all_projects or page.path in self.already_standing or self._host_has(wiki, page)
 
     @cached_property
     def hits(self) -> list[Hit]:
@@ -192,6 +203,20 @@ class Request:
     def path_to_show(self, page: Record) -> str:
         """A session is named after its opening words, which may state what is no longer believed."""
         return "" if page.type == "session" and self.marker.retired_in(page.title) else page.path
+
+    def still_current(self, turns: list[Turn]) -> list[Turn]:
+        """Without those that state a retired fact. An answer says it again in other words, and so goes too."""
+        kept, answers_retired = [], False
+        for turn in turns:
+            is_retired = bool(self.marker.retired_in(turn.text[: 2 * TURN_CHARS]))
+            if turn.speaker == "user":
+                answers_retired = is_retired
+            if not (is_retired or answers_retired):
+                kept.append(turn)
+        return kept
+
+    def about_session(self, page: Record) -> dict[str, Any]:
+        return {"date": page.date and dates.day(page.date), "page": self.path_to_show(page)}
 
     def earlier_sessions(self, limit: int) -> list[Record]:
         """The first page of each of the project's other sessions, the latest first."""

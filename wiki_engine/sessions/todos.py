@@ -2,12 +2,12 @@
 
 import math
 import re
+from fnmatch import fnmatchcase
 
 from ..editing.text import text_or_template
 from ..index import where
 from ..index.records import page_paths
 from ..pages import caller, edit
-from ..pages.page import Page
 from ..pages.terms import content_stems
 from ..store.change import Change
 from ..store.store import Store
@@ -22,8 +22,12 @@ def path_of(project: str) -> str:
     return f"projects/{project}/todos.md"
 
 
-def open_todos(page: Page) -> list[str]:
-    return [todo["text"] for todo in _TODO.finditer(page.text) if todo["mark"] == " " and todo["text"]]
+def is_todo_page(path: str) -> bool:
+    return fnmatchcase(path, path_of("*"))
+
+
+def open_todos(text: str) -> list[str]:
+    return [todo["text"] for todo in _TODO.finditer(text) if todo["mark"] == " " and todo["text"]]
 
 
 def add_todos(store: Store, change: Change, project: str, items: list[str], link: str) -> None:

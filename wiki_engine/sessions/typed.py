@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..pages.private import without_private
+from ..pages.sentences import split_sentences
 
 # The elements that hosts, and we ourselves, put into a user's turn.
 _HOST_TAGS = (
@@ -47,7 +48,6 @@ _HANDS_OVER = re.compile(
 )
 _OWN_RULES = re.compile(r"\b(?:rules|conventions|preferences|guidelines|how (?:I|we))\b", re.I)
 _LIST_MARK = re.compile(r"^\s*(?:[-*•]|#{1,6}|\d{1,2}[.)])\s+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z]\.)(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])")
 
 
 class Sentence(NamedTuple):
@@ -107,12 +107,12 @@ def sentences(turn: str) -> list[Sentence]:
                 break
             is_plain = is_outer and is_brief and not _LIST_MARK.match(line)
             is_sure = is_sure and not _HANDS_OVER.search(line)
-            parts = _SENTENCE_END.split(_LIST_MARK.sub("", line).strip())
+            parts = split_sentences(_LIST_MARK.sub("", line))
             if line.rstrip().endswith(":"):
                 is_sure = False
                 is_handed_over = bool(_HANDS_OVER.search(parts[-1])) and not _OWN_RULES.search(parts[-1])
             own = parts[:-1] if is_handed_over else parts
-            found += [Sentence(part, is_sure and is_plain) for part in own if part]
+            found += [Sentence(part, is_sure and is_plain) for part in own]
         is_handed_over = is_handed_over and paragraph.rstrip().endswith(":")
     return found
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..pages.replies import TypedDict
+from ..pages.sentences import split_sentences
 from .logs import Message
 
 COMMAND_CHARS, ERROR_CHARS, REMARK_CHARS = 200, 200, 240
@@ -20,7 +21,7 @@ REMARK_OPENING = " The assistant said: "
 
 _SHELL_TOOLS = ("bash", "powershell", "shell", "shell_command", "exec_command", "terminal", "run_shell_command")
 _EDITING_TOOLS = ("edit", "write", "multiedit", "notebookedit", "create", "write_file", "patch", "apply_patch")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)$", re.M)
+PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)$", re.M)
 _CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;) *")
 # Commands that only look around. They teach nothing, and fail whenever they find nothing.
 _LOOKS = re.compile(
@@ -95,7 +96,7 @@ class Work:
         elif tool in _EDITING_TOOLS:
             named = arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path")
             patch = str(arguments.get("input") or arguments.get("patch"))
-            for file in [str(named)] if named else _PATCHED_FILE.findall(patch):
+            for file in [str(named)] if named else PATCHED_FILE.findall(patch):
                 shown = _code(self._relative(file), COMMAND_CHARS)
                 self.files.append(shown)
                 self._step(f"editing `{shown}`")
@@ -133,9 +134,11 @@ class Work:
                 failure["steps"] = [*failure["steps"], step][-STEPS:]
 
     def _remark(self, text: str) -> None:
-        for failure in [*self.unfinished.failures, *(failure for failure, _ in self._mended)]:
-            if not failure["remark"]:
-                failure["remark"] = _code(self._mask(text), REMARK_CHARS)
+        """Said after the fix, it is the report on the whole task, of which only the opening is likely to be on this."""
+        for failure in self.unfinished.failures:
+            failure["remark"] = failure["remark"] or _code(self._mask(text), REMARK_CHARS)
+        for failure, _ in self._mended:
+            failure["remark"] = failure["remark"] or "".join(split_sentences(_code(self._mask(text), REMARK_CHARS))[:1])
 
 
 def _blocks(messages: Iterable[Message]) -> Iterator[dict[str, Any]]:

@@ -15,6 +15,7 @@ from ..pages import limits
 from ..pages.errors import NotFoundError
 from ..pages.roots import find_root
 from ..sessions.hook_runs import note_run
+from ..sessions.hosts import CLIENTS, WHILE_WORKING
 from .handoff import LostError, hand_off
 
 RECALL_SECONDS, SAVE_SECONDS = 10, 25  # both short of the timeouts that setup asks the host for
@@ -54,7 +55,9 @@ def _project_folder(event: dict[str, Any]) -> str:
 
 
 def _respond(root: Path, host: str, event: dict[str, Any]) -> None:
-    is_saving = "prompt" not in event and any(word in event["hook_event_name"] for word in ("Stop", "Compact", "End"))
+    hooks = CLIENTS[host].hooks if host in CLIENTS else None
+    hook = hooks.events.get(event["hook_event_name"]) if hooks else None
+    is_saving = hook is not None and hook.moment not in WHILE_WORKING
     timer = threading.Timer(SAVE_SECONDS if is_saving else RECALL_SECONDS, _give_up, [root, host, event])
     timer.daemon = True
     timer.start()

@@ -20,6 +20,8 @@ from agent.memory_provider import MemoryProvider
 log = logging.getLogger(__name__)
 PREFETCH_SECONDS = 7  # Hermes waits for 8
 START_TOKENS, PROMPT_TOKENS, SUMMARY_TOKENS = 2000, 900, 600
+MIRROR_TAG = "hermes-memory"
+ENTRY_CHARS = 300  # of an entry in its built-in memory, which are enough to find the mirror
 # Hermes puts notes of its own among the messages, as if the user had typed them.
 _SCAFFOLDING = re.compile(r"\s*\[(?:CONTEXT [A-Z]|IMPORTANT: |(?i:system)(?: note)?: |ASYNC DELEG|Your active task)")
 
@@ -187,24 +189,21 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
 
     def on_memory_write(self, action: str, target: str, content: str, metadata: Any = None, **kwargs: Any) -> None:
         old = (metadata or {}).get("old_text") or (content if action == "remove" else "")
-        if old and self._is_primary:
-            found = self._wiki.ask(
-                {"action": "search", "pattern": old[:300], "tags": "hermes-memory", "where": {"source": "hermes"}}
-            )
-            pages = {match["path"] for match in found.get("matches", [])}
-            live = [p for p in pages if "state" not in self._wiki.ask({"action": "read", "path": p})]
-            if len(live) == 1 and action == "replace":
-                return self._save("update", path=live[0], text=content, source="hermes")
-            if len(live) == 1:
-                return self._save("forget", path=live[0], reason="removed from Hermes's memory")
-        if action != "remove":
-            self._save(
-                "remember",
-                text=content,
-                source="hermes",
-                tags="hermes-memory",
-                type="profile" if target == "user" else None,
-            )
+        path = self._mirror_of(old) if old and self._is_primary else None
+        if path and action == "replace":
+            self._save("update", path=path, text=content, source="hermes")
+        elif path:
+            self._save("forget", path=path, reason="removed from Hermes's memory")
+        elif action != "remove":
+            kind = "profile" if target == "user" else None
+            self._save("remember", text=content, source="hermes", tags=MIRROR_TAG, type=kind)
+
+    def _mirror_of(self, entry: str) -> str | None:
+        """The believed fact that mirrors an entry of Hermes's own memory, if just one does."""
+        search = {"pattern": entry[:ENTRY_CHARS], "tags": MIRROR_TAG, "where": {"source": "hermes"}}
+        paths = {match["path"] for match in self._wiki.ask({"action": "search", **search}).get("matches", [])}
+        believed = [path for path in paths if "state" not in self._wiki.ask({"action": "read", "path": path})]
+        return believed[0] if len(believed) == 1 else None
 
     def on_pre_compress(self, messages: list[Any], **kwargs: Any) -> str:
         self.on_session_end(messages, ended=False)

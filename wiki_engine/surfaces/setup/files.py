@@ -46,7 +46,8 @@ def edited(file: Path, change: Callable[[Any], None]) -> str | None:
         change(wanted)
         advice = f"Remove {NAME} from it by hand."
         if wanted:
-            advice = f"Add this by hand, or mend the file:\n{json.dumps(wanted, indent=2)}"
+            entries = tomlkit.dumps(wanted) if is_toml else json.dumps(wanted, indent=2)
+            advice = f"Add this by hand, or mend the file:\n{entries}"
         raise InvalidError(f"{file} has comments or a mistake ({error}), so it was left alone. {advice}") from None
     if json.dumps(settings, default=str) == before:
         return text
