@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -5,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from wiki_engine import Wiki
+from wiki_engine.store.store import Store
 
 from ..helpers import REPOSITORY, configure, paths, run, tree
 
@@ -203,3 +205,29 @@ def test_fixes_can_be_previewed_and_kept_to_one_page(wiki, put, folder):
     assert wiki.lint(fix=True, dry_run=True)["pages"] == ["a.md", "b.md", "index.md"] and tree(folder) == before
     wiki.lint("a", fix=True)
     assert (one.read_text(), other.read_text()) == ("A [[tools/kiln]]", "B [[old/kiln]]")
+
+
+def test_a_path_gives_its_own_share_of_the_findings_and_reads_no_more(wiki, put, monkeypatch):
+    put("red/setup.md", "Prime the pump. See [[nowhere]].")
+    put("blue/install.md", "\r\nPrime the pump. See [[nowhere]].\r\n")
+    put("blue/empty.md", "# Empty\n")
+    read, get = [], Store.get_if_readable
+    monkeypatch.setattr(Store, "get_if_readable", lambda store, path: read.append(path) or get(store, path))
+    assert found(wiki, path="red") == [("broken-link", "red/setup.md", 1), ("duplicate", "red/setup.md", 1)]
+    assert "red/setup.md" in read and "blue/empty.md" not in read
+    assert ("empty", "blue/empty.md", 1) in found(wiki)
+
+
+def test_a_rule_or_a_conflicts_copy_is_no_orphan(wiki, put):
+    put("rules/tabs.md", "Always use tabs.")
+    put("kiln.md", "Fire it slowly.")
+    put("kiln (conflict 5f271c).md", '---\nconflict_of: "[[kiln]]"\n---\nFire it fast.')
+    put("pump.md", "Prime it.")
+    assert found(wiki, ignore=None, check="orphan") == [("orphan", "pump.md", 1)]
+
+
+def test_the_command_ignores_a_list_with_commas(wiki, put, root):
+    put("drafts/a.md", "See [[nowhere]].")
+    put("empty.md", "# Empty\n")
+    done = run(root, "lint", "--ignore", "drafts,empty", "--ignore", "orphan,stale-list", "--json")
+    assert json.loads(done.stdout)["findings"] == [] and "notices" not in done.stdout

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,9 +49,11 @@ class Twins(NamedTuple):
     reason: str
 
 
-def all_twins(db: Database, current: Iterable[Record]) -> list[Twins]:
+def all_twins(db: Database, current: Iterable[Record], is_wanted: Callable[[str], bool] = bool) -> list[Twins]:
+    """Among the current pages, the twins of those whose paths are wanted."""
     pages = list(filter(is_about_a_thing, current))
-    return _Search(db, pages).twins_of(range(len(pages)), has_vectors=bool(db.get("width")))
+    wanted = [position for position, page in enumerate(pages) if is_wanted(page.path)]
+    return _Search(db, pages).twins_of(wanted, has_vectors=bool(db.get("width"))) if wanted else []
 
 
 def twins_of_new(store: Store, new: Record, page: Page) -> list[Twins]:

@@ -79,12 +79,12 @@ class _Scope(NamedTuple):
     skipped: tuple[str, ...]  # likewise
 
     def find(self, survey: Survey, checks: Iterable[str]) -> list[Finding]:
-        found = [finding for finding in findings(survey, self.checks.intersection(checks)) if self._holds(finding)]
+        found = []
+        for finding in findings(survey, self.checks.intersection(checks)):
+            is_within = survey.covers(finding.path) or survey.covers(finding.other)
+            if is_within and not f"{finding.path}/".startswith(self.skipped):
+                found.append(finding)
         return sorted(found, key=lambda finding: (finding.path, finding.line))
-
-    def _holds(self, finding: Finding) -> bool:
-        is_within = any(f"{path}/".startswith(self.within) for path in (finding.path, finding.other))
-        return is_within and not f"{finding.path}/".startswith(self.skipped)
 
 
 def lint(
@@ -115,7 +115,7 @@ def lint(
     reply = LintReply(kinds={}, counts={}, total=0, findings=[], fixed=0, failed=False)
     if fix or dry_run:
         _fix(store, scope, asked & FIXED_BY_LINT, dry_run, reply)
-    survey = Survey(store)
+    survey = Survey(store, scope.within)
     everything = _joined(survey, _without_repeats(scope.find(survey, SEVERITIES)))
     found = [finding for finding in everything if finding["check"] in asked]
     kinds = Counter(finding["check"] for finding in everything)
@@ -158,7 +158,7 @@ def _fix(store: Store, scope: _Scope, checks: frozenset[str], dry_run: bool, rep
     """Make the fixes in one commit, and note them in the reply. A page that cannot be fixed stops no other."""
     fixes = []
     with store.change("") as change:
-        survey = Survey(store)
+        survey = Survey(store, scope.within)
         for finding in scope.find(survey, checks):
             try:
                 if finding.fix and change.attempt(finding.fix):

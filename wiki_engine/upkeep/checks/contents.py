@@ -66,11 +66,16 @@ def _property_fault(page: Record, name: str) -> str:
 
 
 def texts(survey: Survey) -> Iterator[Finding]:
-    earlier, readings = _readings.get(survey.store, {}), {}
+    versions = {(page.path, page.hash) for page in survey.pages.values()}
+    readings = {version: reading for version, reading in _readings.get(survey.store, {}).items() if version in versions}
+    asked_words = {page.words for page in survey.pages.values() if survey.covers(page.path)}
     comparable = {page.path for page in survey.current if not is_standing_page(page.path)} - survey.statements.keys()
     first_with: dict[str, str] = {}
     for known in survey.pages.values():
-        reading = readings[known.path, known.hash] = earlier.get((known.path, known.hash)) or _read(survey, known)
+        if known.words not in asked_words:  # neither asked about, nor perhaps a copy of a page that is
+            continue
+        version = known.path, known.hash
+        reading = readings[version] = readings.get(version) or _read(survey, known)
         yield from reading.findings
         if reading.digest and known.path in comparable:
             first = first_with.setdefault(reading.digest, known.path)

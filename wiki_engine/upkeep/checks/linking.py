@@ -9,6 +9,7 @@ from ...graph.mentions import is_standing_page
 from ...index import links
 from ...index.links import LinkRow
 from ...pages import paths
+from ...pages.kinds import KINDS
 from ...pages.links import link_name, retarget, without_md
 from ...store.change import Change
 from .survey import Finding, Survey
@@ -27,7 +28,8 @@ def broken_links(survey: Survey) -> Iterator[Finding]:
     db = survey.store.db
     unresolved = db.memo("unresolved", lambda: [link for link in links.broken_links(db) if _is_checked(survey, link)])
     known: dict[LinkRow, Finding] = db.memo("broken links", dict)
-    for link in filter(survey.link_checker.is_broken, unresolved):
+    asked = [link for link in unresolved if survey.covers(link.source)]
+    for link in filter(survey.link_checker.is_broken, asked):
         if link not in known:
             known[link] = _broken_link(survey.link_checker, link)
         yield known[link]
@@ -58,7 +60,7 @@ def _repoint(broken: LinkRow, target: str, change: Change) -> None:
 def doubtful_links(survey: Survey) -> Iterator[Finding]:
     checker = survey.link_checker
     for link in links.links_to_check(survey.store.db):
-        if not _is_checked(survey, link):
+        if not survey.covers(link.source) or not _is_checked(survey, link):
             continue
         if choices := checker.equally_near(link):
             message = f"[[{link.written}]] could be {' or '.join(choices[:_CHOICES_SHOWN])}; add the folder"
@@ -70,7 +72,8 @@ def doubtful_links(survey: Survey) -> Iterator[Finding]:
 def orphans(survey: Survey) -> Iterator[Finding]:
     reached = links.linked_to(survey.store.db)
     for page in survey.current:
-        # What the wiki wrote itself is found by recall and in the generated lists; sources have their own check.
-        needs_no_link = is_standing_page(page.path) or "by" in page.props or page.type == "source"
-        if page.path not in reached and not needs_no_link:
+        # Facts, and what the wiki wrote itself, are found by recall and in the generated lists.
+        is_found_anyway = is_standing_page(page.path) or "by" in page.props or page.type in KINDS
+        has_its_own_check = page.type == "source" or "conflict_of" in page.props
+        if page.path not in reached and not is_found_anyway and not has_its_own_check:
             yield Finding("orphan", page.path, 1, "no page links here")

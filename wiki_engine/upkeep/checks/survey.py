@@ -30,6 +30,10 @@ class Survey:
     """What the checks share, each part read once."""
 
     store: Store
+    within: str = ""  # the page or folder that is asked about, with a final `/`; a slow check spares itself the rest
+
+    def covers(self, path: str) -> bool:
+        return f"{path}/".startswith(self.within)
 
     @cached_property
     def pages(self) -> dict[str, Record]:

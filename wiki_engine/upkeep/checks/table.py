@@ -1,4 +1,4 @@
-"""Checks yield findings, each with an optional change. Lint, drift, maintenance and review all read this table."""
+"""Checks yield findings, each with an optional change. Lint, drift and maintenance all read this table."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -42,7 +42,7 @@ SEVERITIES = {name: severity for check in CHECKS for name, severity in check.rep
 
 
 def findings(survey: Survey, wanted: Iterable[str]) -> list[Finding]:
-    """What lint, drift and review report under these names."""
+    """What lint and drift report under these names."""
     wanted = set(wanted)
     found = []
     for check in CHECKS:
@@ -56,10 +56,10 @@ def _remembered(check: Check, survey: Survey) -> list[Finding]:
     if check.looks_outside:
         return list(check.find(survey))
     known: dict[object, tuple[float, list[Finding]]] = survey.store.db.memo("findings", dict)
-    now = survey.store.now
-    if check.find not in known or not 0 <= now - known[check.find][0] < REMEMBERED_SECONDS:
-        known[check.find] = (now, list(check.find(survey)))
-    return known[check.find][1]
+    now, key = survey.store.now, (check.find, survey.within)
+    if key not in known or not 0 <= now - known[key][0] < REMEMBERED_SECONDS:
+        known[key] = (now, list(check.find(survey)))
+    return known[key][1]
 
 
 def chores(survey: Survey) -> list[Finding]:
