@@ -5,7 +5,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from wiki_engine.api.operations import OPERATIONS
-from wiki_engine.api.registry import REQUIRED, Operation
+from wiki_engine.api.registry import REQUIRED, Field, Operation
 
 STUB = Path(__file__).parents[1] / "wiki_engine" / "api" / "operations.pyi"
 
@@ -29,9 +29,21 @@ def _spelled(hint: Any, modules: set[str]) -> str:
     return f"{hint.__module__}.{hint.__name__}"
 
 
-def _method(action: str, operation: Operation, modules: set[str]) -> str:
+def _methods(action: str, operation: Operation, modules: set[str]) -> list[str]:
+    """An operation with two types of reply gives the first when its first field is given."""
+    if get_origin(operation.reply_type) not in (Union, UnionType):
+        return [_method(action, operation, operation.fields, operation.reply_type, modules)]
+    first, *others = operation.fields
+    given, left_out = first._replace(type=get_args(first.type)[0], default=REQUIRED), first._replace(type=None)
+    return [
+        "    @overload\n" + _method(action, operation, [field, *others], reply, modules)
+        for field, reply in zip((given, left_out), get_args(operation.reply_type), strict=True)
+    ]
+
+
+def _method(action: str, operation: Operation, fields: list[Field], reply: Any, modules: set[str]) -> str:
     parameters = ["self"]
-    for field in operation.fields:
+    for field in fields:
         if not field.is_positional and "*" not in parameters:
             parameters.append("*")
         default = "" if field.default is REQUIRED else f" = {field.default!r}"
@@ -41,7 +53,7 @@ def _method(action: str, operation: Operation, modules: set[str]) -> str:
     lines = [
         f"def {action}(",
         *(f"    {parameter}," for parameter in parameters),
-        f") -> {_spelled(operation.reply_type, modules)}:",
+        f") -> {_spelled(reply, modules)}:",
         *(f"    {line}" for line in f'"""{docstring}\n"""'.split("\n")),
     ]
     return "".join(f"    {line}".rstrip() + "\n" for line in lines)
@@ -49,10 +61,10 @@ def _method(action: str, operation: Operation, modules: set[str]) -> str:
 
 def signatures() -> str:
     modules: set[str] = set()
-    methods = [_method(action, operation, modules) for action, operation in OPERATIONS.items()]
+    methods = [method for action, operation in OPERATIONS.items() for method in _methods(action, operation, modules)]
     opening = [
         "# Generated from operations.py by `make reference`.",
-        "from typing import Any, Literal",
+        "from typing import Any, Literal, overload",
         *(f"import {module}" for module in sorted(modules)),
         "from .registry import Operation",
         "",

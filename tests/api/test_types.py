@@ -5,7 +5,9 @@ import re
 import subprocess
 import sys
 import tomllib
+from collections import namedtuple
 from importlib.metadata import packages_distributions
+from typing import get_args
 
 import jedi
 from typing_extensions import is_typeddict
@@ -20,7 +22,8 @@ SOURCE = REPOSITORY / "wiki_engine"
 
 
 def test_every_reply_has_a_declared_type():
-    assert [action for action, operation in OPERATIONS.items() if not is_typeddict(operation.reply_type)] == []
+    for action, operation in OPERATIONS.items():
+        assert all(map(is_typeddict, get_args(operation.reply_type) or [operation.reply_type])), action
 
 
 def test_an_editor_shows_the_signature_and_the_docstring():
@@ -33,6 +36,8 @@ def test_an_editor_shows_the_signature_and_the_docstring():
 
 def test_mypy_catches_a_misspelt_key_or_field(tmp_path):
     program = PROGRAM + 'wiki.recall("x")["hits"][0]["path"]\nwiki.recall("x")["hitz"]\nwiki.recall("x", limt=1)\n'
+    program += 'wiki.remember("x")["path"], wiki.remember(facts=["x"])["results"]\n'
+    program += 'wiki.provenance("x")["by"], wiki.provenance()["facts"]\n'
     (tmp_path / "program.py").write_text(program)
     checked = subprocess.run(
         [sys.executable, "-m", "mypy", tmp_path / "program.py"], cwd=REPOSITORY, capture_output=True, text=True
@@ -68,6 +73,7 @@ def test_surfaces_use_no_private_attribute():
         for file, node in nodes(SOURCE / "surfaces")
         if isinstance(node, ast.Attribute)
         and re.match("_[a-z]", node.attr)
+        and not hasattr(namedtuple("Any", ""), node.attr)  # a named tuple's public methods start with `_`
         and ast.unparse(node.value) not in ("self", "cls", "os")
     }
     assert found == set()

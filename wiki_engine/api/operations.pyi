@@ -1,5 +1,5 @@
 # Generated from operations.py by `make reference`.
-from typing import Any, Literal
+from typing import Any, Literal, overload
 import builtins
 import wiki_engine.beliefs.lifecycle
 import wiki_engine.beliefs.outcomes
@@ -267,9 +267,10 @@ class Operations:
             wiki: The hit's wiki, if it names one.
         """
 
+    @overload
     def remember(
         self,
-        text: str | None = None,
+        text: str,
         *,
         facts: builtins.list[dict[str, Any] | str] | None = None,
         type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
@@ -290,7 +291,58 @@ class Operations:
         priority: int | None = None,
         pinned: bool | None = None,
         stage: bool | None = None,
-    ) -> wiki_engine.beliefs.outcomes.Kept | wiki_engine.beliefs.outcomes.KeptSeveral:
+    ) -> wiki_engine.beliefs.outcomes.Kept:
+        """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
+        Then read `conflicts` and `related` in the reply: if it makes one of them untrue, call settle.
+
+        Args:
+            text: One self-contained statement.
+            facts: Several at once: objects with text and any of these fields.
+            type: Inferred if left out.
+            source: "user" if the user said it, else "agent", a file or a URL.
+            supersedes: Path of the page that this replaces.
+            subject: With attribute: replaces the fact that has the same two.
+            attribute: Which property of the subject this states.
+            project: The project it belongs to.
+            files: Project files or folders that it is about.
+            tags: Tags.
+            reason: A decision's rationale, or why the belief changed.
+            tradeoffs: What a decision gives up.
+            valid_from: When it became true, if not now.
+            valid_until: When it stops being true.
+            expiry: Needs confirming never, after 90 days, or after 7.
+            importance: From 0 to 1; inferred if left out.
+            enrichment: Store only, add keywords and entities, or also link the pages it names.
+            priority: A rule's rank, from 1 to 10.
+            pinned: Never decays or expires.
+            stage: Hold it as pending until someone promotes it.
+        """
+
+    @overload
+    def remember(
+        self,
+        text: None = None,
+        *,
+        facts: builtins.list[dict[str, Any] | str] | None = None,
+        type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
+        source: str | None = None,
+        supersedes: str | builtins.list[str] | None = None,
+        subject: str | None = None,
+        attribute: str | None = None,
+        project: str | None = None,
+        files: builtins.list[str] | str | None = None,
+        tags: builtins.list[str] | str | None = None,
+        reason: str | None = None,
+        tradeoffs: str | None = None,
+        valid_from: str | None = None,
+        valid_until: str | None = None,
+        expiry: Literal['static', 'normal', 'volatile'] | None = None,
+        importance: float | None = None,
+        enrichment: Literal['store', 'keywords', 'links'] | None = None,
+        priority: int | None = None,
+        pinned: bool | None = None,
+        stage: bool | None = None,
+    ) -> wiki_engine.beliefs.outcomes.KeptSeveral:
         """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
         Then read `conflicts` and `related` in the reply: if it makes one of them untrue, call settle.
 
@@ -542,12 +594,27 @@ class Operations:
             wiki: The hit's wiki, if it names one.
         """
 
+    @overload
     def provenance(
         self,
-        path: str | None = None,
+        path: str,
         *,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.provenance.PageProvenance | wiki_engine.beliefs.provenance.WikiProvenance:
+    ) -> wiki_engine.beliefs.provenance.PageProvenance:
+        """Show a page's source, trust, corroboration, confidence and dependents; without a path, a report on all facts.
+
+        Args:
+            path: The page.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    @overload
+    def provenance(
+        self,
+        path: None = None,
+        *,
+        wiki: str | None = None,
+    ) -> wiki_engine.beliefs.provenance.WikiProvenance:
         """Show a page's source, trust, corroboration, confidence and dependents; without a path, a report on all facts.
 
         Args:
