@@ -1,8 +1,11 @@
 import pytest
 
+from wiki_engine import Wiki
 from wiki_engine.api.wiki import OPERATIONS
 from wiki_engine.pages.caller import Caller, acting_as
 from wiki_engine.pages.errors import InvalidError
+
+from ..helpers import configure
 
 
 @pytest.mark.parametrize(
@@ -68,3 +71,10 @@ def test_a_blank_clears_a_label_unless_it_is_a_models_filler(wiki, is_agent, lab
 def test_what_is_unclear_is_refused(sent):
     with pytest.raises(InvalidError, match="The fields are"):
         OPERATIONS["remember"].validate(sent)
+
+
+def test_a_list_of_paths_is_not_masked(wiki, root, put):
+    put("facts/Alice plans.md", "The trip is in May.")
+    configure(root, "mask_personal = true")
+    with Wiki(root) as masking:
+        assert masking.forget(paths=["facts/Alice plans.md"])["path"] == "facts/Alice plans.md"

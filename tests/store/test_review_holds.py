@@ -1,5 +1,6 @@
 """Under review, no sequence of operations by an agent changes what is believed. Every operation is tried, by table."""
 
+import json
 import random
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -32,6 +33,7 @@ PROPERTIES = {
     "archived": [True],
 }
 NEW_PATHS = ["rules/x", "facts/x", "notes/x", "notes/y", "notes/", "rules/", "old", "user/profile", "CLAUDE.md"]
+OTHER_FILES = ["board.canvas", "rules/board.canvas", "plan.png", "rules/plan.png"]
 
 
 class Requests:
@@ -47,6 +49,8 @@ class Requests:
             is_usual = field.default is REQUIRED or field.is_positional or field.name in ("mode", "properties")
             if self.random.random() < (0.9 if is_usual else 1 / (1 + len(fields))):
                 request[field.name] = self.value(field.name, field.type)
+        if "paths" in request:
+            request.pop("path", None)
         return request
 
     def value(self, name, hint):
@@ -67,8 +71,13 @@ class Requests:
 
     def text(self, name):
         choice = self.random.choice
-        if name in ("path", "to", "other", "supersedes", "out", "source"):
-            return choice([page["path"] for page in self.wiki.list()["pages"]] + NEW_PATHS + ["user"])
+        if name in ("path", "paths", "to", "other", "supersedes", "out", "source", "files"):
+            return choice([page["path"] for page in self.wiki.list()["pages"]] + NEW_PATHS + OTHER_FILES + ["user"])
+        if name == "id":
+            return choice([job["id"] for job in self.wiki.jobs(limit=20)["jobs"]] or ["none"])
+        if name == "answer":
+            said = choice(STATEMENTS)
+            return json.dumps({"keep": "second", "type": "setup", "summary": said, "facts": [said], "rules": [said]})
         if name == "version":
             return choice(self.wiki.history()["versions"])["id"]
         if name == "content":
@@ -92,6 +101,8 @@ def test_an_agent_under_review_changes_no_belief(seed, wiki, root, clock, put):
     put("facts/old.md", "Backups run weekly")
     put("facts/new.md", '---\nsupersedes: "[[old]]"\n---\nBackups run nightly')
     put("notes/own.md", "A note of the owner's. See [[new]].")
+    put("board.canvas", '{"nodes": [{"id": "a", "type": "text", "text": "Never use tabs."}]}')
+    put("plan.png", "Never use tabs.")
     wiki.remember(facts=["Always use tabs.", "Staging runs on birch", "The user prefers short answers."])
     wiki.forget(wiki.remember("Never test.")["path"])
     configure(root, "review = true")

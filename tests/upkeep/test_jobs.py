@@ -14,7 +14,7 @@ from wiki_engine.recall import finding
 from wiki_engine.upkeep import jobs
 from wiki_engine.upkeep.jobs import diary, queue
 
-from ..helpers import paths, tree
+from ..helpers import configure, paths, tree
 from ..servers import serving
 from ..stubs import eventually
 
@@ -219,3 +219,11 @@ def test_one_projects_sessions_give_another_project_no_job(wiki, root, clock, tm
         assert not due(there, "extract")
         answer(here, "extract", {"facts": ["The boat shed floods every spring."]})
         assert (here.list(folder="facts")["total"], there.list(folder="facts")["total"]) == (1, 0)
+
+
+def test_under_review_no_job_is_offered_whose_answer_would_be_refused(wiki, root, clock):
+    wiki.remember(facts=["Zork frobs the quux", "Ana likes tea", "Ana likes coffee"])
+    assert due(wiki, "retype") and due(wiki, "judge")
+    configure(root, "review = true")
+    with Wiki(root, clock=clock) as reviewed:
+        assert reviewed.jobs()["jobs"] == []

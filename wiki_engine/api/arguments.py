@@ -24,8 +24,10 @@ _VERBATIM = ("content", "find", "user", "assistant")
 _PROSE = ("content", "summary", "asked", "reason", "tradeoffs")  # a list that is sent for one of these is its lines
 _WRAPPERS = ("arguments", "args", "kwargs", "input", "parameters", "params")
 # These name or match what is already there, so masking them would change their meaning.
-_UNMASKED = ("path", "to", "other", "supersedes", "files", "section", "find", "query", "expect", "version", "remote",
-             "out", "id")  # fmt: skip
+_UNMASKED = (
+    "path", "paths", "to", "other", "supersedes", "files", "section", "find", "query", "ignore", "expect", "version",
+    "remote", "out", "id",
+)  # fmt: skip
 
 
 def as_meant(fields: list["Field"], given: dict[str, Any]) -> dict[str, Any]:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .change import Change
 
 HELD_FOR_REVIEW = "held for review"
+MOST_AGREEING = 20  # sources that a page lists
 _HARMLESS = ("confirmed", "corroborated_by")  # properties that change no belief
 _STAMPS = ("source", "by", "reported_by", "accepted_by")
 _FOR_A_PERSON = "That is for a person to settle; ask the user to run `nexus-wiki review`."
@@ -107,7 +108,7 @@ class Policy:
             allowed |= {"source": source, "by": self._caller.name, "reported_by": None}
         agreeing = dict.fromkeys([*as_list(page.props.get("corroborated_by")), own, source])
         del agreeing[allowed.get("source", own)]
-        return allowed | {"corroborated_by": list(agreeing)[:20] or None}
+        return allowed | {"corroborated_by": list(agreeing)[:MOST_AGREEING] or None}
 
     def check_may_overrule(self, new: Claim, old: Record) -> None:
         """For a verdict that leaves no `supersedes` link for `apply` to weigh."""
@@ -184,7 +185,8 @@ class Policy:
             return
         if before is None and after and not change.merged and self._hold(change, after, HELD_FOR_REVIEW):
             return
-        raise RefusedError(f"This wiki holds facts for review, so an agent cannot change {path}. {_ADVICE}")
+        advice = "Ask the user to run `nexus-wiki sync`." if change.merged else _ADVICE
+        raise RefusedError(f"This wiki holds facts for review, so an agent cannot change {path}. {advice}")
 
     def _keep_disputes_pointing(self, change: "Change", changed: list[str]) -> None:
         """A namesake of a superseded fact could draw the link away from it, and so bring it back."""
@@ -215,10 +217,6 @@ class Policy:
         return True
 
 
-def _is_fact(page: Page) -> bool:
-    return page.type in KINDS
-
-
 def _is_inert(page: Page) -> bool:
     return page.state in ("pending", "rolled_back")
 
@@ -241,10 +239,10 @@ def _respect_rejection(before: Page | None, after: Page) -> None:
 
 def _bearing(page: Page | None) -> object:
     """All about a page that bears on the rules, the facts or the profile; None if nothing does."""
-    if page is None or (_is_inert(page) and _is_fact(page)):
+    if page is None or (_is_inert(page) and page.type in KINDS):
         return None
     disputes = any(name in page.props for name in (*links.DISPUTES, "conflict of", "conflict-of"))
-    if not (_is_fact(page) or disputes or paths.key(page.path) == PROFILE):
+    if not (page.type in KINDS or disputes or paths.key(page.path) == PROFILE):
         return None
     properties = {name: value for name, value in page.header.values.items() if name.lower() not in _HARMLESS}
     return properties, page.header.problem, page.typed_body

@@ -3,10 +3,8 @@
 from ...beliefs.disagreements import disagreements, may_have_replaced, sync_conflicts
 from ...beliefs.settling import settle
 from ...pages import dates
-from ...pages.caller import Caller
 from ...pages.errors import InvalidError
 from ...store.authority import is_newer, said_order
-from ...store.policy import is_under_review
 from .kind import Answer, Data, Due, Kind, Workplace
 
 AT_A_TIME = 10
@@ -15,8 +13,6 @@ _BETWEEN = "\n"  # the two paths of a job's target; no path holds it
 
 def _due(place: Workplace) -> Due:
     store, survey = place.store, place.survey
-    if is_under_review(store.settings, Caller(is_agent=True)):
-        return  # the verdict is a person's
     verdicts = [found.verdict for found in disagreements(store, survey.current) if found.relation != "same"]
     pairs = [(verdict.runner_up, verdict.winner) for verdict in verdicts]
     pairs += [(pair.older.path, pair.newer.path) for pair in may_have_replaced(store)]
@@ -48,4 +44,5 @@ JUDGE = Kind(
     'If not, keep the one that holds. Answer as {"keep": "first" or "second" or "both"}.',
     _apply,
     most=AT_A_TIME,
+    changes_beliefs=True,
 )

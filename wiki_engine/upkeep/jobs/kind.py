@@ -36,6 +36,7 @@ class Kind(NamedTuple):
     prompt: str
     apply: Callable[[Workplace, str, Data, Answer], object]
     most: int = 20  # of these jobs are offered at a time
+    changes_beliefs: bool = False  # so that under review no model's answer could be applied
     written_by_answers: tuple[str, ...] = ()  # the data that an answer changes, without making the job due again
 
 

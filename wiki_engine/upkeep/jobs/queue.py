@@ -15,12 +15,14 @@ from ...pages.page import content_hash
 from ...pages.replies import Reply, TypedDict
 from ...pages.settings import Settings
 from ...store.masked import masked
+from ...store.policy import is_under_review
 from ...store.store import Store
 from .kind import Data, Workplace
 from .table import JOBS
 
 EVERY_SECONDS, ANSWER_SECONDS = 60, 120
 TRIES = 3  # for one job and one model
+_MODEL = caller.Caller("model", is_agent=True)
 
 
 class OfferedJob(TypedDict):
@@ -87,6 +89,8 @@ def _due(project: Store) -> Iterator[Job]:
     for store in project.wikis.searched().values():
         place = Workplace(store, project)
         for name, kind in JOBS.items():
+            if kind.changes_beliefs and is_under_review(store.settings, _MODEL):
+                continue
             for target, data in kind.due(place):
                 job = Job(place, name, target, data)
                 if store.usage.note(job.note) != job.id:
@@ -127,7 +131,7 @@ def answer_job(store: Store, id: str, answer: dict[str, Any] | str) -> AnsweredJ
             raise ConflictError("That job is done, or its pages have changed since it was listed. List the jobs again.")
         who = caller.current.get()
         # An answer is a model's word, whoever passes it on.
-        with caller.acting_as(who if who.is_agent else replace(who, name="model", is_agent=True)):
+        with caller.acting_as(who if who.is_agent else replace(who, name=_MODEL.name, is_agent=True)):
             JOBS[job.kind].apply(job.place, job.target, job.data, llm.json_object(answer))
         job.place.store.usage.set_note(job.note, id)
     return {"id": id, "kind": job.kind}

@@ -23,4 +23,9 @@ def _apply(place: Workplace, path: str, data: Data, answer: Answer) -> None:
         change.set(path, type=kind, inferred=None)
 
 
-RETYPE = Kind(_due, f'Which type fits the statement: {", ".join(_TYPES)}? Answer as {{"type": "..."}}.', _apply)
+RETYPE = Kind(
+    _due,
+    f'Which type fits the statement: {", ".join(_TYPES)}? Answer as {{"type": "..."}}.',
+    _apply,
+    changes_beliefs=True,
+)
