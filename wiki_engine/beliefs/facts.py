@@ -10,7 +10,6 @@ from ..pages.kinds import ABOUT_USER, KINDS
 from ..pages.links import plain
 from ..recall.checkout import Checkout
 from ..recall.compare import Fact, given_places
-from ..store.change import Change
 from ..store.store import Store
 from . import infer
 from .outcomes import MOST_RELATED, SHOWN_CHARS, Kept, KeptSeveral
@@ -103,15 +102,6 @@ def keep_all(store: Store, items: list[Item], *, said_at: float | None = None) -
     return [results[at] for at in range(len(items))]
 
 
-def keep_in(
-    store: Store, change: Change, items: list[Item], *, said_at: float | None = None, only_named: bool = False
-) -> list[Kept]:
-    """Keep statements as part of the caller's own change. See `keep_all` and `Keeper` for the options."""
-    from .keeper import Keeper
-
-    return Keeper(store, change, only_named=only_named).keep_all(prepare(store, items, said_at))
-
-
 def _reason(statements: list[Statement], kept: list[Kept]) -> str:
     if len(statements) > 1:
         return f"Remember {len(statements)} facts"
@@ -146,6 +136,8 @@ def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Ke
         path: The fact to replace.
         text: What is true now.
     """
+    from .keeper import Keeper
+
     with store.change(f"Update: {_shortened(text)}") as change:
         old = store.record(path)
         carried = {name: old.props[name] for name in _CARRIED if name in old.props}
@@ -153,7 +145,8 @@ def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Ke
             places = given_places(Fact(old, change.page(old.path).body))
             carried |= {"type": old.type, "files": list(filter(Checkout(store.settings).exists, places))}
         given = {name: value for name, value in details.items() if value is not None}
-        (kept,) = keep_in(store, change, [(text, cast(Details, carried | given | {"supersedes": old.path}))])
+        (statement,) = prepare(store, [(text, cast(Details, carried | given | {"supersedes": old.path}))])
+        kept = Keeper(store, change).keep(statement)
     return _advised(kept)
 
 
