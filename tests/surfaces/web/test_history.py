@@ -101,6 +101,14 @@ def test_every_error_has_links_onward(tab):
         expect(tab.locator("main").get_by_role("link", name="Home")).to_be_visible()
 
 
+def test_the_news_says_a_fact_once_and_whether_it_is_believed(wiki, tab):
+    with as_agent():
+        wiki.remember("The pier is run by the [[harbour]].", stage=True)
+    tab.goto("/")
+    expect(tab.locator(".new").get_by_text("The pier is run")).to_have_count(1)
+    expect(tab.locator(".new .changes .tag")).to_have_text(["added", "pending"])
+
+
 def test_the_home_page_tells_what_agents_learned_since_the_last_look(wiki, tab):
     with as_agent():
         wiki.remember("The pier is shut in May.")

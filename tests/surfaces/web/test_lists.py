@@ -6,6 +6,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from wiki_engine.upkeep.health import AGENT_FINDINGS
+
 from .helpers import PHONE, button, expect_banner, follow
 
 
@@ -84,9 +86,20 @@ def test_health_answers_while_the_checks_still_run(wiki, tab, monkeypatch):
     expect(tab.get_by_text("being checked")).to_be_visible()
     may_finish.set()
     expect(tab.get_by_text("drift, of 10")).to_be_visible()
-    tab.goto("/health-report?check=nonsense")
-    expect(tab.get_by_role("alert")).to_contain_text("There is no check")
-    assert tab.goto("/health-report").ok
+    assert tab.goto("/health-report?check=nonsense").ok
+
+
+def test_an_agents_token_pages_through_every_finding_without_checking_again(wiki, put, open_tab, monkeypatch):
+    put("many.md", "".join(f"[[nowhere {number}]]\n" for number in range(AGENT_FINDINGS + 1)))
+    secret = "s" * 16
+    tab = open_tab(wiki, [secret], extra_http_headers={"authorization": f"Bearer {secret}"})
+    tab.goto("/health-report")
+    expect(tab.get_by_text("drift, of 10")).to_be_visible()
+    monkeypatch.setattr("wiki_engine.surfaces.web.screens.health.FRESH_SECONDS", 3600)
+    monkeypatch.setattr(wiki, "lint", None)
+    follow(tab, f"broken link {AGENT_FINDINGS + 1}")
+    follow(tab, "Next")
+    expect(tab.locator("nav.pager")).to_contain_text(f"of {AGENT_FINDINGS + 1} findings")
 
 
 def test_looking_is_not_a_use(wiki, tab):

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from wiki_engine import Wiki
 
-from .helpers import as_agent, button, expect_banner, follow, state
+from .helpers import PHONE, as_agent, button, expect_banner, follow, state
 
 LONG = "The harbour master logs every crossing by hand, " * 4 + "right to the very end."
 
@@ -127,6 +127,8 @@ def test_a_sync_conflict_is_merged_by_a_choice_for_each_difference(wiki, put, fo
     wiki.sync()
     tab.goto("/review")
     expect(tab.locator("fieldset")).to_have_count(2)
+    tab.set_viewport_size(PHONE)
+    expect(tab.locator("label", has_text="Adults pay five.").get_by_text("fares.md")).to_be_visible()
     tab.get_by_label("Adults pay five.").check()
     tab.get_by_label("Children pay three.").check()
     button(tab, "Merge").click()

@@ -4,7 +4,7 @@ import hmac
 import math
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from ...pages import caller, limits
 from ...pages.caller import Caller
 from ...pages.errors import WikiError
 from ...pages.links import plain
+from ...pages.phrases import counted
 from ...store.policy import is_under_review
 from . import urls, words
 from .access import Policy, Tickets
@@ -133,11 +134,15 @@ class Visit:
         is_tls = self.request.scope["scheme"] == "https" or self.request.headers.get("origin", "").startswith("https:")
         response.set_cookie(cookie_name(self.request, purpose), value, seconds, secure=is_tls, httponly=True)
 
-    def title_of(self, path: Any) -> str:
+    def page_at(self, path: Any) -> Mapping[str, Any]:
+        """Empty for a page that is gone."""
         try:
-            return words.bare(self.wiki.read(path, display=True).get("title", path))
-        except WikiError:  # a deleted page has only its path
-            return str(path)
+            return self.wiki.read(path, display=True)
+        except WikiError:
+            return {}
+
+    def title_of(self, path: Any) -> str:
+        return words.bare(self.page_at(path).get("title", str(path)))
 
     def objection(self, needs_person: bool = False) -> str:
         """Why this visitor is not offered a button; empty if they are. The operation still has the last word."""
@@ -181,6 +186,6 @@ _templates.filters |= {
     "plain": plain,
     "bare": words.bare,
     "local_time": words.local_time,
-    "counted": words.counted,
+    "counted": counted,
     "figure": "{:,}".format,
 }

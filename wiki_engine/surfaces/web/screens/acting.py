@@ -9,6 +9,7 @@ from typing import Any
 from starlette.responses import Response
 
 from ....pages.errors import InvalidError
+from ....pages.phrases import counted, first_few
 from .. import words
 from ..frame import STATUS_CODES, Banner, Visit
 
@@ -82,9 +83,8 @@ def _must_be_shown(visit: Visit, changes: list[Fields]) -> bool:
 def _subject(visit: Visit, request: Fields, verb: str) -> str:
     """What a request is about, by name."""
     if paths := request.get("paths"):
-        names = ", ".join(_name(visit, path) for path in paths[:NAMED])
-        more = f" and {len(paths) - NAMED:,} more" if len(paths) > NAMED else ""
-        return f"{words.counted(len(paths), 'fact')}: {names}{more}"
+        names = [_name(visit, path) for path in paths[:NAMED]]
+        return f"{counted(len(paths), 'fact')}: {first_few(names, NAMED, len(paths))}"
     if not request.get("path"):
         versions = visit.wiki.history(version=request.get("version"), limit=1)["versions"]
         return f"“{versions[0]['reason']}”"
