@@ -166,3 +166,40 @@ def test_text_stays_text_in_csv_and_columns_line_up():
     rows = [{"zip": "01234", "n": -3, "note": '=1+1, "so"', "tags": ["a", "b"]}, {"zip": "東京", "n": 10}]
     assert as_csv(rows).splitlines()[1:] == ['"01234",-3,"\'=1+1, ""so""","a, b"', '"東京",10,"",""']
     assert [click.unstyle(line)[:9] for line in table(rows)] == ["zip     n", "01234  -3", "東京   10"]
+
+
+def test_a_mistyped_command_is_answered_with_the_nearest(command):
+    assert "Did you mean 'recall'?" in command("recal", "boats").stderr
+
+
+@pytest.mark.parametrize(
+    ("action", "said"), [("forget", "Forgot"), ("reject", "Rejected"), ("pin", "Pinned"), ("delete", "Deleted")]
+)
+def test_a_change_is_told_in_words_with_its_way_back(command, wiki, action, said):
+    path = wiki.remember("The pier is shut in May.")["path"]
+    before = wiki.read(path)["content"]
+    told, way_back = command(action, path).stdout.splitlines()
+    assert told == f"{said} {path}."
+    command(*way_back.split("`")[1].split()[1:])
+    assert wiki.read(path)["content"] == before
+
+
+def test_a_route_is_told_in_order_and_a_cut_list_says_so(command, put):
+    put("quay.md", "[[boat]] [[fare]]\n")
+    put("boat.md", "A boat.\n")
+    put("fare.md", "A fare.\n")
+    assert command("route", "boat", "fare").stdout == "boat.md\n← quay.md  link\n→ fare.md  link\n"
+    assert "1 of 2 edges" in command("links", "quay", "-n", "1").stdout
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["list"], ["recall", "boats"], ["hook"]])
+def test_a_plain_command_imports_nothing_heavy(wiki, root, arguments):
+    wiki.write("boats", "Four boats.")
+    event = {"hook_event_name": "UserPromptSubmit", "prompt": "How many boats?", "session_id": "s", "cwd": str(root)}
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = subprocess.run(
+        [COMMAND, *arguments], input=json.dumps(event), cwd=root, env=environment, capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "wiki_engine" in imported
+    assert not imported & {"mcp", "starlette", "uvicorn", "jinja2", "pydantic", "networkx", "httpx", "nh3"}

@@ -1,11 +1,11 @@
-"""What writing and moving did."""
+"""What writing, moving and deleting did."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from ...pages.phrases import counted
-from .text import Fields, Lines, Renderer, cyan, outline, red
+from .text import Fields, Lines, Renderer, cyan, dim, listed, red, way_back
 
 if TYPE_CHECKING:
     from ...editing.moving import MoveReply
@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 
 def _written(reply: WriteReply, request: Fields) -> Lines:
-    yield from outline({"path": reply["path"], "hash": reply["hash"]}, request)
+    verb = "Saved" if reply["version"] else "Nothing changed in"
+    yield f"{verb} {cyan(reply['path'])}  {dim('hash ' + reply['hash'])}"
     for link in reply.get("broken_links", []):
         yield f"{cyan(reply['path'])}:{link['line']}: {red('broken-link')}: {link['message']}"
 
@@ -25,12 +26,29 @@ def _moved(reply: MoveReply, request: Fields) -> Lines:
     else:
         verb = "Would move" if reply["dry_run"] else "Moved"
         yield f"{verb} {counted(reply['moved'], 'file')} to {cyan(reply['path'])}."
-    if reply["rewritten"]:
-        yield "Links to mend in:" if reply["dry_run"] else "Links mended in:"
-        for path in reply["rewritten"]:
-            yield f"  {cyan(path)}"
-    if reply["version"]:
-        yield f"`nexus-wiki undo {reply['version']}` takes it back."
+    yield from listed("Links to mend in" if reply["dry_run"] else "Links mended in", reply["rewritten"])
+    yield from way_back(reply)
 
 
-RENDERERS: dict[str, Renderer] = {"write": _written, "move": _moved}
+def _logged(reply: Fields, request: Fields) -> Lines:
+    yield f"Added to {cyan(reply['path'])}."
+
+
+def _deleted(reply: Fields, request: Fields) -> Lines:
+    yield f"Deleted {cyan(reply['path'])}."
+    yield from listed("Still linked from", reply["stranded"])
+    yield from way_back(reply)
+
+
+def _purged(reply: Fields, request: Fields) -> Lines:
+    yield f"Erased {cyan(reply['path'])} and its history."
+    yield from listed("Still linked from", reply["still_linked_from"])
+
+
+RENDERERS: dict[str, Renderer] = {
+    "write": _written,
+    "log": _logged,
+    "move": _moved,
+    "delete": _deleted,
+    "purge": _purged,
+}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .graph import proposed_edge
-from .text import Fields, Lines, Renderer, bold, cyan, dim, red
+from .text import Fields, Lines, Renderer, bold, cyan, dim, listed, red, way_back
 
 LINE_CHARS = 200  # of a fact's text in a list
 _OUTCOMES = {"duplicate": "Already known; confirmed", "pending": "Pending review", "retired": "Not stored, because of"}
@@ -29,6 +29,24 @@ def _remembered(reply: Fields, request: Fields) -> Lines:
             yield f"  {result['advice']}"
     if "advice" in reply and reply.get("outcome") != "retired":
         yield dim(f"If it replaces one of these: nexus-wiki settle {reply.get('path', 'NEW')} OTHER")
+
+
+def _decided(verb: str, reply: Fields) -> Lines:
+    yield f"{verb} {', '.join(map(cyan, reply.get('paths', [reply['path']])))}."
+    yield from listed("No longer believed", reply.get("superseded", []))
+    yield from listed("Believed again", reply.get("restored", []))
+    yield from way_back(reply)
+
+
+def _settled(reply: Fields, request: Fields) -> Lines:
+    return _decided(f"Kept both {cyan(request['other'])} and" if request.get("keep_both") else "Kept", reply)
+
+
+def _lineage(reply: Fields, request: Fields) -> Lines:
+    for step in reply["chain"]:
+        state = bold("current") if step["path"] == reply["current"] else step["state"]
+        yield f"{cyan(step['path'])}  {step['title']}"
+        yield "  " + " · ".join(filter(None, [state, (step.get("created") or "")[:10], step.get("reason")]))
 
 
 def _line(page: Fields) -> str:
@@ -90,6 +108,8 @@ def _review(reply: Fields, request: Fields) -> Lines:
 
 
 def _jobs(reply: Fields, request: Fields) -> Lines:
+    if not reply["jobs"]:
+        yield "No job is waiting."
     for job in reply["jobs"]:
         yield f"{job['id']} ({job['kind']})\n{job['prompt']}\n"
 
@@ -98,6 +118,13 @@ RENDERERS: dict[str, Renderer] = {
     "remember": _remembered,
     "observe": _remembered,
     "update": _remembered,
+    "confirm": lambda reply, _: _decided("Confirmed", reply),
+    "pin": lambda reply, _: _decided("Pinned" if reply["pinned"] else "Unpinned", reply),
+    "forget": lambda reply, _: _decided("Forgot", reply),
+    "promote": lambda reply, _: _decided("Promoted", reply),
+    "reject": lambda reply, _: _decided("Rejected", reply),
+    "settle": _settled,
+    "lineage": _lineage,
     "review": _review,
     "jobs": _jobs,
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .text import Fields, Lines, Renderer, cyan, dim, red
+from .text import Fields, Lines, Renderer, cyan, dim, red, rest, way_back
 
 if TYPE_CHECKING:
     from ...graph.discovery import DiscoverReply
@@ -24,6 +24,8 @@ def _links(reply: LinksReply, request: Fields) -> Lines:
             yield "  " * edge.get("depth", 1) + f"  {edge['text']}"
     for written in reply["unresolved"]:
         yield f"→ {written}  {red('leads nowhere')}"
+    shown = len(reply["outgoing"]) + len(reply["incoming"])
+    yield from rest(shown, reply["outgoing_total"] + reply["incoming_total"], "edge")
 
 
 def _neighbour(arrow: str, edge: Neighbour) -> str:
@@ -42,11 +44,19 @@ def _neighbour(arrow: str, edge: Neighbour) -> str:
 def _discovered(reply: DiscoverReply, request: Fields) -> Lines:
     for edge in reply["edges"]:
         yield f"{proposed_edge(edge)} ({edge['state']})"
+    yield from rest(len(reply["edges"]), reply["total"], "edge")
+
+
+def _related(reply: Fields, request: Fields) -> Lines:
+    verb = "Rejected" if reply["state"] == "rejected" else "Linked"
+    yield f"{verb}: {cyan(reply['path'])} {reply['relation']} {cyan(reply['to'])}"
+    yield from way_back(reply)
 
 
 def _route(reply: RouteReply, request: Fields) -> Lines:
-    for edge in reply["edges"]:
-        yield f"{edge['path']} {edge['relation']} {edge['to']}"
+    yield cyan(reply["pages"][0])
+    for page, edge in zip(reply["pages"][1:], reply["edges"], strict=True):
+        yield f"{'→' if edge['to'] == page else '←'} {cyan(page)}  {dim(edge['relation'])}"
 
 
-RENDERERS: dict[str, Renderer] = {"links": _links, "discover": _discovered, "route": _route}
+RENDERERS: dict[str, Renderer] = {"links": _links, "discover": _discovered, "relate": _related, "route": _route}

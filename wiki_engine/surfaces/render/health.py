@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from click import style
 
 from ...pages.phrases import counted
-from .text import Fields, Lines, Renderer, cyan, dim
+from .text import Fields, Lines, Renderer, cyan, dim, rest, way_back
 
 if TYPE_CHECKING:
     from ...upkeep.health import DriftReply, LintReply, ShownFinding
@@ -42,7 +42,10 @@ def _linted(reply: LintReply, request: Fields) -> Lines:
         shown, summary = reply["findings"], _summary(reply)
     for found in shown:
         yield from _finding(found)
+    if not reply.get("dry_run"):
+        yield from rest(len(shown), reply["total"], "finding")
     yield summary
+    yield from way_back(reply)
 
 
 def _summary(reply: LintReply) -> str:

@@ -3,7 +3,7 @@
 from click import style
 
 from ...pages.phrases import counted
-from .text import Fields, Lines, Renderer, bold, cyan, dim, marked, red
+from .text import Fields, Lines, Renderer, bold, cyan, dim, marked, red, way_back
 
 FILES_LISTED = 15  # under each heading of a sync; a dry run and `--json` list them all
 HAND_EDITS_LISTED = 3
@@ -42,8 +42,12 @@ def _undone(reply: Fields, request: Fields) -> Lines:
         return
     yield "After an undo, these would be:" if reply["dry_run"] else "Undone:"
     yield from map(_change, reply["changes"])
-    if reply["version"]:
-        yield f"`nexus-wiki undo {reply['version']}` takes this back in turn."
+    yield from way_back(reply)
+
+
+def _rolled_back(reply: Fields, request: Fields) -> Lines:
+    yield f"Restored {cyan(reply['path'])}." if reply["version"] else f"{cyan(reply['path'])} is already so."
+    yield from way_back(reply)
 
 
 def _synced(reply: Fields, request: Fields) -> Lines:
@@ -73,9 +77,15 @@ def _synced(reply: Fields, request: Fields) -> Lines:
 def _maintained(reply: Fields, request: Fields) -> Lines:
     for action in reply["actions"]:
         yield f"{action['action']}: {cyan(action['path'])}: {action['message']}"
-    yield f"`nexus-wiki undo {reply['version']}` takes it back." if reply["version"] else "Nothing was changed."
+    yield from way_back(reply) if reply["version"] else ["Nothing was changed."]
     if "remaining" in reply:
         yield f"{counted(reply['remaining'], 'chore')} more will be done by the next run."
 
 
-RENDERERS: dict[str, Renderer] = {"history": _versions, "undo": _undone, "sync": _synced, "maintain": _maintained}
+RENDERERS: dict[str, Renderer] = {
+    "history": _versions,
+    "rollback": _rolled_back,
+    "undo": _undone,
+    "sync": _synced,
+    "maintain": _maintained,
+}

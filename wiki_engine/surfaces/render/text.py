@@ -1,11 +1,12 @@
 """What every renderer uses: colours, safe text, and the outline that suits any reply."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from click import style
 
+from ...pages.phrases import counted
 from ...pages.terms import content_stems, stem, words
 
 Fields = Mapping[str, Any]
@@ -25,13 +26,13 @@ def harmless(value: Any) -> Any:
     return _CONTROL.sub("", value) if isinstance(value, str) else value
 
 
-def highlighted(text: str, query: str, mark: Callable[[str], str], rest: Callable[[str], str] = str) -> str:
-    """`text` with `mark` applied to the query's words, and `rest` to all else."""
+def highlighted(text: str, query: str, mark: Callable[[str], str], other: Callable[[str], str] = str) -> str:
+    """`text` with `mark` applied to the query's words, and `other` to all else."""
     wanted = set(content_stems(query))
     parts = []
     for part in re.split(r"(\W+)", text):
         is_wanted = any(stem(word) in wanted for word in words(part))
-        parts.append(mark(part) if is_wanted else rest(part))
+        parts.append(mark(part) if is_wanted else other(part))
     return "".join(parts)
 
 
@@ -53,6 +54,23 @@ def red(text: str) -> str:
 
 def marked(text: str) -> str:
     return style(text, fg="yellow", bold=True)
+
+
+def way_back(reply: Fields) -> Lines:
+    if reply.get("version"):
+        yield dim(f"`nexus-wiki undo {reply['version']}` takes it back.")
+
+
+def listed(heading: str, paths: Sequence[str]) -> Lines:
+    if paths:
+        yield f"{heading}:"
+        yield from (f"  {cyan(path)}" for path in paths)
+
+
+def rest(shown: int, total: int, noun: str) -> Lines:
+    """That a list was cut short."""
+    if shown < total:
+        yield dim(f"{shown:,} of {counted(total, noun)}; --limit shows more.")
 
 
 def outline(reply: Fields, request: Fields, indent: str = "") -> Lines:
