@@ -265,3 +265,10 @@ def test_the_command(wiki, root, save, tmp_path):
     save("in/bad.txt", b"\xff")
     done = run(root, "ingest", "in", cwd=tmp_path)
     assert "sources/a.md" in done.stdout and "bad.txt" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("table", ['name,price\nTea,"3,5"\n', "name;price\r\nTea;3,5\r\n", "name\tprice\nTea\t3,5\n"])
+def test_a_table_keeps_its_cells_whatever_divides_them(wiki, tmp_path, table):
+    pytest.importorskip("markitdown")
+    (file := tmp_path / "prices.csv").write_bytes(table.encode())
+    assert "| Tea | 3,5 |" in wiki.read(wiki.ingest(str(file))["pages"][0]["path"])["content"]

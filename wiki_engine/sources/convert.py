@@ -1,5 +1,6 @@
 """A document's bytes as a title and markdown."""
 
+import csv
 import io
 import json
 import os
@@ -20,6 +21,7 @@ MARKDOWN, HTML = (".md", ".markdown", ".mdx"), (".html", ".htm", ".xhtml")
 TEXT = (".txt", ".text", ".rst", ".log", ".org", "")
 CONVERTED = (".pdf", ".docx", ".pptx", ".xlsx", ".epub", ".csv", ".ipynb", ".msg")
 _ZIPPED = (".docx", ".pptx", ".xlsx", ".epub")
+_SNIFFED_CHARS = 4_000
 _INLINE_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\(data:[^()]*\)")
 _LOCAL_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\((?!https?:)[^()]*\)")
 
@@ -126,6 +128,8 @@ def _converted(data: bytes, suffix: str) -> tuple[str, str]:
         raise _missing_extra(suffix) from error
     if suffix in _ZIPPED:
         _check_archive(data)
+    elif suffix == ".csv":
+        data = _with_commas(data)
     try:
         result = MarkItDown(enable_plugins=False).convert_stream(
             io.BytesIO(data), stream_info=StreamInfo(extension=suffix)
@@ -133,6 +137,21 @@ def _converted(data: bytes, suffix: str) -> tuple[str, str]:
     except Exception as error:  # each format's library raises its own
         raise InvalidError(f"It could not be converted: {' '.join(str(error).split())[:200]}") from error
     return result.title or "", result.markdown
+
+
+def _with_commas(table: bytes) -> bytes:
+    """Where the comma is the decimal sign, spreadsheets divide cells with semicolons. markitdown knows only commas."""
+    text = table.decode("latin-1")  # one character a byte, so the encoding stays as it is
+    try:
+        delimiter = csv.Sniffer().sniff(text[:_SNIFFED_CHARS], ",;\t").delimiter
+        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+    except csv.Error:
+        return table
+    if delimiter == "," or "\0" in text:  # UTF-16 cannot be divided byte by byte
+        return table
+    rewritten = io.StringIO()
+    csv.writer(rewritten).writerows(rows)
+    return rewritten.getvalue().encode("latin-1")
 
 
 def _check_archive(data: bytes) -> None:
