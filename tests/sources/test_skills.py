@@ -37,6 +37,10 @@ def test_the_example_wiki(tmp_path):
         steps = texts(wiki.export_skill("restore a backup"))
         assert len(steps) == 6 and steps[0].startswith("On cedar, stop")
         assert len(texts(wiki.export_skill("webhooks"))) == 4
+        by_tag, by_project = (Path(wiki.export_skill(topic)["file"]).read_text() for topic in ("database", "ferry"))
+        assert "pg_restore" in by_tag and "revenue report" not in by_tag
+        assert "Before you deploy" not in by_tag.partition("## Steps")[0]
+        assert "Never deploy" in by_project and "integer cents" not in by_project
 
 
 def test_order_and_what_stays_out(wiki, put):

@@ -27,12 +27,17 @@ class Item(NamedTuple):
     entries: int = 1  # how many steps, or other list items, it holds
 
 
+class Fit(NamedTuple):
+    of_topic: float  # the share of the topic that a procedure's name, headings, folders and tags hold
+    of_name: float  # the share of its name that is the topic
+
+
 class Procedure(NamedTuple):
     page: Page
     title: str
     blocks: list[Block]
     needs: list[Block]  # prerequisites that the page states outside the procedure's own section
-    fit: tuple[float, float]  # the share of the topic that its name holds, and the share of its name that is the topic
+    fit: Fit
 
 
 class Sorted(NamedTuple):
@@ -83,15 +88,15 @@ def find_procedure(page: Page, body: str, topic: str) -> Procedure | None:
         if block.shape == "heading" and not section_named(block.text):
             fit = _fit(asked, block.text, around | {*content_stems(" ".join(block.headings))})
             found.append(Procedure(page, standalone(block.text), _under(blocks, at), _needs(blocks, at), fit))
-    usable = [each for each in found if each.fit[0] >= _LEAST_COVERED and steps_in(each.blocks)]
+    usable = [each for each in found if each.fit.of_topic >= _LEAST_COVERED and steps_in(each.blocks)]
     return max(usable, key=lambda each: each.fit, default=None)
 
 
-def _fit(asked: set[str], name: str, around: set[str]) -> tuple[float, float]:
+def _fit(asked: set[str], name: str, around: set[str]) -> Fit:
     own = topic_stems(name)
     if not asked or not own:
-        return 0, 0
-    return len(asked & (own | around)) / len(asked), len(asked & own) / len(asked | own)
+        return Fit(0, 0)
+    return Fit(len(asked & (own | around)) / len(asked), len(asked & own) / len(asked | own))
 
 
 def _under(blocks: list[Block], at: int) -> list[Block]:

@@ -25,6 +25,7 @@ MOST_FACTS = 15  # in any section but the steps, which are never cut
 MOST_REFERENCES = 5
 MOST_SUGGESTED = 3
 _HITS = 80
+_SHARED_WITH_STEPS = 2  # words
 _USABLE = (
     ~where.FROM_OUTSIDE
     & ~where.of_type("session", "diary", "event", "request", "profile")
@@ -64,17 +65,24 @@ def expanded(store: Store, page: Page) -> tuple[str, list[str]]:
 
 def gather(store: Store, topic: str) -> Draft:
     found = _found(store, topic)
-    facts = [page for page in found if page.type in KINDS and page.passages == 1]
-    documents = [store.page(page.path) for page in found if page not in facts][:PAGES_TRIED]
+    documents = [store.page(page.path) for page in found if not _is_fact(page)][:PAGES_TRIED]
     candidates = [procedures.find_procedure(page, expanded(store, page)[0], topic) for page in documents]
     best = max(filter(None, candidates), key=lambda procedure: procedure.fit, default=None)
     draft = _from_procedure(store, best) if best else Draft(topic[0].upper() + topic[1:])
     draft.has_material = bool(found)
     if not best:
         draft.near = [page.title for page in documents if procedures.steps_in(outline(page.body))][:MOST_SUGGESTED]
-    _add_facts(draft, [store.page(fact.path) for fact in facts], {fact.path: fact for fact in facts}, topic)
+    elif not best.fit.of_name:  # found by a tag or a folder, which is wider than what the procedure does
+        topic, found = best.title, _found(store, best.title)
+    # Within one second, the index's ids keep the order in which facts were remembered.
+    facts = sorted(filter(_is_fact, found), key=lambda fact: (fact.recorded, fact.id))
+    _add_facts(draft, [store.page(fact.path) for fact in facts], topic)
     draft.pages = list(dict.fromkeys([*(item.path for item in draft.items), *draft.pages, *draft.references]))
     return draft
+
+
+def _is_fact(page: Record) -> bool:
+    return page.type in KINDS and page.passages == 1
 
 
 def _found(store: Store, topic: str) -> list[Record]:
@@ -112,26 +120,36 @@ def _needed_pages(store: Store, procedure: Procedure) -> list[Page]:
     ]
 
 
-def _add_facts(draft: Draft, pages: list[Page], known: dict[str, Record], topic: str) -> None:
-    """A page's procedure is never added to: beside one, a fact that gives an order is a note."""
-    asked, has_procedure = procedures.topic_stems(topic), draft.has_steps
+def _add_facts(draft: Draft, pages: list[Page], topic: str) -> None:
+    """A page's own steps and prerequisites are never added to: beside them, such a fact is a note."""
+    asked = procedures.topic_stems(topic)
+    complete = {item.section for item in draft.items} & {"Steps", "Prerequisites"}
     added: list[Item] = []
-    # Within one second, the index's ids keep the order in which facts were remembered.
-    for page in sorted(pages, key=lambda page: (known[page.path].recorded, known[page.path].id)):
+    for page in pages:
         text = _said(page)
         section = skill_sections.section_for(text, page.type)
-        if has_procedure and section == "Steps":
+        if section in complete:
             section = "Notes"
-        # Being near the topic is not enough: a fact must hold most of its words.
-        held = asked & {*content_stems(" ".join([text, *page.tags, page.project]))}
-        if len(held) > len(asked) / 2 and not any(proof(item.text, text) == "same" for item in added):
+        is_new = not any(proof(item.text, text) == "same" for item in added)
+        if is_new and _holds_most(" ".join([text, *page.tags, page.project]), asked):
             added.append(Item(section, text, page.path))
     draft.items += _in_order([item for item in added if item.section == "Steps"])
+    in_steps = {stem for item in draft.items if item.section == "Steps" for stem in content_stems(item.text)}
     for section in skill_sections.SECTIONS:
         if section != "Steps":
-            facts = [item for item in added if item.section == section]
+            facts = [item for item in added if item.section == section and _bears_on(item.text, asked, in_steps)]
             draft.items += facts[-MOST_FACTS:]
             draft.facts_left_out += len(facts[:-MOST_FACTS])
+
+
+def _holds_most(text: str, asked: set[str]) -> bool:
+    """Being near the topic is not enough: a fact must hold most of its words."""
+    return len(asked.intersection(content_stems(text))) > len(asked) / 2
+
+
+def _bears_on(text: str, asked: set[str], in_steps: set[str]) -> bool:
+    """A tag or a project covers many tasks, so a fact that has the topic only there must touch on the steps."""
+    return _holds_most(text, asked) or len(in_steps.intersection(content_stems(text))) >= _SHARED_WITH_STEPS
 
 
 def _said(fact: Page) -> str:
