@@ -16,7 +16,6 @@ from ..store.store import Store
 from .text import text_or_template
 
 INDEX = "index.md"
-LISTING = r"index\.md|user/profile\.md|projects/[^/]+/decisions\.md"
 LONGEST = 200  # entries in a list of facts
 PER_FOLDER = 25  # entries for one folder in the index
 

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from typing import Any, NotRequired
 
+from ..graph.network import status_of
 from ..index.files import resolve
 from ..index.naming import find_place
 from ..index.records import record
@@ -24,17 +25,14 @@ ATTACHMENT_BYTES = 25_000_000
 _LINES = re.compile(r"(?P<first>\d{1,9})(?:\.(?P<column>\d{1,9}))?(?: *(?P<to>[-:,]) *(?P<last>\d{1,9})?)?")
 
 
-class Standing(TypedDict):
-    state: NotRequired[str]
-    superseded_by: NotRequired[str]
-
-
 class ResolvedLink(TypedDict):
     written: str
     target: str | None
 
 
-class ReadReply(Reply, Standing):
+class ReadReply(Reply):
+    state: NotRequired[str]
+    superseded_by: NotRequired[str]
     path: str
     content: str
     frontmatter: dict[str, Any]
@@ -77,11 +75,7 @@ def read(
     if not page.is_utf8:
         caller.notify(f"{page.path} is not UTF-8, so some characters are shown as \ufffd.")
     reply = ReadReply(path=page.path, content=page.text[start:end], frontmatter=page.header.values, hash=page.hash)
-    standing = standing_of(store, page.path)
-    if "state" in standing:
-        reply["state"] = standing["state"]
-    if "superseded_by" in standing:
-        reply["superseded_by"] = standing["superseded_by"]
+    _add_standing(store, reply)
     if display:
         indexed = record(store.db, page.path) or page  # only the index knows the vault's own key for titles
         reply["title"], reply["type"] = indexed.title, indexed.type
@@ -98,14 +92,13 @@ def read(
     return reply
 
 
-def standing_of(store: Store, path: str) -> Standing:
+def _add_standing(store: Store, reply: ReadReply) -> None:
     """What a reader must know if the page is no longer believed."""
-    page = record(store.db, path)
-    if page is None or (current := store.current().version_of(page)) is page:
-        return {}
-    if current:
-        return {"state": "superseded", "superseded_by": current.path}
-    return {"state": "not valid" if page.state == "canonical" else page.state}
+    page, current = record(store.db, reply["path"]), store.current()
+    if page and (version := current.version_of(page)) is not page:
+        reply["state"] = status_of(current, page)
+        if version:
+            reply["superseded_by"] = version.path
 
 
 def _attachment(store: Store, path: str, display: bool) -> ReadReply:

@@ -14,7 +14,6 @@ from ..pages.terms import STOP_WORDS, analyse, stem, words
 SHORTEST = 3  # letters in a name
 LONGEST = 6  # words in a name
 NAMES_KEPT = 50_000  # every change lists the names again, and stemming them is most of that work
-_STANDING = re.compile(r"(?:index|log|user/profile|projects/[^/]+/(?:decisions|todos))\.md|(?:.*/)?readme\.md", re.I)
 
 NOT_ON_A_THING = (*KINDS, "session", "event", "source", "diary", "skill", "canvas", "base")
 _MADE_FROM_OTHERS = ("origin", "derived_from", "conflict_of")
@@ -28,7 +27,7 @@ Name = tuple[str, ...]
 
 def is_standing_page(path: str) -> bool:
     """Whether a page is part of the wiki's furniture, which nothing need link to."""
-    return bool(_STANDING.fullmatch(path))
+    return bool(paths.OWN_PAGES.fullmatch(path.lower())) or f"/{path}".lower().endswith("/readme.md")
 
 
 def is_about_a_thing(page: Record) -> bool:

@@ -10,6 +10,10 @@ NAME_BYTES = 255  # the longest name of a file on common disks
 NEW_NAME_BYTES = 240  # leaves room for the name of a conflict's copy
 SLUG_BYTES = 180
 
+# The pages that every wiki makes for itself, from templates; and those of them that hold a generated list.
+OWN_PAGES = re.compile(r"(?:index|log|user/profile|projects/(?P<project>[^/]+)/(?:decisions|todos))\.md")
+_LISTINGS = re.compile(r"(?:index|user/profile|projects/[^/]+/decisions)\.md")
+
 _UNPORTABLE = re.compile(r'[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)', re.I)
 
 
@@ -25,6 +29,10 @@ def is_page(path: str) -> bool:
 def is_indexed(path: str) -> bool:
     """Whether the index reads the file: a page, or one of Obsidian's canvases and bases. All else is an attachment."""
     return path.lower().endswith((".md", ".canvas", ".base"))
+
+
+def is_listing(path: str) -> bool:
+    return bool(_LISTINGS.fullmatch(path))
 
 
 def exact_path(path: str) -> str:

@@ -1,7 +1,6 @@
 """Merge the two sides' contents of one file."""
 
 import json
-import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from ...pages.page import Page
 from ...pages.structure import GENERATED
 
 RECORDS = ("log.md", "todos.md")  # like a transcript, these keep both sides' lines
-_FROM_A_TEMPLATE = re.compile(r"(?:index|log|user/profile|projects/(?P<project>[^/]+)/(?:decisions|todos))\.md")
 
 
 class Texts(NamedTuple):
@@ -26,7 +24,7 @@ class Texts(NamedTuple):
 
 def template_as_base(home: Path, path: str, *sides: bytes) -> bytes | None:
     """Every wiki makes some pages for itself. What one still has of their template is no edit, so it gives way."""
-    if not (named := _FROM_A_TEMPLATE.fullmatch(path)):
+    if not (named := paths.OWN_PAGES.fullmatch(path)):
         return None
     template = templates.render(home, path.rpartition("/")[2], project=named["project"]).encode()
     lines = set(template.splitlines())

@@ -9,10 +9,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from ...pages.paths import is_listing
 from ...store.git import Repository
 from ...store.importing import ImportStream
 from ...store.timeline import FileChange, read_changes, read_commits
-from ..lists import LISTING
 
 _LISTED = re.compile(rb"^- \[\[(?P<target>[^|\]\n]*)[^\n]* <!-- auto -->\r?\n", re.M)
 _BARE_HEADING = re.compile(rb"^## [^\n]* <!-- auto -->\r?\n(?!- )", re.M)
@@ -30,10 +30,6 @@ class Sieve(NamedTuple):
             return b"" if is_hidden else entry[0]
 
         return _BARE_HEADING.sub(b"", _LISTED.sub(entry_left, listing))
-
-
-def is_listing(path: str) -> bool:
-    return bool(re.fullmatch(LISTING, path))
 
 
 def copy_commits(

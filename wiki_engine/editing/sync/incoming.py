@@ -15,7 +15,6 @@ from ...store.store import Store
 from .. import lists
 from ..relinking import Relinker
 from .contents import Texts, marked_as_conflict, merge_file, template_as_base
-from .copying import is_listing
 from .ledger import Ledger
 from .sides import Base, Manner, Side
 from .travel import SkippedError, Travel, first_release_carries
@@ -75,7 +74,7 @@ class Merge:
         for placement in placements:
             self._place(placement)
         self._mend_links([*(placement.path for placement in placements), *self.outcome.conflicts.values()])
-        for path in (placement.path for placement in placements if is_listing(placement.path)):
+        for path in (placement.path for placement in placements if paths.is_listing(placement.path)):
             if self._has_changed_here(path) and LIST_START in self.change.page(path).text:
                 lists.refresh(self.store, self.change, path)
         return self.outcome

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...pages import caller
+from ...pages.paths import is_listing
 from ...pages.settings import Settings
 from ...store.authors import WIKI_EMAIL, author_of, git_name
 from ...store.git import PLAIN_FILE, File, Repository, Tree, blob_id
 from ...store.importing import ImportStream
 from ...store.kept import size_problem
 from ...store.timeline import Commit, FileChange, read_changes, read_commits, with_moves
-from .copying import Sieve, copy_commits, is_listing
+from .copying import Sieve, copy_commits
 from .ledger import Counterparts, Ledger, digest
 from .travel import Travel
 
