@@ -70,6 +70,7 @@ def purge(store: Store, path: str, *, confirm: bool = False) -> PurgeReply:
             store.db.reset()  # deleted rows would linger in the file's free pages
             unfinished.unlink()
             store.catch_up()
+        note_changed_paths(history)
     if not versions and not was_cut_short:
         raise _no_such_page(path)
     caller.notify("Copies elsewhere are not touched: remotes, other machines, backups, and other pages that quote it.")
@@ -204,4 +205,3 @@ def _drop_unreachable(history: History) -> None:
     history.git("read-tree", BRANCH)
     history.git("repack", "-a", "-d", "-q", "-n")
     history.git("prune", "--expire=now")
-    note_changed_paths(history)

@@ -300,10 +300,10 @@ def _likeness(mark: str, entry: Entry, old_mark: str, old: Page) -> float:
         return float(mark.rpartition("-")[0] == old_mark.rpartition("-")[0])
     lead = entry.text.removesuffix(entry.said)
     if old.body.startswith(lead):
-        return word_likeness(entry.said, old.body.removeprefix(lead))
-    return word_likeness(entry.text, old.body)
+        return _word_likeness(entry.said, old.body.removeprefix(lead))
+    return _word_likeness(entry.text, old.body)
 
 
-def word_likeness(one: str, other: str) -> float:
+def _word_likeness(one: str, other: str) -> float:
     matcher = SequenceMatcher(None, words(one), words(other), autojunk=False)
     return matcher.ratio() if matcher.quick_ratio() >= _REWRITE else 0
