@@ -193,7 +193,7 @@ class Operation:
             if name := fields.pop("wiki", None):
                 store = project.wikis.named(name)
             elif path and not self.routes_itself and not (self.is_new and self.is_new(fields)):
-                store = project.wikis.holding(path if isinstance(path, str) else path[0], exactly=bool(self.is_new))
+                store = project.wikis.holding(path, exactly=bool(self.is_new))
         if self.effect != "read":
             fields = arguments.masked_fields(store, fields, self.masks_itself)
         reply = self._attempt(store, fields, RACES)

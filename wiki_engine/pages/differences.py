@@ -56,6 +56,18 @@ def unified(old: list[str], new: list[str]) -> Iterator[str]:
         yield from (f" {line}" for line in old[reached : old_span.stop])
 
 
+def runs(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str]]]:
+    """Both texts whole, side by side, in stretches that are in turn the same and different."""
+    start = 0
+    for old_gap, new_gap in _gaps(range(len(old)), range(len(new)), _unchanged(old, new)):
+        if same := old[start : old_gap.start]:
+            yield same, same
+        yield old[old_gap.start : old_gap.stop], new[new_gap.start : new_gap.stop]
+        start = old_gap.stop
+    if same := old[start:]:
+        yield same, same
+
+
 def _span(lines: range) -> str:
     if len(lines) == 1:
         return str(lines.start + 1)

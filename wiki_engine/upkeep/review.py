@@ -10,7 +10,7 @@ from ..graph.discovery import Proposal, proposals
 from ..index import links, where
 from ..index.facts import last_changed
 from ..index.records import Record, records
-from ..pages import dates
+from ..pages import dates, differences
 from ..pages.fields import Between, Limit
 from ..pages.frontmatter import set_properties
 from ..pages.kinds import KINDS
@@ -250,10 +250,5 @@ _KINDS: dict[Waiting, Callable[[_Queue], list[Any]]] = {
 
 
 def _parts(ours: str, theirs: str) -> list[Part]:
-    from difflib import SequenceMatcher
-
-    our_lines, their_lines = ours.splitlines(keepends=True), theirs.splitlines(keepends=True)
-    return [
-        {"ours": "".join(our_lines[start:end]), "theirs": "".join(their_lines[their_start:their_end])}
-        for _, start, end, their_start, their_end in SequenceMatcher(None, our_lines, their_lines).get_opcodes()
-    ]
+    runs = differences.runs(ours.splitlines(keepends=True), theirs.splitlines(keepends=True))
+    return [{"ours": "".join(our_lines), "theirs": "".join(their_lines)} for our_lines, their_lines in runs]
