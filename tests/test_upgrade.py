@@ -1,6 +1,7 @@
 """The first release, run for real: what it stored opens whole, and it can share a remote with this version."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -15,13 +16,16 @@ pytestmark = pytest.mark.skipif(not HAS_RELEASE, reason="this checkout lacks the
 
 
 @pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    folder = first_release.check_out(tmp_path_factory.mktemp("release") / "code")
+def release_folder(tmp_path_factory):
+    return first_release.check_out(tmp_path_factory.mktemp("release") / "code")
 
+
+@pytest.fixture(scope="module")
+def release(release_folder):
     def command(root, *arguments, stdin=""):
         done = subprocess.run(
             [*first_release.COMMAND, "--root", root, *arguments],
-            cwd=folder,
+            cwd=release_folder,
             input=stdin,
             capture_output=True,
             text=True,
@@ -139,3 +143,55 @@ def test_an_old_and_a_new_machine_share_the_remote(used, release, root, remote, 
         assert found["hits"][0]["text"] == "Staging runs on oak"
     ours = tree(root / ".nexus/wiki")
     assert ours.pop("concepts/plan.png") and ours == tree(old / ".nexus/wiki")
+
+
+def test_every_name_that_it_promised_is_still_promised(release_folder):
+    def names(folder):
+        groups = (line.partition(": ") for line in (folder / "tests/surface.txt").read_text().splitlines())
+        return {(group, member) for group, _, members in groups for member in members.split()}
+
+    assert names(release_folder) - names(REPOSITORY) == set()
+
+
+def test_what_it_did_otherwise_is_not_lost_or_done_twice(release, root, monkeypatch):
+    monkeypatch.setenv("NEXUS_WIKI_MODEL", "none")
+    release(root, "init")
+    (root / "docs/glazes").mkdir(parents=True)
+    (root / "docs/glazes/index.md").write_text("# Glazes\n\nStir well.\n")
+    ask(
+        release,
+        root,
+        {"action": "remember", "text": "Always use tabs."},
+        {"action": "remember", "text": "Never use tabs.", "project": "legacy"},
+        {"action": "ingest", "source": str(root / "docs")},
+    )
+    with Wiki(root) as wiki:
+        assert [page["outcome"] for page in wiki.ingest(str(root / "docs"))["pages"]] == ["unchanged"]
+        wiki.promote("always-use-tabs")
+        assert paths(wiki.rules(project="other"), "rules") == ["rules/always-use-tabs.md"]
+        assert paths(wiki.rules(project="legacy"), "rules") == ["rules/never-use-tabs.md"]
+
+
+def test_an_old_machines_conflicts_deletions_and_ignored_pages_cost_no_text(release, remote, tmp_path, monkeypatch):
+    monkeypatch.setenv("NEXUS_WIKI_MODEL", "none")
+    upgraded, old = tmp_path / "upgraded", tmp_path / "old"
+    ours, theirs = upgraded / ".nexus/wiki", old / ".nexus/wiki"
+    notes = [f"notes/{number}" for number in range(12)]
+    release(upgraded, "init")
+    (ours / ".gitignore").write_text("private/\n")
+    writes = [{"action": "write", "path": path, "content": f"On {path}.\n"} for path in ("fares", "private/a", *notes)]
+    ask(release, upgraded, *writes, {"action": "sync", "remote": remote})
+    release(old, "init")
+    release(old, "sync", remote)
+    for machine, price in ((old, "Four"), (upgraded, "Five")):
+        (machine / ".nexus/wiki/fares.md").write_text(f"{price} euros.\n")
+        release(machine, "sync")
+    with Wiki(upgraded) as new:
+        (conflict,) = new.review()["conflicts"]
+        new.settle(conflict["winner"], conflict["runner_up"], text="Six euros.\n")
+        new.sync()
+        shutil.rmtree(theirs / "notes")
+        release(old, "sync")
+        assert len(new.sync()["deleted_elsewhere"]) == len(tree(ours / "notes")) == len(notes)
+    assert [file.read_text() for file in theirs.glob("fares*")] == ["Six euros.\n"]
+    assert (ours / "private/a.md").exists() and (theirs / "private/a.md").exists()
