@@ -63,6 +63,19 @@ def test_an_agent_that_rewrites_the_owners_fact_takes_it_over(wiki):
     assert (credit(wiki, path), wiki.provenance(path)["authority"]) == (("bot", "agent"), "sourced")
 
 
+def test_an_agents_reason_is_never_shown_as_the_owners(wiki):
+    edited, repeated, reported = (f"We decided to {what}." for what in ("use SQLite", "ship weekly", "drop Perl"))
+    first, second, third = paths(wiki.remember(facts=[edited, repeated, reported]), "results")
+    with acting_as(AGENT):
+        wiki.write(first, properties={"reason": "it is small"})
+        assert "`reason`" in wiki.remember(repeated, reason="it is calm")["notices"][0]
+        wiki.remember(reported, reason="nobody reads it", source="user")
+    context = wiki.context()["context_xml"]
+    assert "calm" not in context and credit(wiki, second) == ("user", "user")
+    for path, reason in ((first, "it is small"), (third, "nobody reads it")):
+        assert f'source="user (reported by bot)" reason="{reason}" page="{path}"' in context
+
+
 def test_a_note_that_an_agent_makes_a_rule_is_its_rule(wiki, put):
     put("notes/idea.md", "Deploy on Fridays.\n")
     with acting_as(AGENT):

@@ -17,7 +17,7 @@ from ..pages import caller, paths
 from ..pages.errors import InvalidError
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS, TIERS
-from ..pages.links import link_name, wikilink
+from ..pages.links import link_name, wikilink, without_destinations
 from ..pages.page import PROFILE, Page, beliefs_hash, tier_of
 from ..pages.settings import Settings
 from .authority import Claim, claim, weigh_against
@@ -29,6 +29,7 @@ HELD_FOR_REVIEW = "held for review"
 MOST_AGREEING = 20  # sources that a page lists
 _HARMLESS = ("confirmed", "corroborated_by")  # properties that change no belief
 _STAMPS = ("source", "by", "reported_by", "accepted_by")
+_GROUNDS = ("reason", "tradeoffs")  # prose that is shown with a fact, under the name of its source
 _FOR_A_PERSON = "That is for a person to settle; ask the user to run `nexus-wiki review`."
 _ADVICE = "Call remember to propose the change, or ask the user to run `nexus-wiki review`."
 
@@ -98,8 +99,10 @@ class Policy:
             allowed = {name: value for name, value in updates.items() if name in _HARMLESS}
         elif tier > own_tier:
             allowed = updates | {"source": source, "by": self._caller.name}
-        elif tier < own_tier:  # an end date takes a fact out of view, which a weaker voice may not do
-            allowed = {name: value for name, value in updates.items() if name != "valid_until"}
+        elif tier < own_tier:  # a weaker voice may not end a fact, nor speak in its source's name
+            allowed = {name: value for name, value in updates.items() if name not in ("valid_until", *_GROUNDS)}
+            if left_out := [f"`{name}`" for name in updates if name not in allowed]:
+                caller.notify(f"{page.path} has a stronger source, so it did not take your {' or '.join(left_out)}.")
         else:
             allowed = dict(updates)
         if tier_of(source) == "external" and tier < own_tier:
@@ -134,7 +137,7 @@ class Policy:
         if after.type not in KINDS and "accepted_by" not in after.props:
             return after
         is_same_belief = before is not None and before.words == after.words
-        if before and is_same_belief and all(before.prop(name) == after.prop(name) for name in _STAMPS):
+        if before and is_same_belief and _attributed(before) == _attributed(after):
             return after
         if not after.can_set_properties:
             return after
@@ -215,6 +218,12 @@ class Policy:
             return False
         caller.notify(f"{page.path} is pending until a person has reviewed it ({reason}).")
         return True
+
+
+def _attributed(page: Page) -> list[str]:
+    """Whose word a fact is, and what else it says in their name. A link that is mended says nothing new."""
+    grounds = [without_destinations(str(page.props.get(name) or "")) for name in _GROUNDS]
+    return [*map(page.prop, _STAMPS), *grounds]
 
 
 def _is_inert(page: Page) -> bool:
