@@ -22,11 +22,10 @@ from .setup.command import setup
 @click.command()
 def watch() -> None:
     """Index and commit edits as they are saved, and do the upkeep, until interrupted."""
+    from .listener import answering_for_others
 
     def report(counts: dict[str, int]) -> None:
         click.echo(f"{time.strftime('%H:%M:%S')} " + ", ".join(f"{count} {name}" for name, count in counts.items()))
-
-    from .listener import answering_for_others
 
     with Wiki(named_root()) as wiki, answering_for_others(wiki), suppress(KeyboardInterrupt):
         wiki.watch(report)

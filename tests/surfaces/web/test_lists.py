@@ -91,11 +91,11 @@ def test_health_answers_while_the_checks_still_run(wiki, tab, monkeypatch):
 
 def test_an_agents_token_pages_through_every_finding_without_checking_again(wiki, put, open_tab, monkeypatch):
     put("many.md", "".join(f"[[nowhere {number}]]\n" for number in range(AGENT_FINDINGS + 1)))
+    monkeypatch.setattr("wiki_engine.surfaces.web.screens.health.FRESH_SECONDS", 3600)
     secret = "s" * 16
     tab = open_tab(wiki, [secret], extra_http_headers={"authorization": f"Bearer {secret}"})
     tab.goto("/health-report")
     expect(tab.get_by_text("drift, of 10")).to_be_visible()
-    monkeypatch.setattr("wiki_engine.surfaces.web.screens.health.FRESH_SECONDS", 3600)
     monkeypatch.setattr(wiki, "lint", None)
     follow(tab, f"broken link {AGENT_FINDINGS + 1}")
     follow(tab, "Next")

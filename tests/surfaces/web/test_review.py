@@ -62,6 +62,7 @@ def test_many_facts_are_counted_whole_and_decided_by_keyboard_without_losing_one
     assert pending(wiki) == 51
     tab.keyboard.type("u*a")
     expect_banner(tab, "Accepted 50 facts")
+    assert len(tab.get_by_role("status").inner_text()) < 200
     assert pending(wiki) == 3
     boxes = tab.get_by_role("checkbox")
     boxes.first.click()

@@ -13,7 +13,7 @@ from ....pages.phrases import counted, first_few
 from .. import words
 from ..frame import STATUS_CODES, Banner, Visit
 
-NAMED = 3  # how many pages a banner names
+NAMED, NAME_CHARS = 2, 70  # how many pages a banner names, and how much of each title
 _PREVIEWED = ("undo", "move", "lint")  # these may touch pages that their button does not name
 _OWN_INPUTS = ("token", "back", "verb", "fields", "chosen", "parts", "shown", "own")
 _OUT_OF_DATE = "This form is out of date. Go back, reload, and try again."
@@ -99,7 +99,8 @@ def _subject(visit: Visit, request: Fields, verb: str) -> str:
 
 
 def _name(visit: Visit, path: Any) -> str:
-    return f"“{visit.title_of(path)}”"
+    title = visit.title_of(path)
+    return f"“{title}”" if len(title) <= NAME_CHARS else f"“{title[:NAME_CHARS].rstrip()}…”"
 
 
 def _refused(visit: Visit, reply: Fields) -> Response:

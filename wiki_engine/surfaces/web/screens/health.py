@@ -16,6 +16,7 @@ from ..frame import Visit
 FINDINGS, RECENT = 40, 5
 PATIENCE_SECONDS = 0.25
 FRESH_SECONDS = 30  # some checks look at the clock and the project's code, which change without a new version
+REST = 20  # a report also stays fresh this many times as long as it took
 _CHECKER = Caller("nexus-wiki", read_only=True, sees_other_wikis=False)  # every visitor is shown the same report
 
 
@@ -23,13 +24,13 @@ class Report(NamedTuple):
     """It holds every finding, so that choosing a kind or turning a page runs no check."""
 
     version: str  # the wiki's latest when the checks began
-    finished: float
+    fresh_until: float
     status: Status
     lint: LintReply
     drift: DriftReply
 
     def is_fresh(self, version: str) -> bool:
-        return self.version == version and time.monotonic() - self.finished < FRESH_SECONDS
+        return self.version == version and time.monotonic() < self.fresh_until
 
 
 class Health:
@@ -65,6 +66,7 @@ class Health:
             return run
 
     def _check(self, wiki: Wiki, version: str, run: Future[Report]) -> None:
+        began = time.monotonic()
         try:
             with acting_as(_CHECKER):
                 status, lint, drift = wiki.status(), wiki.lint(), wiki.drift(limit=1)
@@ -73,5 +75,6 @@ class Health:
         else:
             kinds = list(lint["kinds"])  # the most severe first
             lint["findings"].sort(key=lambda finding: kinds.index(finding["check"]))
-            self._last = Report(version, time.monotonic(), status, lint, drift)
+            now = time.monotonic()
+            self._last = Report(version, now + max(FRESH_SECONDS, REST * (now - began)), status, lint, drift)
             run.set_result(self._last)
