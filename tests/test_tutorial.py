@@ -10,13 +10,14 @@ SHOWN_HOME = "/home/you"
 STEP = re.compile(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ |```).*\n)*)", re.M)
 # Days and times, a hit's score, and a version's id.
 VARYING = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:]+Z)?|\d+\.\d\d(?= · )|(?<=version: )[0-9a-f]{7,}")
+ONLY_IF_QUICK = re.compile(r"^sequence: \d+\n", re.M)  # facts that are made within one second are numbered
 
 
 def printed(command, home):
     project = home / "ferry"
     project.mkdir(exist_ok=True)
     done = run_example("sh", command.replace("\n> ", "\n"), project)
-    return (done.stdout + done.stderr).replace(str(home), SHOWN_HOME)
+    return ONLY_IF_QUICK.sub("", done.stdout + done.stderr).replace(str(home), SHOWN_HOME)
 
 
 def check_steps(page, home):
