@@ -72,6 +72,21 @@ def test_relevant_takes_meaning_and_not_a_shared_word(wiki, put):
     assert not wiki.recall("which office printer can scan documents to email?")["relevant"]
 
 
+def test_a_word_that_a_large_wiki_never_uses_counts_against_relevance(wiki, root, put):
+    configure(root, 'model = "static"')
+    put("paying.md", "Customers pay for a subscription by card or by bank transfer.")
+    put("log.md", "".join(f"## Day {day}\n\nThe ferry left on time.\n\n" for day in range(1600)))
+
+    def relevance():
+        with Wiki(root) as opened:
+            hits = opened.recall("can customers pay for a subscription in dogecoin?", explain=True)["hits"]
+        return next(hit["relevance"] for hit in hits if hit["path"] == "paying.md")
+
+    unheard_of = relevance()
+    put("pets.md", "The neighbour's dog is called Dogecoin.")
+    assert relevance() > unheard_of + 0.07
+
+
 @pytest.mark.parametrize(
     "code", ["`[[ -f /etc/ferry ]]`", "[[ -f /etc/ferry ]]", "rows[[0]]", "``[[a|b]]``", "\n```toml\n[[bin]]\n```\n"]
 )

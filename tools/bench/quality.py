@@ -17,6 +17,7 @@ from .vector_cache import use_vector_cache
 
 Rows = dict[str, dict[str, float]]
 TIERS = {"first tier": "static", "both tiers": "default"}
+HALVES: dict[Half, str] = {"fitting": "fitted", "reported": "held out"}
 SIGNALS = "keywords letters tokens meaning transformer page title name phrase speaker date context priors".split()
 CONTEXT_TOKENS = 900
 _DEEP = {"limit": DEPTH, "max_tokens": 1_000_000}
@@ -118,13 +119,14 @@ def ablation(data: Path, half: Half = "reported") -> Rows:
     }
 
 
-def silence(data: Path, half: Half = "reported") -> Rows:
+def silence(data: Path) -> Rows:
     """On the vault: what `context` injects and what `recall` calls relevant, for its own questions and for others."""
     rows: Rows = defaultdict(dict)
     for tier, model in TIERS.items():
         with _indexed(Corpus(vault(data), []), model) as wiki:
-            for measure, outcomes in _silence(wiki, data, half).items():
-                rows[measure][tier] = round(mean(outcomes), 3)
+            for half, label in HALVES.items():
+                for measure, outcomes in _silence(wiki, data, half).items():
+                    rows[measure][f"{tier}, {label}"] = round(mean(outcomes), 3)
     return dict(rows)
 
 
