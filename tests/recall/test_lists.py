@@ -76,6 +76,20 @@ def test_the_turns_of_one_conversation_may_fill_the_list(wiki, put):
     assert paths(wiki.recall("what did Ana visit in Lisbon", limit=4)) == ["trip.md"] * 4
 
 
+@pytest.mark.parametrize(
+    ("turn", "brings_reply"),
+    [
+        ("Who repairs the garden pump?", True),
+        ("The garden pump has stopped. Any idea why?", True),
+        ("The garden pump has stopped. How is your dog?", False),
+    ],
+)
+def test_a_question_brings_its_reply_unless_it_asks_about_something_else(wiki, put, turn, brings_reply):
+    put("chat.md", f"---\ntype: session\n---\n**Ana:** {turn}\n\n**Bo:** Ask Maren.\n")
+    hits = wiki.recall("garden pump")["hits"]
+    assert any(hit.get("via", "").startswith("answers") for hit in hits) == brings_reply
+
+
 def test_an_error_that_was_solved_brings_its_fix(tiered, put):
     error = "psycopg.OperationalError: connection refused on port 5433"
     put("old.md", session(("user", error), ("assistant", "Start the tunnel first, with `make tunnel`.")))

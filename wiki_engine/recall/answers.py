@@ -4,23 +4,43 @@ from dataclasses import replace
 
 from ..index.database import Database
 from ..index.passages import PassageRow, next_turn
+from ..pages.sentences import split_sentences
+from ..pages.terms import content_stems
 from .hits import Hit
+from .query import Query
 from .search import FLOOR
+from .subject import has_subject
 
 CLOSING_CHARS = 200  # a question earlier in a turn is seldom the one that is answered
 
 
 def is_question(turn: PassageRow) -> bool:
-    closing = turn["text"][-CLOSING_CHARS:]
-    return any(mark in closing for mark in "?？؟")
+    return _has_question_mark(turn["text"][-CLOSING_CHARS:])
 
 
-def answer_to(db: Database, hit: Hit, scored: dict[int, Hit]) -> Hit | None:
+def _has_question_mark(text: str) -> bool:
+    return any(mark in text for mark in "?？؟")
+
+
+def _asks_something_else(turn: PassageRow, query: Query) -> bool:
+    """Whether the turn was found for what it tells, as is "I moved to Oslo. How is your dog?" for "Oslo"."""
+    sentences = split_sentences(turn["text"])
+    asked = " ".join(sentence for sentence in sentences if _has_question_mark(sentence))
+    told = " ".join(sentence for sentence in sentences if not _has_question_mark(sentence))
+    if not has_subject(asked):  # "Any idea why?" asks about what was told
+        return False
+    in_asked, in_told = (len(set(query.stems).intersection(content_stems(part))) for part in (asked, told))
+    return in_told >= max(in_asked, 1)
+
+
+def answer_to(db: Database, query: Query, hit: Hit, scored: dict[int, Hit]) -> Hit | None:
     """The reply to a relevant turn that asks for one. `scored` has the hits so far, by passage id."""
     turn = hit.passage
+    if not turn["speaker"] or hit.relevance < FLOOR:
+        return None
     # Whatever a user tells an assistant is a request, with a question mark or without: a pasted error, say.
-    is_request = turn["speaker"].lower() == "user" or (turn["speaker"] and is_question(turn))
-    if not is_request or hit.relevance < FLOOR or not (reply := next_turn(db, turn)):
+    is_request = turn["speaker"].lower() == "user" or (is_question(turn) and not _asks_something_else(turn, query))
+    if not is_request or not (reply := next_turn(db, turn)):
         return None
     answer = scored.get(reply["id"]) or replace(hit, passage=reply, parts={}, relevance=0, coverage=0, marks={})
     answer.answers = hit

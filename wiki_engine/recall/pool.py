@@ -18,9 +18,9 @@ from .search import Search
 BY_KEYWORDS, BY_FIRST_TIER, BY_SECOND_TIER, BY_DATE = 32, 16, 16, 16
 VECTORS_ALONE = 6  # without keywords, the first tier gives this many times as many
 POSTINGS = 2000  # the rarest terms, up to this many occurrences, choose the candidates; all terms score them
-OF_ONE_PAGE, OF_ONE_SESSION = 4, 24  # further candidates of a page stand back for those of other pages
+OF_ONE_PAGE, OF_ONE_SESSION = 8, 24  # further candidates of a page stand back for those of other pages
 LOOKED_AT = 4  # keyword matches for each candidate, so that there are other pages to stand back for
-NEIGHBOURED = 24  # the best turns of each source, whose neighbours join the pool
+NEIGHBOURED = 32  # the best turns of each source, whose neighbours join the pool
 NEIGHBOURS = (-1, 1, 2)
 NAMESAKES = 50
 

@@ -50,7 +50,7 @@ def rank(store: Store, search: Search) -> list[Hit]:
             pool = gather(store, narrowed, meaning, reach)
             hits = believed.among(_scored(store, search, pool, meaning))
             wanted = [hit for hit in hits if hit.relevance >= search.least_relevance]
-            answers = partial(answer_to, store.db, scored={hit.passage["id"]: hit for hit in hits})
+            answers = partial(answer_to, store.db, search.query, scored={hit.passage["id"]: hit for hit in hits})
             listing.extend(wanted, min(length, search.limit), answers)
             # Hits that share a page, or are no longer believed, can leave the list short; then look further.
             has_run_dry = pool.is_complete or len(wanted) < len(hits) / 2
