@@ -78,6 +78,12 @@ with acting_as(Caller(progress=lambda *_: os._exit(9))):
     assert len(embedded(root)) >= len(THINGS) * len(JOBS)
 
 
+def test_a_server_that_is_searched_without_a_pause_still_fills(wiki, notes):
+    total = wiki.index()["waiting"]
+    wiki.watch(upkeep=False)
+    eventually(lambda: wiki.recall("garden hose")["hits"] and wiki.status()["waiting"] < total)
+
+
 def test_a_passage_is_not_ranked_lower_for_lacking_its_vector(wiki, root, notes):
     wiki.index()
     questions = ["which pump is dripping", "garden hose noise", "what did we sell", "frozen pipe"]

@@ -15,7 +15,9 @@ from ..upkeep import jobs, maintenance
 
 QUIET_SECONDS = 0.5  # an editor's burst of saves becomes one commit
 RETRY_SECONDS = 30  # after a failure, or while another process does the filling
-FILL_SECONDS = 1  # of embedding, between two looks at what has changed
+FILL_SECONDS = 0.5  # of embedding, between two looks at what has changed
+# Searches come in bursts, so the transformer's fill waits for a lull; but not for ever, or a busy server never fills.
+LULL_SECONDS, LONGEST_GIVING_WAY = 0.5, 2
 STOP_SECONDS = 3
 Task = tuple[float, Callable[[Store], object]]
 
@@ -47,14 +49,6 @@ def _filled_wikis(store: Store) -> Iterator[Store]:
             yield store.wikis.personal
 
 
-def _fill_some(store: Store) -> bool:
-    """The first tier, then the second. Returns whether anything was done."""
-    vectors = store.vectors
-    if vectors.fill(FILL_SECONDS):
-        return True
-    return not vectors.problem and vectors.transformer.fill_behind(FILL_SECONDS)
-
-
 def _is_embedded(store: Store) -> bool:
     vectors = store.vectors
     return vectors.is_off or not (vectors.missing() or vectors.transformer.waiting())
@@ -66,6 +60,7 @@ class Background:
     def __init__(self, store: Store, tasks: list[Task], report: Callable[[dict[str, int]], None] | None) -> None:
         self._store, self._report = store, report
         self._changed, self._stopped = threading.Event(), threading.Event()
+        self._last_asked = 0.0
         self._threads = [threading.Thread(target=self._index, daemon=True)]
         self._threads += [threading.Thread(target=self._repeat, args=task, daemon=True) for task in tasks]
         store.watcher = Watcher(store.folder, store.settings.home, self._changed.set)
@@ -89,8 +84,27 @@ class Background:
             counts = store.catch_up()
             if counts and self._report:
                 self._report(dict(counts))
-            is_filling = any(_fill_some(wiki) for wiki in _filled_wikis(store))
+            is_filling = any(self._fill_some(wiki) for wiki in _filled_wikis(store))
         return _is_embedded(store) and bool(store.watcher and store.watcher.is_running)
+
+    def _fill_some(self, store: Store) -> bool:
+        """The first tier, then the second. Returns whether anything was done."""
+        vectors = store.vectors
+        if vectors.fill(FILL_SECONDS):
+            return True
+        if vectors.problem or not vectors.transformer.waiting():
+            return False
+        self._wait_for_a_lull()
+        return vectors.transformer.fill_behind(FILL_SECONDS)
+
+    def note_search(self) -> None:
+        self._last_asked = time.monotonic()
+
+    def _wait_for_a_lull(self) -> None:
+        deadline = time.monotonic() + LONGEST_GIVING_WAY
+        while (left := min(self._last_asked + LULL_SECONDS, deadline) - time.monotonic()) > 0:
+            if self._stopped.wait(left):
+                return
 
     def _repeat(self, seconds: float, task: Callable[[Store], object]) -> None:
         while not self._stopped.wait(seconds):

@@ -63,6 +63,8 @@ class Wiki(Operations):
 
     def _run(self, operation: Operation, fields: Fields) -> dict[str, Any]:
         notices, self._opening_notices = self._opening_notices, []
+        if (background := self._background) and operation in (OPERATIONS["recall"], OPERATIONS["context"]):
+            background.note_search()
         return operation.run(self._store, fields, notices)
 
     def process(self, request: Mapping[str, Any] | str | bytes) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The signals that score a passage. Each has an absolute scale, so scores compare across queries and wikis."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -52,9 +53,10 @@ def measure(store: Store, pool: Pool, meaning: Meaning, method: Method) -> Measu
         tier = store.vectors.transformer
         vectors = tier.stored([row["digest"] for row in rows])
         measured.has_deep_vector = np.count_nonzero(vectors, axis=1) > 0
-        of_page = dict(zip(pool.pages, tier.stored_for_pages(list(pool.pages)) @ meaning.deep_vector, strict=True))
+        pages = list({row["page"] for row in compress(rows, measured.has_deep_vector)})
+        of_page = dict(zip(pages, tier.stored_for_pages(pages) @ meaning.deep_vector, strict=True))
         signals["transformer"] = np.maximum(vectors @ meaning.deep_vector, 0)
-        signals["topic"] = np.maximum([of_page[row["page"]] for row in rows], 0) * measured.has_deep_vector
+        signals["topic"] = np.maximum([of_page.get(row["page"], 0) for row in rows], 0) * measured.has_deep_vector
     if any(row["speaker"] for row in rows):
         signals["speaker"] = _speaker_match(pool)
     if pool.query.period:

@@ -50,7 +50,8 @@ def index(store: Store, *, rebuild: bool = False, wait: bool = False) -> Indexed
         embedded=vectors.embedded - embedded_before,
         waiting=vectors.transformer.waiting(),
     )
-    describe_surroundings(store, reply)
+    if counts or not size.pages:  # otherwise it is no news, and `status` still tells it
+        describe_surroundings(store, reply)
     return reply
 
 
