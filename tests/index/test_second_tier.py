@@ -78,6 +78,13 @@ with acting_as(Caller(progress=lambda *_: os._exit(9))):
     assert len(embedded(root)) >= len(THINGS) * len(JOBS)
 
 
+def test_index_gives_vectors_to_all_the_facts_that_came_as_files(wiki, put):
+    wiki.index(wait=True)
+    for number in range(700):
+        put(f"facts/meter-{number}.md", f"---\ntype: fact\n---\nMeter {number} is read on the first of each month.")
+    assert wiki.index()["waiting"] == 0
+
+
 def test_a_server_that_is_searched_without_a_pause_still_fills(wiki, notes):
     total = wiki.index()["waiting"]
     wiki.watch(upkeep=False)

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from ..models.transformer import Transformer
 
 BATCH = 16  # passages to a transaction: a quarter of a second of work
-PATIENCE = 1.0  # seconds that a caller waits for vectors that are missing
 FEW_PASSAGES, FEW_CHARS = 48, 8000  # so little work, about a tenth of a second, is not worth leaving for later
 MOST_THREADS = 4
 NICENESS = 10
@@ -111,12 +110,12 @@ class SecondTier:
 
     # Filling. Where nothing waits, the model is not loaded.
 
-    def fill_facts(self, paths: Iterable[str] | None = None) -> None:
+    def fill_facts(self, paths: Iterable[str] | None = None, seconds: float = math.inf) -> None:
         """Give the facts that wait their vectors, newest first: all of them, or those at these paths."""
         if self.is_wanted:
             facts = where.FACTS if paths is None else where.at_paths(paths) & where.FACTS
             if (ids := self._tables.waiting_on(facts)) and self._prepare():
-                self._fill(ids, PATIENCE)
+                self._fill(ids, seconds)
 
     def fill_if_few(self) -> None:
         """Finish the fill if that takes only a moment, so that a small wiki needs no long-lived process."""

@@ -29,6 +29,7 @@ UNSEEN_FACTS = 5  # rarity is reckoned as if there were these many more, or a ne
 # Averaged word vectors find any two sentences this alike, over what the transformer does.
 FIRST_TIER_ZERO = 0.2
 ENOUGH_FOR_A_MEDIAN = 10
+PATIENCE = 0.5  # seconds that a request spends on facts that came without their vectors, as from an editor
 TIE_BREAK = 0.001
 CROWD = 10  # nearest facts
 COSINE_OVER_OVERLAP = 0.1  # without vectors, the cosine is taken to be this much more than the overlap
@@ -283,7 +284,7 @@ class Neighbours:
     @cached_property
     def _has_deep_vectors(self) -> bool:
         if True not in self._shelf.matrices:
-            self._store.vectors.transformer.fill_facts()
+            self._store.vectors.transformer.fill_facts(seconds=PATIENCE)
         return self._store.vectors.transformer.has_vectors()
 
     def _matrix(self, is_deep: bool) -> np.ndarray:
