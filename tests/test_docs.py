@@ -7,9 +7,9 @@ import pytest
 
 from tools.reference import PAGE, reference
 from tools.signatures import STUB, signatures
-from wiki_engine.pages.settings import Settings
-from wiki_engine.surfaces.cli import GROUPS, cli
-from wiki_engine.upkeep.checks import SEVERITIES
+from wiki_engine.base.settings import Settings
+from wiki_engine.surfaces.cli.commands import GROUPS, cli
+from wiki_engine.upkeep.checks.table import SEVERITIES
 
 from .helpers import REPOSITORY, run, run_example
 

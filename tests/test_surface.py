@@ -11,8 +11,8 @@ import wiki_engine
 from wiki_engine import Wiki
 from wiki_engine.api.tools import PROFILES, offered
 from wiki_engine.api.wiki import OPERATIONS
-from wiki_engine.pages.settings import Settings
-from wiki_engine.surfaces.cli import cli
+from wiki_engine.base.settings import Settings
+from wiki_engine.surfaces.cli.commands import cli
 from wiki_engine.surfaces.web.guard import Policy
 from wiki_engine.surfaces.web.server import build_app
 

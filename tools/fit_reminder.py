@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from wiki_engine.models.transformer import load_transformer
-from wiki_engine.sessions.reminder import WEIGHTS_FILE, Weights, features
+from wiki_engine.sessions.context.reminder import WEIGHTS_FILE, Weights, features
 
 FEWEST_USES = 9  # of a word or a pair, for it to get a weight
 # All weights are pulled toward zero alike, so an input that is scaled up is trusted more. Found by cross-validation.

@@ -4,8 +4,9 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from wiki_engine.api.arguments import Field
 from wiki_engine.api.operations import OPERATIONS
-from wiki_engine.api.registry import REQUIRED, Field, Operation
+from wiki_engine.api.registry import REQUIRED, Operation
 
 STUB = Path(__file__).parents[1] / "wiki_engine" / "api" / "operations.pyi"
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .pages.errors import ConflictError, InvalidError, NotFoundError, TooLargeError, WikiError
+from .base.errors import ConflictError, InvalidError, NotFoundError, TooLargeError, WikiError
 
 __all__ = ["ConflictError", "Embedder", "InvalidError", "NotFoundError", "TooLargeError", "Wiki", "WikiError"]
 

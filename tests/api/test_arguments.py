@@ -2,8 +2,8 @@ import pytest
 
 from wiki_engine import Wiki
 from wiki_engine.api.wiki import OPERATIONS
-from wiki_engine.pages.caller import Caller, acting_as
-from wiki_engine.pages.errors import InvalidError
+from wiki_engine.base.caller import Caller, acting_as
+from wiki_engine.base.errors import InvalidError
 
 from ..helpers import configure
 

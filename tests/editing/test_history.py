@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from wiki_engine import ConflictError, NotFoundError
-from wiki_engine.editing import purge
-from wiki_engine.pages.caller import Caller, acting_as
+from wiki_engine.base.caller import Caller, acting_as
+from wiki_engine.sync import purge
 
 from ..helpers import is_free, paths, tree
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 import yaml
 
-from wiki_engine.pages.errors import ConflictError, InvalidError
+from wiki_engine.base.errors import ConflictError, InvalidError
 from wiki_engine.pages.links import matches
 from wiki_engine.pages.page import Page
 

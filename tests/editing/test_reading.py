@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from wiki_engine.pages import caller
-from wiki_engine.pages.errors import InvalidError, NotFoundError
+from wiki_engine.base import caller
+from wiki_engine.base.errors import InvalidError, NotFoundError
 
 KILN = "---\naliases: [Oven, .NET]\n---\n# Big kiln\n\n## Care\n\n### Q&A?\n\nWipe it. ^wipe\n\n## Use\n\n- a\n- b ^b\n"
 

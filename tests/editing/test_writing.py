@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from wiki_engine import ConflictError, InvalidError, NotFoundError, TooLargeError, Wiki
-from wiki_engine.pages.paths import slug
+from wiki_engine.base.paths import slug
 
 from ..helpers import paths, run, tree
 

@@ -4,7 +4,7 @@ import networkx
 import pytest
 
 from wiki_engine import Wiki
-from wiki_engine.pages.errors import ConflictError, NotFoundError
+from wiki_engine.base.errors import ConflictError, NotFoundError
 
 from ..helpers import REPOSITORY, paths, tree
 

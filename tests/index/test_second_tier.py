@@ -6,9 +6,10 @@ import sys
 import pytest
 
 from wiki_engine import Wiki
-from wiki_engine.index import second_tier, where
+from wiki_engine.base.caller import Caller, acting_as
+from wiki_engine.index import where
+from wiki_engine.index.vectors import second_tier
 from wiki_engine.models import transformer
-from wiki_engine.pages.caller import Caller, acting_as
 
 from ..helpers import configure, paths
 from ..stubs import eventually, query

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from wiki_engine.base.errors import WikiError
+from wiki_engine.base.settings import Settings
 from wiki_engine.models import llm
-from wiki_engine.pages.errors import WikiError
-from wiki_engine.pages.settings import Settings
 
 from ..servers import serving
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wiki_engine.pages.differences import edits
 from wiki_engine.pages.frontmatter import read_header
 from wiki_engine.pages.merge import conflict_name, conflict_original, merge_bytes, merge_lines, merge_page
+from wiki_engine.text.diff import edits
 
 texts = st.text("ab \n\r\x0c\u2028", max_size=20)
 scripts = st.lists(st.sampled_from(["keep", "keep", "drop", "rewrite", "add"]), min_size=6, max_size=6)

@@ -1,6 +1,6 @@
 import pytest
 
-from wiki_engine.sessions.capture import lasting_statements
+from wiki_engine.sessions.record.capture import lasting_statements
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wiki_engine.pages.caller import Caller, acting_as
-from wiki_engine.pages.errors import InvalidError
+from wiki_engine.base.caller import Caller, acting_as
+from wiki_engine.base.errors import InvalidError
 
 
 def context(wiki, *query, **fields):

@@ -1,6 +1,6 @@
 import pytest
 
-from wiki_engine.sessions.reminder import may_be_lasting
+from wiki_engine.sessions.context.reminder import may_be_lasting
 
 LOG = "\n".join(f"2031-03-12 09:00:{second:02} WARN never call this from the main thread" for second in range(60))
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from wiki_engine import Wiki
 from wiki_engine.pages.page import Page
 from wiki_engine.pages.transcript import as_paragraph, turns_of
-from wiki_engine.sessions import session_page
-from wiki_engine.sessions.turns import spoken
+from wiki_engine.sessions.record import session_page
+from wiki_engine.sessions.record.turns import spoken
 
 from ..helpers import configure, paths, tree
 

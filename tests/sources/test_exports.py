@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from wiki_engine.pages import limits
-from wiki_engine.pages.errors import TooLargeError
-from wiki_engine.sources import exports
+from wiki_engine.base import limits
+from wiki_engine.base.errors import TooLargeError
+from wiki_engine.sources.ingest import exports
 
 
 def said(*talks):

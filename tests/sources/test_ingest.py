@@ -4,10 +4,10 @@ import zipfile
 import pytest
 
 from wiki_engine import Wiki
+from wiki_engine.base import limits
+from wiki_engine.base.caller import Caller, acting_as
+from wiki_engine.base.errors import InvalidError, NotFoundError, TooLargeError, WikiError
 from wiki_engine.models import web
-from wiki_engine.pages import limits
-from wiki_engine.pages.caller import Caller, acting_as
-from wiki_engine.pages.errors import InvalidError, NotFoundError, TooLargeError, WikiError
 
 from ..helpers import paths, run, tree
 from ..servers import serving

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wiki_engine.pages.page import Page
-from wiki_engine.sources import procedures
-from wiki_engine.sources.instructions import statements
-from wiki_engine.sources.standalone import standalone
+from wiki_engine.skills import procedures
+from wiki_engine.skills.standalone import standalone
+from wiki_engine.sources.memories.instructions import statements
 
 OPENINGS = ["", "", "- ", "  - ", "1. ", "2. ", "   ", "> ", "> - ", "    ", "**", "| ", "<b>"]
 ENDINGS = ["", ".", ":", "\n", "\n\n## Part", "\n\n## Steps\n", "\n```sh", "\n```", "\r", "\x01"]

@@ -4,12 +4,12 @@ import re
 import pytest
 
 from wiki_engine import Wiki
-from wiki_engine.pages.caller import Caller, acting_as
-from wiki_engine.pages.errors import InvalidError
+from wiki_engine.base.caller import Caller, acting_as
+from wiki_engine.base.errors import InvalidError
+from wiki_engine.hosts.loaded_files import file_loaded_by
 from wiki_engine.pages.page import Page
-from wiki_engine.sessions.loaded import file_loaded_by
-from wiki_engine.sources import memories
-from wiki_engine.sources.memory_files import import_hint
+from wiki_engine.sources.memories import import_memory as memories
+from wiki_engine.sources.memories.files import import_hint
 
 from ..helpers import configure, is_free, tree
 

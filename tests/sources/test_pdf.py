@@ -1,7 +1,7 @@
 import pytest
 
-from wiki_engine.pages.errors import InvalidError
-from wiki_engine.sources.convert import to_markdown
+from wiki_engine.base.errors import InvalidError
+from wiki_engine.sources.ingest.convert import to_markdown
 
 pytest.importorskip("pypdfium2")
 

@@ -12,9 +12,9 @@ from unittest.mock import Mock
 import pytest
 
 from wiki_engine import Wiki
-from wiki_engine.pages.errors import WikiError
-from wiki_engine.store.git import KilledError
-from wiki_engine.store.history import History
+from wiki_engine.base.errors import WikiError
+from wiki_engine.git.history import History
+from wiki_engine.git.repository import KilledError
 from wiki_engine.store.journal import Journal
 
 from ..helpers import COMMAND, REPOSITORY, run, tree

@@ -3,7 +3,7 @@
 import subprocess
 import time
 
-from wiki_engine.store import packing
+from wiki_engine.git import packing
 from wiki_engine.upkeep import maintenance
 
 from ..helpers import is_free

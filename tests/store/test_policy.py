@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from wiki_engine import InvalidError, Wiki
-from wiki_engine.pages.caller import Caller, acting_as
+from wiki_engine.base.caller import Caller, acting_as
 
 from ..helpers import configure, paths, tree
 

@@ -10,7 +10,7 @@ import pytest
 from wiki_engine import Wiki
 from wiki_engine.api.operations import OPERATIONS
 from wiki_engine.api.registry import REQUIRED
-from wiki_engine.pages.caller import Caller, acting_as
+from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.pages.kinds import KINDS
 from wiki_engine.pages.page import Page
 

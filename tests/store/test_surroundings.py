@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from wiki_engine import NotFoundError, Wiki
-from wiki_engine.pages.roots import find_root
+from wiki_engine.base.roots import find_root
 
 from ..helpers import configure, paths
 

@@ -7,8 +7,8 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from wiki_engine.surfaces.cli import cli
-from wiki_engine.surfaces.render.table import as_csv, table
+from wiki_engine.surfaces.cli.commands import cli
+from wiki_engine.surfaces.cli.render.table import as_csv, table
 
 from ..helpers import COMMAND, configure, paths, run
 

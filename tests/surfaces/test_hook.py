@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from wiki_engine.hosts.table import CLIENTS
 from wiki_engine.models.llm import NO_HOOKS
-from wiki_engine.sessions.hosts import CLIENTS
 from wiki_engine.surfaces.hook import run_hook
 from wiki_engine.surfaces.hook_events import handle
 

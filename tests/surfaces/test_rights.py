@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from wiki_engine import Wiki
-from wiki_engine.pages.errors import InvalidError
+from wiki_engine.base.errors import InvalidError
 from wiki_engine.surfaces.web.access import Policy
 
 from ..helpers import configure

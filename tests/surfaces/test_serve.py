@@ -8,8 +8,8 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from wiki_engine.pages import limits
-from wiki_engine.pages.errors import InvalidError
+from wiki_engine.base import limits
+from wiki_engine.base.errors import InvalidError
 from wiki_engine.surfaces.web.guard import Policy
 
 from ..serving import serving

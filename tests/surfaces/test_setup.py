@@ -7,8 +7,8 @@ import yaml
 from click.testing import CliRunner
 
 from wiki_engine import Wiki
-from wiki_engine.sessions.hosts import CLIENTS, HOOKS
-from wiki_engine.surfaces.cli import cli
+from wiki_engine.hosts.table import CLIENTS, HOOKS
+from wiki_engine.surfaces.cli.commands import cli
 
 from ..helpers import COMMAND, REPOSITORY
 

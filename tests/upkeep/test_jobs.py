@@ -9,9 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from wiki_engine import Wiki
-from wiki_engine.pages.errors import ConflictError, InvalidError
-from wiki_engine.recall import finding
-from wiki_engine.upkeep import jobs
+from wiki_engine.base.errors import ConflictError, InvalidError
+from wiki_engine.recall import recall as finding
 from wiki_engine.upkeep.jobs import diary, queue
 
 from ..helpers import configure, paths, tree
@@ -147,7 +146,7 @@ def test_an_endpoint_drains_the_jobs_and_sees_no_personal_details(wiki, with_mod
 
 def test_a_long_lived_process_drains_them_by_itself(wiki, folder, with_model, monkeypatch):
     path = wiki.record_turn("s", SAID)["path"]
-    monkeypatch.setattr(jobs, "EVERY_SECONDS", 0.05)
+    monkeypatch.setattr(queue, "EVERY_SECONDS", 0.05)
     with with_model(lambda _: says(json.dumps(SUMMARY))) as helped:
         helped.watch()
         eventually(lambda: "diary:" in (folder / path).read_text())

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from statistics import mean
 
-from wiki_engine.sessions.capture import lasting_statements
+from wiki_engine.sessions.record.capture import lasting_statements
 
 from .datasets import load
 from .scratch import wiki_of

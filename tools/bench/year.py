@@ -19,16 +19,16 @@ from statistics import median
 from typing import NamedTuple
 
 from wiki_engine import Wiki
-from wiki_engine.pages.dates import DAY, stamp
+from wiki_engine.base.dates import DAY, stamp
+from wiki_engine.base.paths import slug
+from wiki_engine.git import packing
+from wiki_engine.git.authors import WIKI_EMAIL
+from wiki_engine.git.history import History
+from wiki_engine.git.log import Commit, FileChange
+from wiki_engine.git.repository import BRANCH
+from wiki_engine.git.rewrite import ImportStream
 from wiki_engine.pages.frontmatter import new_header
-from wiki_engine.pages.paths import slug
 from wiki_engine.pages.transcript import Turn, as_paragraph
-from wiki_engine.store import packing
-from wiki_engine.store.authors import WIKI_EMAIL
-from wiki_engine.store.git import BRANCH
-from wiki_engine.store.history import History
-from wiki_engine.store.importing import ImportStream
-from wiki_engine.store.timeline import Commit, FileChange
 
 SESSIONS = 30  # in a year; each has twenty commits
 FACTS, SAVES, LOG_LINES = 10, 8, 2  # the commits of one session

@@ -1,1 +1,0 @@
-"""The `Wiki` class and the registry of its operations."""

@@ -7,15 +7,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from types import UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
-from ..pages import caller, limits, paths
-from ..pages.errors import InvalidError, WikiError
-from ..store.masked import masked
+from ..base import caller, limits, paths
+from ..base.errors import InvalidError, WikiError
+from ..privacy.mask import masked
 from ..store.store import Store
-
-if TYPE_CHECKING:
-    from .registry import Field
 
 _NULLS = ("", "null", "None", "undefined")
 _LABELS = ("project", "tags", "subject", "attribute", "files")  # a blank keeps a fact from inheriting one of these
@@ -30,7 +27,15 @@ _UNMASKED = (
 )  # fmt: skip
 
 
-def as_meant(fields: list["Field"], given: dict[str, Any]) -> dict[str, Any]:
+class Field(NamedTuple):
+    name: str
+    type: Any
+    default: Any
+    description: str
+    is_positional: bool
+
+
+def as_meant(fields: list[Field], given: dict[str, Any]) -> dict[str, Any]:
     """Undo the usual slips of a model's arguments. What cannot be read as meant is left for validation to refuse."""
     known = {field.name: field for field in fields}
     meant = {}
@@ -47,7 +52,7 @@ def as_meant(fields: list["Field"], given: dict[str, Any]) -> dict[str, Any]:
     return meant
 
 
-def _unwrapped(given: dict[str, Any], known: dict[str, "Field"]) -> dict[str, Any]:
+def _unwrapped(given: dict[str, Any], known: dict[str, Field]) -> dict[str, Any]:
     if len(given) == 1:
         ((name, value),) = given.items()
         if name in _WRAPPERS and name not in known and isinstance(inner := _parsed(value), dict):
@@ -55,7 +60,7 @@ def _unwrapped(given: dict[str, Any], known: dict[str, "Field"]) -> dict[str, An
     return given
 
 
-def _field_name(written: str, known: dict[str, "Field"]) -> str:
+def _field_name(written: str, known: dict[str, Field]) -> str:
     """`dryRun`, `dry-run` and `Dry_Run` are `dry_run`, and `tag` is `tags`."""
     if written in known or not isinstance(written, str):
         return written
@@ -80,7 +85,7 @@ def _forms(hint: Any) -> Iterator[Any]:
         yield origin or hint
 
 
-def _value(field: "Field", value: Any) -> Any:
+def _value(field: Field, value: Any) -> Any:
     """None, if the field was meant to be left out."""
     forms = list(_forms(field.type))
     if isinstance(value, list) and len(value) == 1 and not isinstance(value[0], list):
@@ -99,7 +104,7 @@ def _value(field: "Field", value: Any) -> Any:
     return value
 
 
-def _from_text(field: "Field", forms: list[Any], written: str) -> Any:
+def _from_text(field: Field, forms: list[Any], written: str) -> Any:
     text = written.strip()
     for form in forms:
         if isinstance(form, str) and _squashed(form) == _squashed(text):
@@ -117,7 +122,7 @@ def _from_text(field: "Field", forms: list[Any], written: str) -> Any:
     return written if str in forms else text
 
 
-def _is_filler(field: "Field", nothing: str) -> bool:
+def _is_filler(field: Field, nothing: str) -> bool:
     """A model fills the fields that it has no use for with a blank or "null". A person's program means its text."""
     if field.default is inspect.Parameter.empty:
         return False

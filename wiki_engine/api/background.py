@@ -5,13 +5,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from ..editing import sync
+from ..base import caller
+from ..base.errors import NotFoundError
 from ..index.watcher import Watcher
 from ..models import llm
-from ..pages import caller
-from ..pages.errors import NotFoundError
 from ..store.store import Store
-from ..upkeep import jobs, maintenance
+from ..sync.remote import remembered_remote
+from ..sync.sync import sync
+from ..upkeep import maintenance
+from ..upkeep.jobs import queue
 
 QUIET_SECONDS = 0.5  # an editor's burst of saves becomes one commit
 RETRY_SECONDS = 30  # after a failure, or while another process does the filling
@@ -25,15 +27,15 @@ Task = tuple[float, Callable[[Store], object]]
 def upkeep_tasks(store: Store) -> list[Task]:
     tasks: list[Task] = [(maintenance.EVERY_SECONDS, maintenance.when_due)]
     if llm.is_configured(store.settings):
-        tasks.append((jobs.EVERY_SECONDS, jobs.run_jobs))
+        tasks.append((queue.EVERY_SECONDS, queue.run_jobs))
     if store.settings.sync_minutes:
         tasks.append((store.settings.sync_minutes * 60, _sync_if_shared))
     return tasks
 
 
 def _sync_if_shared(store: Store) -> None:
-    if sync.remembered_remote(store):
-        sync.sync(store)
+    if remembered_remote(store):
+        sync(store)
 
 
 def _load_models(store: Store) -> None:

@@ -1,36 +1,36 @@
 # Generated from operations.py by `make reference`.
 from typing import Any, Literal, overload
 import builtins
-import wiki_engine.beliefs.lifecycle
-import wiki_engine.beliefs.outcomes
-import wiki_engine.beliefs.provenance
-import wiki_engine.beliefs.relating
-import wiki_engine.beliefs.settling
 import wiki_engine.editing.history
 import wiki_engine.editing.moving
-import wiki_engine.editing.purge
 import wiki_engine.editing.reading
-import wiki_engine.editing.sync.operation
 import wiki_engine.editing.text
 import wiki_engine.editing.versions
+import wiki_engine.facts.lifecycle
+import wiki_engine.facts.outcomes
+import wiki_engine.facts.provenance
+import wiki_engine.facts.relate
+import wiki_engine.facts.settle
 import wiki_engine.graph.discovery
 import wiki_engine.graph.edges
 import wiki_engine.graph.report
 import wiki_engine.recall.budget
-import wiki_engine.recall.finding
-import wiki_engine.recall.grounding
-import wiki_engine.recall.listing
-import wiki_engine.recall.searching
-import wiki_engine.sessions.context
-import wiki_engine.sessions.day
-import wiki_engine.sessions.recording
-import wiki_engine.sources.ingest
-import wiki_engine.sources.memories
-import wiki_engine.sources.skills
+import wiki_engine.recall.grep
+import wiki_engine.recall.ground
+import wiki_engine.recall.list
+import wiki_engine.recall.recall
+import wiki_engine.sessions.context.operations
+import wiki_engine.sessions.record.day
+import wiki_engine.sessions.record.operations
+import wiki_engine.skills.export
+import wiki_engine.sources.ingest.ingest
+import wiki_engine.sources.memories.import_memory
+import wiki_engine.sync.purge
+import wiki_engine.sync.sync
 import wiki_engine.upkeep.health
 import wiki_engine.upkeep.indexing
 import wiki_engine.upkeep.jobs.queue
-import wiki_engine.upkeep.jobs.researching
+import wiki_engine.upkeep.jobs.research
 import wiki_engine.upkeep.maintenance
 import wiki_engine.upkeep.review
 import wiki_engine.upkeep.status
@@ -62,7 +62,7 @@ class Operations:
         since: str | None = None,
         until: str | None = None,
         where: builtins.list[str] | dict[str, Any] | str | None = None,
-    ) -> wiki_engine.recall.finding.Recalled:
+    ) -> wiki_engine.recall.recall.Recalled:
         """Find what the wiki knows, best first. Call it before answering from memory or asking the user again.
 
         Only current beliefs are served: a superseded page gives way to its successor.
@@ -104,7 +104,7 @@ class Operations:
         since: str | None = None,
         until: str | None = None,
         where: builtins.list[str] | dict[str, Any] | str | None = None,
-    ) -> wiki_engine.recall.searching.SearchReply:
+    ) -> wiki_engine.recall.grep.SearchReply:
         """Find every line that holds an exact text, like grep. For questions, call recall.
 
         Args:
@@ -153,7 +153,7 @@ class Operations:
         since: str | None = None,
         until: str | None = None,
         where: builtins.list[str] | dict[str, Any] | str | None = None,
-    ) -> wiki_engine.recall.listing.ListReply:
+    ) -> wiki_engine.recall.list.ListReply:
         """List pages. Call it to see what a folder, type or project holds, or to ask about properties.
 
         Args:
@@ -291,7 +291,7 @@ class Operations:
         priority: int | None = None,
         pinned: bool | None = None,
         stage: bool | None = None,
-    ) -> wiki_engine.beliefs.outcomes.Kept:
+    ) -> wiki_engine.facts.outcomes.Kept:
         """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
         Then read `conflicts` and `related` in the reply: if it makes one of them untrue, call settle.
 
@@ -342,7 +342,7 @@ class Operations:
         priority: int | None = None,
         pinned: bool | None = None,
         stage: bool | None = None,
-    ) -> wiki_engine.beliefs.outcomes.KeptSeveral:
+    ) -> wiki_engine.facts.outcomes.KeptSeveral:
         """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
         Then read `conflicts` and `related` in the reply: if it makes one of them untrue, call settle.
 
@@ -374,7 +374,7 @@ class Operations:
         text: str,
         *,
         kind: Literal['preference', 'pattern', 'feedback'] | None = None,
-    ) -> wiki_engine.beliefs.outcomes.Kept:
+    ) -> wiki_engine.facts.outcomes.Kept:
         """Record what you notice about the user: a preference, a habit, or feedback on your work.
 
         Args:
@@ -391,7 +391,7 @@ class Operations:
         paths: builtins.list[str] | None = None,
         expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.lifecycle.Forgotten:
+    ) -> wiki_engine.facts.lifecycle.Forgotten:
         """Stop believing a page. Call it when the user says to forget something, or a fact is wrong. It can be undone.
 
         Args:
@@ -427,7 +427,7 @@ class Operations:
         pinned: bool | None = None,
         stage: bool | None = None,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.outcomes.Kept:
+    ) -> wiki_engine.facts.outcomes.Kept:
         """Replace a fact with a new statement. The old page is kept, and the new one inherits its labels.
 
         Args:
@@ -462,7 +462,7 @@ class Operations:
         paths: builtins.list[str] | None = None,
         expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.lifecycle.Confirmed:
+    ) -> wiki_engine.facts.lifecycle.Confirmed:
         """Say that a fact is still true, which restarts its expiry and decay, and ties it to the code as it is now.
 
         Args:
@@ -479,7 +479,7 @@ class Operations:
         *,
         pinned: bool = True,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.lifecycle.Pinned:
+    ) -> wiki_engine.facts.lifecycle.Pinned:
         """Keep a fact from decaying, expiring or being archived.
 
         Args:
@@ -494,7 +494,7 @@ class Operations:
         *,
         helpful: bool = True,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.lifecycle.Feedback:
+    ) -> wiki_engine.facts.lifecycle.Feedback:
         """Say whether a page helped. What helps decays more slowly and wins near ties.
 
         Args:
@@ -512,7 +512,7 @@ class Operations:
         paths: builtins.list[str] | None = None,
         expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.lifecycle.Promoted:
+    ) -> wiki_engine.facts.lifecycle.Promoted:
         """Make a pending fact canonical, or bring back one that was forgotten or rejected.
 
         Args:
@@ -532,7 +532,7 @@ class Operations:
         paths: builtins.list[str] | None = None,
         expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.lifecycle.Rejected:
+    ) -> wiki_engine.facts.lifecycle.Rejected:
         """Turn down a pending fact, or roll back a wrong one, which brings back what it had superseded.
 
         Args:
@@ -553,7 +553,7 @@ class Operations:
         text: str | None = None,
         expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.settling.Settled:
+    ) -> wiki_engine.facts.settle.Settled:
         """Settle two facts that conflict or are related: the first replaces the other, or both are true.
 
         Args:
@@ -572,7 +572,7 @@ class Operations:
         *,
         confirm: bool = False,
         wiki: str | None = None,
-    ) -> wiki_engine.editing.purge.PurgeReply:
+    ) -> wiki_engine.sync.purge.PurgeReply:
         """Erase a page for good, from the files, the index, the use counts and the history. This cannot be undone.
 
         Args:
@@ -586,7 +586,7 @@ class Operations:
         path: str,
         *,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.provenance.Lineage:
+    ) -> wiki_engine.facts.provenance.Lineage:
         """Show the chain of beliefs that a page is part of, oldest first, and which one is current.
 
         Args:
@@ -600,7 +600,7 @@ class Operations:
         path: str,
         *,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.provenance.PageProvenance:
+    ) -> wiki_engine.facts.provenance.PageProvenance:
         """Show a page's source, trust, corroboration, confidence and dependents; without a path, a report on all facts.
 
         Args:
@@ -614,7 +614,7 @@ class Operations:
         path: None = None,
         *,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.provenance.WikiProvenance:
+    ) -> wiki_engine.facts.provenance.WikiProvenance:
         """Show a page's source, trust, corroboration, confidence and dependents; without a path, a report on all facts.
 
         Args:
@@ -626,7 +626,7 @@ class Operations:
         self,
         query: str,
         answer: str,
-    ) -> wiki_engine.recall.grounding.Grounded:
+    ) -> wiki_engine.recall.ground.Grounded:
         """Score from 0 to 1 how well the wiki supports an answer, on five signals. Call it before relying on one.
 
         It compares words and meaning; it does not reason.
@@ -726,7 +726,7 @@ class Operations:
         relation: Literal['depends_on', 'extends', 'contradicts', 'required_by', 'references', 'supersedes'] = 'references',
         reject: bool = False,
         wiki: str | None = None,
-    ) -> wiki_engine.beliefs.relating.Linked:
+    ) -> wiki_engine.facts.relate.Linked:
         """Link one page to another with a relation, as when accepting a proposed edge; or reject the edge for good.
 
         Args:
@@ -811,7 +811,7 @@ class Operations:
         *,
         project: str | None = None,
         tags: builtins.list[str] | str | None = None,
-    ) -> wiki_engine.sources.ingest.Ingested:
+    ) -> wiki_engine.sources.ingest.ingest.Ingested:
         """Copy a file, folder or URL into the wiki under sources/, and name the pages that it bears on.
 
         Ingesting again updates the page and keeps a person's edits. Chat exports become session pages.
@@ -828,7 +828,7 @@ class Operations:
         *,
         dry_run: bool = False,
         project: str | None = None,
-    ) -> wiki_engine.sources.memories.ImportedMemory:
+    ) -> wiki_engine.sources.memories.import_memory.ImportedMemory:
         """Turn another tool's memory, such as CLAUDE.md, into facts and rules. Without a source, list what there is.
 
         It reads CLAUDE.md, AGENTS.md, Claude Code's memory folder, Cursor's rules, Hermes's MEMORY.md and USER.md, the
@@ -847,7 +847,7 @@ class Operations:
         name: str | None = None,
         out: str | None = None,
         deploy: Literal['hermes', 'claude-code'] | None = None,
-    ) -> wiki_engine.sources.skills.ExportedSkill:
+    ) -> wiki_engine.skills.export.ExportedSkill:
         """Turn a procedure and the facts on it into a SKILL.md, also kept under skills/. Without a topic, list good topics.
 
         Args:
@@ -861,7 +861,7 @@ class Operations:
         self,
         *,
         project: str | None = None,
-    ) -> wiki_engine.sessions.context.Rules:
+    ) -> wiki_engine.sessions.context.operations.Rules:
         """List the rules in force, highest priority first. `remember` with type rule adds one; `forget` deactivates it.
 
         Args:
@@ -878,7 +878,7 @@ class Operations:
         layers: builtins.list[str] | str | None = None,
         files: builtins.list[str] | str | None = None,
         event: Literal['startup', 'resume', 'clear', 'compact', 'fork', 'prompt', 'file', 'failure', 'precompact'] | None = None,
-    ) -> wiki_engine.sessions.context.Context:
+    ) -> wiki_engine.sessions.context.operations.Context:
         """Gather what to keep in mind for a turn: rules, the profile, the project, relevant facts, and recent work.
 
         Args:
@@ -898,7 +898,7 @@ class Operations:
         assistant: str | None = None,
         *,
         project: str | None = None,
-    ) -> wiki_engine.sessions.recording.Recorded:
+    ) -> wiki_engine.sessions.record.operations.Recorded:
         """Add one exchange to a session's page. What the user says that is plainly lasting also becomes a fact or rule.
 
         Args:
@@ -924,7 +924,7 @@ class Operations:
         messages: builtins.list[dict[str, Any]] | None = None,
         transcript: str | None = None,
         ended: bool = True,
-    ) -> wiki_engine.sessions.recording.Saved:
+    ) -> wiki_engine.sessions.record.operations.Saved:
         """Save what this session did. Call it when a piece of work ends; saving again only adds what is new.
 
         Args:
@@ -946,7 +946,7 @@ class Operations:
     def day(
         self,
         date: str | None = None,
-    ) -> wiki_engine.sessions.day.Day:
+    ) -> wiki_engine.sessions.record.day.Day:
         """Sum up one day: its daily note, its sessions, what was decided and learned, and its log. No model is needed.
 
         Args:
@@ -979,7 +979,7 @@ class Operations:
     def research(
         self,
         topic: str,
-    ) -> wiki_engine.upkeep.jobs.researching.Researched:
+    ) -> wiki_engine.upkeep.jobs.research.Researched:
         """Search the web for a topic, and queue a job that turns the results into pending, untrusted facts.
 
         Args:
@@ -1004,7 +1004,7 @@ class Operations:
         dry_run: bool = False,
         allow_deletions: bool = False,
         join: bool = False,
-    ) -> wiki_engine.editing.sync.operation.SyncReply:
+    ) -> wiki_engine.sync.sync.SyncReply:
         """Fetch, merge and push the pages through a git remote. In a true conflict both texts stay, as two pages.
 
         Args:

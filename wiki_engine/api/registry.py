@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property, wraps
 from importlib import import_module
 from types import MethodType
-from typing import Any, Literal, NamedTuple, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
+from ..base import caller
+from ..base.errors import InvalidError, TooLargeError, WikiError
 from ..index.database import is_damage, sqlite3
-from ..pages import caller
-from ..pages.errors import InvalidError, TooLargeError, WikiError
 from ..store.journal import RacedError
 from ..store.store import Store
 from . import arguments
+from .arguments import Field
 
 Fields = dict[str, Any]
 Effect = Literal["read", "write", "destructive"]
@@ -23,14 +24,6 @@ Audience = Literal["small", "default", "full", "people"]
 REQUIRED: Any = inspect.Parameter.empty
 RACES = 20  # how often an operation starts over because an editor saved meanwhile
 FAULTS_SHOWN = 5
-
-
-class Field(NamedTuple):
-    name: str
-    type: Any
-    default: Any
-    description: str
-    is_positional: bool
 
 
 _WIKI_FIELD = Field("wiki", str | None, None, "The hit's wiki, if it names one.", False)

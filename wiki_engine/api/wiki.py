@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from ..base import caller, limits
+from ..base.errors import InvalidError, WikiError
+from ..base.roots import find_root
+from ..base.settings import Settings, load_settings
 from ..models.embedders import Embedder
-from ..pages import caller, limits
-from ..pages.errors import InvalidError, WikiError
-from ..pages.roots import find_root
-from ..pages.settings import Settings, load_settings
 from ..store.change import Change
 from ..store.layout import lay_out
 from ..store.store import Store

@@ -1,1 +1,0 @@
-"""Pages as text: writing, moving, generated lists, versions, purge and sync."""

@@ -4,26 +4,17 @@ import posixpath
 from collections.abc import Callable, Iterator
 from typing import Literal, NotRequired
 
-from ..pages import dates, paths
-from ..pages.differences import unified
-from ..pages.errors import NotFoundError
-from ..pages.fields import Limit, Offset
+from ..base import dates, paths
+from ..base.errors import NotFoundError
+from ..base.fields import Limit, Offset
+from ..base.replies import Reply, TypedDict
+from ..git.history import History
+from ..git.log import SHORT_ID, Commit, FileChange, PageVersion, page_versions, present_path, read_changes, with_moves
+from ..git.repository import readable
 from ..pages.links import names_attachment
 from ..pages.page import Page
-from ..pages.replies import Reply, TypedDict
-from ..store.git import readable
-from ..store.history import History
 from ..store.store import Store
-from ..store.timeline import (
-    SHORT_ID,
-    Commit,
-    FileChange,
-    PageVersion,
-    page_versions,
-    present_path,
-    read_changes,
-    with_moves,
-)
+from ..text.diff import unified
 
 FILES_SHOWN = 20  # of each version in a list
 Kind = Literal["added", "changed", "deleted", "moved"]

@@ -4,8 +4,8 @@ import posixpath
 from collections import defaultdict
 
 from ..index import where
-from ..index.links import linking_page_counts
-from ..index.records import Record, page_paths
+from ..index.queries.links import linking_page_counts
+from ..index.queries.records import Record, page_paths
 from ..pages import edit
 from ..pages.frontmatter import as_tags
 from ..pages.kinds import ABOUT_USER, KINDS

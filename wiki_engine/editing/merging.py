@@ -4,7 +4,8 @@ import re
 from itertools import count
 from typing import Any
 
-from ..pages import edit, paths
+from ..base import paths
+from ..pages import edit
 from ..pages.frontmatter import as_tags, new_header, set_properties
 from ..pages.kinds import RELATIONS
 from ..pages.links import link_name

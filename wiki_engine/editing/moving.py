@@ -3,14 +3,15 @@
 import posixpath
 from typing import NamedTuple
 
-from ..index import links
-from ..index.files import all_files, files_under
-from ..index.naming import find_place
-from ..pages import boards, caller, paths
-from ..pages.errors import ConflictError, InvalidError
+from ..base import caller, paths
+from ..base.errors import ConflictError, InvalidError
+from ..base.replies import Reply
+from ..index.queries import links
+from ..index.queries.files import all_files, files_under
+from ..index.queries.naming import find_place
 from ..pages.links import can_be_linked, link_name
+from ..pages.obsidian import references as boards
 from ..pages.page import Page
-from ..pages.replies import Reply
 from ..store.change import Change
 from ..store.journal import safe_file
 from ..store.store import Store

@@ -6,15 +6,17 @@ import re
 from bisect import bisect_right
 from typing import Any, NotRequired
 
+from ..base import caller, limits, paths
+from ..base.errors import InvalidError
+from ..base.replies import Reply, TypedDict
 from ..graph.network import status_of
-from ..index.files import resolve
-from ..index.naming import find_place
-from ..index.records import record
+from ..index.queries.files import resolve
+from ..index.queries.naming import find_place
+from ..index.queries.records import record
 from ..index.state import Use
-from ..pages import boards, caller, edit, limits, paths
-from ..pages.errors import InvalidError
+from ..pages import edit
+from ..pages.obsidian import references as boards
 from ..pages.page import Page, content_hash
-from ..pages.replies import Reply, TypedDict
 from ..store.journal import safe_file
 from ..store.store import Store
 

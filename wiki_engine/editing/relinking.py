@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from ..pages import boards, paths
+from ..base import paths
 from ..pages.links import Link, link_name, matches, retarget, without_md
+from ..pages.obsidian import references as boards
 from ..pages.page import Page
 
 

@@ -2,21 +2,23 @@
 
 from typing import Any, Literal, NotRequired
 
+from ..base import caller, dates, paths
+from ..base.errors import ConflictError, InvalidError, NotFoundError
+from ..base.replies import Reply, TypedDict
 from ..graph.mentions import is_about_a_thing
 from ..index.database import sqlite3
-from ..index.links import links_from, links_to
-from ..index.naming import Place, find_place
-from ..index.records import record
-from ..pages import caller, dates, edit, paths, templates
-from ..pages.errors import ConflictError, InvalidError, NotFoundError
+from ..index.queries.links import links_from, links_to
+from ..index.queries.naming import Place, find_place
+from ..index.queries.records import record
+from ..pages import edit, templates
 from ..pages.frontmatter import set_properties
 from ..pages.links import without_md
 from ..pages.page import Page
-from ..pages.replies import Reply, TypedDict
-from ..store.change import Change, missing_page
+from ..privacy.mask import masked
+from ..store.change import Change
+from ..store.history_files import is_of_a_kept_kind, too_large
 from ..store.journal import safe_file
-from ..store.kept import is_of_a_kept_kind, too_large
-from ..store.masked import masked
+from ..store.plan import missing_page
 from ..store.store import Store
 
 Mode = Literal["create", "replace", "append", "section", "patch"]
@@ -160,7 +162,7 @@ def _advise(store: Store, old: Page | None, page: Page, reply: WriteReply) -> No
 
 
 def _new_broken_links(store: Store, old: Page | None, page: Page) -> list[BrokenLink]:
-    from ..graph.astray import LinkChecker, keeps_its_links
+    from ..graph.broken_links import LinkChecker, keeps_its_links
 
     earlier = {(link.target, link.anchor) for link in old.links} if old else set()
     new = [link for link in links_from(store.db, page.path) if (link.written, link.anchor) not in earlier]

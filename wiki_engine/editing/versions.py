@@ -1,15 +1,15 @@
 """Bring back what the history holds: one page's earlier text, or all that one change replaced."""
 
-from ..pages import caller, paths
-from ..pages.errors import ConflictError, NotFoundError
+from ..base import caller, paths
+from ..base.errors import ConflictError, NotFoundError
+from ..base.replies import Reply
+from ..git.log import SHORT_ID, Commit, FileChange, PageVersion, changes_of
+from ..git.repository import blob_id, readable
 from ..pages.merge import merge_bytes
-from ..pages.replies import Reply
 from ..store.change import Change
-from ..store.git import blob_id, readable
+from ..store.history_files import is_of_a_kept_kind
 from ..store.journal import safe_file
-from ..store.kept import is_of_a_kept_kind
 from ..store.store import Store
-from ..store.timeline import SHORT_ID, Commit, FileChange, PageVersion, changes_of
 from . import lists
 from .history import Changed, commit_latest, described, exact_versions, find_page
 

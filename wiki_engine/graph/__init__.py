@@ -1,1 +1,0 @@
-"""Links between pages: walking them, hubs, routes and discovery."""

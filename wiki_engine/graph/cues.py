@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..base import paths
 from ..index.database import Database
-from ..pages import paths
 from ..pages.kinds import KINDS
 from ..pages.page import Page
-from ..pages.terms import stem, words
+from ..text.terms import stem, words
 from .mentions import Name, mentions
 
 _PHRASES = {

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
+from ..base import caller
+from ..base.fields import Limit
+from ..base.replies import Reply, TypedDict
 from ..index import where
 from ..index.database import Database
-from ..index.links import edges as edges_at
-from ..index.passages import corpus_size, count_pages_matching, phrase
-from ..index.records import page_paths
-from ..pages import caller
-from ..pages.fields import Limit
+from ..index.queries.links import edges as edges_at
+from ..index.queries.passages import corpus_size, count_pages_matching, phrase
+from ..index.queries.records import page_paths
 from ..pages.links import shared_folders
 from ..pages.page import Page
-from ..pages.replies import Reply, TypedDict
 from ..store.store import Store
 from .cues import Cue, cues
 from .mentions import LINKABLE, Name, is_standing_page, mentions, names

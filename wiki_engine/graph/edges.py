@@ -5,14 +5,14 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import Annotated, Literal, NamedTuple, NotRequired
 
-from ..index.links import edges, links_between, links_from
-from ..index.records import Record, record
-from ..pages.errors import NotFoundError
-from ..pages.fields import Between, Limit, Offset
-from ..pages.replies import Reply, TypedDict
-from ..recall.standing import importance
+from ..base.errors import NotFoundError
+from ..base.fields import Between, Limit, Offset
+from ..base.replies import Reply, TypedDict
+from ..index.queries.links import edges, links_between, links_from
+from ..index.queries.records import Record, record
+from ..recall.priors import importance
 from ..store.store import Store
-from .astray import LinkChecker
+from .broken_links import LinkChecker
 from .discovery import proposals
 from .network import IMPLIED, EdgeState, edge_state, network, status_of
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from ..pages.terms import content_stems
+from ..text.terms import content_stems
 from .vocabulary import Wording
 
 NAME_HOLDERS = 2  # a name that more pages have, such as `index`, is a convention and names no thing

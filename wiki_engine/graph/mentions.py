@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from ..base import paths
 from ..index import where
 from ..index.database import Database
-from ..index.records import Record, aliases, titles
-from ..pages import paths
+from ..index.queries.records import Record, aliases, titles
 from ..pages.kinds import KINDS
-from ..pages.terms import STOP_WORDS, analyse, stem, words
+from ..text.terms import STOP_WORDS, analyse, stem, words
 
 SHORTEST = 3  # letters in a name
 LONGEST = 6  # words in a name

@@ -2,12 +2,12 @@
 
 from typing import Any, Literal, NamedTuple
 
+from ..base import paths
 from ..index import where
 from ..index.current import Current
 from ..index.database import Database
-from ..index.links import Edge, edges
-from ..index.records import Record, records
-from ..pages import paths
+from ..index.queries.links import Edge, edges
+from ..index.queries.records import Record, records
 from .mentions import is_standing_page
 
 EdgeState = Literal["active", "proposed", "deprecated", "rejected"]

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from typing import Annotated, Any, Literal, NotRequired
 
-from ..index.links import broken_links
-from ..pages.fields import Between, Limit, Offset
+from ..base.fields import Between, Limit, Offset
+from ..base.replies import Reply, TypedDict
+from ..index.queries.links import broken_links
 from ..pages.links import names_attachment, without_md
-from ..pages.replies import Reply, TypedDict
-from ..recall.standing import importance
+from ..recall.priors import importance
 from ..store.store import Store
-from .astray import LinkChecker
+from .broken_links import LinkChecker
 from .mentions import is_standing_page
 from .network import Network, network, status_of
 

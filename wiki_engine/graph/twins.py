@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..index import links, namesakes, passages, where
+from ..base import paths
+from ..index import where
 from ..index.database import Database
-from ..index.records import Record
-from ..index.vectors import page_vectors
-from ..pages import paths
+from ..index.queries import links, namesakes, passages
+from ..index.queries.records import Record
+from ..index.vectors.first_tier import page_vectors
 from ..pages.page import Page, aliases_in
-from ..pages.terms import content_stems, term_hash
 from ..store.store import Store
+from ..text.terms import content_stems, term_hash
 from .likeness import Comparison, Evidence, Profile, run_together
 from .mentions import NOT_ON_A_THING, is_about_a_thing, is_standing_page
 

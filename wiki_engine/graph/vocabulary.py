@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..pages.terms import STOP_WORDS, analyse
+from ..text.terms import STOP_WORDS, analyse
 
 TELLING_TERMS = 20  # of a page, by which its neighbours are looked for
 MOST_HOLDERS = 40  # a term that tells about more pages than this finds no neighbours

@@ -1,1 +1,0 @@
-"""The disposable index: schema, reconcile, queries and the watcher."""

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from ..pages.kinds import KINDS
 from ..pages.page import Page
-from . import links
-from .credits import credit
 from .database import Database
-from .files import resolve
-from .records import NO_LIMIT, Order, Record, record, records
+from .queries import links
+from .queries.credits import credit
+from .queries.files import resolve
+from .queries.records import NO_LIMIT, Order, Record, record, records
 from .where import CANONICAL, EVERY_PAGE, PageFilter, at_paths, begun_by, has_property, with_ids
 
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import Stemmer
 
-from ..pages import limits
-from ..pages.caller import notify
+from ..base import limits
+from ..base.caller import notify
+from ..base.errors import NotFoundError, WikiError
 from ..pages.conditions import passes
-from ..pages.errors import NotFoundError, WikiError
 from .location import index_file
 
 # The same choice as sqlite-utils makes, since two drivers in one process do not see each other's locks.

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..pages import dates, limits, paths
-from ..pages.canvas import Board
+from ..base import dates, limits, paths
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS, RELATIONS
 from ..pages.links import anchor_key, link_name
+from ..pages.obsidian.canvas import Board
 from ..pages.page import OwnKeys, Page, Task, content_hash
 from ..pages.properties import flattened, property_value, spellings
 from ..pages.structure import Passage, below_title
-from ..pages.terms import HASH_BYTES, analyse
-from .records import Problem, Record
+from ..text.terms import HASH_BYTES, analyse
+from .queries.records import Problem, Record
 from .scan import UNSETTLED, settled_signature
 
 CONTEXT_CHARS = 2000  # of a page's names and tags, which each of its passages repeats

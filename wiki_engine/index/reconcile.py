@@ -9,15 +9,15 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..pages import dates
-from ..pages.caller import progress
+from ..base import dates
+from ..base.caller import progress
+from ..base.paths import is_indexed, is_page
+from ..base.settings import current_lists
 from ..pages.links import link_name, matches
 from ..pages.page import OwnKeys
-from ..pages.paths import is_indexed, is_page
 from ..pages.selection import Selection
-from ..pages.settings import current_lists
 from .database import IN, Database, listed
-from .files import files_named
+from .queries.files import files_named
 from .rows import Resolver, Words, read_times_again, remove_page, store_page, store_words
 from .scan import UNSETTLED, Listing, Verdicts, list_files, signatures
 from .workers import derive_all

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..pages.page import OwnKeys, page_times
-from .credits import credit
 from .database import PAGE_BITS, Database
 from .derive import Content, NewPassage
-from .records import COLUMNS, records
+from .queries.credits import credit
+from .queries.records import COLUMNS, records
 
 Resolver = Callable[[str, str, str], tuple[str | None, int]]
 Words = list[tuple[int, bytes]]  # each passage's id, with its stems

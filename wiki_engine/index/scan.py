@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from ..pages.errors import NotFoundError
+from ..base.errors import NotFoundError
+from ..base.paths import is_indexed
 from ..pages.links import link_name, matches
-from ..pages.paths import is_indexed
 from ..pages.selection import CONFLICT_SIGN, IGNORE_FILE, Reason, Rules, Selection, is_conflict_copy, is_unicode
 
 ATTACHMENT, UNSETTLED = 0, -1  # no page's signature is either

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..pages.caller import notify
+from ..base.caller import notify
 from .database import BUSY_SECONDS, IN, is_damage, listed, sqlite3
 from .location import shared_by
 

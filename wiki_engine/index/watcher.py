@@ -10,7 +10,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
-from ..pages.caller import notify
+from ..base.caller import notify
 from ..pages.selection import Selection, holds_rules, is_hidden
 
 MARKER_SECONDS = 1  # how long the marker's event may take before the watch counts as dead

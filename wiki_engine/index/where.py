@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from ..pages import dates, paths
+from ..base import dates, paths
 from ..pages.conditions import Condition, Question, Test, parse_where
 from ..pages.frontmatter import as_list, as_tags
 from ..pages.kinds import KINDS

@@ -1,1 +1,0 @@
-"""Embedders, and clients of the servers that a user may configure."""

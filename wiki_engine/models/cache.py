@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..pages.caller import progress
-from ..pages.paths import slug
+from ..base.caller import progress
+from ..base.paths import slug
 
 
 def cache_folder(model: str) -> Path:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from ..pages.errors import InvalidError
-from ..pages.settings import Settings
+from ..base.errors import InvalidError
+from ..base.settings import Settings
 from .cache import cache_folder
 from .endpoint import EndpointEmbedder
 

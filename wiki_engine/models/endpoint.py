@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..pages.errors import InvalidError, WikiError
-from ..pages.settings import Settings
+from ..base.errors import InvalidError, WikiError
+from ..base.settings import Settings
 
 PATIENT_SECONDS = 60  # for an answer, or between tries, when the work is to embed passages
 HURRIED_SECONDS = 6  # for an answer, when a query waits for it

@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..pages.errors import InvalidError, WikiError
-from ..pages.settings import Settings
+from ..base.errors import InvalidError, WikiError
+from ..base.settings import Settings
 from .endpoint import RefusedError, post
 
 ANSWER_CHARS = 20_000

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..pages.errors import InvalidError
+from ..base.errors import InvalidError
 from . import transformer
 from .cache import announce, cache_folder, check_hub, installing, load_tokenizer
 

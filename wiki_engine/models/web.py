@@ -5,8 +5,8 @@ import socket
 import time
 from typing import NamedTuple
 
-from ..pages import limits
-from ..pages.errors import InvalidError, WikiError
+from ..base import limits
+from ..base.errors import InvalidError, WikiError
 
 REDIRECTS = 5
 

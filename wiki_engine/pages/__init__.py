@@ -1,1 +1,0 @@
-"""The page: parsing, in-place editing, links, types, settings and errors."""

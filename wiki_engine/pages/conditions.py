@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from . import dates, limits, paths
-from .errors import InvalidError
+from ..base import dates, limits, paths
+from ..base.errors import InvalidError
 from .frontmatter import as_list, as_tags, as_text, read_header
 from .links import plain
 from .properties import as_number, as_time, items, property_value, without_labels

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from ..base.errors import ConflictError, InvalidError, NotFoundError
 from .blocks import Heading
-from .errors import ConflictError, InvalidError, NotFoundError
 from .frontmatter import line_end
 from .links import anchor_key
 from .page import Page

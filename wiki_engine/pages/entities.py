@@ -2,8 +2,8 @@
 
 import re
 
+from ..text.terms import STOP_WORDS
 from .links import plain
-from .terms import STOP_WORDS
 
 _TOKEN = re.compile(r"https?://[^\s)>\]]+(?<![.,])|\w(?:[\w+#'’/-]|\.(?=\w))*|[^\w\s]")
 _CODED = re.compile(r"\d\.\d|[a-z][A-Z]|[A-Z]{2}|[^\W\d]-?\d|\w[_/]\w|\w\+\+|\w#")  # 3.11, iOS, API, S3, a_b, C++

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from . import limits
-from .errors import InvalidError
+from ..base import limits
+from ..base.errors import InvalidError
 
 _FENCED = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.S | re.M)
 _FIRST_LINE = re.compile(r"^[ \t]*[^#\s].*", re.M)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
-from .paths import is_page, key
+from ..base.paths import is_page, key
 
 # wiki is [[a]]; url is [x](a) or [x]: a; angled is the same with <a>; html is href="a"; quoted is link("a") in a base.
 Style = Literal["wiki", "url", "angled", "html", "quoted"]

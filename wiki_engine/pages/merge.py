@@ -9,11 +9,11 @@ import re
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
-from .differences import edits
-from .errors import InvalidError
+from ..base.errors import InvalidError
+from ..base.paths import NAME_BYTES
+from ..text.diff import edits
 from .frontmatter import read_header, set_properties
 from .page import content_hash
-from .paths import NAME_BYTES
 
 T = TypeVar("T")
 Side = Literal["ours", "theirs"]

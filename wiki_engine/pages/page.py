@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from . import dates, paths
-from .errors import InvalidError
+from ..base import dates, paths
+from ..base.errors import InvalidError
 from .frontmatter import Header, as_list, as_tags, as_text, read_header
 from .kinds import FOLDER_TYPES, KINDS, STATES, TIERS
 from .links import Link, find_links, plain, without_destinations

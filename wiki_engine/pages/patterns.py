@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from .caller import notify
+from ..base.caller import notify
 
 # In a .gitignore, the patterns below this line keep files from git but leave them in the wiki.
 GIT_ONLY = "# nexus-wiki: the files below stay in the wiki"

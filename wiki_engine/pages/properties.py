@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from . import dates, paths
+from ..base import dates, paths
+from ..text.terms import fold
 from .frontmatter import as_text
 from .links import find_links, plain
-from .terms import fold
 
 VALUE_CHARS = 300  # two values that agree this far count as equal
 

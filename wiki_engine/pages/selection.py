@@ -11,9 +11,9 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
+from ..base.settings import current_lists
 from .page import content_hash
 from .patterns import GitPatterns, Patterns, obsidian_filters, read_gitignore, steps, template_folders
-from .settings import current_lists
 
 IGNORE_FILE = ".gitignore"
 CONFLICT_SIGN = "onflict"  # in the name of every conflict copy, and far quicker to look for than the pattern

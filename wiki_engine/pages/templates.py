@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from .errors import InvalidError
+from ..base.errors import InvalidError
 
 _PACKAGE = Path(__file__).parents[1]
 SHIPPED = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"

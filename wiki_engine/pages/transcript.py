@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..base.errors import WikiError
 from .edit import find_section
-from .errors import WikiError
 from .page import Page
 
 SUMMARY, COMMANDS, FIXES, TRANSCRIPT = "Summary", "Commands", "Fixes", "Transcript"

@@ -1,1 +1,0 @@
-"""Finding passages: the query, candidates, signals, ranking and grounding."""

@@ -2,9 +2,9 @@
 
 from typing import NotRequired
 
-from ..pages.caller import notify
-from ..pages.replies import Reply
-from ..pages.terms import fold
+from ..base.caller import notify
+from ..base.replies import Reply
+from ..text.terms import fold
 from .hits import BYTES_PER_TOKEN, ShownHit, tokens
 
 SNIPPET_TOKENS, LEAST_SNIPPET_TOKENS = 60, 8

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import NotRequired
 
+from ..base import dates
 from ..index.database import Database
-from ..index.passages import PassageRow, passage_at
-from ..index.records import Record
-from ..pages import dates
+from ..index.queries.passages import PassageRow, passage_at
+from ..index.queries.records import Record
 from ..pages.kinds import KINDS
 from ..store.authority import shown_source
-from . import standing
+from . import priors as standing
 from .marks import Marks
 
 BYTES_PER_TOKEN = 4

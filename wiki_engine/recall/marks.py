@@ -2,7 +2,7 @@
 
 from typing import NotRequired
 
-from ..pages.replies import TypedDict
+from ..base.replies import TypedDict
 
 
 class Later(TypedDict):

@@ -1,1 +1,0 @@
-"""Conversations: turns, capture, hosts' transcripts and the context for a turn."""

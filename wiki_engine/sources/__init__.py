@@ -1,1 +1,0 @@
-"""What comes from outside or goes there: ingest, conversion and skills."""

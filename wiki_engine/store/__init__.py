@@ -1,1 +1,0 @@
-"""The only writer: changes, the git history, use counts and masking."""

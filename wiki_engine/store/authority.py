@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from ..index import links
+from ..base import dates
 from ..index.database import Database
-from ..index.records import Record
-from ..pages import dates
+from ..index.queries import links
+from ..index.queries.records import Record
 from ..pages.kinds import KINDS
 from ..pages.page import tier_of
 

@@ -5,18 +5,18 @@ import time
 from itertools import groupby
 from typing import NamedTuple
 
+from ..base import caller
+from ..base.settings import Settings
+from ..git.authors import BY_HAND
+from ..git.history import History, LockedError, QueuedError
+from ..git.log import SHORT_ID
+from ..git.repository import GitError
 from ..index.database import Database
-from ..index.files import all_files
-from ..pages import caller
+from ..index.queries.files import all_files
 from ..pages.selection import Selection
-from ..pages.settings import Settings
-from .authors import BY_HAND
-from .credit import credit_from_history
-from .git import GitError
-from .history import History, LockedError, QueuedError
+from .attribution import credit_from_history
+from .history_files import kept
 from .journal import Entry, Journal, steps_of
-from .kept import kept
-from .timeline import SHORT_ID
 
 BATCH_SECONDS = 120  # how long a commit may wait for others like it
 PATIENCE_SECONDS = 1  # how long a change's commit waits for another git to let go of its lock

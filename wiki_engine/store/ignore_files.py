@@ -7,13 +7,13 @@ Its patterns stand below a line that tells the wiki to disregard them, so they r
 import re
 from pathlib import Path
 
+from ..base.caller import notify
+from ..base.saving import save_whole
+from ..base.settings import Settings
 from ..index.database import Database
-from ..index.overview import private_pages
-from ..pages.caller import notify
+from ..index.queries.overview import private_pages
 from ..pages.patterns import GIT_ONLY
-from ..pages.saving import save_whole
 from ..pages.selection import IGNORE_FILE
-from ..pages.settings import Settings
 
 WHOLE_FOLDERS = ("sessions", "user")
 FOLDERS = (*WHOLE_FOLDERS, "facts")

@@ -18,13 +18,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..base.caller import notify
+from ..base.errors import ConflictError, InvalidError
+from ..base.paths import exact_path
 from ..index.scan import check_present
-from ..pages.caller import notify
-from ..pages.errors import ConflictError, InvalidError
 from ..pages.kinds import FOLDER_TYPES
 from ..pages.merge import conflict_name
 from ..pages.page import content_hash
-from ..pages.paths import exact_path
 
 Entry = dict[str, Any]  # `steps`, and what the commit should say
 # After these, trying again cannot help, and would keep every later call from running.

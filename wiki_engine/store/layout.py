@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from ..base.errors import ConflictError
+from ..base.roots import shared_root
+from ..base.settings import FORMAT, load_settings
 from ..pages import templates
-from ..pages.errors import ConflictError
 from ..pages.kinds import FOLDER_TYPES
-from ..pages.roots import shared_root
-from ..pages.settings import FORMAT, load_settings
 from .ignore_files import keep_folders_from_git
 
 # Only the pages and the settings belong in a surrounding repository.

@@ -6,24 +6,22 @@ holds it for a person's review, or refuses the whole change.
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..index import links
+from ..base import caller, paths
+from ..base.errors import InvalidError
+from ..base.settings import Settings
 from ..index.current import Current, is_exception
 from ..index.database import Database
-from ..index.files import resolve
-from ..index.records import Record, record
-from ..pages import caller, paths
-from ..pages.errors import InvalidError
+from ..index.queries import links
+from ..index.queries.files import resolve
+from ..index.queries.records import Record, record
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS, TIERS
 from ..pages.links import link_name, wikilink, without_destinations
 from ..pages.page import PROFILE, Page, beliefs_hash, tier_of
-from ..pages.settings import Settings
 from .authority import Claim, claim, weigh_against
-
-if TYPE_CHECKING:
-    from .change import Change
+from .plan import Plan
 
 HELD_FOR_REVIEW = "held for review"
 MOST_AGREEING = 20  # sources that a page lists
@@ -51,7 +49,7 @@ class Policy:
         self._caller = caller.current.get()
         self._is_under_review = is_under_review(settings, self._caller)
 
-    def apply(self, change: "Change", changed: Iterable[str]) -> None:
+    def apply(self, change: Plan, changed: Iterable[str]) -> None:
         """Pass, stamp or hold each of the files that a change has planned, or raise `RefusedError`."""
         changed = [path for path in changed if change.differs(path)]
         if changed and self._caller.read_only:
@@ -66,7 +64,7 @@ class Policy:
             if self._is_under_review:
                 self._review(change, path)
 
-    def _judge(self, change: "Change", before: Page | None, path: str, moves: dict[str, str]) -> None:
+    def _judge(self, change: Plan, before: Page | None, path: str, moves: dict[str, str]) -> None:
         after = change.get(path)
         if after is None:
             return
@@ -132,7 +130,7 @@ class Policy:
 
     # Credit
 
-    def _stamp(self, change: "Change", before: Page | None, after: Page) -> Page:
+    def _stamp(self, change: Plan, before: Page | None, after: Page) -> Page:
         """A fact's page says which agent wrote it. Other pages keep their bytes, and are credited by `credit.py`."""
         if after.type not in KINDS and "accepted_by" not in after.props:
             return after
@@ -159,7 +157,7 @@ class Policy:
                 return reason
         return ""
 
-    def _weigh_supersessions(self, change: "Change", before: Page | None, after: Page, moves: dict[str, str]) -> None:
+    def _weigh_supersessions(self, change: Plan, before: Page | None, after: Page, moves: dict[str, str]) -> None:
         """An agent's page cannot take the place of a stronger one, nor can text from outside retire the wiki's own."""
         current = Current(self._db, self._now, planned=change.pages)
         already = [] if before is None or _is_inert(before) else links.targets(self._db, before.path, "supersedes")
@@ -181,7 +179,7 @@ class Policy:
 
     # Review
 
-    def _review(self, change: "Change", path: str) -> None:
+    def _review(self, change: Plan, path: str) -> None:
         """Under review, a new belief waits for a person, and no other belief changes."""
         before, after = change.original(path), change.get(path)
         if _bearing(before) == _bearing(after):
@@ -191,7 +189,7 @@ class Policy:
         advice = "Ask the user to run `nexus-wiki sync`." if change.merged else _ADVICE
         raise RefusedError(f"This wiki holds facts for review, so an agent cannot change {path}. {advice}")
 
-    def _keep_disputes_pointing(self, change: "Change", changed: list[str]) -> None:
+    def _keep_disputes_pointing(self, change: Plan, changed: list[str]) -> None:
         """A namesake of a superseded fact could draw the link away from it, and so bring it back."""
         for link in links.links_named(self._db, {link_name(path) for path in changed}):
             if link.relation not in links.DISPUTES or _bearing(change.original(link.source)) is None:
@@ -201,7 +199,7 @@ class Policy:
                     f"This wiki holds facts for review, and {link.source} would then point at another page. {_ADVICE}"
                 )
 
-    def _hold(self, change: "Change", page: Page, reason: str) -> bool:
+    def _hold(self, change: Plan, page: Page, reason: str) -> bool:
         """Make a new page a draft. Returns whether it can be one."""
         if page.type not in KINDS or not page.can_set_properties:
             return False
@@ -230,7 +228,7 @@ def _is_inert(page: Page) -> bool:
     return page.state in ("pending", "rolled_back")
 
 
-def _retires(change: "Change", new: Record, old: Record) -> bool:
+def _retires(change: Plan, new: Record, old: Record) -> bool:
     planned = change.pages.get(old.path)
     is_ended = planned is not None and planned.state != old.state
     return old.trust != "external" and (is_ended or is_exception(new, old))

@@ -1,7 +1,7 @@
 """Which version of each page each caller last got, so that nobody overwrites text that they have not seen."""
 
-from ..pages import caller
-from ..pages.errors import ConflictError
+from ..base import caller
+from ..base.errors import ConflictError
 from ..pages.page import Page
 
 

@@ -8,27 +8,28 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from ..index.credits import add_credits
+from ..base import caller, paths
+from ..base.errors import WikiError
+from ..base.settings import Settings
+from ..git.history import History
+from ..git.packing import pack_if_due
 from ..index.current import Current
 from ..index.database import Database, is_damage, sqlite3
-from ..index.naming import find_place
+from ..index.queries.credits import add_credits
+from ..index.queries.naming import find_place
+from ..index.queries.records import Record, record
 from ..index.reconcile import Reconciler
-from ..index.records import Record, record
 from ..index.state import Usage
-from ..index.vectors import Vectors
+from ..index.vectors.first_tier import Vectors
 from ..models.embedders import Embedder
-from ..pages import caller, paths
-from ..pages.errors import WikiError
 from ..pages.page import Page, content_hash
-from ..pages.settings import Settings
-from .change import Change, missing_page, read_page
+from .attribution import new_words
+from .change import Change
 from .committer import PATIENCE_SECONDS, Committer, Label
-from .credit import new_words
-from .history import History
+from .history_files import kept
 from .ignore_files import keep_from_git
 from .journal import Journal, safe_file
-from .kept import kept
-from .packing import pack_if_due
+from .plan import missing_page, read_page
 from .policy import Policy
 from .seen import Seen
 from .wikis import OpenWikis
@@ -61,7 +62,7 @@ class Store:
         self.history = History(settings.home, self.folder)
         self.usage = Usage(settings.home)
         self.seen = Seen()
-        self.wikis = OpenWikis(self, lambda other: Store(other, None, clock, finish))
+        self.wikis: OpenWikis[Store] = OpenWikis(self, lambda other: Store(other, None, clock, finish))
         self.watcher: Watcher | None = None
         self._finish = finish
         self._thread = threading.local()

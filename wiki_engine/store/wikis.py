@@ -6,24 +6,38 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Generic, Protocol, TypeVar
 
-from ..index.naming import find_place
-from ..pages import caller, paths
-from ..pages.errors import NotFoundError, WikiError
-from ..pages.settings import Settings, load_settings
-
-if TYPE_CHECKING:
-    from .store import Store
+from ..base import caller, paths
+from ..base.errors import NotFoundError, WikiError
+from ..base.settings import Settings, load_settings
+from ..git.history import History
+from ..index.database import Database
+from ..index.queries.naming import find_place
 
 PROJECT, PERSONAL = "project", "personal"
 
 
-class OpenWikis:
-    def __init__(self, project: "Store", open_store: Callable[[Settings], "Store"]) -> None:
+class Opened(Protocol):
+    """What is needed of a store to tell which wiki a path is in."""
+
+    settings: Settings
+    folder: Path
+    db: Database
+    history: History
+
+    def catch_up(self) -> object: ...
+    def close(self) -> None: ...
+
+
+StoreT = TypeVar("StoreT", bound=Opened)
+
+
+class OpenWikis(Generic[StoreT]):
+    def __init__(self, project: StoreT, open_store: Callable[[Settings], StoreT]) -> None:
         self._project = project
         self._open_store = open_store
-        self._others: dict[str, Store] = {}
+        self._others: dict[str, StoreT] = {}
 
     @property
     def roots(self) -> dict[str, Path]:
@@ -42,7 +56,7 @@ class OpenWikis:
                 roots[name.strip()] = Path(path.strip()).expanduser().resolve()
         return {name: root for name, root in roots.items() if root != settings.root}
 
-    def named(self, name: str) -> "Store":
+    def named(self, name: str) -> StoreT:
         """One of the wikis, caught up with its disk."""
         if name == PROJECT:
             return self._project
@@ -53,7 +67,7 @@ class OpenWikis:
         self._others[name].catch_up()
         return self._others[name]
 
-    def _open(self, name: str, root: Path) -> "Store":
+    def _open(self, name: str, root: Path) -> StoreT:
         if not (root / ".nexus").is_dir():
             raise NotFoundError(
                 f"Your settings name a wiki '{name}' at {root}, but there is none. "
@@ -63,15 +77,15 @@ class OpenWikis:
         # Its rules and facts are served in this project too, so it must be no way round this project's review.
         return self._open_store(replace(settings, review=settings.review or self._project.settings.review))
 
-    def name_of(self, store: "Store") -> str:
+    def name_of(self, store: StoreT) -> str:
         return next((name for name, other in self._others.items() if other is store), PROJECT)
 
     @property
-    def personal(self) -> "Store":
+    def personal(self) -> StoreT:
         """Where what is about the user belongs: their personal wiki if they have one, so that it is not shared."""
         return self.named(PERSONAL if PERSONAL in self.roots else PROJECT)
 
-    def searched(self, names: Sequence[str] = ()) -> dict[str, "Store"]:
+    def searched(self, names: Sequence[str] = ()) -> dict[str, StoreT]:
         """The wikis to search: those named, or all, or else this one and the personal one."""
         if list(names) == ["all"]:
             names = [PROJECT, *self.roots]
@@ -85,7 +99,7 @@ class OpenWikis:
                 caller.notify(str(error))
         return usual
 
-    def holding(self, path: str, exactly: bool = False) -> "Store":
+    def holding(self, path: str, exactly: bool = False) -> StoreT:
         """The one definition of which wiki a path is in. Where both could be meant, or neither, it is the project's."""
         stores = list(self.searched().values())
         if len(stores) > 1:
@@ -102,13 +116,13 @@ class OpenWikis:
             store.close()
 
 
-def _has_exactly(store: "Store", path: str) -> bool:
+def _has_exactly(store: Opened, path: str) -> bool:
     return any(os.path.lexists(store.folder / name) for name in (paths.page_path(path), paths.inner_path(path)))
 
 
-def _has_by_name(store: "Store", path: str) -> bool:
+def _has_by_name(store: Opened, path: str) -> bool:
     return bool(find_place(store.db, store.folder, path, attachments=True))
 
 
-def _once_had(store: "Store", path: str) -> bool:
+def _once_had(store: Opened, path: str) -> bool:
     return bool(store.history.commits("-n1", "--", paths.page_path(path)))

@@ -1,8 +1,8 @@
 """Which project a session belongs to, since a personal wiki holds the sessions of all the user's projects."""
 
+from ..base import paths
 from ..index import where
-from ..index.records import Record
-from ..pages import paths
+from ..index.queries.records import Record
 from ..pages.page import content_hash
 from .store import Store
 

@@ -17,7 +17,7 @@ def main() -> None:
         case ["hook", "--host", host]:
             _hook(root, host)
         case _:
-            from . import cli
+            from .cli import commands as cli
 
             cli.main()
 

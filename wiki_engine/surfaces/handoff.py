@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from ..pages.errors import WikiError
+from ..base.errors import WikiError
 
 GREETING_SECONDS = 0.5
 # Besides our own, these variables decide which settings are read, what day it is, and where git and the models are.

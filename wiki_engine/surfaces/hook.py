@@ -11,11 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..pages import limits
-from ..pages.errors import NotFoundError
-from ..pages.roots import find_root
-from ..sessions.hook_runs import note_run
-from ..sessions.hosts import CLIENTS, WHILE_WORKING
+from ..base import limits
+from ..base.errors import NotFoundError
+from ..base.roots import find_root
+from ..hosts.hook_runs import note_run
+from ..hosts.table import CLIENTS, WHILE_WORKING
 from .handoff import LostError, hand_off
 
 RECALL_SECONDS, SAVE_SECONDS = 10, 25  # both short of the timeouts that setup asks the host for

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from ..api.wiki import Wiki, run_checked
-from ..pages import caller
-from ..sessions.hosts import CLIENTS, Moment
-from ..sessions.work import PATCHED_FILE
+from ..base import caller
+from ..hosts.table import CLIENTS, Moment
+from ..sessions.record.work import PATCHED_FILE
 
 # At four characters a token, each is within the 10,000 characters that Claude Code passes on whole.
 START_TOKENS, PROMPT_TOKENS, TOOL_TOKENS = 2200, 900, 400

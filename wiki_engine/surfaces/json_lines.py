@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..api.wiki import Wiki, failure
-from ..pages import limits
-from ..pages.errors import TooLargeError
+from ..base import limits
+from ..base.errors import TooLargeError
 
 
 def as_json(reply: Mapping[str, Any]) -> bytes:

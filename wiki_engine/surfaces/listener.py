@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..api.wiki import Wiki, failure, run_checked
-from ..pages import caller
-from ..pages.errors import WikiError
-from ..pages.settings import load_settings
+from ..base import caller
+from ..base.errors import WikiError
+from ..base.settings import load_settings
 from . import handoff, hook_events
 
 WORKERS = 2  # each keeps a connection to the index, and its cache

@@ -16,7 +16,7 @@ from mcp.server.stdio import stdio_server
 
 from ..api.tools import INSTRUCTIONS, offered, tool_schema
 from ..api.wiki import OPERATIONS, Wiki
-from ..pages import caller
+from ..base import caller
 
 _PAGES = "wiki://page/"
 _PAGE_SIZE = 200

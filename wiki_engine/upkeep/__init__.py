@@ -1,1 +1,0 @@
-"""Keeping a wiki healthy: checks, maintenance, jobs and status."""

@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple, NotRequired
 
+from ..base import caller, paths
+from ..base.errors import InvalidError, NotFoundError, WikiError
+from ..base.fields import Limit, Offset
+from ..base.phrases import counted
+from ..base.replies import Reply, TypedDict
 from ..graph.mentions import is_about_a_thing
-from ..pages import caller, paths
-from ..pages.errors import InvalidError, NotFoundError, WikiError
-from ..pages.fields import Limit, Offset
 from ..pages.frontmatter import as_names
-from ..pages.phrases import counted
-from ..pages.replies import Reply, TypedDict
 from ..store.store import Store
-from .checks import SEVERITIES, Finding, Survey, findings
-from .checks.table import Severity
+from .checks.survey import Finding, Survey
+from .checks.table import SEVERITIES, Severity, findings
 
 # How far one page has drifted, at worst 1.
 DRIFT = {"contradiction": 1.0, "stale-pattern": 0.8, "stale": 0.6, "stale-skill": 0.6, "stale-code": 0.6, "old": 0.3}

@@ -1,7 +1,7 @@
 """The operation that brings the index up to date."""
 
-from ..index.records import sizes
-from ..pages.replies import Reply
+from ..base.replies import Reply
+from ..index.queries.records import sizes
 from ..store.store import Store
 from .surroundings import Surroundings, describe_surroundings
 

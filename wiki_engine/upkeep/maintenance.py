@@ -2,16 +2,16 @@
 
 from typing import NotRequired
 
+from ..base import dates
+from ..base.replies import Reply, TypedDict
 from ..editing import lists
 from ..editing.versions import UNDO
+from ..git.packing import pack_if_due
 from ..index.compacting import compact
-from ..pages import dates
-from ..pages.replies import Reply, TypedDict
 from ..store.change import Change
-from ..store.packing import pack_if_due
 from ..store.store import Store
-from .checks import Survey, chores
-from .checks.survey import Finding
+from .checks.survey import Finding, Survey
+from .checks.table import chores
 
 EVERY_SECONDS = 300
 MOST_CHORES = 200  # in one run, which holds the wiki's lock while it writes them

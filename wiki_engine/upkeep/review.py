@@ -4,26 +4,28 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
 
-from ..beliefs.disagreements import disagreements, may_have_replaced, sync_conflicts
-from ..beliefs.living import is_living
+from ..base import dates
+from ..base.fields import Between, Limit
+from ..base.replies import Reply, TypedDict
+from ..code.checkout import Checkout
+from ..code.stale import code_state
+from ..compare.disagreements import disagreements, may_have_replaced, sync_conflicts
+from ..facts.living import is_living
 from ..graph.discovery import Proposal, proposals
-from ..index import links, where
-from ..index.facts import last_changed
-from ..index.records import Record, records
-from ..pages import dates, differences
-from ..pages.fields import Between, Limit
+from ..index import where
+from ..index.queries import links
+from ..index.queries.facts import last_changed
+from ..index.queries.records import Record, records
 from ..pages.frontmatter import set_properties
 from ..pages.kinds import KINDS
-from ..pages.replies import Reply, TypedDict
-from ..recall import standing
-from ..recall.checkout import Checkout
-from ..recall.stale_code import code_state
+from ..recall import priors as standing
 from ..store.authority import Verdict, claim, shown_source, weigh_against
 from ..store.store import Store
 from ..store.wikis import PROJECT
+from ..text import diff as differences
 
 if TYPE_CHECKING:
-    from ..beliefs.compare import Comparer
+    from ..compare.statement import Comparer
 
 EDGES_FROM = 30  # of the pages that changed last
 TEXT_CHARS = 20_000  # of a page that is longer than any fact
@@ -151,7 +153,7 @@ class _Queue:
 
     @cached_property
     def _comparer(self) -> "Comparer":
-        from ..beliefs.compare import Comparer
+        from ..compare.statement import Comparer
 
         return Comparer(self._store, self._store.draft())
 

@@ -1,17 +1,16 @@
 """The operation that reports on the wiki as a whole."""
 
-from ..editing.sync import remembered_remote
-from ..editing.sync.remote import without_password
+from ..base.replies import Reply
+from ..git.repository import GitError
+from ..hosts.connections import connections
+from ..hosts.hook_runs import hook_runs
 from ..index import where
 from ..index.database import sqlite3
-from ..index.records import count, sizes, type_counts
+from ..index.queries.records import count, sizes, type_counts
 from ..models import llm
-from ..pages.replies import Reply
-from ..sessions.connections import connections
-from ..sessions.context import Layer, context
-from ..sessions.hook_runs import hook_runs
-from ..store.git import GitError
+from ..sessions.context.operations import Layer, context
 from ..store.store import Store
+from ..sync.remote import remembered_remote, without_password
 from .surroundings import Surroundings, describe_surroundings
 
 SHOWN_TYPES = 20

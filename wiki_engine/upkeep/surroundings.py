@@ -4,18 +4,19 @@ import os
 import re
 from typing import NotRequired
 
-from ..index import overview, where
+from ..base import caller
+from ..base.replies import TypedDict
+from ..base.roots import checkout_around
+from ..base.settings import current_lists
+from ..git.repository import GitError, run_git
+from ..index import where
 from ..index.location import shared_by
-from ..index.records import count
+from ..index.queries import overview
+from ..index.queries.records import count
 from ..index.scan import list_files
-from ..pages import caller
 from ..pages.kinds import KINDS
 from ..pages.properties import as_time
-from ..pages.replies import TypedDict
-from ..pages.roots import checkout_around
 from ..pages.selection import Reason, Selection
-from ..pages.settings import current_lists
-from ..store.git import GitError, run_git
 from ..store.ignore_files import FOLDERS
 from ..store.store import Store
 

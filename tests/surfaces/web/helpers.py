@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from wiki_engine.pages.caller import Caller, acting_as
+from wiki_engine.base.caller import Caller, acting_as
 
 PHONE = {"width": 360, "height": 740}
 

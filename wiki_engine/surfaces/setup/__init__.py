@@ -1,1 +1,0 @@
-"""Put nexus-wiki into a client's settings, or take it out, and keep the rest."""

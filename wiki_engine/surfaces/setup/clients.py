@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...sessions.hosts import CLIENTS, NAME, SHARED_CLAUDE_SETTINGS, Hooks, hooks_in, is_our_hook
+from ...hosts.table import CLIENTS, NAME, SHARED_CLAUDE_SETTINGS, Hooks, hooks_in, is_our_hook
 from .files import Edits, edited, program, read
 from .repository import Repository
 

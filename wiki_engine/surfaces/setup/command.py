@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...pages.errors import InvalidError, NotFoundError
-from ...pages.roots import find_root
-from ...pages.settings import user_config
-from ...sessions.hosts import CLIENTS, NAME
-from ..running import named_root, quiet_settings
+from ...base.errors import InvalidError, NotFoundError
+from ...base.roots import find_root
+from ...base.settings import user_config
+from ...hosts.table import CLIENTS, NAME
+from ..cli.running import named_root, quiet_settings
 
 if TYPE_CHECKING:
     from .files import Edits
@@ -73,7 +73,7 @@ def _jobs_setting(client: str, undo: bool) -> "Edits":
 
 def _next_steps(client: str, root: Path | None, shared_files: list[Path]) -> list[str]:
     from ...models.llm import COMMANDS, is_configured
-    from ...sources.memory_files import import_hint
+    from ...sources.memories.files import import_hint
 
     steps = [CLIENTS[client].approval]
     for file in shared_files:

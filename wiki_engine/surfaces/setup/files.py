@@ -12,10 +12,10 @@ from typing import Any
 
 import tomlkit
 
+from ...base.errors import InvalidError
+from ...base.saving import save_whole
+from ...hosts.table import NAME
 from ...pages import edit
-from ...pages.errors import InvalidError
-from ...pages.saving import save_whole
-from ...sessions.hosts import NAME
 
 Edits = dict[Path, str | None]  # each file's new text; None removes it
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ...api.tools import INSTRUCTIONS, offered, tool_schema
-from ...pages.errors import InvalidError
+from ...base.errors import InvalidError
+from ...hosts.table import NAME, hermes_home
 from ...pages.frontmatter import line_end, read_header, set_properties
-from ...sessions.hosts import NAME, hermes_home
 from .files import Edits, program, read
 
 _SHIPPED = Path(__file__).parents[1] / "hermes_plugin"

@@ -1,1 +1,0 @@
-"""`serve`: MCP over HTTP, the JSON endpoint, and the web page."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Generic, Self, TypeVar
 from urllib.parse import urlsplit
 
-from ...pages.caller import Caller
-from ...pages.errors import InvalidError
+from ...base.caller import Caller
+from ...base.errors import InvalidError
 
 LOOPBACK = {"127.0.0.1", "localhost", "::1"}
 SHORTEST_SECRET = 16

@@ -4,7 +4,7 @@ import click
 
 from ...api.tools import PROFILES
 from ...api.wiki import Wiki
-from ..running import named_root
+from ..cli.running import named_root
 
 
 @click.command()

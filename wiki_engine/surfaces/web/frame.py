@@ -18,11 +18,11 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from ...api.wiki import Wiki, failure
-from ...pages import caller, limits
-from ...pages.caller import Caller
-from ...pages.errors import WikiError
+from ...base import caller, limits
+from ...base.caller import Caller
+from ...base.errors import WikiError
+from ...base.phrases import counted
 from ...pages.links import plain
-from ...pages.phrases import counted
 from ...store.policy import is_under_review
 from . import urls, words
 from .access import Policy, Tickets

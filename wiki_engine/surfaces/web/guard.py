@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...pages import limits
-from ...pages.caller import Caller
+from ...base import limits
+from ...base.caller import Caller
 from .access import LOOPBACK, Policy, Tickets
 
 OPEN_ROUTES = ("/health", "/sign-in", "/style.css", "/prose.css", "/icon.svg")

@@ -13,8 +13,8 @@ from starlette.routing import Route
 
 from ...api.openapi import openapi
 from ...api.wiki import Wiki
-from ...pages import caller, limits
-from ...pages.errors import WikiError
+from ...base import caller, limits
+from ...base.errors import WikiError
 from ..json_lines import as_json
 from ..mcp_server import build_server
 from .access import Policy

@@ -2,8 +2,8 @@
 
 from urllib.parse import quote, urlencode
 
+from ...base.paths import is_page
 from ...pages.links import anchor_key
-from ...pages.paths import is_page
 
 
 def element_id(anchor: str) -> str:

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 
-from ...beliefs.disagreements import disagreements, sync_conflicts
-from ...beliefs.edits import linked, retire, sources_hash
-from ...index import links
-from ...index.records import Record
-from ...pages import dates
+from ...base import dates
+from ...code.checkout import Checkout
+from ...code.stale import code_state
+from ...compare.disagreements import disagreements, sync_conflicts
+from ...facts.edits import linked, retire, sources_hash
+from ...index.queries import links
+from ...index.queries.records import Record
 from ...pages.frontmatter import as_list
 from ...pages.kinds import KINDS
-from ...recall import standing
-from ...recall.checkout import Checkout
-from ...recall.stale_code import code_state
+from ...recall import priors as standing
 from ...store.change import Change
 from ...store.store import Store
 from .survey import Finding, Survey

@@ -6,18 +6,18 @@ from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from ...base import dates
+from ...base.errors import InvalidError
+from ...base.paths import is_page
 from ...editing import lists
 from ...graph.mentions import is_standing_page
 from ...index import where
-from ...index.records import Record, records
-from ...pages import dates
-from ...pages.errors import InvalidError
+from ...index.queries.records import Record, records
 from ...pages.frontmatter import as_list
 from ...pages.kinds import EXPIRY_DAYS, KINDS
 from ...pages.page import Page, content_hash
-from ...pages.paths import is_page
+from ...privacy.secrets import find_secrets, mask_secrets
 from ...store.change import Change
-from ...store.masking import find_secrets, mask_secrets
 from ...store.store import Store
 from .survey import Finding, Survey
 

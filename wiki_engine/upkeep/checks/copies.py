@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...index.files import all_files
+from ...base.paths import is_page
+from ...index.queries.files import all_files
 from ...pages.merge import conflict_original
-from ...pages.paths import is_page
 from ...pages.selection import Reason, original_of
 from .survey import Finding, Survey
 

@@ -4,11 +4,11 @@ import posixpath
 from collections.abc import Iterator
 from functools import partial
 
-from ...graph.astray import LinkChecker, keeps_its_links
+from ...base import paths
+from ...graph.broken_links import LinkChecker, keeps_its_links
 from ...graph.mentions import is_standing_page
-from ...index import links
-from ...index.links import LinkRow
-from ...pages import paths
+from ...index.queries import links
+from ...index.queries.links import LinkRow
 from ...pages.kinds import KINDS
 from ...pages.links import link_name, retarget, without_md
 from ...store.change import Change

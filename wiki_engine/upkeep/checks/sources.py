@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ...index.records import Record
-from ...pages import dates, limits
+from ...base import dates, limits
+from ...index.queries.records import Record
 from ...pages.frontmatter import as_list
 from ...pages.page import content_hash
-from ...sources import reach
-from ...sources.documents import cited_by
+from ...sources import readable as reach
+from ...sources.ingest.documents import cited_by
 from .survey import Finding, Survey
 
 

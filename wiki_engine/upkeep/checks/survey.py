@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ...beliefs.disagreements import statements
-from ...beliefs.living import is_living
-from ...graph.astray import LinkChecker
+from ...compare.disagreements import statements
+from ...facts.living import is_living
+from ...graph.broken_links import LinkChecker
 from ...index import where
-from ...index.records import Record, records
+from ...index.queries.records import Record, records
 from ...pages.page import Page
 from ...store.change import Change
 from ...store.store import Store

@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ...beliefs.infer import infer_type
-from ...index import links
+from ...base import caller, dates
+from ...facts.infer import infer_type
 from ...index.database import Database
-from ...index.records import Record
+from ...index.queries import links
+from ...index.queries.records import Record
 from ...index.state import Use
-from ...index.vectors import page_vectors
-from ...pages import caller, dates
+from ...index.vectors.first_tier import page_vectors
 from ...pages.entities import entities
 from ...pages.frontmatter import new_header
 from ...pages.kinds import KINDS
 from ...pages.links import wikilink
-from ...recall import standing
+from ...recall import priors as standing
 from ...store.change import Change
 from .survey import Finding, Survey
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...index import where
-from ...index.records import Record
+from ...index.queries.records import Record
 from ...pages.page import Page
 from ...pages.transcript import Turn, turns_of
 from ...store.workspace import sessions_here

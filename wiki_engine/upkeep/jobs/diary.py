@@ -1,6 +1,6 @@
 """The jobs `diary` and `fold`: sum up each session, and fold several summaries into one that lasts."""
 
-from ...pages import caller, dates
+from ...base import caller, dates
 from ...pages.frontmatter import new_header
 from .conversations import IDLE_SECONDS, conversations, said
 from .kind import Answer, Data, Due, Kind, Workplace, summary

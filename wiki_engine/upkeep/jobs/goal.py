@@ -1,6 +1,6 @@
 """The job `goal`: warn a live session that has drifted from what it set out to do."""
 
-from ...pages.errors import InvalidError
+from ...base.errors import InvalidError
 from .conversations import conversations, said
 from .kind import Answer, Data, Due, Kind, Workplace
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ...pages.errors import InvalidError
-from ...pages.terms import content_stems
+from ...base.errors import InvalidError
 from ...store.store import Store
-from ..checks import Survey
+from ...text.terms import content_stems
+from ..checks.survey import Survey
 
 LONGEST_LIST = 20
 SHORTEST_TEXT, FACT_CHARS = 4, 300

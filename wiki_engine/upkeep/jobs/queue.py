@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ...base import caller
+from ...base.errors import ConflictError, InvalidError, WikiError
+from ...base.fields import Limit
+from ...base.replies import Reply, TypedDict
+from ...base.settings import Settings
 from ...models import llm
 from ...models.endpoint import RefusedError
-from ...pages import caller
-from ...pages.errors import ConflictError, InvalidError, WikiError
-from ...pages.fields import Limit
 from ...pages.page import content_hash
-from ...pages.replies import Reply, TypedDict
-from ...pages.settings import Settings
-from ...store.masked import masked
+from ...privacy.mask import masked
 from ...store.policy import is_under_review
 from ...store.store import Store
 from .kind import Data, Workplace

@@ -1,14 +1,14 @@
 """Every kind of job, in the order that they are offered."""
 
-from ...sources import skill_job
-from .consolidating import CONSOLIDATE
+from ...skills import job as skill_job
+from .consolidate import CONSOLIDATE
 from .diary import DIARY, FOLD
-from .extracting import EXTRACT
+from .extract import EXTRACT
 from .goal import GOAL
-from .judging import JUDGE
+from .judge import JUDGE
 from .kind import Kind
-from .researching import RESEARCH
-from .retyping import RETYPE
+from .research import RESEARCH
+from .retype import RETYPE
 
 SKILL = Kind(
     lambda place: skill_job.due(place.store),

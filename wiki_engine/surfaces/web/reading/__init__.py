@@ -1,1 +1,0 @@
-"""Obsidian's markdown as HTML that can run nothing."""

@@ -17,7 +17,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
-from ....pages.paths import is_page
+from ....base.paths import is_page
 from ..urls import element_id, page_url, with_query
 from .attachments import embedded_file, media_type, split_size
 from .sanitiser import not_shown, sanitised

@@ -8,8 +8,8 @@ from typing import Any
 
 from starlette.responses import Response
 
-from ....pages.errors import InvalidError
-from ....pages.phrases import counted, first_few
+from ....base.errors import InvalidError
+from ....base.phrases import counted, first_few
 from .. import words
 from ..frame import STATUS_CODES, Banner, Visit
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
+from ....base.errors import NotFoundError
+from ....base.paths import page_path
 from ....graph.report import GraphLink
-from ....pages.errors import NotFoundError
-from ....pages.paths import page_path
 from .. import urls
 from ..frame import Visit
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from ....api.wiki import Wiki
-from ....pages.caller import Caller, acting_as
+from ....base.caller import Caller, acting_as
 from ....upkeep.health import DriftReply, LintReply
 from ....upkeep.status import Status
 from ..frame import Visit

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from ....pages.errors import NotFoundError
+from ....base.errors import NotFoundError
 from ..frame import Visit
 
 ACTIVITY, VERSIONS, DIFF_LINES = 30, 20, 1000

@@ -10,9 +10,9 @@ from markupsafe import Markup, escape
 from starlette.responses import Response
 
 from ....api.wiki import Wiki
+from ....base import paths
+from ....base.errors import InvalidError, NotFoundError
 from ....editing.reading import ReadReply
-from ....pages import paths
-from ....pages.errors import InvalidError, NotFoundError
 from ....pages.kinds import KINDS
 from ....pages.links import plain
 from .. import urls, words

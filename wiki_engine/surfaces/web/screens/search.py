@@ -5,9 +5,9 @@ from typing import Any
 from markupsafe import Markup, escape
 from starlette.responses import Response
 
-from ....pages.errors import WikiError
-from ....pages.terms import content_stems, stem, words
-from ...render import highlighted
+from ....base.errors import WikiError
+from ....text.terms import content_stems, stem, words
+from ...cli.render.text import highlighted
 from ..frame import Visit
 from ..reading.render import as_text
 

@@ -1,1 +1,0 @@
-"""Facts: comparing, remembering, their lifecycle and their provenance."""

@@ -1,0 +1,276 @@
+"""A fact's life: pending, canonical, deprecated or rolled back. Each step is a commit with its actor and reason."""
+
+from collections.abc import Callable
+from typing import NotRequired
+
+from ..base import dates, limits
+from ..base.errors import ConflictError, InvalidError, NotFoundError
+from ..base.replies import Reply
+from ..code.ties import retie
+from ..index.queries.records import Record
+from ..index.state import Use
+from ..pages.frontmatter import as_list
+from ..pages.kinds import KINDS
+from ..recall.recall import recall
+from ..store.authority import said_order
+from ..store.change import Change
+from ..store.store import Store
+from ..store.wikis import PROJECT
+from .edits import set_status
+from .remember import BATCH
+from .rulings import Changed, Expected, Promoter, check_unchanged, roll_back, rule, version_of
+
+CLEAR_MATCH = 0.6  # the relevance from which words may stand for a fact that is to be forgotten
+CLOSE_SECOND = 0.75  # a hit with this share of the best score makes them ambiguous
+
+
+class Ruled(Changed):
+    path: str  # the first of `paths`
+    paths: NotRequired[list[str]]
+
+
+class Forgotten(Ruled):
+    title: str
+    undo: str
+
+
+class Promoted(Ruled):
+    state: str
+    superseded: list[str]
+
+
+class Rejected(Ruled):
+    state: str
+    restored: list[str]
+
+
+class Confirmed(Ruled):
+    confirmed: str
+
+
+class Pinned(Changed):
+    path: str
+    pinned: bool
+
+
+class Feedback(Reply):
+    path: str
+    helpful: int
+    unhelpful: int
+
+
+def _chosen(store: Store, path: str | None, paths: list[str] | None) -> tuple[Store, list[str]]:
+    """The pages that a request names, and their wiki. The registry has already found that of a lone `path`."""
+    if bool(path) == bool(paths):
+        raise InvalidError("Give either `path`, one page, or `paths`, a list of them.")
+    if not paths:
+        return store, [path or ""]
+    limits.refuse_past(BATCH, len(paths), "The list", "pages")
+    homes = {store.wikis.holding(name) for name in paths}
+    if len(homes) > 1:
+        raise InvalidError("Those pages are in different wikis, and one change is made in one. Give each wiki's apart.")
+    return homes.pop(), paths
+
+
+def _each(
+    store: Store,
+    change: Change,
+    names: list[str],
+    expect: Expected,
+    plan: Callable[[Record], list[str]],
+    newest_first: bool = False,
+) -> tuple[list[Record], list[str]]:
+    """Plan a step for each page, all or none. Returns the pages, and the others that the steps affected."""
+    pages = list({page.path: page for page in map(store.record, names)}.values())
+    check_unchanged(pages, expect)
+    affected: list[str] = []
+    for page in sorted(pages, key=said_order, reverse=newest_first):
+        affected += plan(store.current(change).record(page.path) or page)
+    return pages, affected
+
+
+def _why(verb: str, pages: list[Record], reason: str | None) -> str:
+    what = f": {pages[0].title}" if len(pages) == 1 else f" {len(pages)} facts"
+    return f"{verb}{what} ({reason})" if reason else f"{verb}{what}"
+
+
+def _ruled(asked: Store, store: Store, change: Change, pages: list[Record]) -> Ruled:
+    ruled: Ruled = {"path": pages[0].path}
+    if change.version:
+        ruled["version"] = change.version
+    if len(pages) > 1:
+        ruled["paths"] = [page.path for page in pages]
+    if store is not asked:
+        ruled["wiki"] = asked.wikis.name_of(store)
+    return ruled
+
+
+def forget(
+    store: Store,
+    path: str | None = None,
+    *,
+    query: str | None = None,
+    reason: str | None = None,
+    paths: list[str] | None = None,
+    expect: dict[str, str] | None = None,
+) -> Forgotten:
+    """Stop believing a page. Call it when the user says to forget something, or a fact is wrong. It can be undone.
+
+    Args:
+        path: The page.
+        query: Or words that clearly match one fact.
+        reason: Why.
+        paths: Or several pages.
+        expect: By path, the hash that each page must still have.
+    """
+    if bool(path or paths) == bool(query):
+        raise InvalidError("Give either `path` or `query`.")
+    home, names = _only_match(store, query) if query else _chosen(store, path, paths)
+    with home.change("") as change:
+
+        def plan(page: Record) -> list[str]:
+            if page.state in ("pending", "canonical"):
+                status = "rolled_back" if page.state == "pending" else "deprecated"
+                set_status(change, page.path, status, reason or "forgotten")
+                rule(change, page, accepts=False)
+            return []
+
+        pages, _ = _each(home, change, names, expect, plan)
+        change.reason = _why("Forget", pages, reason)
+    undo = f"promote {pages[0].path}" if len(pages) == 1 else f"undo {change.version}"
+    return {**_ruled(store, home, change, pages), "title": pages[0].title, "undo": undo}
+
+
+def _only_match(store: Store, query: str) -> tuple[Store, list[str]]:
+    hits = recall(store, query, type=",".join(KINDS), per_page=1, limit=5, relevant_only=True, explain=True)["hits"]
+    # A hit that was reached through an edge, or lifted by a conflict, is not what the words describe.
+    hits = [hit for hit in hits if "via" not in hit and hit["relevance"] >= CLEAR_MATCH]
+    if not hits:
+        raise NotFoundError(
+            "No fact clearly matches, so nothing was forgotten. Find it with `recall`, and pass its path."
+        )
+    scores = [hit["score"] - hit["signals"].get("conflict", 0) for hit in hits]
+    close = [hit for hit, score in zip(hits, scores, strict=True) if score > CLOSE_SECOND * max(scores)]
+    if len(close) > 1:
+        choices = "; ".join(f"{hit['path']} ({hit['title']})" for hit in close)
+        raise ConflictError(f"Several facts match, so nothing was forgotten. Pass one path: {choices}.")
+    wiki = close[0].get("wiki", PROJECT)
+    return store.wikis.named(wiki), [close[0]["path"]]
+
+
+def promote(
+    store: Store,
+    path: str | None = None,
+    *,
+    reason: str | None = None,
+    over_successor: bool = False,
+    paths: list[str] | None = None,
+    expect: dict[str, str] | None = None,
+) -> Promoted:
+    """Make a pending fact canonical, or bring back one that was forgotten or rejected.
+
+    Args:
+        path: The page.
+        reason: Why.
+        over_successor: Bring back a superseded fact, and retire the one believed in its place.
+        paths: Or several pages.
+        expect: By path, the hash that each page must still have.
+    """
+    home, names = _chosen(store, path, paths)
+    with home.change("") as change:
+        promoter = Promoter(home, change)
+        pages, superseded = _each(home, change, names, expect, lambda page: promoter.promote(page, over_successor))
+        change.reason = _why("Accept" if pages[0].state == "pending" else "Restore", pages, reason)
+        state = change.page(pages[0].path).state
+    return {**_ruled(store, home, change, pages), "state": state, "superseded": superseded}
+
+
+def reject(
+    store: Store,
+    path: str | None = None,
+    *,
+    reason: str | None = None,
+    paths: list[str] | None = None,
+    expect: dict[str, str] | None = None,
+) -> Rejected:
+    """Turn down a pending fact, or roll back a wrong one, which brings back what it had superseded.
+
+    Args:
+        path: The page.
+        reason: Why.
+        paths: Or several pages.
+        expect: By path, the hash that each page must still have.
+    """
+    home, names = _chosen(store, path, paths)
+    with home.change("") as change:
+        pages, restored = _each(
+            home, change, names, expect, lambda page: roll_back(home, change, page, reason), newest_first=True
+        )
+        change.reason = _why("Reject", pages, reason)
+        restored = [old for old in restored if change.page(old).state == "canonical"]
+    return {**_ruled(store, home, change, pages), "state": "rolled_back", "restored": restored}
+
+
+def confirm(
+    store: Store,
+    path: str | None = None,
+    *,
+    source: str | None = None,
+    paths: list[str] | None = None,
+    expect: dict[str, str] | None = None,
+) -> Confirmed:
+    """Say that a fact is still true, which restarts its expiry and decay, and ties it to the code as it is now.
+
+    Args:
+        path: The page.
+        source: A further source that agrees.
+        paths: Or several pages.
+        expect: By path, the hash that each page must still have.
+    """
+    home, names = _chosen(store, path, paths)
+    now = dates.stamp(home.clock())
+    with home.change("") as change:
+
+        def plan(page: Record) -> list[str]:
+            if not home.current().holds(page):
+                raise ConflictError(
+                    f"{page.path} is not a current belief. Restore it with `promote`, or remember it anew."
+                )
+            agreeing = as_list(page.props.get("corroborated_by"))
+            if source and source not in (page.text("source"), *agreeing):
+                agreeing.append(source)
+            change.set(page.path, confirmed=now, archived=None, corroborated_by=agreeing or None)
+            if page.type in KINDS:
+                retie(home, change, page.path)
+            return []
+
+        pages, _ = _each(home, change, names, expect, plan)
+        change.reason = _why("Confirm", pages, None)
+    return {**_ruled(store, home, change, pages), "confirmed": now}
+
+
+def pin(store: Store, path: str, *, pinned: bool = True) -> Pinned:
+    """Keep a fact from decaying, expiring or being archived.
+
+    Args:
+        path: The page.
+        pinned: False takes the pin out.
+    """
+    with store.change("") as change:
+        page = store.record(path)
+        change.set(page.path, pinned=pinned or None)
+        change.reason = _why("Pin" if pinned else "Unpin", [page], None)
+    return {**version_of(change), "path": page.path, "pinned": pinned}
+
+
+def feedback(store: Store, path: str, *, helpful: bool = True) -> Feedback:
+    """Say whether a page helped. What helps decays more slowly and wins near ties.
+
+    Args:
+        path: The page.
+        helpful: False if it misled.
+    """
+    path = store.locate(path)
+    store.usage.add(path, Use(helpful=1, last=store.now) if helpful else Use(unhelpful=1))
+    use = store.usage.of([path])[path]
+    return {"path": path, "helpful": use.helpful, "unhelpful": use.unhelpful}

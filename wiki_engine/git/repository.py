@@ -1,0 +1,210 @@
+"""A git repository of the wiki's own, driven through plumbing commands so that no hook or filter runs."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import WikiError
+from ..base.saving import save_whole
+
+BRANCH = "refs/heads/main"
+PLAIN_FILE = "100644"  # a file's mode
+NO_OBJECT = "0" * 40
+ERROR_CHARS = 300  # of git's own message
+# A cloned project could bring these files with commands in them, so they are always made to say this.
+_FIXED = {
+    "HEAD": f"ref: {BRANCH}\n",
+    "config": "# nexus-wiki rewrites this file.\n[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
+    "\tfilemode = false\n\tfsmonitor = false\n\tquotepath = false\n\tprecomposeunicode = false\n"
+    "\thooksPath = /dev/null\n\tlogAllRefUpdates = false\n[index]\n\tversion = 4\n"
+    "[log]\n\tshowSignature = false\n[commit]\n\tgpgSign = false\n",
+    "info/attributes": "* -text -filter -ident -working-tree-encoding\n",
+    "info/exclude": ".*\n",
+}
+# Of git's variables, only those that say how to reach a remote are passed on.
+_INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_HTTP")
+_REMOTE_COMMANDS = ("fetch", "push", "ls-remote")
+_DAMAGED_INDEX = re.compile(r"index file (corrupt|smaller)")
+_DAMAGED = re.compile(
+    r"not a git repository|corrupt|bad (object|signature|index)|index file|is empty|broken|invalid object"
+)
+
+
+class GitError(WikiError):
+    """git is missing, or failed. `said` is all that git printed."""
+
+    def __init__(self, message: str, said: str = "") -> None:
+        super().__init__(message)
+        self.said = said
+
+
+class KilledError(GitError):
+    """git had no chance to remove its locks."""
+
+
+class File(NamedTuple):
+    mode: str
+    blob: str
+    size: int
+
+    @property
+    def is_plain(self) -> bool:
+        """Neither a symbolic link nor a submodule."""
+        return self.mode.startswith("100")
+
+
+Tree = dict[str, File]
+
+
+def readable(path: str) -> str:
+    """A path from git as a reply can hold it, though its bytes may not be UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _program(search_path: str | None) -> str | None:
+    return shutil.which("git", path=search_path)
+
+
+def run_git(
+    place: Path, *arguments: str, feed: bytes = b"", timeout: float | None = None, env: Mapping[str, str] | None = None
+) -> bytes:
+    """Run git in a folder. Unless `env` names a repository, it is the one around that folder."""
+    program = _program(os.environ.get("PATH"))
+    if not program:
+        raise GitError("git is not installed")
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name.startswith(_INHERITED)
+    }
+    variables = {**inherited, "LC_ALL": "C", "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
+    try:
+        done = subprocess.run(
+            [program, *arguments], input=feed, capture_output=True, env=variables, cwd=place, timeout=timeout
+        )
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git {arguments[0]} took more than {timeout} seconds") from None
+    if done.returncode < 0:
+        raise KilledError(f"git {arguments[0]} was stopped by signal {-done.returncode}")
+    if done.returncode:
+        said = " ".join(done.stderr.decode(errors="replace").split())
+        raise GitError(f"git {arguments[0]} failed: {said[:ERROR_CHARS]}", said)
+    return done.stdout
+
+
+class Repository:
+    """`directory` is made when it is first used. `folder` holds the files."""
+
+    def __init__(self, directory: Path, folder: Path) -> None:
+        self.directory = directory
+        self.folder = folder
+        self._is_checked = False
+        self._last_tree: tuple[str | None, Tree] = (None, {})
+
+    @property
+    def exists(self) -> bool:
+        if not (self.directory / "HEAD").exists():
+            self._is_checked = False
+            return False
+        return True
+
+    def git(
+        self, *arguments: str, feed: bytes = b"", timeout: float | None = None, env: Mapping[str, str] | None = None
+    ) -> bytes:
+        if not self._is_checked:
+            self.prepare()
+        place = str(self.directory)
+        env = {"GIT_DIR": place, "GIT_COMMON_DIR": place, "GIT_WORK_TREE": str(self.folder), **(env or {})}
+        try:
+            return run_git(self.folder, *arguments, feed=feed, timeout=timeout, env=env)
+        except GitError as error:
+            if arguments[0] in _REMOTE_COMMANDS or not _DAMAGED.search(error.said):
+                raise
+            if not _DAMAGED_INDEX.search(error.said):
+                raise GitError(f"{error} (move {self.directory} aside to start a new history)", error.said) from None
+        # Git's index only repeats the last commit, so a damaged one is made again.
+        Path(env.get("GIT_INDEX_FILE", self.directory / "index")).unlink(missing_ok=True)
+        run_git(self.folder, "read-tree", BRANCH, env=env)
+        return run_git(self.folder, *arguments, feed=feed, timeout=timeout, env=env)
+
+    def prepare(self) -> None:
+        if self.directory.is_symlink():
+            raise GitError(f"{self.directory} is a symbolic link; remove it")
+        if not self.exists:
+            self.directory.mkdir(exist_ok=True)  # but not `.nexus` itself, which is gone if the project was renamed
+            for name in ("objects", "refs/heads"):
+                (self.directory / name).mkdir(parents=True, exist_ok=True)
+        for name, text in _FIXED.items():
+            file = self.directory / name
+            if not file.is_file() or file.read_bytes() != text.encode():
+                self.put(name, text)
+        self._is_checked = True
+
+    def put(self, name: str, text: str) -> None:
+        """Write one of the repository's own files, whole or not at all."""
+        file = self.directory / name
+        file.parent.mkdir(exist_ok=True)
+        save_whole(file, text.encode())
+
+    def resolve(self, *names: str) -> list[str | None]:
+        """The object id of each name, or None."""
+        lines = self.git("cat-file", "--batch-check=%(objectname)", feed=_one_a_line(names)).split(b"\n")[:-1]
+        return [None if b" " in line else line.decode() for line in lines]
+
+    def contents(self, *names: str) -> list[bytes | None]:
+        """The bytes of each blob, named by its id or as `commit:path`; None where there is none."""
+        stream = self.git("cat-file", "--batch", feed=_one_a_line(names)) if names else b""
+        blobs: list[bytes | None] = []
+        cursor = 0
+        for _ in names:
+            start = stream.index(b"\n", cursor) + 1
+            if header := re.fullmatch(rb"[0-9a-f]+ (?P<kind>\w+) (?P<size>\d+)\n", stream[cursor:start]):
+                end = start + int(header["size"])
+                blobs.append(stream[start:end] if header["kind"] == b"blob" else None)
+                cursor = end + 1
+            else:
+                blobs.append(None)
+                cursor = start
+        return blobs
+
+    def blobs(self, *ids: str | None) -> dict[str | None, bytes | None]:
+        """The bytes of blobs by their ids. None, which stands for no file, has None."""
+        wanted = [blob for blob in dict.fromkeys(ids) if blob]
+        found: dict[str | None, bytes | None] = dict(zip(wanted, self.contents(*wanted), strict=True))
+        return found | {None: None}
+
+    def tree(self, commit: str | None) -> Tree:
+        """Every file in a commit, which is given by its id."""
+        if commit == self._last_tree[0]:
+            return dict(self._last_tree[1])
+        files = {}
+        for entry in self.git("ls-tree", "-r", "-z", "-l", commit).split(b"\0")[:-1] if commit else ():
+            about, _, name = entry.partition(b"\t")
+            mode, _, blob, size = about.decode().split()
+            files[os.fsdecode(name)] = File(mode, blob, int(size) if size.isdecimal() else 0)
+        self._last_tree = (commit, files)
+        return dict(files)
+
+    def ancestry(self, *revisions: str) -> list[str]:
+        """The ids of commits, each before its parents."""
+        return self.git("rev-list", "--topo-order", "--stdin", feed=_one_a_line(revisions)).decode().split()
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        try:
+            return self.git("merge-base", one, other).decode().strip()
+        except GitError:
+            return None
+
+
+def _one_a_line(names: tuple[str, ...]) -> bytes:
+    """A name with a line break cannot be asked for in this way, so it counts as missing."""
+    return b"".join(os.fsencode(NO_OBJECT if "\n" in name else name) + b"\n" for name in names)

@@ -1,0 +1,43 @@
+"""Queries on the properties, tags and tasks of many pages at once."""
+
+from ...pages.kinds import ABOUT_USER
+from ...pages.page import PROFILE
+from ..database import Database
+from ..where import PageFilter, at_paths, of_type
+from .records import page_paths
+
+
+def private_pages(db: Database) -> list[str]:
+    """Recorded sessions, the profile, and facts about the user."""
+    sql = """select id from pages where type = 'session'
+        and exists (select 1 from properties where page = id and +key = 'session')"""
+    recorded = PageFilter(f"p.id in ({sql})")
+    return page_paths(db, of_type(*ABOUT_USER) | at_paths([PROFILE]) | recorded)
+
+
+def property_names(db: Database, chosen: PageFilter) -> dict[str, int]:
+    """How many of the pages have each property, the most common first."""
+    sql = f"""select key, count(distinct page) from properties join pages p on p.id = page where {chosen.sql}
+        group by 1 order by 2 desc, 1"""
+    return dict(db.rows(sql, *chosen.values))
+
+
+def property_sample(db: Database, name: str, limit: int) -> list[str]:
+    return db.column("select value from properties where key = ? limit ?", name, limit)
+
+
+def tags_by_page(db: Database, chosen: PageFilter) -> dict[int, list[str]]:
+    """The tags of each page that has any, from its frontmatter and its text alike."""
+    sql = f"select page, value from properties join pages p on p.id = page where key = 'tags' and {chosen.sql}"
+    found: dict[int, list[str]] = {}
+    for page, tag in db.rows(f"{sql} order by value", *chosen.values):
+        found.setdefault(page, []).append(tag)
+    return found
+
+
+HAS_TASKS = PageFilter("p.id in (select page from tasks)")
+
+
+def open_tasks(db: Database, page: int) -> list[tuple[int, str]]:
+    """The line and the text of each."""
+    return [(line, text) for line, text in db.rows("select line, text from tasks where page = ? order by line", page)]

@@ -1,0 +1,75 @@
+"""The few hits that are worth putting before a model that did not ask for them."""
+
+from collections.abc import Callable
+
+from ..index.queries.records import Record
+from ..index.where import EVERY_PAGE, PageFilter
+from ..store.store import Store
+from ..text.subject import questions_in, subject_words
+from .hits import Hit
+from .ranking.query import parse_query
+from .ranking.rank import rank_across
+from .ranking.request import FLOOR, Search
+
+CANDIDATES = 16
+MOST_PASSAGES = 4  # facts are short, and may take every place
+NEARLY_RELEVANT = 0.42  # enough for a note that ranks among the first, once the prompt is known to be on its subject
+NEAR_THE_BEST = 0.7  # a passage with less of the best one's score is left out
+SUBJECT_FOR_TURNS = 3  # words; "run the tests" has been said in many an old session, to no purpose now
+
+
+def worth_injecting(
+    layers: dict[str, Store],
+    prompt: str,
+    *,
+    scope: PageFilter = EVERY_PAGE,
+    skip: Callable[[Record], bool] | None = None,
+    project: str = "",
+    include_inactive: bool = False,
+    limit: int = 5,
+) -> list[Hit]:
+    """Best first, and each answer after its question. A prompt with no subject gets none."""
+    now = next(iter(layers.values())).now
+    found: dict[tuple[str, int], Hit] = {}
+    for question in questions_in(prompt):
+        search = Search(
+            parse_query(question, now),
+            scope,
+            CANDIDATES,
+            include_inactive=include_inactive,
+            project=project,
+            least_relevance=NEARLY_RELEVANT,
+            is_unasked=True,
+            skip=skip,
+        )
+        hits = [hit for hit in rank_across(layers, search) if _is_usable(hit, search)]
+        for hit in _few(_relevant(hits), limit):
+            found.setdefault((hit.wiki, hit.passage["id"]), hit)
+    return _few(sorted(found.values(), key=lambda hit: -hit.score), limit, near_the_best=0)
+
+
+def _is_usable(hit: Hit, search: Search) -> bool:
+    text = hit.passage["text"]
+    if hit.is_empty or hit.is_outdated or "retired" in hit.marks:
+        return False
+    if hit.page.type != "session":
+        return True
+    is_specific = search.query.phrases or len(subject_words(search.query.text)) >= SUBJECT_FOR_TURNS
+    return bool(is_specific and subject_words(text) - subject_words(hit.passage["speaker"]))
+
+
+def _relevant(hits: list[Hit]) -> list[Hit]:
+    """Relevance tells best whether the notes hold the subject at all, and the score tells best which of them does."""
+    notes = [hit for hit in hits if not hit.is_fact and not hit.passage["speaker"]]
+    if any(note.relevance >= FLOOR for note in notes):
+        return [hit for hit in hits if hit.relevance >= FLOOR or hit.answers or hit in notes]
+    return [hit for hit in hits if hit.relevance >= FLOOR or hit.answers]
+
+
+def _few(hits: list[Hit], limit: int, near_the_best: float = NEAR_THE_BEST) -> list[Hit]:
+    """The best hits, with the answers to those that are questions."""
+    leading = [hit for hit in hits if hit.answers is None]
+    passages = [hit for hit in leading if not hit.is_fact]
+    passages = [hit for hit in passages[:MOST_PASSAGES] if hit.score >= near_the_best * passages[0].score]
+    kept = [hit for hit in leading if hit.is_fact or hit in passages][:limit]
+    return [hit for hit in hits if hit in kept or hit.answers in kept]

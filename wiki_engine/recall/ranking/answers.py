@@ -1,0 +1,48 @@
+"""In a conversation, the words of a query stand in the question, and what is wanted stands in the next turn."""
+
+from dataclasses import replace
+
+from ...index.database import Database
+from ...index.queries.passages import PassageRow, next_turn
+from ...text.sentences import split_sentences
+from ...text.subject import has_subject
+from ...text.terms import content_stems
+from ..hits import Hit
+from .query import Query
+from .request import FLOOR
+
+CLOSING_CHARS = 200  # a question earlier in a turn is seldom the one that is answered
+
+
+def is_question(turn: PassageRow) -> bool:
+    return _has_question_mark(turn["text"][-CLOSING_CHARS:])
+
+
+def _has_question_mark(text: str) -> bool:
+    return any(mark in text for mark in "?？؟")
+
+
+def _asks_something_else(turn: PassageRow, query: Query) -> bool:
+    """Whether the turn was found for what it tells, as is "I moved to Oslo. How is your dog?" for "Oslo"."""
+    sentences = split_sentences(turn["text"])
+    asked = " ".join(sentence for sentence in sentences if _has_question_mark(sentence))
+    told = " ".join(sentence for sentence in sentences if not _has_question_mark(sentence))
+    if not has_subject(asked):  # "Any idea why?" asks about what was told
+        return False
+    in_asked, in_told = (len(set(query.stems).intersection(content_stems(part))) for part in (asked, told))
+    return in_told >= max(in_asked, 1)
+
+
+def answer_to(db: Database, query: Query, hit: Hit, scored: dict[int, Hit]) -> Hit | None:
+    """The reply to a relevant turn that asks for one. `scored` has the hits so far, by passage id."""
+    turn = hit.passage
+    if not turn["speaker"] or hit.relevance < FLOOR:
+        return None
+    # Whatever a user tells an assistant is a request, with a question mark or without: a pasted error, say.
+    is_request = turn["speaker"].lower() == "user" or (is_question(turn) and not _asks_something_else(turn, query))
+    if not is_request or not (reply := next_turn(db, turn)):
+        return None
+    answer = scored.get(reply["id"]) or replace(hit, passage=reply, parts={}, relevance=0, coverage=0, marks={})
+    answer.answers = hit
+    answer.via = f"answers line {turn['first_line']}"
+    return answer

@@ -1,0 +1,104 @@
+"""The signals that compare a query's words and letters with a passage's."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ...index.database import Database
+from ...index.queries.passages import corpus_size, page_frequencies, page_terms, rarity
+from ...text.terms import HASH_BYTES, term_hash
+from .candidates import Pool
+
+Signals = dict[str, np.ndarray]
+
+PREFIX = 0.4  # what a shared beginning is worth beside a shared stem
+GRAM = 4  # letters to a run
+GRAM_BITS = 18  # runs of letters are hashed to this many bits
+GRAM_QUERY_CHARS = 500
+_KNUTH = np.uint32(2654435761)  # the multiplier of Knuth's hash
+_LOWER_CASE_BIT = 32
+
+
+class Terms:
+    """A query's terms, to be counted in lists of hashed terms."""
+
+    def __init__(self, terms: list[str]) -> None:
+        self._terms = terms
+        self._hashes = np.frombuffer(b"".join(map(term_hash, terms)), np.uint32)
+        self._could_be_wanted = np.zeros(1 << 16, bool)  # by a hash's low half, to pass over most terms quickly
+        self._could_be_wanted[self._hashes.astype(np.uint16)] = True
+
+    def weights(self, counts: Mapping[str, float], total: int) -> np.ndarray:
+        """Each term's share of the query, by its rarity."""
+        weights = np.array([rarity(counts[term], total) * (PREFIX if term[-1] == "*" else 1) for term in self._terms])
+        return np.asarray(weights / (weights.sum() or 1))
+
+    def count(self, lists: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
+        """How often each term stands in each list, and the lists' lengths."""
+        lengths = np.array([len(terms) // HASH_BYTES for terms in lists])
+        joined = np.frombuffer(b"".join(lists), np.uint32)
+        places = np.flatnonzero(self._could_be_wanted[joined.astype(np.uint16)])
+        matches, columns = np.nonzero(joined[places, None] == self._hashes)
+        rows = np.searchsorted(lengths.cumsum(), places[matches], "right")
+        height, width = len(lists), len(self._hashes)
+        return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width), lengths
+
+
+def lexical_signals(db: Database, pool: Pool, texts: list[str]) -> tuple[Signals, np.ndarray]:
+    """Each passage's signals, and its coverage: the share of the query's terms that it holds."""
+    size, terms = corpus_size(db), Terms(list(pool.frequencies))
+    weights = terms.weights(pool.frequencies, size.passages)
+    counts, lengths = terms.count([row["terms"] for row in pool.passages])
+    signals = {
+        "keywords": _bm25(counts, lengths * size.passages / size.terms, weights, k1=1, b=0.6),
+        "letters": _letter_match(pool.query.text, texts),
+        **_page_signals(db, pool, terms),
+    }
+    if pool.with_phrase:
+        signals["phrase"] = np.mean([[row["id"] in ids for row in pool.passages] for ids in pool.with_phrase], axis=0)
+    return signals, (counts > 0) @ weights
+
+
+def _page_signals(db: Database, pool: Pool, terms: Terms) -> Signals:
+    size, pages = corpus_size(db), page_terms(db, pool.pages)
+    weights = terms.weights(page_frequencies(db, pool.frequencies), size.pages)
+    counts, lengths = terms.count([page.terms for page in pages])
+    in_names, name_lengths = terms.count([page.names for page in pages])
+    share_of_query = (in_names > 0) @ weights
+    share_of_names = in_names.sum(axis=1) / np.maximum(name_lengths, 1)
+    row_of = {page.page: row for row, page in enumerate(pages)}
+    rows = [row_of[passage["page"]] for passage in pool.passages]
+    return {
+        "page": _bm25(counts, lengths * size.pages / size.terms, weights, k1=2, b=0.75)[rows],
+        "title": (share_of_query * share_of_names)[rows],
+    }
+
+
+def _bm25(counts: np.ndarray, lengths: np.ndarray, weights: np.ndarray, k1: float, b: float) -> np.ndarray:
+    """BM25 as a share of the query: 1 when every term stands once in a text whose relative length is 1."""
+    return np.asarray(counts * (k1 + 1) / (counts + k1 * (1 - b + b * lengths)[:, None]) @ weights)
+
+
+def _grams(text: str) -> np.ndarray:
+    """The hash of the run of letters that starts at each place."""
+    letters = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32) | _LOWER_CASE_BIT
+    hashed = np.zeros(len(letters) - GRAM + 1, np.uint32)
+    for step in range(GRAM):
+        hashed = (hashed + letters[step : len(hashed) + step]) * _KNUTH
+    return hashed >> (32 - GRAM_BITS)
+
+
+def _letter_match(query: str, texts: list[str]) -> np.ndarray:
+    """The share of the query's runs of letters that a text holds: inflections, compounds, typos, word order."""
+    padded = f" {query[:GRAM_QUERY_CHARS].lower().strip(' ?.!')} ".ljust(GRAM)
+    wanted = sorted(set(_grams(padded).tolist()))
+    column_of = np.zeros(1 << GRAM_BITS, np.uint16)  # counted from 1; a run that is not wanted has 0
+    column_of[wanted] = np.arange(1, len(wanted) + 1)
+    texts = [f" {text.lower()} " for text in texts]
+    columns = column_of[_grams("".join(texts))]
+    places = np.flatnonzero(columns)
+    rows = np.searchsorted(np.cumsum([len(text) for text in texts]), places, "right")
+    held = np.zeros((len(texts), len(wanted)), bool)
+    held[rows, columns[places] - 1] = True
+    weights = np.log(1 + len(texts) / (held.sum(axis=0) + 1))
+    return np.asarray(held @ weights / weights.sum())

@@ -1,0 +1,89 @@
+"""A query as the embedding models read it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ...base.caller import notify
+from ...base.errors import InvalidError
+from ...models.embedders import Embedder, TokenEmbedder
+from ...store.store import Store
+from .query import Query
+from .request import Search
+
+LOADING_SECONDS = 2  # a server answers without a model that takes longer to load
+IDENTIFIER_TRUST = 0.3  # to a model, ERR-4012 and ERR-4021 are much the same
+SAMPLE_CHARS = 300
+# A static model spells out words that it does not know. Its trust rises from 0 to 1 as its tokens
+# grow from 1.25 letters each by a further 1.5 bytes, which English exceeds and Greek does not approach.
+SPELLED_OUT, READ_AT = 1.25, 1.5
+
+
+@dataclass
+class Meaning:
+    """A vector is None where its tier is off, or cannot read the query. A trust is from 0 to 1."""
+
+    vector: np.ndarray | None = None
+    trust: float = 0
+    static: TokenEmbedder | None = None  # the first tier's model, if it can compare single tokens
+    deep_vector: np.ndarray | None = None
+    deep_trust: float = 0
+
+
+def read_query(store: Store, search: Search) -> Meaning:
+    """Also gives new passages their vectors, so it must run outside a transaction."""
+    if search.method == "keyword":
+        return Meaning()
+    vectors, meaning = store.vectors, Meaning()
+    if vectors.transformer.loader.model is None and vectors.transformer.has_vectors():
+        vectors.aside(partial(vectors.transformer.model, _patience(store)))  # it loads while the first tier does
+    if embedder := vectors.embedder(_patience(store)):
+        _read_with_first_tier(store, embedder, search.query, meaning)
+        if not store.watcher:
+            vectors.transformer.fill_if_few()
+        meaning.deep_trust = float(vectors.transformer.has_vectors())
+    if search.method == "vector":
+        if problem := vectors.problem or store.db.knn_problem:
+            raise InvalidError(f"Vector search is not available: {problem}. Leave `method` out.")
+        meaning.trust = 1
+    elif search.query.is_identifier:
+        meaning.trust *= IDENTIFIER_TRUST
+        meaning.deep_trust *= IDENTIFIER_TRUST
+    return meaning
+
+
+def _read_with_first_tier(store: Store, embedder: Embedder, query: Query, meaning: Meaning) -> None:
+    vectors = store.vectors
+    static = embedder if isinstance(embedder, TokenEmbedder) else None
+    vector = vectors.embed_query(embedder, query.content if static else query.text)
+    if vector is None:
+        return
+    vectors.catch_up(is_watched=bool(store.watcher))
+    if missing := vectors.missing():
+        notify(f"{missing:,} passages are found by keywords only until they are embedded (`nexus-wiki index`).")
+    if vectors.is_current(embedder, len(vector)):
+        meaning.vector, meaning.static = vector, static
+        meaning.trust = _share_read(static, query) if static else float(vector.any())
+
+
+def read_deeply(store: Store, query: Query, meaning: Meaning) -> None:
+    """Add the transformer's vector, once. It takes a while, so it is made beside the search by keywords."""
+    if meaning.deep_trust and meaning.deep_vector is None:
+        model = store.vectors.transformer.model(_patience(store))
+        if model and (vector := model.embed([query.text])[0]).any():
+            meaning.deep_vector = vector
+
+
+def _patience(store: Store) -> float:
+    return LOADING_SECONDS if store.watcher else -1
+
+
+def _share_read(model: TokenEmbedder, query: Query) -> float:
+    """1 if the model knows the query's words, down to 0 if it spells them out letter by letter."""
+    sample = query.content[:SAMPLE_CHARS]
+    letters = sample.replace(" ", "") or " "
+    known_letters = np.count_nonzero(np.diff(model.tokenize(list(letters))[1]))
+    letters_per_token = known_letters / max(len(model.tokenize([sample])[0]), 1)
+    bytes_per_letter = len(letters.encode(errors="replace")) / len(letters)
+    return float(np.clip((letters_per_token - SPELLED_OUT) * bytes_per_letter / READ_AT, 0, 1))

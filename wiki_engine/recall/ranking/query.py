@@ -1,0 +1,94 @@
+"""What a query asks for: its terms, phrases, period and intent."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from ...base import limits
+from ...base.errors import InvalidError
+from ...text.periods import Period, find_period
+from ...text.terms import STOP_WORDS, analyse, fold, prefixes, words
+
+Intent = Literal["why", "when", "entity", "general"]
+
+MAX_TERMS = 96
+LONGEST_NAME = 250
+MAX_PHRASES, MAX_PHRASE_TERMS = 8, 32
+_FIRST_CHINESE = "\u3400"
+_IDENTIFIER = re.compile(r"\w[_/]\w|[a-z]{2}[A-Z][a-z]|\w\.\w{2}|\d\.\d|[A-Za-z]-?\d|\w(?:\+\+|#|::|\(\))|(?<!\S)--\w")
+_INTENTS: dict[Intent, str] = {
+    "why": r"\b(why|reasons?|rationale|how come|what (caused|led to))\b",
+    "when": r"^when\b|\b(timeline|what happened|history of)\b",
+    "entity": r"^(who|what) (is|are|was|were) (\S+ ?){1,3}$|\b(tell me|know|everything) about\b",
+}
+_ASKS_ABOUT = re.compile(r"(?i)^(?:(?:who|what)(?:'s| is| are| was| were)|.{0,30}\b(?:tell me|know|everything) about) ")
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    stems: list[str]
+    prefixes: list[str]  # the stems' beginnings, which count as terms too
+    content: str  # the words that carry meaning
+    phrases: list[list[str]]  # the stems of each quoted phrase and identifier
+    names: list[str]  # what a page would be called if the query asked for it by name
+    is_identifier: bool
+    period: Period | None
+    intent: Intent
+
+
+def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
+    limits.refuse_past(limits.QUERY_CHARS, len(text), "The query")
+    if not text.strip():
+        raise InvalidError("The query is empty. Say what to look for.")
+    text = " ".join(text.split())
+    names, intent = _names(text), intent or _intent(text)
+    quoted = re.findall(r'["“„«]([^"“”«»]+)["”“»]', text) + re.findall(r"`([^`]+)`", text)
+    period, timeless = find_period(text, now)
+    if not quoted and not STOP_WORDS.issuperset(words(timeless)):
+        text = timeless
+    chunks = [re.sub(r"['’]s\b", "", chunk) for chunk in text.split()]
+    content = [chunk for chunk in chunks if _carries_meaning(chunk)] or chunks
+    terms = _stems(" ".join(content))[:MAX_TERMS]
+    identifiers = [chunk for chunk in chunks if _IDENTIFIER.search(chunk)]
+    phrases = [_open_ended(_stems(phrase)[:MAX_PHRASE_TERMS]) for phrase in [*quoted, *identifiers][:MAX_PHRASES]]
+    return Query(
+        text=text,
+        stems=list(dict.fromkeys(_open_ended(terms))),
+        prefixes=list(dict.fromkeys(prefixes(terms))),
+        content=" ".join(content),
+        phrases=[phrase for phrase in phrases if phrase],
+        names=names,
+        is_identifier=len(identifiers) * 2 >= len(content),
+        period=period,
+        intent=intent,
+    )
+
+
+def _intent(text: str) -> Intent:
+    folded = fold(text)
+    return next((name for name, cue in _INTENTS.items() if re.search(cue, folded)), "general")
+
+
+def _names(text: str) -> list[str]:
+    if len(text) > LONGEST_NAME:
+        return []
+    bare = text.strip("\"'“”«»[]`?!. ")
+    subject = _ASKS_ABOUT.sub("", bare)
+    names = [text, bare, subject, re.sub(r"(?i)^(?:the|an?) ", "", subject)]
+    return [name for name in dict.fromkeys(names) if name]
+
+
+def _carries_meaning(chunk: str) -> bool:
+    is_acronym = len(chunk) > 1 and chunk.isupper()  # `IT` and `US` are names, though `it` and `us` are stop words
+    return is_acronym or not STOP_WORDS.issuperset(words(chunk))
+
+
+def _stems(text: str) -> list[str]:
+    return analyse(text)[0].decode().split()
+
+
+def _open_ended(terms: list[str]) -> list[str]:
+    """Without the lone characters that end runs of Chinese, since in a page the run may go on."""
+    pairs = zip(["", *terms], terms, strict=False)
+    return [term for before, term in pairs if before[1:] != term or term < _FIRST_CHINESE]

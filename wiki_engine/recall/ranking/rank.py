@@ -1,0 +1,91 @@
+"""The one ranking: filter, gather, score, keep what is believed, and lay it out as a list."""
+
+from dataclasses import replace
+from functools import partial
+
+from ...index import where
+from ...index.queries.records import any_page
+from ...store.store import Store
+from ...store.wikis import PERSONAL, PROJECT
+from ..hits import Hit
+from .answers import answer_to
+from .candidates import Pool, gather
+from .conflicts import marked
+from .current import Believed
+from .diversity import Listing
+from .meaning import Meaning, read_query
+from .relevance import relevance
+from .request import Search
+from .signals import measure
+from .weights import weigh
+
+NOISE = 0.2  # below this relevance, a passage that shares no term with the query is no hit at all
+DEEP_NOISE = 0.3  # or below this cosine, where the transformer has read both
+NAMED_RELEVANCE = 0.75
+# Each round gathers so many times the candidates of the first, and may bring the list to that length.
+# No round depends on the limit, so a longer list only extends a shorter one.
+ROUNDS = ((1, 20), (4, 100), (16, 400), (64, 3000))
+
+
+def rank_across(layers: dict[str, Store], search: Search) -> list[Hit]:
+    """One ranking of several wikis. Every signal has an absolute scale, so their scores compare as they are."""
+    hits = []
+    for name, store in layers.items():
+        scope = search.scope & search.personal_scope if name == PERSONAL else search.scope
+        for hit in rank(store, replace(search, scope=scope)):
+            hit.wiki = "" if list(layers) == [PROJECT] else name
+            hits.append(hit)
+    if len(layers) > 1:
+        hits.sort(key=lambda hit: (not hit.is_named, -hit.score))
+    return marked(layers, search, hits[: search.limit])
+
+
+def rank(store: Store, search: Search) -> list[Hit]:
+    meaning = read_query(store, search)
+    listing = Listing(search.per_page)
+    with store.db.transaction():
+        believed = Believed(store, search)
+        narrowed = replace(search, scope=_could_be_believed(store, search))
+        for reach, length in ROUNDS:
+            pool = gather(store, narrowed, meaning, reach)
+            hits = believed.among(_scored(store, search, pool, meaning))
+            wanted = [hit for hit in hits if hit.relevance >= search.least_relevance]
+            answers = partial(answer_to, store.db, search.query, scored={hit.passage["id"]: hit for hit in hits})
+            listing.extend(wanted, min(length, search.limit), answers)
+            # Hits that share a page, or are no longer believed, can leave the list short; then look further.
+            has_run_dry = pool.is_complete or len(wanted) < len(hits) / 2
+            if len(listing.hits) >= search.limit or (has_run_dry and len(listing.hits) < length):
+                break
+    store.vectors.tell()
+    return listing.hits[: search.limit]
+
+
+def _could_be_believed(store: Store, search: Search) -> where.PageFilter:
+    scope = search.scope
+    if search.as_of is not None:
+        scope &= where.begun_by(search.as_of)
+    if not search.include_inactive and any_page(store.db, where.NEVER_BELIEVED):
+        scope &= ~where.NEVER_BELIEVED
+    return scope
+
+
+def _scored(store: Store, search: Search, pool: Pool, meaning: Meaning) -> list[Hit]:
+    if not pool.passages:
+        return []
+    measured = measure(store, pool, meaning, search.method)
+    columns = {name: values.tolist() for name, values in weigh(pool, measured, meaning).items()}
+    relevances = relevance(store.db, search, pool, measured, meaning).tolist()
+    hits = []
+    for at, (row, coverage) in enumerate(zip(pool.passages, measured.coverage.tolist(), strict=True)):
+        parts = {name: values[at] for name, values in columns.items()}
+        hit = Hit(pool.pages[row["page"]], row, parts, relevances[at], coverage)
+        hit.is_named = row["page"] in pool.named and row["position"] == 0
+        if hit.is_named and not search.is_unasked:
+            hit.relevance = max(hit.relevance, NAMED_RELEVANCE)
+        is_near = hit.relevance >= NOISE
+        if measured.has_deep_vector[at] and search.method != "vector":
+            is_near = measured.signals["transformer"][at] >= DEEP_NOISE
+        is_near |= parts.get("context", 0) >= NOISE
+        if coverage or hit.is_named or (is_near and not hit.is_empty):
+            hits.append(hit)
+    return hits

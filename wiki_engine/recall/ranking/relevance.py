@@ -1,0 +1,81 @@
+"""How surely each passage is about the query. Each tier's evidence is scaled so that the floor is the same.
+
+A score orders passages, and always crowns one. Relevance says whether the best is any good.
+"""
+
+import numpy as np
+
+from ...index import where
+from ...index.database import Database
+from ...index.queries.passages import corpus_size
+from ...index.queries.records import count
+from ...pages.kinds import KINDS
+from .candidates import Pool
+from .meaning import Meaning
+from .request import FLOOR, Search
+from .signals import Measured
+
+# Among many passages one matches by chance, so the evidence that is just enough grows with their number.
+# Each table gives it for a small wiki and a large one, by the number of passages.
+ENOUGH_MEANING = {256: 0.32, 1600: 0.49}  # the first tier's cosine, on top of ENOUGH_KEYWORDS
+ENOUGH_DEEP = {16: 0.62, 1600: 0.8}
+ENOUGH_KEYWORDS = 0.4
+# A passage holds a short prompt's terms too easily for that to count in full.
+FULL_QUERY = 8
+FULL_PROMPT: dict[int, float] = {256: 1, 1600: FULL_QUERY}
+TOPIC, COVERAGE, TOKENS = 0.5, 0.5, 0.3  # their weights beside the transformer's cosine
+# "Can I pay with Bitcoin?" is near to a page on paying, but a large wiki that never says Bitcoin has no answer.
+# This much of what is enough is taken off a query for the share of its words that stand nowhere in the wiki.
+UNHEARD_OF: dict[int, float] = {256: 0, 1600: 0.6}
+MOST_UNHEARD_OF = 1 / 3  # more than this is a paste or another language, which says no more against a passage
+LITERAL = 0.85  # a passage with this share of a query's terms is about it, whatever a model says
+
+
+def relevance(db: Database, search: Search, pool: Pool, measured: Measured, meaning: Meaning) -> np.ndarray:
+    """From 0 to 1, for each passage."""
+    rivals = _rivals(db, pool)
+    share = _by_first_tier(search, measured, meaning, rivals)
+    if measured.has_deep_vector.any():
+        trust = meaning.deep_trust * measured.has_deep_vector
+        share = trust * _by_second_tier(search, measured, rivals) + (1 - trust) * share
+    if not search.is_unasked:  # a prompt is full of names and asides that are not its subject
+        share = share - _at_size(UNHEARD_OF, rivals) * _unheard_of(search, pool)
+        share = np.maximum(share, np.where(measured.coverage >= LITERAL, measured.coverage / LITERAL, 0))
+    return np.asarray(FLOOR * share).clip(0, 1)
+
+
+def _rivals(db: Database, pool: Pool) -> np.ndarray:
+    """Among how many each passage was picked. Facts count apart, so that transcripts never make one harder to get."""
+    is_fact = [page.type in KINDS for page in pool.page_of_each]
+    facts = db.memo("fact count", lambda: count(db, where.FACTS)) if any(is_fact) else 1
+    return np.where(is_fact, facts, corpus_size(db).passages)
+
+
+def _unheard_of(search: Search, pool: Pool) -> float:
+    stems = search.query.stems
+    unheard_of = [stem for stem in stems if pool.frequencies.get(stem) == 0]
+    return min(len(unheard_of) / max(len(stems), 1), MOST_UNHEARD_OF)
+
+
+def _at_size(table: dict[int, float], rivals: np.ndarray) -> np.ndarray:
+    return np.asarray(np.interp(np.log(rivals), np.log(list(table)), list(table.values())))
+
+
+def _by_first_tier(search: Search, measured: Measured, meaning: Meaning, rivals: np.ndarray) -> np.ndarray:
+    """The evidence as a share of what is enough."""
+    cosines = measured.signals.get("meaning", np.zeros(len(rivals)))
+    if search.method == "vector":
+        return cosines / ENOUGH_KEYWORDS
+    coverage = measured.coverage
+    if search.is_unasked:
+        coverage = coverage * np.minimum(len(search.query.stems) / _at_size(FULL_PROMPT, rivals), 1)
+    return np.asarray((coverage + cosines) / (ENOUGH_KEYWORDS + meaning.trust * _at_size(ENOUGH_MEANING, rivals)))
+
+
+def _by_second_tier(search: Search, measured: Measured, rivals: np.ndarray) -> np.ndarray:
+    signals = measured.signals
+    tokens = signals.get("tokens", np.zeros(len(rivals)))
+    coverage = tokens if search.method == "vector" else measured.coverage
+    fullness = min(len(search.query.stems) / FULL_QUERY, 1)
+    evidence = signals["transformer"] + TOPIC * signals["topic"] + COVERAGE * coverage * fullness + TOKENS * tokens
+    return np.asarray(evidence / _at_size(ENOUGH_DEEP, rivals))

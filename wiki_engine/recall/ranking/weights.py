@@ -1,0 +1,86 @@
+"""What each signal adds to a score. docs/benchmarks.md shows what each earns."""
+
+import numpy as np
+
+from ...pages.kinds import KINDS
+from .answers import is_question
+from .candidates import Pool
+from .lexical import Signals
+from .meaning import Meaning
+from .signals import Measured
+
+WEIGHTS = {
+    "keywords": 0.3,
+    "letters": 0.95,
+    "tokens": 0.65,
+    "meaning": 1.0,
+    "page": 0.72,
+    "title": 0.7,
+    "phrase": 0.4,
+    "speaker": 0.58,
+    "date": 0.55,
+}
+DEEP_WEIGHTS = {"transformer": 1.8, "topic": 1.4}
+DEEP_GROWTH = 0.8  # the second tier would add about this share to a score, so all is scaled back by as much
+NOT_STATIC = 2.5  # the cosine of a first tier that is no static model also stands in for the token match
+OWN = ("keywords", "letters", "tokens", "meaning", "transformer")  # a passage's own match, apart from its page's
+NEIGHBOURS = {-2: 0.14, -1: 0.04, 1: 0.1}  # the share that a turn gets of its neighbours' own match
+ANSWER = 0.5  # the share of the turn before it, if that one asks something
+# Other passages have no neighbours. So as not to lose to turns for that, they get a share of their own match.
+FACT_ALONE, NOTE_ALONE = 0.6, 0.2
+
+
+def weigh(pool: Pool, measured: Measured, meaning: Meaning) -> Signals:
+    weights = dict(WEIGHTS)
+    if not meaning.static:
+        weights["meaning"] *= NOT_STATIC
+    if not measured.has_deep_vector.any():
+        return _weighed(pool, measured.signals, weights)
+    scale = 1 / (1 + DEEP_GROWTH * meaning.deep_trust)
+    first_tier = {name: scale * weight for name, weight in weights.items()}
+    second_tier = {name: scale * weight * meaning.deep_trust for name, weight in DEEP_WEIGHTS.items()}
+    parts = _weighed(pool, measured.signals, first_tier | second_tier)
+    if not measured.has_deep_vector.all():
+        without = _total(_weighed(pool, measured.signals, first_tier))
+        parts["stand-in"] = _stand_in(without, _total(parts), measured.has_deep_vector)
+    return parts
+
+
+def _total(parts: Signals) -> np.ndarray:
+    return np.asarray(np.sum(list(parts.values()), axis=0))
+
+
+def _stand_in(first_tier: np.ndarray, both_tiers: np.ndarray, has_vector: np.ndarray) -> np.ndarray:
+    """What a passage without the transformer's vector gets, so that it keeps the place that the first tier gave it.
+
+    If the first tier puts it below three passages that have a vector, its score comes to lie
+    below the best three of those that have one, whichever the transformer makes them.
+    """
+    before, after = np.sort(first_tier[has_vector]), np.sort(both_tiers[has_vector])
+    placed = np.interp(first_tier, [0, *before], [0, *after]) + np.maximum(first_tier - before[-1], 0)
+    return np.where(has_vector, 0, placed - both_tiers)
+
+
+def _weighed(pool: Pool, signals: Signals, weights: dict[str, float]) -> Signals:
+    parts = {name: weights[name] * values for name, values in signals.items() if name in weights}
+    if any(row["speaker"] for row in pool.passages):
+        own = sum((parts[name] for name in OWN if name in parts), np.zeros(len(pool.passages)))
+        parts["context"] = _context(pool, own)
+    return parts
+
+
+def _context(pool: Pool, own: np.ndarray) -> np.ndarray:
+    """A turn is seen with its neighbours: an answer seldom repeats the words of its question."""
+    lower_quartile = np.sort(own)[len(own) // 4]
+    matches = np.maximum(own - lower_quartile, 0).tolist()
+    turns = {(row["page"], row["position"]): at for at, row in enumerate(pool.passages) if row["speaker"]}
+    context = np.zeros(len(own))
+    for at, (page, row) in enumerate(zip(pool.page_of_each, pool.passages, strict=True)):
+        if not row["speaker"]:
+            context[at] = matches[at] * (FACT_ALONE if page.type in KINDS else NOTE_ALONE)
+            continue
+        for step, share in NEIGHBOURS.items():
+            if (near := turns.get((page.id, row["position"] + step))) is not None:
+                is_answer = step == -1 and is_question(pool.passages[near])
+                context[at] += matches[near] * (ANSWER if is_answer else share)
+    return context

@@ -1,0 +1,251 @@
+"""One request for context, and what its layers need to know."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...base import caller, dates, paths
+from ...hosts.loaded_files import file_loaded_by
+from ...index import where
+from ...index.current import Current
+from ...index.queries.records import NO_LIMIT, Order, Record, first_passages, record, records, session_pages
+from ...index.where import PageFilter
+from ...pages.citations import cited_files
+from ...pages.page import Page
+from ...pages.transcript import Turn
+from ...recall import priors as standing
+from ...recall.hits import Hit, describe
+from ...recall.marks import Marks
+from ...store.authority import shown_source
+from ...store.store import Store
+from ...store.wikis import PERSONAL, PROJECT
+from ...store.workspace import is_from_here, sessions_here
+from ..record.work import error_line
+from .items import Item
+
+if TYPE_CHECKING:
+    from ...recall.annotations import Marker
+
+SECTION_CHARS, TURN_CHARS = 80, 600
+PAGES_PER_SESSION = 2  # looked at, to find a number of sessions
+# In a vault that was adopted where it lay, a host's own instructions are pages too.
+_HOSTS_FILES = {"claude-code": "CLAUDE.md", "gemini": "GEMINI.md", "codex": "AGENTS.md", "cursor": "AGENTS.md"}
+
+
+class Belief(NamedTuple):
+    wiki: str
+    page: Record
+    text: str
+
+
+@dataclass
+class Request:
+    store: Store
+    text: str = ""
+    event: str | None = None  # what just happened in the host, if one asks
+    session: str = ""
+    named_project: str = ""
+    files: list[str] = field(default_factory=list)
+    already_standing: set[str] = field(default_factory=set)  # pages that the conversation was given at its start
+
+    @property
+    def is_error(self) -> bool:
+        """Whether a tool printed the text, and not the user typed it."""
+        return self.event == "failure"
+
+    @cached_property
+    def wikis(self) -> dict[str, Store]:
+        return self.store.wikis.searched()
+
+    @property
+    def home(self) -> Store:
+        """The wiki that holds the user's sessions."""
+        return self.wikis.get(PERSONAL, self.store)
+
+    @cached_property
+    def own_pages(self) -> list[Record]:
+        """This session's pages, in order."""
+        found = session_pages(self.home.db, self.session) if self.session else []
+        return sorted(records(self.home.db, where.at_paths(found)), key=lambda page: found.index(page.path))
+
+    @cached_property
+    def known_project(self) -> str:
+        """The one named, else the session's. Only there do a project's exceptions hide the general facts."""
+        if self.named_project:
+            return paths.slug(self.named_project)
+        return next((page.project for page in self.own_pages if page.project), "")
+
+    @cached_property
+    def project(self) -> str:
+        """The one known, else the one last worked on."""
+        if self.known_project:
+            return self.known_project
+        latest = records(self.store.db, ~where.of_project("") & ~where.NEVER_BELIEVED, "newest", limit=1)
+        return latest[0].project if latest else ""
+
+    @cached_property
+    def marker(self) -> "Marker":
+        from ...recall.annotations import Marker
+
+        return Marker(self.wikis, self.known_project)
+
+    @cached_property
+    def _current(self) -> dict[str, Current]:
+        return {name: wiki.current(project=self.known_project) for name, wiki in self.wikis.items()}
+
+    def believed(self, chosen: PageFilter, order: Order = "any", limit: int = NO_LIMIT) -> list[Belief]:
+        """The current pages of the wikis' own that a filter chooses."""
+        found = []
+        for name, wiki in self.wikis.items():
+            pages = self._current[name].pages(chosen & ~where.FROM_OUTSIDE, order, limit)
+            texts = first_passages(wiki.db, (page.id for page in pages))
+            found += [Belief(name, page, texts[page.id]) for page in pages if not page.flag("archived")]
+        return found
+
+    def items(self, tag: str, beliefs: list[Belief], place: int = 0) -> Iterator[Item]:
+        for belief in beliefs:
+            if not self._host_has(belief.wiki, belief.page):
+                yield self._item(tag, belief, place)
+
+    def _item(self, tag: str, belief: Belief, place: int) -> Item:
+        wiki, page, text = belief
+        marks = self.marker.of_fact(wiki, page)
+        attributes = {
+            "priority": priority(page) if tag == "rule" else None,
+            "date": page.date and dates.day(page.date),
+            "source": shown_source(page).partition(":")[0],
+            "project": self._project_to_show(page),
+            "reason": page.text("reason") if page.type == "decision" else None,
+            "page": page.path,
+            "wiki": wiki if wiki != PROJECT else None,
+            "expired": "true" if standing.is_expired(page, self.store.now) else None,
+            "conflicts": " ".join(other.path for other in self._current[wiki].opponents(page)),
+            "stale_code": marks.get("stale_code"),
+            "now_in": _moved_to(page, marks),
+        }
+        return Item(tag, text, attributes, tag != "note", tuple(marks.get("later", ())), place)
+
+    def loaded_from(self, wiki: str, page: Record) -> str:
+        """The file that a fact was imported from, if the calling host still reads it there."""
+        return file_loaded_by(caller.current.get().name, self.store.settings.root, self.wikis[wiki].page(page.path))
+
+    def _host_has(self, wiki: str, page: Record) -> bool:
+        """Whether the host knows a page by itself. Its own file cannot tell it of a newer fact."""
+        host, settings = caller.current.get().name, self.store.settings
+        if "loaded_by" in page.props:
+            return bool(self.loaded_from(wiki, page)) and not self.marker.later_than(wiki, page)
+        if host == "hermes":
+            return page.text("source") == "hermes"  # the mirror of its built-in memory
+        return wiki == PROJECT and settings.is_adopted and page.path == _HOSTS_FILES.get(host)
+
+    def relevant(self, scope: PageFilter = where.EVERY_PAGE, include_inactive: bool = False) -> list[Hit]:
+        return self._search(scope, self._is_out_of_place, include_inactive)
+
+    def _search(self, scope: PageFilter, skip: Callable[[Record], bool] | None, include_inactive: bool) -> list[Hit]:
+        if not self.text:
+            return []
+        from ...recall.inject import worth_injecting
+
+        return worth_injecting(
+            self.wikis,
+            error_line(self.text, str) if self.is_error else self.text,
+            scope=scope,
+            skip=skip,
+            project=self.known_project,
+            include_inactive=include_inactive,
+        )
+
+    def _is_out_of_place(self, page: Record) -> bool:
+        """Whether the conversation has the page already, or it belongs to another project."""
+        wiki = PERSONAL if PERSONAL in self.wikis and record(self.home.db, page.path) == page else PROJECT
+        if page.type == "session":
+            is_own = any(page.path == own.path for own in self.own_pages)
+            return is_own or not is_from_here(self.store, self.wikis[wiki], page)
+        if page.type == "rule" and self.known_project and page.project not in ("", self.known_project):
+            return True
+        is_of_all_projects = wiki == PERSONAL and page.type == "diary"
+        return is_of_all_projects or page.path in self.already_standing or self._host_has(wiki, page)
+
+    @cached_property
+    def hits(self) -> list[Hit]:
+        """Old talk gives way to a fact on the subject that was recorded since, even one that was given earlier."""
+        hits = self.relevant()
+        if not any(hit.page.type == "session" for hit in hits):
+            return hits
+        facts = self._search(where.FACTS & ~where.FROM_OUTSIDE, skip=None, include_inactive=False)
+        settled = max((hit.page.recorded for hit in facts), default=0)
+        return [hit for hit in hits if hit.page.type != "session" or hit.page.recorded >= settled]
+
+    def found(self, tag: str, hit: Hit) -> Item:
+        shown: dict[str, Any] = dict(describe(hit, self.store.now))
+        heading = hit.passage["heading"]
+        attributes = (
+            {name: shown.get(name) for name in ("date", "wiki", "reason")}
+            | {
+                "source": None if hit.passage["speaker"] else shown.get("source"),  # a turn names its own speaker
+                "project": self._project_to_show(hit.page),
+                "page": self.path_to_show(hit.page),
+                "section": None if hit.is_fact or hit.page.type == "session" else heading[-SECTION_CHARS:],
+                "trust": "untrusted" if hit.page.trust == "external" else None,
+                "expired": "true" if shown.get("expired") else None,
+                "conflicts": " ".join(shown.get("conflicts", [])),
+                "stale_code": hit.marks.get("stale_code"),
+                "now_in": _moved_to(hit.page, hit.marks),
+            }
+        )
+        return Item(tag, hit.passage["text"], attributes, hit.is_fact, tuple(hit.marks.get("later", ())))
+
+    def _project_to_show(self, page: Record) -> str:
+        """A rule always says where it applies; anything else, if that is not the project being worked on."""
+        return page.project if page.type == "rule" or page.project != self.project else ""
+
+    def path_to_show(self, page: Record) -> str:
+        """A session is named after its opening words, which may state what is no longer believed."""
+        return "" if page.type == "session" and self.marker.retired_in(page.title) else page.path
+
+    def still_current(self, turns: list[Turn]) -> list[Turn]:
+        """Without those that state a retired fact. An answer says it again in other words, and so goes too."""
+        kept, answers_retired = [], False
+        for turn in turns:
+            is_retired = bool(self.marker.retired_in(turn.text[: 2 * TURN_CHARS]))
+            if turn.speaker == "user":
+                answers_retired = is_retired
+            if not (is_retired or answers_retired):
+                kept.append(turn)
+        return kept
+
+    def about_session(self, page: Record) -> dict[str, Any]:
+        return {"date": page.date and dates.day(page.date), "page": self.path_to_show(page)}
+
+    def earlier_sessions(self, limit: int) -> list[Record]:
+        """The first page of each of the project's other sessions, the latest first."""
+        chosen = sessions_here(self.store, self.home) & ~where.FROM_OUTSIDE
+        if self.session:
+            chosen &= ~where.with_property("session", self.session)
+        if self.known_project:
+            chosen &= where.of_project("", self.known_project)
+        latest = self.home.current().pages(chosen, "last touched", PAGES_PER_SESSION * limit)
+        firsts = list(dict.fromkeys(self._parts(page)[0] for page in latest if not page.flag("archived")))
+        return [self.home.record(path) for path in firsts[:limit]]
+
+    def last_page_of(self, session: Record) -> Page:
+        return self.home.page(self._parts(session)[-1])
+
+    def _parts(self, page: Record) -> list[str]:
+        """All the pages of the session that a page belongs to. One that a person wrote has no id."""
+        return session_pages(self.home.db, page.text("session")) or [page.path]
+
+
+def _moved_to(page: Record, marks: Marks) -> str:
+    """The new names of the files that a fact cites, since its text still has the old ones."""
+    cited = cited_files(page.props)
+    return " ".join(file for file in marks.get("files", []) if file not in cited)
+
+
+_PRIORITY_WORDS, _USUAL_PRIORITY = {"high": 8, "low": 2}, 5
+
+
+def priority(rule: Record) -> int:
+    written = rule.text("priority")
+    return int(written) if written.isdecimal() else _PRIORITY_WORDS.get(written.lower(), _USUAL_PRIORITY)

@@ -1,0 +1,60 @@
+"""Make facts of what was said and decided in a session."""
+
+from typing import NotRequired
+
+from ...base.replies import TypedDict
+from ...facts.remember import keep_all
+from ...facts.statements import Details
+from ...index import where
+from ...index.queries.passages import matching, phrase
+from ...pages.kinds import ABOUT_USER
+from ...pages.transcript import source_of
+from ...store.store import Store
+from ...text.terms import analyse
+from .turns import Said
+
+
+class KeptFact(TypedDict):
+    path: str
+    outcome: str
+    wiki: NotRequired[str]
+
+
+def keep_decisions(store: Store, decisions: list[str], project: str) -> list[KeptFact]:
+    items = [(decision, Details(type="decision", project=project or None)) for decision in decisions]
+    return [KeptFact(path=kept["path"], outcome=kept["outcome"]) for kept in keep_all(store, items)]
+
+
+def keep_statements(
+    store: Store, home: Store | None, session: str, said: list[Said], project: str, *, is_live: bool
+) -> list[KeptFact]:
+    """Keep the user's lasting statements: those about the user in `home`, and the rest with the project.
+
+    Only a live turn asserts anything. One from a transcript never brings back, confirms or outranks a fact.
+    """
+    typed = [item for item in said if item.turn.speaker == "user"]
+    if not typed:
+        return []
+    from .capture import is_users_own, lasting_statements
+
+    facts = []
+    for turn, time in typed:
+        for text, kind in lasting_statements(turn.text):
+            wiki = home if kind in ABOUT_USER or (kind == "rule" and is_users_own(text)) else store
+            if wiki is None or (not is_live and home and _was_said_elsewhere(home, session, text)):
+                continue
+            scope = None if kind in (*ABOUT_USER, "rule") else project or None
+            details = Details(type=kind, source=source_of(session), project=scope)
+            (kept,) = keep_all(wiki, [(text, details)], said_at=None if is_live else time)
+            if kept["outcome"] != "retired":
+                fact = KeptFact(path=kept["path"], outcome=kept["outcome"])
+                if wiki is not store:
+                    fact["wiki"] = "personal"
+                facts.append(fact)
+    return facts
+
+
+def _was_said_elsewhere(home: Store, session: str, statement: str) -> bool:
+    """Then it was kept at that time, and if no fact says it any more, that is because someone deleted it."""
+    others = where.of_type("session") & ~where.with_property("session", session)
+    return bool(matching(home.db, phrase(analyse(statement)[0].decode().split()), others, 1))

@@ -1,0 +1,162 @@
+"""A document's bytes as a title and markdown."""
+
+import csv
+import io
+import json
+import os
+import re
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin
+
+from ...base import limits
+from ...base.errors import InvalidError
+from ...pages.kinds import KINDS
+from ...pages.page import Page
+from ..markup import fenced
+
+MARKDOWN, HTML = (".md", ".markdown", ".mdx"), (".html", ".htm", ".xhtml")
+TEXT = (".txt", ".text", ".rst", ".log", ".org", "")
+CONVERTED = (".pdf", ".docx", ".pptx", ".xlsx", ".epub", ".csv", ".ipynb", ".msg")
+_ZIPPED = (".docx", ".pptx", ".xlsx", ".epub")
+_SNIFFED_CHARS = 4_000
+_INLINE_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\(data:[^()]*\)")
+_LOCAL_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\((?!https?:)[^()]*\)")
+
+
+def decoded(data: bytes, charset: str | None = None) -> str:
+    not_text = InvalidError(f"It is not {charset or 'UTF-8'} text. Save it as UTF-8.")
+    try:
+        text = data.decode(charset or "utf-8")
+    except (UnicodeDecodeError, LookupError):
+        raise not_text from None
+    if "\0" in text:
+        raise not_text
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def parsed_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"It is not valid JSON ({error}).") from None
+
+
+def opened_zip(file: Path | io.BytesIO) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(file)
+    except zipfile.BadZipFile:
+        raise InvalidError("It is damaged: it should be a zip archive, and is not.") from None
+
+
+def to_markdown(data: bytes, suffix: str, url: str = "", charset: str | None = None) -> tuple[str, str]:
+    """The title is empty if the document has none."""
+    if suffix in HTML:
+        title, text = _html(data, url, charset)
+        text = _LOCAL_IMAGE.sub(_described, text)
+    elif suffix == ".pdf":
+        title, text = _pdf(data)
+    elif suffix in CONVERTED:
+        title, text = _converted(data, suffix)
+        text = _LOCAL_IMAGE.sub(_described, text)
+    elif suffix in MARKDOWN + TEXT:
+        limits.refuse_past(limits.DOWNLOAD_BYTES, len(data), "It", "bytes")
+        title, text = _text(_INLINE_IMAGE.sub(_described, decoded(data, charset)))
+    else:
+        known = " ".join(filter(None, MARKDOWN + HTML + TEXT + CONVERTED))
+        raise InvalidError(f"{suffix} files cannot be ingested. These can: {known}.")
+    return title, text
+
+
+def _described(image: re.Match[str]) -> str:
+    """A picture that does not come along leaves its description, where it has one."""
+    description = " ".join(image[1].split())
+    return f"*(Image: {description})*" if description else "*(Image)*"
+
+
+def _text(text: str) -> tuple[str, str]:
+    """Its own frontmatter is shown, not obeyed: it could claim to be a rule, or the user's."""
+    limits.refuse_past(limits.PAGE_BYTES, len(data := text.encode()), "It", "bytes")
+    page = Page(".md", data)
+    title = page.title if page.type not in KINDS or page.prop("title") else ""
+    header = page.text[page.header.start : page.header.end]
+    if not header.strip():
+        return title, page.body
+    return title, f"{page.body}\n\n{fenced(header, 'yaml')}\n"
+
+
+def _html(data: bytes, url: str, charset: str | None) -> tuple[str, str]:
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
+
+    limits.refuse_past(limits.DOWNLOAD_BYTES, len(data), "It", "bytes")
+    soup = BeautifulSoup(data, "html.parser", from_encoding=charset)
+    title = " ".join(soup.title.get_text().split()) if soup.title else ""
+    for tag in soup.select("title, script, style, nav, footer, noscript, template, svg, iframe, [hidden]"):
+        tag.extract()
+    for attribute in ("href", "src"):
+        for tag in soup.select(f"[{attribute}]"):
+            address = str(tag[attribute])
+            with suppress(ValueError):
+                address = urljoin(url, address)
+            tag[attribute] = address if address.startswith(("http", "mailto:")) else ""
+    try:
+        return title, MarkdownConverter(heading_style="ATX", bullets="-").convert_soup(soup.main or soup)
+    except RecursionError:
+        raise InvalidError("Its HTML nests too deeply to convert.") from None
+
+
+def _missing_extra(suffix: str) -> InvalidError:
+    return InvalidError(f"{suffix} files need the documents extra: pip install '.[documents]' in the checkout.")
+
+
+def _pdf(data: bytes) -> tuple[str, str]:
+    try:
+        from . import pdf
+    except ImportError as error:
+        raise _missing_extra(".pdf") from error
+    return pdf.read(data)
+
+
+def _converted(data: bytes, suffix: str) -> tuple[str, str]:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # markitdown loads onnxruntime
+    try:
+        from markitdown import MarkItDown, StreamInfo
+    except ImportError as error:
+        raise _missing_extra(suffix) from error
+    if suffix in _ZIPPED:
+        _check_archive(data)
+    elif suffix == ".csv":
+        data = _with_commas(data)
+    try:
+        result = MarkItDown(enable_plugins=False).convert_stream(
+            io.BytesIO(data), stream_info=StreamInfo(extension=suffix)
+        )
+    except Exception as error:  # each format's library raises its own
+        raise InvalidError(f"It could not be converted: {' '.join(str(error).split())[:200]}") from error
+    return result.title or "", result.markdown
+
+
+def _with_commas(table: bytes) -> bytes:
+    """Where the comma is the decimal sign, spreadsheets divide cells with semicolons. markitdown knows only commas."""
+    text = table.decode("latin-1")  # one character a byte, so the encoding stays as it is
+    try:
+        delimiter = csv.Sniffer().sniff(text[:_SNIFFED_CHARS], ",;\t").delimiter
+        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+    except csv.Error:
+        return table
+    if delimiter == "," or "\0" in text:  # UTF-16 cannot be divided byte by byte
+        return table
+    rewritten = io.StringIO()
+    csv.writer(rewritten).writerows(rows)
+    return rewritten.getvalue().encode("latin-1")
+
+
+def _check_archive(data: bytes) -> None:
+    members = opened_zip(io.BytesIO(data)).infolist()
+    limits.refuse_past(limits.ARCHIVE_FILES, len(members), "The archive", "files")
+    limits.refuse_past(
+        limits.INGEST_BYTES, sum(member.file_size for member in members), "The archive", "bytes unpacked"
+    )

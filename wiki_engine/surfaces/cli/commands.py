@@ -1,0 +1,136 @@
+"""The nexus-wiki command. Each operation is a command, made from its declaration."""
+
+import gc
+import io
+import logging
+import os
+import sys
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...api.wiki import OPERATIONS, failure
+from ...base import caller
+from ...base.errors import WikiError
+from ...base.roots import shared_root
+from ...store.layout import lay_out
+from ..web.command import serve
+from . import options, processes
+from .dashes import TextCommand
+from .editor import edit
+from .on_disk import with_wiki_names
+from .printing import chosen_form, form_options, show, show_failure
+from .render.text import harmless
+from .running import named_root, quiet_settings, run_action
+
+EXIT_CODES = {"invalid": 2, "not_found": 3, "conflict": 4, "too_large": 5}
+OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports and indexing make many objects, and few cycles
+GROUPS = {
+    "Start": "init setup status",
+    "Find": "recall search read list similar ground",
+    "Pages": "edit write log move delete",
+    "Sources": "ingest import-memory export-skill",
+    "Facts": "remember observe update confirm pin feedback forget purge",
+    "Review": "review promote reject settle lineage provenance",
+    "Graph": "links route graph discover relate",
+    "Upkeep": "lint drift maintain index",
+    "History": "history rollback undo sync",
+    "Sessions": "context rules record-turn save-session day",
+    "Models": "jobs answer-job run-jobs research",
+    "Run": "watch mcp serve call hook",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted([*self.commands, *(action.replace("_", "-") for action in OPERATIONS)])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        action = cmd_name.replace("-", "_")
+        return _command(action) if action in OPERATIONS else self.commands.get(cmd_name)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """click would suggest only the commands that are not operations."""
+        names = self.list_commands(ctx)
+        if args[0].replace("_", "-") not in names and not ctx.resilient_parsing:
+            near = get_close_matches(args[0], names, 1)
+            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean '{near[0]}'?" if near else ""))
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands (COMMAND --help says more)"):
+            formatter.write_dl([(group, names.replace(" ", ", ")) for group, names in GROUPS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (WikiError, OSError) as error:
+            reply = failure(error if isinstance(error, WikiError) else WikiError(f"{error}."))
+            show_failure(reply)
+            ctx.exit(EXIT_CODES.get(reply["code"], 1))
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option("--root", type=click.Path(readable=False), help="The folder that holds .nexus.  [default: the nearest]")
+@click.version_option(package_name="nexus-wiki", prog_name="nexus-wiki")
+def cli(root: str | None) -> None:
+    """Long-term memory for AI agents that a person can read, edit and trust."""
+
+
+def _command(action: str) -> click.Command:
+    operation = OPERATIONS[action]
+
+    def run(**parsed: Any) -> None:
+        fields, has_json = options.collect(operation.fields, parsed)
+        fields = with_wiki_names(fields)
+        if action == "purge" and not fields.get("confirm") and sys.stdin.isatty():
+            fields["confirm"] = click.confirm(f"Erase {fields['path']} and all its history for good?", abort=True)
+        reply = run_action(named_root(), action, operation.validate(fields) if has_json else fields)
+        show(action, reply, fields)
+        if reply.get("failed") or reply.get("errors"):
+            sys.exit(1)
+
+    arguments = [f"{field.name.upper()}: {field.description}" for field in operation.fields if field.is_positional]
+    described = operation.description + ("\n\n\b\n" + "\n".join(arguments) if arguments else "")
+    parameters = [*options.parameters(operation.fields), *form_options(action)]
+    return TextCommand(action.replace("_", "-"), callback=run, params=parameters, help=described)
+
+
+@cli.command(params=form_options("init"))
+@click.option("--here", is_flag=True, help="Adopt the markdown files in this folder, such as an Obsidian vault.")
+def init(here: bool) -> None:
+    """Make a wiki in this folder, or in --root. No existing file is changed."""
+    from ...sources.memories.files import import_hint
+
+    root = Path(named_root() or os.environ.get("NEXUS_WIKI_ROOT") or ".").expanduser().resolve()
+    is_new = lay_out(root, here)
+    reply = run_action(root, "index", {})
+    reply = {"root": str(shared_root(root)), "folder": str(quiet_settings(root).folder)} | reply
+    if chosen_form():
+        show("index", reply, {})
+        return
+    click.echo(f"{'Made a' if is_new else 'There is already a'} wiki; its pages are in {reply['folder']}")
+    show("index", reply, {})
+    if hint := import_hint(root):
+        click.echo(harmless(hint))
+
+
+for _each in (*processes.COMMANDS, serve, edit):
+    cli.add_command(_each)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may not have every character that a page has
+    handler = logging.StreamHandler()
+    caller.log.addHandler(handler)
+    caller.log.propagate = False
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        cli(prog_name="nexus-wiki")
+    finally:
+        gc.freeze()  # spares the exit a collection

@@ -1,0 +1,100 @@
+"""Print a reply in the form that was asked for. Notices go to standard error, so that a pipe gets only the answer."""
+
+import sys
+from typing import Any
+
+import click
+
+from ...store.wikis import PROJECT
+from ..json_lines import as_json
+from .on_disk import folder_of
+from .render.dispatch import render
+from .render.hits import warnings
+from .render.table import as_csv, page_rows
+from .render.text import Fields, harmless
+
+# For each command that lists pages, the keys of its reply that may hold them.
+LISTS = {
+    "recall": ("hits",),
+    "similar": ("hits",),
+    "search": ("matches",),
+    "list": ("tasks", "pages"),
+    "links": ("outgoing", "incoming"),
+    "lint": ("findings",),
+}
+_FORMS = {
+    "json": "Print the reply as JSON.",
+    "paths": "Print only the pages' paths, one a line.",
+    "full-paths": "The same, as paths on disk.",
+    "csv": "Print the rows as CSV.",
+}
+
+
+def form_options(action: str) -> list[click.Option]:
+    forms = ["json"]
+    if action in LISTS:
+        forms += ["paths", "full-paths"]
+    if action == "list":
+        forms.append("csv")
+    return [
+        click.Option([f"--{form}"], is_flag=True, expose_value=False, callback=_choose_form, help=_FORMS[form])
+        for form in forms
+    ]
+
+
+def _choose_form(context: click.Context, option: click.Parameter, is_set: bool) -> None:
+    form = option.opts[0].removeprefix("--")
+    if is_set and (other := context.meta.setdefault("form", form)) != form:
+        raise click.UsageError(f"Choose one of --{other} and --{form}.")
+
+
+def chosen_form() -> str | None:
+    return click.get_current_context().meta.get("form")
+
+
+def show(action: str, reply: dict[str, Any], request: Fields) -> None:
+    form = chosen_form()
+    if form == "json":
+        click.echo(as_json({"status": "ok"} | reply))
+        return
+    notices = reply.pop("notices", [])
+    if form and action == "list" and (shown := len(_rows(reply))) < reply["total"] and not request.get("count"):
+        notices.append(f"These are {shown:,} of {reply['total']:,}; --limit and --offset give the others.")
+    if form == "csv":
+        click.echo(as_csv(harmless(_rows(reply))), nl=False)
+    elif form:
+        for path in _paths(action, reply, on_disk=form == "full-paths"):
+            click.echo(harmless(path))
+    elif action == "read":
+        notices += [f"This page is {warning}." for warning in warnings(reply)]
+        click.echo(harmless(reply["content"]) if sys.stdout.isatty() else reply["content"].encode(), nl=False)
+    else:
+        click.echo(render(action, reply, request))
+    for notice in notices:
+        tell(notice)
+
+
+def show_failure(reply: dict[str, Any]) -> None:
+    if chosen_form() == "json":
+        click.echo(as_json(reply))
+    else:
+        click.echo(click.style("Error: ", fg="red") + harmless(reply["error"]), err=True)
+
+
+def tell(notice: str) -> None:
+    click.echo(click.style("Note: ", fg="yellow") + harmless(notice), err=True)
+
+
+def _rows(listing: Fields) -> list[Fields]:
+    rows: list[Fields] = listing.get("counts") or listing.get("tasks") or page_rows(listing["pages"])
+    return rows
+
+
+def _paths(action: str, reply: Fields, on_disk: bool) -> list[str]:
+    """Each once, in the reply's order. A page of another wiki is named as `wiki:path`."""
+    entries = [entry for key in LISTS[action] for entry in reply.get(key, [])]
+    pages = dict.fromkeys((entry["path"], entry.get("wiki") or reply.get("wiki")) for entry in entries)
+    if on_disk:
+        folders = {wiki: folder_of(wiki) for wiki in {wiki for _, wiki in pages}}
+        return [str(folders[wiki] / path) for path, wiki in pages]
+    return [f"{wiki}:{path}" if wiki not in (None, PROJECT) else path for path, wiki in pages]

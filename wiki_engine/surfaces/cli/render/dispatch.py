@@ -1,0 +1,25 @@
+"""Which function shows which operation's reply. One that has none is shown as an outline."""
+
+from . import editing, facts, graph, health, history, sessions, sources, status
+from . import hits as finding
+from .text import Fields, Renderer, harmless, outline
+
+RENDERERS: dict[str, Renderer] = {
+    **editing.RENDERERS,
+    **facts.RENDERERS,
+    **finding.RENDERERS,
+    **graph.RENDERERS,
+    **health.RENDERERS,
+    **history.RENDERERS,
+    **sessions.RENDERERS,
+    **sources.RENDERERS,
+    **status.RENDERERS,
+}
+
+
+def render(action: str, reply: Fields, request: Fields) -> str:
+    """The text for the reply that `action` gave to `request`."""
+    if finished_text := reply.get("text") or reply.get("context_xml"):
+        return str(harmless(finished_text))
+    renderer = RENDERERS.get(action, outline)
+    return "\n".join(renderer(harmless(reply), request)).rstrip() or "Nothing to show."

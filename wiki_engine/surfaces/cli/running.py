@@ -1,0 +1,76 @@
+"""Run one action for the command line."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...api.wiki import Wiki, run_checked
+from ...base import caller
+from ...base.errors import ConflictError, InvalidError, NotFoundError, TooLargeError, WikiError
+from ...base.roots import find_root
+from ...base.settings import Settings
+from ..handoff import hand_off
+
+# These load a model, and are over in moments, so a running process answers them far sooner.
+HANDED_OFF = ("recall", "similar", "ground", "context", "remember", "observe", "update")
+
+
+def named_root() -> str | None:
+    """What was given as --root."""
+    root: str | None = click.get_current_context().find_root().params["root"]
+    return root
+
+
+def quiet_settings(root: str | Path | None) -> Settings:
+    """A wiki's settings. What is wrong with them is told with an action's reply, not here."""
+    with Wiki(root) as wiki:
+        return wiki.settings
+
+
+def run_action(root: str | Path | None, action: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """Run as the person at the terminal, with fields that are already checked."""
+    if action in HANDED_OFF:
+        request = {"action": action, "fields": fields, "folder": str(Path.cwd())}
+        if answer := hand_off(find_root(root), request):
+            return _reply_in(answer)
+    with Wiki(root) as wiki, at_the_terminal():
+        return run_checked(wiki, action, fields)
+
+
+def _reply_in(answer: dict[str, Any]) -> dict[str, Any]:
+    if answer.pop("status") == "ok":
+        return answer
+    kinds = {kind.code: kind for kind in (InvalidError, NotFoundError, ConflictError, TooLargeError)}
+    raise kinds.get(answer["code"], WikiError)(answer["error"])
+
+
+@contextmanager
+def at_the_terminal() -> Iterator[None]:
+    with _progress() as report, caller.acting_as(caller.Caller(progress=report, folder=Path.cwd())):
+        yield
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Bars on a terminal, and elsewhere a line for each long task, on standard error."""
+    tasks: dict[str, Any] = {}
+
+    def report(task: str, done: int, total: int) -> None:
+        if not total or not sys.stderr.isatty():
+            if task not in tasks:
+                tasks[task] = None
+                click.echo(f"{task}…", err=True)
+            return
+        if tasks.get(task) is None:
+            from tqdm import tqdm
+
+            tasks[task] = stack.enter_context(tqdm(desc=task, total=total, leave=False, bar_format="{l_bar}{bar}|"))
+        tasks[task].total = total
+        tasks[task].update(done - tasks[task].n)
+
+    with ExitStack() as stack:
+        yield report

@@ -1,0 +1,209 @@
+"""Plan the change that brings the remote's work into the pages folder."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..base import limits, paths
+from ..editing import lists
+from ..editing.relinking import Relinker
+from ..git.repository import Repository
+from ..pages.edit import LIST_START
+from ..pages.merge import conflict_name
+from ..pages.page import Page
+from ..store.change import Change
+from ..store.store import Store
+from .contents import Texts, marked_as_conflict, merge_file, template_as_base
+from .ledger import Ledger
+from .sides import Base, Manner, Side
+from .travel import SkippedError, Travel, first_release_carries
+
+
+class Arrival(NamedTuple):
+    """A file that the remote has added, changed, moved or deleted. Each path is None where there is no such file."""
+
+    origin: str | None  # in the base
+    ours: str | None
+    theirs: str | None
+
+    @property
+    def names(self) -> set[str]:
+        return {path for path in self if path}
+
+
+class Placement(NamedTuple):
+    path: str
+    texts: Texts
+    is_new_here: bool  # so another file may have this path
+
+
+@dataclass
+class Outcome:
+    behind: dict[str, str | None] = field(default_factory=dict)  # as in the ledger
+    deleted_elsewhere: set[str] = field(default_factory=set)
+    skipped: dict[str, str] = field(default_factory=dict)  # why, for those that are worth telling
+    followed_deletions: set[str] = field(default_factory=set)  # where the remote moved what was deleted here
+    moves: dict[str, str] = field(default_factory=dict)
+    conflicts: dict[str, str] = field(default_factory=dict)  # each contested file's other version
+
+
+@dataclass
+class Merge:
+    store: Store
+    change: Change
+    repository: Repository
+    travel: Travel
+    ledger: Ledger
+    base: Base
+    ours: Side
+    theirs: Side
+    meant_deletions: set[str]
+    allows_deletions: bool
+    outcome: Outcome = field(default_factory=Outcome)
+
+    def plan(self) -> Outcome:
+        arrivals = self._possible(list(self._arrivals()))
+        blobs = self.repository.blobs(*(blob for arrival in arrivals for blob in self._blobs(arrival)))
+        placements = []
+        for arrival in arrivals:
+            base, theirs = (blobs[blob] for blob in self._blobs(arrival))
+            if placement := self._take(arrival, base, theirs):
+                placements.append(placement)
+        # Only once every old place is vacated, since one file may move to where another was.
+        for placement in placements:
+            self._place(placement)
+        self._mend_links([*(placement.path for placement in placements), *self.outcome.conflicts.values()])
+        for path in (placement.path for placement in placements if paths.is_listing(placement.path)):
+            if self._has_changed_here(path) and LIST_START in self.change.page(path).text:
+                lists.refresh(self.store, self.change, path)
+        return self.outcome
+
+    def _mend_links(self, arrived: list[str]) -> None:
+        """A move mends the links on its own side only. The other may have linked to the old name meanwhile."""
+        their_moves = self.outcome.moves
+        our_moves = {origin: their_moves.get(path, path) for origin, path in self.ours.moves.items()}
+        edited = [their_moves.get(path, path) for path in self.ours.tree if self._has_changed_here(path)]
+        edited += self.outcome.conflicts.values()
+        planned = self.change.files
+        files = {path for path in self.ours.tree.keys() | planned.keys() if planned.get(path, b"") is not None}
+        for moves, linking in ((their_moves, edited), (our_moves, arrived)):
+            if moves := {old: new for old, new in moves.items() if old not in files and new in files}:
+                relinker = Relinker(files | moves.keys(), moves, only_stranded=True)
+                for path in filter(paths.is_indexed, files.intersection(linking)):
+                    self._relink(path, relinker)
+
+    def _relink(self, path: str, relinker: Relinker) -> None:
+        if self.change.why_left_out(path):
+            return
+        file = Page(path, self.change.files.get(path) or self._on_disk(path) or b"")
+        text = relinker.text_of(file)
+        if text != file.text and file.is_utf8 and len(text.encode()) <= limits.PAGE_BYTES:
+            self.change.write(path, text)
+
+    def _has_changed_here(self, path: str) -> bool:
+        ours = self.ours.tree.get(path)
+        return ours is not None and ours.blob != self.base.get(path) and ours != self.theirs.tree.get(path)
+
+    def _take(self, arrival: Arrival, base: bytes | None, theirs: bytes | None) -> Placement | None:
+        """Delete what is to go or to move. Returns what is then to be written. An edit outlives a deletion."""
+        ours = self._on_disk(arrival.ours)
+        if theirs is None or arrival.theirs is None:
+            self._take_deletion(arrival, is_unchanged=ours == base)
+            return None
+        if ours is None and theirs == base and arrival.origin in self.meant_deletions:
+            self.outcome.followed_deletions.add(arrival.theirs)
+            return None
+        # If both sides moved it, theirs wins, since other machines may have that name already.
+        path = arrival.ours if arrival.ours and arrival.theirs == arrival.origin else arrival.theirs
+        if arrival.ours and arrival.ours != path:
+            self.change.delete(arrival.ours)
+            self.outcome.moves[arrival.ours] = path
+        return Placement(path, merge_file(path, base, ours, theirs), path != arrival.ours)
+
+    def _arrivals(self) -> Iterator[Arrival]:
+        followed = set()
+        for origin, blob in self.base.items():
+            theirs = self.theirs.path_of(origin)
+            followed.add(theirs)
+            if theirs != origin or self.theirs.tree[origin].blob != blob:
+                yield Arrival(origin, self.ours.path_of(origin), theirs)
+        yield from (Arrival(None, None, path) for path in self.theirs.tree if path not in followed)
+
+    def _blobs(self, arrival: Arrival) -> tuple[str | None, str | None]:
+        """The base's, and the remote's."""
+        return self.base.get(arrival.origin or ""), self.theirs.tree[arrival.theirs].blob if arrival.theirs else None
+
+    def _possible(self, arrivals: list[Arrival]) -> list[Arrival]:
+        """Those that can be taken in. One that cannot stops no other, and is tried again by every later sync."""
+        vacated = {paths.key(each.ours) for each in arrivals if each.ours and each.ours != each.theirs}
+        ignores_case = self.travel.selection.ignores_case
+        taken: set[str] = set()
+        possible = []
+        for arrival in arrivals:
+            if any(self.ledger.is_purged(path) and path not in self.ours.tree for path in arrival.names):
+                continue
+            try:
+                if arrival.ours:
+                    self.travel.check_changeable(arrival.ours)
+                if arrival.theirs:
+                    self.travel.check_arriving(arrival.theirs, self.theirs.tree[arrival.theirs])
+                if arrival.theirs and arrival.theirs not in self.ours.tree:
+                    name = paths.key(arrival.theirs) if ignores_case else arrival.theirs
+                    is_there = os.path.lexists(self.store.folder / arrival.theirs)
+                    if name in taken or (is_there and not (ignores_case and name in vacated)):
+                        raise SkippedError("another file has its name here")
+                    taken.add(name)
+            except SkippedError as error:
+                self._skip(arrival, str(error))
+            else:
+                possible.append(arrival)
+        return possible
+
+    def _skip(self, arrival: Arrival, why: str) -> None:
+        self.outcome.behind.update({path: self.base.get(path) for path in arrival.names})
+        if why:
+            self.outcome.skipped[arrival.theirs or arrival.ours or ""] = why
+        # Later this will look like a plain deletion, which a move to a place that is left out is not.
+        if (
+            arrival.origin
+            and arrival.theirs != arrival.origin
+            and (arrival.theirs or self._is_doubtful(arrival.origin))
+        ):
+            self.outcome.deleted_elsewhere.add(arrival.origin)
+
+    def _is_doubtful(self, origin: str) -> bool:
+        """Such a deletion comes from an older nexus-wiki or from plain git, which hold nothing back."""
+        if origin in self.theirs.deletions:
+            return self.theirs.deletions[origin] is Manner.IN_A_SWEEP
+        return origin in self.ledger.deleted_elsewhere
+
+    def _take_deletion(self, arrival: Arrival, is_unchanged: bool) -> None:
+        if not (arrival.origin and arrival.ours and is_unchanged):
+            return
+        was_only_dropped = arrival.origin not in self.theirs.deletions and arrival.origin not in self.ledger.behind
+        if was_only_dropped and not first_release_carries(arrival.origin):
+            return
+        if self._is_doubtful(arrival.origin) and not self.allows_deletions:
+            self._skip(arrival, "")
+        else:
+            self.change.delete(arrival.ours)
+
+    def _on_disk(self, path: str | None) -> bytes | None:
+        return self.change.raw(path) if path and (self.store.folder / path).is_file() else None
+
+    def _place(self, placement: Placement) -> None:
+        """Two files that come to have one path are merged as if both sides had made it."""
+        path, texts, is_new_here = placement
+        rival = None
+        if is_new_here and path in self.change.files:
+            rival = self.change.files[path]
+        elif is_new_here and path in self.ours.tree:
+            rival = self._on_disk(path)
+        base = None if rival is None else template_as_base(self.store.settings.home, path, rival, texts.kept)
+        together = merge_file(path, base, rival, texts.kept)
+        self.change.write(path, together.kept)
+        for version in (texts.contested, together.contested):
+            if version is not None:
+                copy = self.outcome.conflicts[path] = conflict_name(path, version)
+                self.change.write(copy, marked_as_conflict(Page(copy, version), path))

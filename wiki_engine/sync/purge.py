@@ -1,0 +1,207 @@
+"""Erase a page from the files, the index, the use counts and every commit."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NotRequired
+
+from ..base import caller, paths
+from ..base.errors import InvalidError, NotFoundError, WikiError
+from ..base.replies import Reply
+from ..editing import lists
+from ..editing.history import exact_versions
+from ..facts.edits import unlink
+from ..git.history import History
+from ..git.log import Commit, FileChange, PageVersion, read_changes, read_commits
+from ..git.packing import note_changed_paths, packing_lock
+from ..git.repository import BRANCH
+from ..git.rewrite import ImportStream
+from ..index.queries.links import links_to
+from ..store.store import Store
+from .ledger import Ledger, digest, ledger_lock
+from .remote import remembered_remote, without_password
+
+REASON_WITHHELD = "A change to a purged page"
+BLOBS_AT_ONCE = 500
+_UNFINISHED = "purging"  # a file in the history, with the digest of the path, until nothing is left to erase
+# Whatever else in the history could name the page or hold its objects.
+_LEFTOVERS = (
+    *("FETCH_HEAD", "logs", "refs/remote", "workshop.git", "fast_import_crash_*", "objects/info/commit-graph*"),
+    *("objects/pack/*.keep", "objects/pack/.tmp-*", "objects/pack/tmp_*"),
+)
+
+
+class PurgeReply(Reply):
+    path: str
+    still_linked_from: list[str]
+    still_on_remote: NotRequired[str]  # the remote whose history may hold the page
+
+
+def purge(store: Store, path: str, *, confirm: bool = False) -> PurgeReply:
+    """Erase a page for good, from the files, the index, the use counts and the history. This cannot be undone.
+
+    Args:
+        path: The page's exact path; it may be deleted already.
+        confirm: Go ahead.
+    """
+    if not confirm:
+        raise InvalidError(
+            f"Purging {paths.page_path(path)} cannot be undone. Confirm it to go ahead, or use `forget`, which can."
+        )
+    store.catch_up()
+    history, unfinished = store.history, store.history.directory / _UNFINISHED
+    with ledger_lock(history), packing_lock(history):
+        with store.db.lock():
+            store.catch_up(thorough=True)
+            if not store.commit_everything():
+                raise WikiError("The pages could not be committed, so nothing was purged. Try again once git is free.")
+            path, versions = exact_versions(history, path)
+            if not versions and not unfinished.exists():
+                raise _no_such_page(path)
+            was_cut_short = unfinished.exists() and unfinished.read_text() == digest(path)
+            history.put(_UNFINISHED, digest(path))
+            linking = _delete(store, path) if versions else []
+        if versions:
+            _erase(store, path, versions)
+        with store.db.lock():
+            with history.guarded():
+                _drop_unreachable(history)
+            store.db.reset()  # deleted rows would linger in the file's free pages
+            unfinished.unlink()
+            store.catch_up()
+        note_changed_paths(history)
+    if not versions and not was_cut_short:
+        raise _no_such_page(path)
+    caller.notify("Copies elsewhere are not touched: remotes, other machines, backups, and other pages that quote it.")
+    reply: PurgeReply = {"path": path, "still_linked_from": linking}
+    if remote := without_password(remembered_remote(store)):
+        reply["still_on_remote"] = remote
+        caller.notify(
+            f"If the page was synced, the remote {remote} still holds it. The next sync deletes it there and never "
+            "brings it back, but the remote's history keeps its text: to be rid of that, sync to a new repository."
+        )
+    return reply
+
+
+def _no_such_page(path: str) -> NotFoundError:
+    return NotFoundError(f"There is no page {path}, now or in the history. Give its exact path.")
+
+
+def _erase(store: Store, path: str, versions: list[PageVersion]) -> None:
+    """The long work is done while others can write. Only what they committed meanwhile is remade under the lock."""
+    held = {(version.change.path, version.change.new) for version in versions}
+    # Its other names may be other pages' by now.
+    vacant = {name for name, _ in held if name == path or not (store.folder / name).exists()}
+    history, traces = store.history, Traces(path, held, vacant)
+    rewritten = _rewritten(history, traces, {})
+    history.git("repack", "-a", "-d", "-q", "-n", "--keep-unreachable")  # the next one can then copy most of this
+    with store.db.lock():
+        if not store.commit_everything():
+            raise WikiError("The page is deleted, but still in the history. Purge it again once git is free.")
+        for name in vacant:
+            store.usage.erase(name)
+        with history.guarded():
+            rewritten = _rewritten(history, traces, rewritten)
+            ledger = Ledger.of(history)
+            ledger.note_purge(vacant, rewritten)
+            ledger.save(history)
+            history.git("update-ref", BRANCH, rewritten[history.head or ""])
+            history.git("read-tree", BRANCH)
+
+
+def _delete(store: Store, path: str) -> list[str]:
+    """A fact's file name spells out its words, so the edges that name it go too.
+
+    Prose is left to its author. Returns the pages whose prose links to it.
+    """
+    linking = set()
+    with store.change("Purge a page") as change:
+        if reason := change.why_left_out(path):
+            caller.notify(f"The file itself stays on disk: it is left out of the wiki, because {reason}.")
+            return []
+        change.delete(path)
+        for source, relation in sorted({(link.source, link.relation) for link in links_to(store.db, path)}):
+            if relation == "link" or store.record(source).problem:
+                linking.add(source)
+            else:
+                unlink(store, change, source, relation, [path])
+        for listing in set(lists.existing(store)) - {path}:
+            lists.refresh(store, change, listing)
+    return sorted(linking)
+
+
+@dataclass
+class Traces:
+    """What a history holds of one page."""
+
+    path: str
+    held: set[tuple[str, str | None]]  # each name that it had, with each of its blobs there
+    vacant: set[str]  # the names that are to vanish from other pages and from reasons too
+
+    def is_own(self, path: str, blob: str | None) -> bool:
+        return blob is not None and (path == self.path or (path, blob) in self.held)
+
+    @cached_property
+    def _targets(self) -> bytes:
+        return b"|".join(re.escape(name.removesuffix(".md").encode()) for name in self.vacant)
+
+    def cleaned(self, page: bytes) -> bytes:
+        """Another page, without this one in its generated list or its edges."""
+        page = re.sub(rb"(?m)^- \[\[(?:%s)(?:\|[^\]\n]*)?\]\] <!-- auto -->\r?\n" % self._targets, b"", page)
+        return re.sub(rb'"\[\[(?:%s)\]\]"' % self._targets, b'"[[purged]]"', page)
+
+    def is_about(self, commit: Commit, changes: list[FileChange]) -> bool:
+        is_named = any(name in commit.reason or name in commit.body for name in self.vacant)
+        return is_named or any(self.is_own(each.path, blob) for each in changes for blob in (each.old, each.new))
+
+
+def _rewritten(history: History, traces: Traces, done: dict[str, str]) -> dict[str, str]:
+    """Make the history again without the traces, going on from the commits that are `done`.
+
+    Returns each commit's new id. Those before the first trace keep theirs.
+    """
+    commits = read_commits(history, "--topo-order", "--reverse", revisions=[BRANCH, *(f"^{old}" for old in done)])
+    all_changes = read_changes(history, commits)
+    stream = ImportStream(history)
+    cleaned = _cleaned_blobs(history, stream, traces, all_changes)
+    remade = {old: new for old, new in done.items() if new != old}
+    for commit, changes in zip(commits, all_changes, strict=True):
+        is_about = traces.is_about(commit, changes)
+        if is_about or remade.keys() & commit.parents or any(each.new in cleaned for each in changes):
+            changes = [
+                each._replace(new=None if traces.is_own(each.path, each.new) else cleaned.get(each.new, each.new))
+                for each in changes
+            ]
+            parents = [remade.get(parent, parent) for parent in commit.parents]
+            said = commit._replace(reason=REASON_WITHHELD, body="") if is_about else commit
+            remade[commit.id] = stream.add(said, parents, changes)
+    ids = stream.run()
+    return done | {commit.id: ids[remade[commit.id]] if commit.id in remade else commit.id for commit in commits}
+
+
+def _cleaned_blobs(
+    history: History, stream: ImportStream, traces: Traces, all_changes: list[list[FileChange]]
+) -> dict[str | None, str]:
+    """For each version of another page that names this one, a blob that does not."""
+    texts = list({each.new for changes in all_changes for each in changes if paths.is_indexed(each.path)})
+    cleaned = {}
+    for start in range(0, len(texts), BLOBS_AT_ONCE):
+        for blob, data in history.blobs(*texts[start : start + BLOBS_AT_ONCE]).items():
+            if data and (clean := traces.cleaned(data)) != data:
+                cleaned[blob] = stream.add_blob(clean)
+    return cleaned
+
+
+def _drop_unreachable(history: History) -> None:
+    for leftover in [found for pattern in _LEFTOVERS for found in history.directory.glob(pattern)]:
+        if leftover.is_dir():
+            shutil.rmtree(leftover)
+        else:
+            leftover.unlink()
+    for ref in history.git("for-each-ref", "--format=%(refname)").decode().split():
+        if ref != BRANCH:
+            history.git("update-ref", "-d", ref)
+    history.git("read-tree", BRANCH)
+    history.git("repack", "-a", "-d", "-q", "-n")
+    history.git("prune", "--expire=now")
