@@ -3,7 +3,7 @@
 import pytest
 
 from wiki_engine import Wiki
-from wiki_engine.text.subject import has_subject, questions_in
+from wiki_engine.text.prompt import has_subject, questions_in
 
 from ..helpers import configure
 

@@ -1,7 +1,7 @@
 """The turns and sections on a session's page."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ..base.errors import WikiError
@@ -18,6 +18,11 @@ _PARAGRAPH = re.compile(r"^\*\*([^*\n]{1,60})\*\*: (.*(?:\n>.*)*)", re.M)
 class Turn(NamedTuple):
     speaker: str
     text: str
+
+
+class Exchange(NamedTuple):
+    prompt: str  # empty if the assistant spoke first
+    answers: list[str]
 
 
 def source_of(session: str) -> str:
@@ -42,6 +47,22 @@ def turns_of(page: Page) -> list[Turn]:
     return [Turn(speaker, re.sub(r"\n> ?", "\n", text)) for speaker, text in found]
 
 
+def exchanges(pages: Iterable[Page]) -> list[Exchange]:
+    """Each prompt on a session's pages, with all that answered it."""
+    found: list[Exchange] = []
+    for speaker, text in (turn for page in pages for turn in turns_of(page)):
+        if speaker == "user" or not found:
+            found.append(Exchange(text if speaker == "user" else "", []))
+        if speaker != "user":
+            found[-1].answers.append(text)
+    return found
+
+
+def card(page: Page) -> str:
+    """What stands above the transcript."""
+    return page.body.replace("\r\n", "\n").partition(f"\n## {TRANSCRIPT}\n")[0].strip()
+
+
 def section(page: Page, name: str) -> str:
     """The text under a heading; empty if the page has no such heading."""
     try:
@@ -52,11 +73,11 @@ def section(page: Page, name: str) -> str:
 
 
 def gist(page: Page, sift: Callable[[str], str] = str) -> str:
-    """A session in a few lines: a model's diary entry, else its summary, else the first lines of what was asked.
+    """A session in a few lines: what a model summed up, else its summary, else the first lines of what was asked.
 
     Each text goes through `sift` before it is cut short.
     """
-    text = sift((page.prop("diary") or section(page, SUMMARY))[: 2 * GIST_CHARS])
+    text = sift((page.prop("summary") or page.prop("diary") or section(page, SUMMARY))[: 2 * GIST_CHARS])
     if not text:
         asked = [turn.text for turn in turns_of(page) if turn.speaker == "user"][:GIST_QUESTIONS]
         sifted = [sift(question[:GIST_CHARS].partition("\n")[0]) for question in asked]

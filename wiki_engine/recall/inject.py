@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..index.queries.records import Record
 from ..index.where import EVERY_PAGE, PageFilter
 from ..store.store import Store
-from ..text.subject import questions_in, subject_words
+from ..text.prompt import questions_in, subject_words
 from .hits import Hit
 from .ranking.query import parse_query
 from .ranking.rank import rank_across

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ...index.database import Database
 from ...index.queries.passages import PassageRow, next_turn
+from ...text.prompt import has_subject
 from ...text.sentences import split_sentences
-from ...text.subject import has_subject
 from ...text.terms import content_stems
 from ..hits import Hit
 from .query import Query

@@ -15,9 +15,10 @@ from ...recall import priors as standing
 from ...recall.hits import Hit
 from ...store.wikis import PROJECT
 from ...store.workspace import sessions_here
+from ...text.prompt import error_line
 from ...text.terms import content_stems
 from ..record.todos import is_todo_page
-from ..record.work import REMARK_OPENING, error_line, fixes_for
+from ..record.work import REMARK_OPENING, fixes_for
 from .brief import as_open_items, todos
 from .items import Item
 from .request import TURN_CHARS, Belief, Request, priority
@@ -79,7 +80,7 @@ def _is_a_bare_list(hit: Hit) -> bool:
 def _fixes(request: Request) -> Iterator[Item]:
     """The notes of the project's sessions on an error that stands in the request."""
     db = request.home.db
-    terms = any_of(frequencies(db, content_stems(error_line(request.text, str))), FIX_POSTINGS)
+    terms = any_of(frequencies(db, content_stems(error_line(request.text))), FIX_POSTINGS)
     if not terms:
         return
     chosen = sessions_here(request.store, request.home) & where.CANONICAL & ~where.FROM_OUTSIDE

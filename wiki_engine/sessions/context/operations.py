@@ -12,7 +12,7 @@ from ...pages.transcript import storable
 from ...recall.hits import tokens
 from ...store.store import Store
 from ...store.wikis import PROJECT
-from ...text.typed import own_words
+from ...text.prompt import own_words
 from ..record.notes import Given, Notes
 from . import layers as contents
 from .brief import brief

@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...text.typed import sentences
+from ...text.prompt import sentences
 from ..record.capture import statements_in
 from .cues import CUES, EXPLICIT
 

@@ -21,7 +21,7 @@ from ...store.authority import shown_source
 from ...store.store import Store
 from ...store.wikis import PERSONAL, PROJECT
 from ...store.workspace import is_from_here, sessions_here
-from ..record.work import error_line
+from ...text.prompt import error_line
 from .items import Item
 
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ class Request:
 
         return worth_injecting(
             self.wikis,
-            error_line(self.text, str) if self.is_error else self.text,
+            error_line(self.text) if self.is_error else self.text,
             scope=scope,
             skip=skip,
             project=self.known_project,

@@ -6,7 +6,7 @@ from typing import cast
 
 from ...facts.infer import infer_type
 from ...pages.kinds import FactType
-from ...text.typed import Sentence, sentences
+from ...text.prompt import Sentence, sentences
 
 SHORTEST_STATEMENT, LONGEST_STATEMENT = 10, 200
 

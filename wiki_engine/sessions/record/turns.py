@@ -12,7 +12,7 @@ from ...pages.page import Page, content_hash
 from ...pages.transcript import Turn, storable, turns_of
 from ...privacy.mask import masked
 from ...privacy.private_tags import without_private
-from ...text.typed import own_words, without_injections
+from ...text.prompt import own_words, without_injections
 
 TURN_CHARS = 100_000
 _SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant"}

@@ -10,10 +10,10 @@ from typing import Any
 
 from ...base.replies import TypedDict
 from ...hosts.logs import Message
+from ...text.prompt import both_ends, error_line
 from ...text.sentences import split_sentences
 
 COMMAND_CHARS, ERROR_CHARS, REMARK_CHARS = 200, 200, 240
-OUTPUT_ENDS_CHARS = 10_000  # an error is looked for this far from each end of a command's output
 OPEN_FAILURES, STEPS = 5, 8  # a fix is looked for to this many failures at once, and names this many steps
 OPEN_CALLS = 20
 TELLING_WORDS = 4  # an error with fewer, such as a failed assertion, must recur to the letter
@@ -30,14 +30,6 @@ _LOOKS = re.compile(
 )
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _NOT_RUN = re.compile(r"The user (?:doesn't want|rejected)|\[Request interrupted|<tool_use_error>|Permission to use")
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# The first pattern that any line matches finds the line that best names an error.
-_ERROR_LINES = [
-    re.compile(r"\w(?:Error|Exception): \S"),
-    re.compile(r"\b(?:error|fatal|panic(?:ked)?)\b(?: ?\[?\w*\d\]?)?:? +\S+ +\S", re.I),
-    re.compile(r"not found|no such|denied|refused|cannot|can't|could not|unable to|missing|invalid|unknown", re.I),
-    re.compile(r"fail|\bERR\b|timed out", re.I),
-]
 _FIX = re.compile(r"^- (`[^`\n]*` failed with `([^`\n]*)`\. .*?)\r?$", re.M)
 
 
@@ -109,7 +101,7 @@ class Work:
         if not block.get("is_error"):
             self._succeeded(command)
         elif not _NOT_RUN.match(output):
-            self._failed(command, error_line(output, self._mask))
+            self._failed(command, _code(error_line(output, self._mask), ERROR_CHARS))
 
     def _failed(self, command: str, error: str) -> None:
         self.commands.append(f"`{command}` failed" + (f": `{error}`" if error else ""))
@@ -183,22 +175,6 @@ def _code(text: str, longest: int) -> str:
     return line if len(line) <= longest else line[:longest] + "…"
 
 
-def error_line(output: str, mask: Callable[[str], str]) -> str:
-    """The line of a failed command's output that best says what went wrong."""
-    lines = [line.strip() for line in mask(_ends(output)).splitlines()]
-    lines = [line for line in lines if line and not re.fullmatch(r"(?:Error: )?Exit code \d+", line)]
-    telling = (line for pattern in _ERROR_LINES for line in lines if pattern.search(line))
-    return _code(next(telling, lines[-1] if lines else "").removeprefix("E "), ERROR_CHARS)
-
-
-def _ends(output: str) -> str:
-    """The whole lines at each end of a long output, without colours."""
-    if len(output) > 2 * OUTPUT_ENDS_CHARS:
-        head, tail = output[:OUTPUT_ENDS_CHARS], output[-OUTPUT_ENDS_CHARS:]
-        output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
-    return _COLOURS.sub("", output)
-
-
 def _are_alike(failed: str, worked: str) -> bool:
     """Whether the second command has at least half the words of the first."""
     wanted, given = (set(re.findall(r"[a-z]\w+", command.lower())) for command in (failed, worked))
@@ -217,7 +193,7 @@ def _as_note(failure: Failure, worked: str) -> str:
 
 def fixes_for(text: str, notes: str) -> Iterator[str]:
     """The notes on fixes whose error stands in a text, whatever its line numbers and folders."""
-    present = _error_words(_ends(text))
+    present = _error_words(both_ends(text))
     for note, error in _FIX.findall(notes):
         wanted = _error_words(error)
         if wanted <= present and (len(wanted) >= TELLING_WORDS or (len(wanted) > 1 and error in text)):

@@ -1,18 +1,19 @@
-"""What the user typed, apart from what a host put into the turn and what the user pasted there."""
+"""Read a prompt: what the user typed, apart from what was added or pasted, what it is about, and its error line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..privacy.private_tags import without_private
 from .sentences import split_sentences
+from .terms import STOP_WORDS, stem, words
 
 # The elements that hosts, and we ourselves, put into a user's turn.
 _HOST_TAGS = (
     "memory[_-]context|system[-_]reminder|system|system_notification|task-notification|subagent_notification"
     "|bash-(?:input|stdout|stderr)|local-command-(?:stdout|stderr|caveat)|command-(?:message|contents|stdout|stderr)"
     "|ide_(?:selection|opened_file|diagnostics)|tool_result|user-prompt-submit-hook|teammate-message|hook_prompt"
-    "|environment_context|user_instructions|user_shell_command|turn_aborted|current_datetime"
+    "|hook_context|environment_context|user_instructions|user_shell_command|turn_aborted|current_datetime"
 )
 _HOST_TAG_OR_FENCE = re.compile(rf"<({_HOST_TAGS})(?:\s[^<>]{{0,500}})?>|^ {{0,3}}```", re.M)
 INDENT_CHARS = 40
@@ -48,6 +49,36 @@ _HANDS_OVER = re.compile(
 )
 _OWN_RULES = re.compile(r"\b(?:rules|conventions|preferences|guidelines|how (?:I|we))\b", re.I)
 _LIST_MARK = re.compile(r"^\s*(?:[-*•]|#{1,6}|\d{1,2}[.)])\s+")
+
+SHORT_PROMPT = 400  # characters; a longer prompt is asked piece by piece
+JOINED_CHARS, PIECE_CHARS = 250, 400
+MOST_PIECES, MOST_ERRORS = 4, 2
+READ_CHARS = 10_000  # of each end of a huge prompt or output
+
+# Words that name no subject: assent and dissent, courtesy, pointing, and how the work is going.
+_STEERING = frozenset(
+    map(
+        stem,
+        """actually again agree ahead all almost already alright also another anything anyway awesome back bad better
+        both broke broken cheers continue cool correct didn doesn doing don done else error everything exactly fail
+        failure fine finish first fix further get give go going good got great happen hello help here hey hi hm hmm idea
+        isn issue just keep know last lgtm let like look looks make maybe mean mind more much need never nevermind next
+        nice no nope not nothing now oh ok okay once one oops other out over perfect please pls problem proceed quite
+        really redo rest resume retry revert right same second see seem something sorry sound still stop stuff sure
+        thank thanks thing think thx too try undo up very wait want wasn way well won work wow wrong yeah yep yes yet
+        yup""".split(),
+    )
+)
+_PLAIN_WORD = re.compile(r"[(\"'`]*[^\W\d_]+(?:['’-][^\W\d_]+)*[.,:;?!)\"'`]*|[^\x00-\x7f].*")
+PROSE_SHARE = 0.7  # of a line's words are plain ones, if a person wrote it
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# The first pattern that any line matches finds the line that best names an error.
+_ERROR_LINES = [
+    re.compile(r"\w(?:Error|Exception): \S"),
+    re.compile(r"\b(?:error|fatal|panic(?:ked)?)\b(?: ?\[?\w*\d\]?)?:? +\S+ +\S", re.I),
+    re.compile(r"not found|no such|denied|refused|cannot|can't|could not|unable to|missing|invalid|unknown", re.I),
+    re.compile(r"fail|\bERR\b|timed out", re.I),
+]
 
 
 class Sentence(NamedTuple):
@@ -127,3 +158,70 @@ def _prose_lines(lines: list[str]) -> Iterator[str]:
     for number, line in enumerate(lines):
         if not machine or not machine[0] <= number <= machine[-1]:
             yield line
+
+
+def subject_words(text: str) -> set[str]:
+    """The stems that say what a text is about."""
+    telling = (word for word in words(text) if word not in STOP_WORDS and any(map(str.isalpha, word)))
+    return set(map(stem, telling)) - _STEERING
+
+
+def has_subject(text: str) -> bool:
+    return bool(subject_words(text[:READ_CHARS]))
+
+
+def questions_in(prompt: str) -> list[str]:
+    """What to search for. In a long prompt, pasted text would drown both the request and its own error message."""
+    prompt = both_ends(prompt)
+    pieces = [prompt]
+    if len(prompt) > SHORT_PROMPT or prompt.count("\n") > 2:
+        lines = [line[:PIECE_CHARS] for line in prompt.splitlines() if any(kind.search(line) for kind in _ERROR_LINES)]
+        errors = _ends(list(filter(has_subject, lines)), MOST_ERRORS)
+        typed = _ends(_typed_pieces(prompt), MOST_PIECES - len(errors))
+        pieces = [*typed, *errors] or [prompt[:PIECE_CHARS]]
+    tidy = dict.fromkeys(" ".join(piece.split()) for piece in pieces)
+    return [piece for piece in tidy if has_subject(piece)]
+
+
+def _is_prose(line: str) -> bool:
+    chunks = line.split()
+    if not chunks or line.startswith("  ") or _MACHINE_LINE.search(line):
+        return False
+    return sum(bool(_PLAIN_WORD.fullmatch(chunk)) for chunk in chunks) >= PROSE_SHARE * len(chunks)
+
+
+def _typed_pieces(prompt: str) -> list[str]:
+    """What a person wrote, a few sentences to a piece. No piece reaches across a paragraph's end or a paste."""
+    pieces = [""]
+    for line in _FENCED.sub("", prompt).splitlines():
+        if not _is_prose(line):
+            pieces.append("")
+            continue
+        for sentence in split_sentences(line):
+            if len(pieces[-1]) + len(sentence) < JOINED_CHARS:
+                pieces[-1] += f" {sentence}"
+            else:
+                pieces.append(sentence[:PIECE_CHARS])
+    return [piece for piece in pieces if has_subject(piece)]
+
+
+def _ends(pieces: list[str], count: int) -> list[str]:
+    """A request stands at the start or the end, or else is a question. The error that matters stands at an end too."""
+    last = len(pieces) - 1
+    likeliest = sorted(range(len(pieces)), key=lambda at: (at not in (0, last), "?" not in pieces[at], -at))
+    return [pieces[at] for at in sorted(likeliest[:count])]
+
+
+def error_line(output: str, mask: Callable[[str], str] = str) -> str:
+    """The line of a failed command's output that best says what went wrong. Secrets are masked before it is cut out."""
+    lines = [line.strip() for line in mask(both_ends(output)).splitlines()]
+    lines = [line for line in lines if line and not re.fullmatch(r"(?:Error: )?Exit code \d+", line)]
+    telling = (line for pattern in _ERROR_LINES for line in lines if pattern.search(line))
+    return next(telling, lines[-1] if lines else "").removeprefix("E ").strip()[:PIECE_CHARS]
+
+
+def both_ends(text: str) -> str:
+    """Each end of a long text, in whole lines where it has lines, and without a terminal's colours."""
+    if len(text) > 2 * READ_CHARS:
+        text = text[:READ_CHARS].rsplit("\n", 1)[0] + "\n" + text[-READ_CHARS:].split("\n", 1)[-1]
+    return _COLOURS.sub("", text)
