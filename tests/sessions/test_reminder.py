@@ -1,7 +1,5 @@
 import pytest
 
-from wiki_engine.sessions.context.reminder import may_be_lasting
-
 LOG = "\n".join(f"2031-03-12 09:00:{second:02} WARN never call this from the main thread" for second in range(60))
 
 
@@ -14,6 +12,8 @@ LOG = "\n".join(f"2031-03-12 09:00:{second:02} WARN never call this from the mai
         ("ab jetzt bitte auf Deutsch", True),
         ("why do you keep adding comments?", True),
         ("Who is our contact at the shipyard?", False),
+        ("no, put that in the other file instead, it should not be here", False),
+        ("Never mind, always returns 3 for now", False),
         ("add a sort button to the table", False),
         ("Always returns null when the list is empty. Fix it.", False),
         (f"why does it print this?\n\n{LOG}", False),
@@ -22,7 +22,6 @@ LOG = "\n".join(f"2031-03-12 09:00:{second:02} WARN never call this from the mai
         ("Always answer briefly.", False),  # it is kept anyway
     ],
 )
-def test_a_reminder_comes_with_what_may_last(wiki, prompt, is_reminded):
+def test_a_reminder_comes_only_on_a_plain_cue(wiki, prompt, is_reminded):
     for _ in range(2):
         assert ("reminder" in wiki.context(prompt, session="s", event="prompt")["layers"]) == is_reminded
-    assert may_be_lasting(prompt, lambda texts: None) == is_reminded  # with no transformer

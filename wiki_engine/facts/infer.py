@@ -3,6 +3,7 @@
 import re
 
 from ..pages.kinds import KINDS
+from ..text.orders import is_worded_as_a_rule
 from ..text.terms import STOP_WORDS, words
 
 WEIGHTY_BONUS = 0.2
@@ -13,9 +14,6 @@ SHORTEST_KEYWORD = 4
 _USER = r"(?:i|(?:the )?user)"
 # The first that matches wins.
 _TYPES = {
-    "rule": r"^(?:please )?(?:always|never|do not|don't|from now on|going forward)\b(?!-)"
-    r"|\b(?:must(?! have)|should (?:always|never))\b"
-    r"|^(?:rule|policy):",
     "decision": r"\b(?<!not )(?<!n't )(?<!yet )(?:decided|chose|settled on|agreed (?:to|on|that)|opted|(?:go|going"
     r"|went) with|we will use|we'll use)\b"
     r"|^decision:|\b(?:we|i) (?:switched|migrated|picked|dropped)\b",
@@ -42,6 +40,8 @@ _WEIGHTY = r"\b(?:critical|crucial|required|important|security|allergic|data los
 
 def infer_type(text: str) -> str:
     text = text.strip().replace("’", "'")
+    if is_worded_as_a_rule(text):
+        return "rule"
     return next((name for name, cue in _TYPES.items() if re.search(cue, text, re.I)), "fact")
 
 

@@ -107,11 +107,11 @@ def hints(request: Request) -> Iterator[Item]:
 
 
 def reminder(request: Request) -> Iterator[Item]:
-    from .reminder import may_be_lasting
+    from ..record.capture import may_hold_more
 
     store = request.store
     is_wanted = not request.is_error and store.settings.capture and not caller.current.get().read_only
-    if is_wanted and may_be_lasting(request.text, store.vectors.transformer.embed):
+    if is_wanted and may_hold_more(request.text):
         yield Item("note", REMINDER, {}, is_whole=True)
 
 

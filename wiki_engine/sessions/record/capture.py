@@ -6,27 +6,12 @@ from typing import cast
 
 from ...facts.infer import infer_type
 from ...pages.kinds import FactType
+from ...text.orders import has_lasting_cue, is_for_now, is_standing_order
 from ...text.prompt import Sentence, sentences
 
 SHORTEST_STATEMENT, LONGEST_STATEMENT = 10, 200
 
-# Verbs that an order begins with. A bug report says "always returns", "never gets" or "always see" instead.
-ORDER_VERB = (
-    "(?:add|address|answer|apply|ask|assume|avoid|back up|branch|build|bump|call|change|check|cite|comment|commit"
-    "|confirm|create|default|delete|deploy|disable|document|drop|edit|end(?! up)|ensure|explain|export|expose|follow"
-    "|force|format|give|guess|handle|hard-?code|ignore|import|include|indent|install|keep(?! \\w+ing)|leave|lint|list"
-    "|log|make|mention|merge|mock|modify|name|open|overwrite|pass|pin|prefer|prefix|print|push|put|read|rebase|refer"
-    "|release|remove|rename|reply|respond|restart|review|rewrite|run(?! into| out)|say|send|set|share|show|sign|skip"
-    "|sort|speak|squash|start|stop|store|suggest|tag|talk|tell|test|touch|treat|update|use|validate|verify|wait|wrap"
-    r"|write|be (?!my)|reformat|rollback|shout)\b"
-)
-# Words that bind a sentence to the task at hand.
-FOR_NOW = (
-    r"\b(?:for now|for the (?:moment|time being)|at the moment|right now|temporar(?:y|ily)|this time|this once|today"
-    r"|tonight|just to (?:see|check|test)|(?:for|in|on|during) this (?:one|task|fix|change|pr|step|file|function|test"
-    r"|run|commit|ticket|bug|case|page|session|chat|conversation|refactor|round|part)|yet)\b"
-)
-_FOR_NOW = re.compile(FOR_NOW, re.I)
+
 _LEAD_IN = re.compile(
     r"^(?:(?:by the way|btw|also|and|oh|ok|okay|well|actually|anyway|fyi|hi|hello|hey|yes|no|so|thanks"
     r"|for the record|for context|just so you know|personally)\b[,!:]? +)+",
@@ -49,36 +34,25 @@ _LEANS_ON_THE_TALK = re.compile(
     r"^(?:\S+ ){1,4}(?:this|that|it|these|those|them)\b(?! (?:repo|project|codebase))|\bagain\b|…|\bmay\b|\bmight\b",
     re.I,
 )
-_HENCEFORTH = r"(?:from now on|from here on(?: out)?|going forward|in (?:the )?future)"
-_ORDER = re.compile(
-    rf"(?:please |you should |you must |I want you to )?(?:always|never|(?:don't|do not) ever) {ORDER_VERB} ?\S"
-    rf"|{_HENCEFORTH},? (?:please |we (?=use))?(?:always |never |only |don't |do not )?{ORDER_VERB} \S"
-    rf"|(?:please )?{ORDER_VERB} .{{4,}} from now on$",
-    re.I,
-)
 # In "remember that bug we had", `that` points at something, so a subject or a verb must show that a statement follows.
 _TOLD = re.compile(
-    r"(?:please )?remember(?:: +| that +(?=(?:the|our|my|we|I|all|every|an?|no)\b|(?-i:[A-Z`])"
-    r"|(?:\S+ ){1,2}(?:is|are|must|needs?|runs?|uses?|lives?|go|goes)\b))(?!I will|you|it\b)(?=\S+ \S+ \S)",
+    r"(?:please )?remember(?:[:,] +| +(?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)"
+    r"| that +(?=(?:the|our|my|we|I|all|every|an?|no)\b|(?-i:[A-Z`])"
+    r"|(?:(?!(?:we|I|you|where|when|which|that)\b)\S+ ){1,3}"
+    r"(?:is|are|has|have|must|needs?|runs?|uses?|lives?|go|goes)\b))"
+    r"(?!I will|you|it\b|to\b)(?=\S+ \S+ \S)",
     re.I,
 )
 _I_AM, _ADVERB = r"I(?: am|'m)", r"(?: (?:really|also|actually|generally|much|strongly|now|do))*"
-_OCCUPATION = (
-    r"(?:developer|engineer|programmer|designer|manager|student|teacher|nurse|doctor|lawyer|writer|researcher|founder"
-    r"|freelancer|consultant|architect|analyst|professor|accountant|\w+(?:ologist|ician)|scientist|vegan|vegetarian)"
-)
 _LASTING = re.compile(
     "|".join(
         [
             r"my (?:name|birthday|time ?zone|pronouns|native language|\w+'s name) (?:is|are)\b",
             r"my (?:all-time )?favou?rite (?:\w+ ){1,3}(?:is|are)\b",
-            rf"{_I_AM}{_ADVERB} an? (?:[\w-]+ ){{0,3}}{_OCCUPATION}\b",
             rf"{_I_AM}{_ADVERB} (?:allergic|vegan|vegetarian|\d\d years old|based in|originally from|married"
             r"|left-handed|colou?r-?blind|lactose)",
             rf"I{_ADVERB} (?:live in|work (?:as|at|for|remotely)|was born|grew up|speak|own an?|drive an?|graduated"
             r"|no longer (?:use|live|work|like|eat|drink))\b",
-            r"I have (?:an?|two|three|\d) (?:[\w-]+ ){0,2}(?:dogs?|cats?|sons?|daughters?|kids|brothers?|sisters?"
-            r"|degree|allergy)\b",
             rf"I{_ADVERB} (?:(?:don't|do not) (?:eat|drink)|prefer) (?!the\b|to (?:know|ask|see|hear|get)|what|both)\w",
             r"(?:I|we) (?:always|never) (?:use|eat|drink|deploy|commit)\b",
             rf"(?:I|we){_ADVERB} (?:don't |do not |no longer )?use (?!(?:an?|the|two|some)\b)\S+(?: \S+)?"
@@ -104,7 +78,7 @@ def lasting_statements(turn: str) -> Iterator[tuple[str, FactType]]:
 
 
 def statements_in(sentence: Sentence) -> Iterator[tuple[str, FactType]]:
-    if not sentence.is_surely_own or _FOR_NOW.search(sentence.text):
+    if not sentence.is_surely_own or is_for_now(sentence.text):
         return
     for clause in re.split(r",? and (?=I )", sentence.text):
         clause = _LEAD_IN.sub("", clause)
@@ -114,7 +88,7 @@ def statements_in(sentence: Sentence) -> Iterator[tuple[str, FactType]]:
             continue
         if statement.split()[0].isalpha():
             statement = statement[0].upper() + statement[1:]
-        if _ORDER.match(statement):
+        if is_standing_order(statement):
             if "?" not in clause and not _LEANS_ON_THE_TALK.search(statement):
                 yield f"{statement}.", "rule"
         elif told:
@@ -123,6 +97,11 @@ def statements_in(sentence: Sentence) -> Iterator[tuple[str, FactType]]:
             kind = _type_of(statement)
             is_about_them = re.match(r"I\b|My\b", statement) and kind not in ("preference", "pattern", "decision")
             yield f"{statement}.", "profile" if is_about_them else kind
+
+
+def may_hold_more(turn: str) -> bool:
+    """Whether the user plainly means something to last that is not kept anyway."""
+    return any(has_lasting_cue(sentence.text) and not any(statements_in(sentence)) for sentence in sentences(turn))
 
 
 def _type_of(statement: str) -> FactType:
