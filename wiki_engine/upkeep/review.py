@@ -7,22 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
 from ..base import dates
 from ..base.fields import Between, Limit
 from ..base.replies import Reply, TypedDict
-from ..code.checkout import Checkout
-from ..code.stale import code_state
 from ..compare.disagreements import disagreements, may_have_replaced, sync_conflicts
-from ..facts.living import is_living
 from ..graph.discovery import Proposal, proposals
 from ..index import where
 from ..index.queries import links
 from ..index.queries.facts import last_changed
 from ..index.queries.records import Record, records
 from ..pages.frontmatter import set_properties
-from ..pages.kinds import KINDS
-from ..recall import priors as standing
 from ..store.authority import Verdict, claim, shown_source, weigh_against
 from ..store.store import Store
 from ..store.wikis import PROJECT
 from ..text import diff as differences
+from .checks import stale
 
 if TYPE_CHECKING:
     from ..compare.statement import Comparer
@@ -47,7 +43,7 @@ class Reviewed(TypedDict):
     wiki: NotRequired[str]
 
 
-class Draft(Reviewed):
+class ReviewedDraft(Reviewed):
     reason: str
     replaces: list[str]
     conflicts: list[Reviewed]  # what it would replace or disagrees with, other drafts too
@@ -91,7 +87,7 @@ class EdgeToReview(Proposal):
 
 
 class Review(Reply):
-    pending: list[Draft]
+    pending: list[ReviewedDraft]
     conflicts: list[OpenConflict]
     related: list[NearPair]
     stale_code: list[WithStaleCode]
@@ -147,7 +143,7 @@ class _Queue:
             shown["wiki"] = self._name
         return shown
 
-    def pending(self) -> list[Callable[[], Draft]]:
+    def pending(self) -> list[Callable[[], ReviewedDraft]]:
         drafts = records(self._store.db, where.NEVER_BELIEVED & where.in_state("pending"), "oldest")
         return [partial(self._draft, page) for page in drafts]
 
@@ -157,7 +153,7 @@ class _Queue:
 
         return Comparer(self._store, self._store.draft())
 
-    def _draft(self, page: Record) -> Draft:
+    def _draft(self, page: Record) -> ReviewedDraft:
         store = self._store
         replaces = links.targets(store.db, page.path, "replaces")
         named = records(store.db, where.at_paths([*replaces, *links.targets(store.db, page.path, "contradicts")]))
@@ -215,18 +211,14 @@ class _Queue:
         def show(page: Record, message: str) -> WithStaleCode:
             return {**self._shown(page), "stale_code": message}
 
-        checkout = Checkout(self._store.settings)
-        facts = [page for page in self._believed if page.type in KINDS and is_living(page)]
-        stale = [(page, found) for page in facts if (found := code_state(checkout, page.props).staleness)]
-        stale.sort(key=lambda entry: not entry[1].is_gone)
-        return [partial(show, page, found.message) for page, found in stale]
+        found = stale.with_stale_code(self._store, self._believed)
+        return [partial(show, page, staleness.message) for page, staleness in found]
 
     def expired(self) -> list[Callable[[], Expired]]:
-        def show(page: Record) -> Expired:
-            return {**self._shown(page), "confirmed": dates.day(standing.confirmed(page))}
+        def show(page: Record, day: str) -> Expired:
+            return {**self._shown(page), "confirmed": day}
 
-        now = self._store.now
-        return [partial(show, page) for page in self._believed if standing.is_expired(page, now) and is_living(page)]
+        return [partial(show, *entry) for entry in stale.expired(self._store, self._believed)]
 
     def edges(self) -> list[Callable[[], EdgeToReview]]:
         def show(edge: Proposal) -> EdgeToReview:

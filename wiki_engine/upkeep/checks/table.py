@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from . import beliefs, contents, copies, linking, sources, tidying
+from . import beliefs, contents, copies, linking, sources, stale, tidying
 from .survey import Finding, Survey
 
 Severity = Literal["error", "warning", "info"]
@@ -23,11 +23,11 @@ CHECKS = [
     Check(contents.frontmatter, {"bad-frontmatter": "error", "unreadable": "error", "bad-property": "warning"}),
     Check(contents.texts, {"secret": "error", "merge-marker": "error", "empty": "warning", "duplicate": "warning"}),
     Check(beliefs.disputes, {"duplicate": "warning", "contradiction": "warning"}, ("duplicate", "contradiction")),
-    Check(beliefs.staleness, {"stale": "warning", "stale-pattern": "warning", "old": "info"}),
-    Check(beliefs.stale_code, {"stale-code": "warning"}, looks_outside=True),
+    Check(stale.staleness, {"stale": "warning", "stale-pattern": "warning", "old": "info"}),
+    Check(stale.stale_code, {"stale-code": "warning"}, looks_outside=True),
     Check(sources.changed_sources, {"source-changed": "warning"}, looks_outside=True),
     Check(sources.uncited_sources, {"uncited-source": "info"}),
-    Check(beliefs.derived, {"stale-skill": "warning", "stale": "warning"}),
+    Check(stale.derived, {"stale-skill": "warning", "stale": "warning"}),
     Check(copies.conflict_copies, {"conflict-copy": "warning"}, looks_outside=True),
     Check(copies.attachments_in_conflict, {"conflict-copy": "warning"}),
     Check(copies.twins, {"twin": "info"}),
