@@ -13,7 +13,7 @@ from wiki_engine.api.tools import PROFILES, offered
 from wiki_engine.api.wiki import OPERATIONS
 from wiki_engine.base.settings import Settings
 from wiki_engine.surfaces.cli.commands import cli
-from wiki_engine.surfaces.web.guard import Policy
+from wiki_engine.surfaces.web.access import Access
 from wiki_engine.surfaces.web.server import build_app
 
 from .helpers import paths, tree
@@ -35,7 +35,7 @@ def surface(wiki):
         yield from (f"flag {command} {flag}" for option in options for flag in option.opts + option.secondary_opts)
     yield from (f"tool {profile} wiki_{action}" for profile in PROFILES for action in offered(profile))
     yield from (f"setting {setting.name}" for setting in fields(Settings)[1:])
-    app = build_app(wiki, Policy.of("127.0.0.1", [], [], 1, False), "default")
+    app = build_app(wiki, Access.of("127.0.0.1", [], [], 1, False), "default")
     yield from (f"route {route.path}" for route in app._app.routes)
 
 

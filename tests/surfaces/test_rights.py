@@ -7,7 +7,7 @@ import pytest
 
 from wiki_engine import Wiki
 from wiki_engine.base.errors import InvalidError
-from wiki_engine.surfaces.web.access import Policy
+from wiki_engine.surfaces.web.access import Access
 
 from ..helpers import configure
 from ..serving import serving
@@ -34,7 +34,7 @@ def form_token(http, headers=None):
     ],
 )
 def test_a_token_is_an_agents_unless_it_ends_in_person(token, name, is_agent, read_only):
-    policy = Policy.of("127.0.0.1", [token], [], 10, False)
+    policy = Access.of("127.0.0.1", [token], [], 10, False)
     who = policy.caller(f"Bearer {AGENT}")
     assert (who.name, who.is_agent, who.read_only, who.sees_other_wikis) == (name, is_agent, read_only, not is_agent)
     assert (policy.at_the_page(who).is_agent, policy.at_the_page(who).read_only) == (is_agent, read_only)
@@ -43,7 +43,7 @@ def test_a_token_is_an_agents_unless_it_ends_in_person(token, name, is_agent, re
 @pytest.mark.parametrize("tokens", [[f"ada:{AGENT}:persn"], ["person"], [f"a:{AGENT}", f"b:{AGENT}:person"]])
 def test_a_doubtful_token_stops_the_server_from_starting(tokens):
     with pytest.raises(InvalidError, match="secret"):
-        Policy.of("127.0.0.1", tokens, [], 10, False)
+        Access.of("127.0.0.1", tokens, [], 10, False)
 
 
 def test_only_a_persons_token_accepts_under_review_by_any_route(wiki, root):

@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from wiki_engine.base import limits
 from wiki_engine.base.errors import InvalidError
-from wiki_engine.surfaces.web.guard import Policy
+from wiki_engine.surfaces.web.access import Access
 
 from ..serving import serving
 
@@ -109,7 +109,7 @@ def test_tokens_name_their_caller_and_can_be_read_only(wiki, root):
 def test_serving_beyond_loopback_needs_a_long_token():
     for host, names in (("0.0.0.0", []), ("", []), ("127.0.0.1", ["wiki.example"])):
         with pytest.raises(InvalidError, match="needs a token"):
-            Policy.of(host, [], names, 10, False)
+            Access.of(host, [], names, 10, False)
     with pytest.raises(InvalidError, match="16 characters"):
-        Policy.of("0.0.0.0", ["short"], [], 10, False)
-    assert Policy.of("0.0.0.0", [WRITER], [], 10, True).caller(f"Bearer {WRITER}").read_only
+        Access.of("0.0.0.0", ["short"], [], 10, False)
+    assert Access.of("0.0.0.0", [WRITER], [], 10, True).caller(f"Bearer {WRITER}").read_only

@@ -1,19 +1,15 @@
+"""A walk through the example wiki."""
+
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from playwright.sync_api import expect
 
 from wiki_engine import Wiki
 
-from ..helpers import REPOSITORY
-from ..serving import serving
-
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-CHROMIUM = shutil.which("chromium")
-QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
+from ...helpers import REPOSITORY
 
 SCRIPTED = """---
 note: <img src=x onerror="window.ran=1">
@@ -27,32 +23,14 @@ note: <img src=x onerror="window.ran=1">
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, _model_cache):
+def wiki(tmp_path_factory, _model_cache):
     root = tmp_path_factory.mktemp("site") / "ferry"
     shutil.copytree(REPOSITORY / "example-wiki", root, ignore=shutil.ignore_patterns("*.db*", "history.git"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CONFIG_HOME", str(root.parent))
         patch.delenv("NEXUS_WIKI_PERSONAL", raising=False)
-        with Wiki(root) as wiki, serving(root) as url:
-            yield wiki, url
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET.split())
-
-
-@pytest.fixture
-def wiki(site):
-    return site[0]
-
-
-@pytest.fixture
-def tab(site, browser):
-    expect.set_options(timeout=30_000)
-    with browser.new_context(base_url=site[1]) as context:
-        yield context.new_page()
+        with Wiki(root) as opened:
+            yield opened
 
 
 def press(scope, name):
@@ -156,8 +134,8 @@ def test_a_page_can_run_no_script_and_load_nothing(tab, wiki):
         assert tab.evaluate("window.ran") is None
 
 
-def test_another_site_cannot_post_even_with_the_forms_token(tab, site):
-    wiki, url = site
+def test_another_site_cannot_post_even_with_the_forms_token(tab, wiki, server):
+    url = server.url
     tab.goto("/page/concepts/sailing")
     form = tab.locator("form", has_text="Forget").evaluate("form => form.outerHTML").replace('"/act"', f'"{url}/act"')
 
@@ -166,7 +144,7 @@ def test_another_site_cannot_post_even_with_the_forms_token(tab, site):
             self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + form.encode())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Other) as other:
-        threading.Thread(target=other.serve_forever, daemon=True).start()
+        threading.Thread(target=other.serve_forever, args=(0.01,), daemon=True).start()
         tab.goto(f"http://127.0.0.1:{other.server_port}/")
         other.shutdown()
         press(tab, "Forget")

@@ -15,7 +15,6 @@ from playwright.sync_api import expect
 
 from wiki_engine import Wiki, WikiError
 
-from ...serving import serving
 from .conftest import PUBLIC_NAME
 from .helpers import button, expect_banner, state
 
@@ -72,27 +71,28 @@ def proxy_to(url, keeps_host):
     return answer
 
 
-def test_the_page_and_the_api_work_behind_a_tls_proxy(wiki, root, browser, tls):
-    with serving(root, "--token", f"ada:{SECRET}:person", "--allow-host", PUBLIC_NAME) as url:
-        for keeps_host, fact in ((True, "The pier is shut in May."), (False, "Tea costs one euro.")):
-            path = wiki.remember(fact, stage=True)["path"]
-            with (
-                listening(proxy_to(url, keeps_host), tls) as port,
-                browser.new_context(ignore_https_errors=True) as context,
-            ):
-                tab = context.new_page()
-                tab.goto(f"https://{PUBLIC_NAME}:{port}/page/{path}")
-                tab.get_by_label("Token").fill(SECRET)
-                button(tab, "Sign in").click()
-                button(tab, "Accept").click()
-                expect_banner(tab, fact[:-1])
-                assert tab.url.startswith(f"https://{PUBLIC_NAME}:{port}/page/")
-                assert {cookie["secure"] for cookie in context.cookies()} == {True}
-                post = "() => fetch('/api', {method: 'POST', body: '{\"action\": \"list\"}'}).then(r => r.status)"
-                assert tab.evaluate(post) == 200
-                other_site = {"Origin": "https://other.test", "Authorization": f"Bearer {SECRET}"}
-                assert context.request.post(f"{url}/api", headers=other_site).status == 403
-            assert state(wiki, path) == "current"
+def test_the_page_and_the_api_work_behind_a_tls_proxy(wiki, server, browser, tls):
+    server.serve(wiki, [f"ada:{SECRET}:person"], [PUBLIC_NAME])
+    url = server.url
+    for keeps_host, fact in ((True, "The pier is shut in May."), (False, "Tea costs one euro.")):
+        path = wiki.remember(fact, stage=True)["path"]
+        with (
+            listening(proxy_to(url, keeps_host), tls) as port,
+            browser.new_context(ignore_https_errors=True) as context,
+        ):
+            tab = context.new_page()
+            tab.goto(f"https://{PUBLIC_NAME}:{port}/page/{path}")
+            tab.get_by_label("Token").fill(SECRET)
+            button(tab, "Sign in").click()
+            button(tab, "Accept").click()
+            expect_banner(tab, fact[:-1])
+            assert tab.url.startswith(f"https://{PUBLIC_NAME}:{port}/page/")
+            assert {cookie["secure"] for cookie in context.cookies()} == {True}
+            post = "() => fetch('/api', {method: 'POST', body: '{\"action\": \"list\"}'}).then(r => r.status)"
+            assert tab.evaluate(post) == 200
+            other_site = {"Origin": "https://other.test", "Authorization": f"Bearer {SECRET}"}
+            assert context.request.post(f"{url}/api", headers=other_site).status == 403
+        assert state(wiki, path) == "current"
 
 
 def test_a_name_that_was_not_allowed_is_told_so_and_shown_nothing(wiki, tab, tls):

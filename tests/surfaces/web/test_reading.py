@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from wiki_engine.surfaces.web.reading.render import Source, as_text, render_page
+from wiki_engine.surfaces.web.reading.render import Markdown, as_text, render_page
 
 from .helpers import PHONE, follow
 
@@ -18,7 +18,9 @@ SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>wind
 
 def rendered(text):
     targets = {"other": "other.md", "a.png": "img/a.png", "a.pdf": "a.pdf", "a.mp3": "a.mp3"}
-    html = render_page(Source("this.md", text, targets), lambda path, _: Source(path, "Inside. ![[other]]", targets))
+    html = render_page(
+        Markdown("this.md", text, targets), lambda path, _: Markdown(path, "Inside. ![[other]]", targets)
+    )
     return BeautifulSoup(html, "html.parser")
 
 

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Policy:
+class Access:
     hosts: set[str]
     tokens: dict[str, Caller]
     rate: int

@@ -26,9 +26,9 @@ def serve(
     host: str, port: int, token: tuple[str, ...], allow_host: tuple[str, ...], rate: int, tools: str, read_only: bool
 ) -> None:
     """Serve the web page, MCP over HTTP, and the JSON endpoint."""
-    from .access import Policy
+    from .access import Access
     from .server import run_server
 
     with Wiki(named_root()) as wiki:
-        policy = Policy.of(host, [*token, *wiki.settings.tokens], allow_host, rate, read_only)
-        run_server(wiki, host, port, policy, tools)
+        access = Access.of(host, [*token, *wiki.settings.tokens], allow_host, rate, read_only)
+        run_server(wiki, host, port, access, tools)

@@ -25,7 +25,7 @@ from ...base.phrases import counted
 from ...pages.links import plain
 from ...store.policy import is_under_review
 from . import urls, words
-from .access import Policy, Tickets
+from .access import Access, Tickets
 from .guard import cookie_name
 
 FOLDER = Path(__file__).parent
@@ -64,7 +64,7 @@ class Paging:
 @dataclass(frozen=True)
 class Site:
     wiki: Wiki
-    policy: Policy
+    access: Access
     sign_ins: Tickets[Caller] = field(default_factory=Tickets)
     banners: Tickets[Banner] = field(default_factory=Tickets)
     form_token: str = field(default_factory=secrets.token_urlsafe)  # only our own pages can read it, and so post
@@ -83,7 +83,7 @@ class Visit:
     def __init__(self, site: Site, request: Request, form: FormData | None = None) -> None:
         self.site, self.wiki, self.request, self.form = site, site.wiki, request, form or FormData()
         self.known: Caller | None = request.scope.get("caller")  # nobody, before signing in
-        self.who = site.policy.at_the_page(self.known) if self.known else Caller("", is_agent=True, read_only=True)
+        self.who = site.access.at_the_page(self.known) if self.known else Caller("", is_agent=True, read_only=True)
 
     def answer(self, view: "Callable[[Visit], Response]") -> Response:
         with caller.acting_as(self.who):

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...base import limits
 from ...base.caller import Caller
-from .access import LOOPBACK, Policy, Tickets
+from .access import LOOPBACK, Access, Tickets
 
 OPEN_ROUTES = ("/health", "/sign-in", "/style.css", "/prose.css", "/icon.svg")
 PROGRAM_ROUTES = ("/api", "/mcp")
@@ -53,9 +53,9 @@ class Guard:
     """
 
     def __init__(
-        self, app: ASGIApp, policy: Policy, sign_ins: Tickets[Caller], explain: Callable[[Request, Refusal], Response]
+        self, app: ASGIApp, access: Access, sign_ins: Tickets[Caller], explain: Callable[[Request, Refusal], Response]
     ) -> None:
-        self._app, self._policy, self._sign_ins, self._explain = app, policy, sign_ins, explain
+        self._app, self._access, self._sign_ins, self._explain = app, access, sign_ins, explain
         self._second, self._requests = 0, Counter[str]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -88,7 +88,7 @@ class Guard:
             return UNKNOWN_NAME
         # An address cannot be rebound as a name can, and behind a token any of the machine's may be used.
         is_address = ":" in name or name.replace(".", "").isdecimal()
-        if name not in self._policy.hosts and not (is_address and self._policy.tokens):
+        if name not in self._access.hosts and not (is_address and self._access.tokens):
             return UNKNOWN_NAME
         if "origin" in request.headers and not self._is_own_origin(request.headers["origin"], host):
             return OTHER_SITE
@@ -102,7 +102,7 @@ class Guard:
             parts = urlsplit(origin)
         except ValueError:
             return False
-        return parts.netloc == host or (parts.scheme == "https" and parts.hostname in self._policy.hosts - LOOPBACK)
+        return parts.netloc == host or (parts.scheme == "https" and parts.hostname in self._access.hosts - LOOPBACK)
 
     def _check_rate(self, request: Request) -> Refusal | None:
         second = int(time.monotonic())
@@ -110,11 +110,11 @@ class Guard:
             self._second, self._requests = second, Counter()
         client = request.client.host if request.client else ""
         self._requests[client] += 1
-        return TOO_MANY if self._requests[client] > self._policy.rate else None
+        return TOO_MANY if self._requests[client] > self._access.rate else None
 
     def _identify(self, request: Request) -> Refusal | None:
         signed_in = self._sign_ins.get(request.cookies.get(cookie_name(request, "sign-in"), ""))
-        who = signed_in or self._policy.caller(request.headers.get("authorization", ""))
+        who = signed_in or self._access.caller(request.headers.get("authorization", ""))
         request.scope["caller"] = who
         return None if who or request.scope["path"] in OPEN_ROUTES else NO_TOKEN
 

@@ -17,7 +17,7 @@ from ...base import caller, limits
 from ...base.errors import WikiError
 from ..json_lines import as_json
 from ..mcp_server import build_server
-from .access import Policy
+from .access import Access
 from .frame import STATUS_CODES, Site, Visit
 from .guard import Guard, Refusal
 from .routes import page_routes
@@ -28,8 +28,8 @@ OTHER_THREADS = 8
 _ACTION_BYTES = 200  # how far into a request its action is looked for
 
 
-def build_app(wiki: Wiki, policy: Policy, profile: str) -> Guard:
-    site = Site(wiki, policy)
+def build_app(wiki: Wiki, access: Access, profile: str) -> Guard:
+    site = Site(wiki, access)
     recalls, others = anyio.CapacityLimiter(RECALL_THREADS), anyio.CapacityLimiter(OTHER_THREADS)
 
     async def api(request: Request) -> Response:
@@ -62,10 +62,10 @@ def build_app(wiki: Wiki, policy: Policy, profile: str) -> Guard:
         custom_starlette_routes=routes,
     )
     app.add_exception_handler(HTTPException, no_route)
-    return Guard(app, policy, site.sign_ins, explain)
+    return Guard(app, access, site.sign_ins, explain)
 
 
-def run_server(wiki: Wiki, host: str, port: int, policy: Policy, profile: str) -> None:
+def run_server(wiki: Wiki, host: str, port: int, access: Access, profile: str) -> None:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -74,8 +74,8 @@ def run_server(wiki: Wiki, host: str, port: int, policy: Policy, profile: str) -
     name = f"[{host}]" if ":" in host else host
     address = f"http://{name}:{listener.getsockname()[1]}"
     print(f"Serving {address} (MCP at /mcp, JSON at /api); Ctrl-C stops.", flush=True)
-    wiki.watch(upkeep=not policy.read_only)
+    wiki.watch(upkeep=not access.read_only)
     config = uvicorn.Config(
-        build_app(wiki, policy, profile), log_level="warning", ws="none", timeout_graceful_shutdown=3
+        build_app(wiki, access, profile), log_level="warning", ws="none", timeout_graceful_shutdown=3
     )
     uvicorn.Server(config).run([listener])

@@ -33,20 +33,20 @@ _HTML_SOURCE = re.compile(r"""\ssrc\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", 
 _DRAWN = {"mermaid": "diagram", "query": "search", "base": "base", "dataview": "query", "dataviewjs": "query"}
 
 
-class Source(NamedTuple):
-    """Markdown to show."""
+class Markdown(NamedTuple):
+    """Text to show, with what its links need."""
 
     path: str
     text: str
     targets: Mapping[str, str | None]  # the file that each link, as written, reaches
 
 
-Fetch = Callable[[str, str], Source | None]  # the part of a page that a path and an anchor name, if it is there
+Fetch = Callable[[str, str], Markdown | None]  # the part of a page that a path and an anchor name, if it is there
 
 
 @dataclass(frozen=True)
 class _Context:
-    source: Source
+    source: Markdown
     fetch: Fetch | None  # without it, nothing is embedded
     within: tuple[tuple[str, str], ...] = ()  # the embeds that lead here, each as a path and an anchor
     numbers: "count[int]" = field(default_factory=lambda: count(1))
@@ -59,7 +59,7 @@ class _Context:
         return page_url("" if is_here else target, anchor)
 
 
-def render_page(source: Source, fetch: Fetch) -> Markup:
+def render_page(source: Markdown, fetch: Fetch) -> Markup:
     return _blocks(_Context(source, fetch), PAGE_CHARS)
 
 
@@ -76,14 +76,14 @@ def _blocks(context: _Context, most_chars: int, footnote_prefix: str | None = No
     return formatted + Markup("<p>{}</p><pre>{}</pre>").format(note, text[end:])
 
 
-def render_line(source: Source) -> Markup:
+def render_line(source: Markdown) -> Markup:
     """A property's text, with its links."""
     return sanitised(_markdown.renderInline(source.text, {"context": _Context(source, None)}))
 
 
 def as_text(markdown: str) -> str:
     """The words that a reader would see, on one line."""
-    rendered = _markdown.render(markdown, {"context": _Context(Source("", markdown, {}), None)})
+    rendered = _markdown.render(markdown, {"context": _Context(Markdown("", markdown, {}), None)})
     return sanitised(rendered).striptags()
 
 

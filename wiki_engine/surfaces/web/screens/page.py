@@ -18,7 +18,7 @@ from ....pages.links import plain
 from .. import urls, words
 from ..frame import Banner, Visit
 from ..reading.attachments import SANDBOX, media_type
-from ..reading.render import Source, render_line, render_page
+from ..reading.render import Markdown, render_line, render_page
 
 BACKLINKS = 15
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:]+Z")
@@ -50,18 +50,18 @@ def page(visit: Visit) -> Response:
     )
 
 
-def _source(read: ReadReply) -> Source:
-    return Source(read["path"], read["body"], {link["written"]: link["target"] for link in read["links"]})
+def _source(read: ReadReply) -> Markdown:
+    return Markdown(read["path"], read["body"], {link["written"]: link["target"] for link in read["links"]})
 
 
-def _embedded(wiki: Wiki, path: str, anchor: str) -> Source | None:
+def _embedded(wiki: Wiki, path: str, anchor: str) -> Markdown | None:
     try:
         return _source(wiki.read(path, section=anchor or None, display=True))
     except (NotFoundError, InvalidError):
         return None
 
 
-def _property(value: object, source: Source) -> Markup:
+def _property(value: object, source: Markdown) -> Markup:
     """A frontmatter value, as Obsidian's properties view would word it."""
     if value is None or value in ("", [], {}):
         return Markup('<span class="quiet">empty</span>')
@@ -75,7 +75,7 @@ def _property(value: object, source: Source) -> Markup:
     if _STAMP.fullmatch(str(value)):
         with suppress(ValueError, OverflowError):  # it only looks like a time
             return escape(words.local_time(str(value)))
-    return render_line(Source(source.path, words.plainly(str(value)), source.targets))
+    return render_line(Markdown(source.path, words.plainly(str(value)), source.targets))
 
 
 def _gone(visit: Visit) -> Response:

@@ -14,7 +14,7 @@ def refused(visit: Visit, refusal: Refusal) -> Response:
 
 
 def sign_in(visit: Visit) -> Response:
-    if not visit.site.policy.tokens:
+    if not visit.site.access.tokens:
         return visit.redirect("/")
     if visit.request.method == "POST":
         return _check_token(visit)
@@ -32,7 +32,7 @@ def sign_in(visit: Visit) -> Response:
 def _check_token(visit: Visit) -> Response:
     typed = visit.posted("secret").strip()
     # People paste the whole of NAME:SECRET:person as often as the secret alone.
-    who = next(filter(None, map(visit.site.policy.holder, typed.split(":", 5))), None)
+    who = next(filter(None, map(visit.site.access.holder, typed.split(":", 5))), None)
     if who is None:
         return visit.show("sign_in", NO_TOKEN.status, onward=visit.back, is_wrong=True)
     visit.site.sign_ins.take(visit.cookie("sign-in"))
