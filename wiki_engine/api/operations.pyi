@@ -275,6 +275,7 @@ class Operations:
         facts: builtins.list[dict[str, Any] | str] | None = None,
         type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
         source: str | None = None,
+        scope: Literal['project', 'branch', 'personal'] | None = None,
         supersedes: str | builtins.list[str] | None = None,
         subject: str | None = None,
         attribute: str | None = None,
@@ -300,6 +301,7 @@ class Operations:
             facts: Several at once: objects with text and any of these fields.
             type: Inferred if left out.
             source: "user" if the user said it, else "agent", a file or a URL.
+            scope: Whom it is for: the project, this git branch, or (personal) the user alone.
             supersedes: Path of the page that this replaces.
             subject: With attribute: replaces the fact that has the same two.
             attribute: Which property of the subject this states.
@@ -326,6 +328,7 @@ class Operations:
         facts: builtins.list[dict[str, Any] | str] | None = None,
         type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
         source: str | None = None,
+        scope: Literal['project', 'branch', 'personal'] | None = None,
         supersedes: str | builtins.list[str] | None = None,
         subject: str | None = None,
         attribute: str | None = None,
@@ -351,6 +354,7 @@ class Operations:
             facts: Several at once: objects with text and any of these fields.
             type: Inferred if left out.
             source: "user" if the user said it, else "agent", a file or a URL.
+            scope: Whom it is for: the project, this git branch, or (personal) the user alone.
             supersedes: Path of the page that this replaces.
             subject: With attribute: replaces the fact that has the same two.
             attribute: Which property of the subject this states.
@@ -410,6 +414,7 @@ class Operations:
         *,
         type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
         source: str | None = None,
+        scope: Literal['project', 'branch', 'personal'] | None = None,
         supersedes: str | builtins.list[str] | None = None,
         subject: str | None = None,
         attribute: str | None = None,
@@ -435,6 +440,7 @@ class Operations:
             text: What is true now.
             type: Inferred if left out.
             source: "user" if the user said it, else "agent", a file or a URL.
+            scope: Whom it is for: the project, this git branch, or (personal) the user alone.
             supersedes: Path of the page that this replaces.
             subject: With attribute: replaces the fact that has the same two.
             attribute: Which property of the subject this states.

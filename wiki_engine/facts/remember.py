@@ -8,7 +8,8 @@ from ..base.errors import InvalidError
 from ..base.fields import checked
 from ..code.checkout import Checkout
 from ..compare.relation import Fact, given_places
-from ..pages.kinds import ABOUT_USER, KINDS
+from ..pages.audience import is_about_a_person
+from ..pages.kinds import KINDS
 from ..pages.links import plain
 from ..store.store import Store
 from . import infer
@@ -18,7 +19,8 @@ from .statements import Details, Item, Statement, checked_text, named_paths, pre
 BATCH = 1000
 REASON_CHARS = 100  # of a statement, in its commit's message
 _VERBS = {"duplicate": "Confirm", "superseded": "Update", "pending": "Hold for review"}
-_CARRIED = ("project", "tags", "subject", "attribute", "expiry", "priority", "pinned")  # from a fact to its update
+# From a fact to its update.
+_CARRIED = ("scope", "project", "tags", "subject", "attribute", "expiry", "priority", "pinned")
 _ADVICE = (
     "Read `conflicts` and `related`. If this fact makes one of them untrue, call settle with path={path} "
     "and other=that one's path. If one on the same matter still holds, add keep_both=true. Ignore the rest."
@@ -72,9 +74,10 @@ def home_of(store: Store, text: str, details: Details) -> Store:
     """The wiki that a statement belongs in: beside what it replaces, or the personal one if it is about the user."""
     if replaced := named_paths(details):
         return store.wikis.holding(replaced[0])
-    if details.get("project") or details.get("files"):
+    if details.get("project") or details.get("files") or details.get("scope") in ("project", "branch"):
         return store
-    return store.wikis.personal if (details.get("type") or infer.infer_type(text)) in ABOUT_USER else store
+    is_theirs = details.get("scope") or is_about_a_person(details.get("type") or infer.infer_type(text), text)
+    return store.wikis.personal if is_theirs else store
 
 
 def keep_all(store: Store, items: list[Item], *, said_at: float | None = None) -> list[Kept]:

@@ -9,6 +9,7 @@ from ..base.fields import Between
 from ..base.replies import TypedDict
 from ..code.checkout import Checkout
 from ..code.ties import ties
+from ..pages.audience import Scope, is_personal
 from ..pages.frontmatter import as_list, as_tags
 from ..pages.kinds import Enrichment, Expiry, FactType
 from ..store.store import Store
@@ -27,6 +28,7 @@ class Details(TypedDict, total=False):
     Args:
         type: Inferred if left out.
         source: "user" if the user said it, else "agent", a file or a URL.
+        scope: Whom it is for: the project, this git branch, or (personal) the user alone.
         supersedes: Path of the page that this replaces.
         subject: With attribute: replaces the fact that has the same two.
         attribute: Which property of the subject this states.
@@ -47,6 +49,7 @@ class Details(TypedDict, total=False):
 
     type: FactType | None
     source: str | None
+    scope: Scope | None
     supersedes: str | list[str] | None
     subject: str | None
     attribute: str | None
@@ -133,11 +136,14 @@ def _properties(text: str, details: Details, stamp: str) -> dict[str, Any]:
     if begins and ends and dates.parse_time(ends) <= dates.parse_time(begins):
         raise InvalidError("valid_until must come after valid_from.")
     project = details.get("project")
+    kind = details.get("type") or infer.infer_type(text)
+    source = " ".join((details.get("source") or "").split()) or ("agent" if who.is_agent else "user")
     return {
-        "type": details.get("type") or infer.infer_type(text),
+        "type": kind,
         "created": stamp,
-        "source": " ".join((details.get("source") or "").split()) or ("agent" if who.is_agent else "user"),
+        "source": source,
         "by": who.name,
+        "scope": details.get("scope") or ("personal" if is_personal(kind, source, text) else None),
         "project": paths.slug(project) if project else None,
         "tags": as_tags(details.get("tags")),
         **{name: details.get(name) for name in LABELS},

@@ -26,7 +26,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"9/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"10/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage
@@ -50,6 +50,7 @@ create index pages_hidden on pages (state) where state != 'canonical';
 create table page_terms (page integer primary key, names blob, anchors text, terms blob);
 create table properties (key text, value text, page integer, primary key (key, value, page)) without rowid;
 create index properties_page on properties (page);
+create table audiences (page integer primary key, is_private integer); -- 0: only if one of its sources is
 create table tasks (page integer, line integer, text text, primary key (page, line)) without rowid;
 create table passages (
     id integer primary key, page integer, digest text, position integer, first_line integer, last_line integer,

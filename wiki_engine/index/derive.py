@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import dates, limits, paths
+from ..pages.audience import follows_its_sources, is_private
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS, RELATIONS
 from ..pages.links import anchor_key, link_name
@@ -27,7 +28,8 @@ _BOOKKEEPING = {
     *"""type title aliases tags created date source trust status status_reason by confirmed corroborated_by valid_from
     valid_until expiry importance pinned archived priority hash session inferred keywords entities cssclasses permalink
     replaces_hash sources_hash text_hash origin historical repeats ended folded reported_by accepted_by rejected_by
-    code sequence within was restated kept_beside workspace forked_from imported loaded_by""".split(),
+    code sequence within was restated kept_beside workspace forked_from imported loaded_by scope branch
+    branch_at""".split(),
 }
 _ENCODED = re.compile(r"[A-Za-z0-9+/=]{100,}")
 
@@ -67,6 +69,8 @@ class Content(NamedTuple):
     properties: list[tuple[str, str]]
     links: list[WrittenLink]
     tasks: list[Task]
+    is_private: bool
+    follows_its_sources: bool
 
 
 class Derived(NamedTuple):
@@ -112,7 +116,10 @@ def _content(page: Page, modified: float) -> Content:
     anchors = [anchor_key(heading.text) for heading in page.structure.headings]
     anchors += [f"^{block.lower()}" for block in page.block_ids]
     page_terms = NewPageTerms(analyse(" ".join(names))[1], "\n".join(anchors), terms)
-    return Content(record, page_terms, passages, list(_properties(page)), list(_links(page)), page.open_tasks)
+    audience = is_private(page), follows_its_sources(page)
+    return Content(
+        record, page_terms, passages, list(_properties(page)), list(_links(page)), page.open_tasks, *audience
+    )
 
 
 def _names(page: Page) -> list[str]:

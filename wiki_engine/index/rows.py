@@ -29,7 +29,7 @@ def remove_page(db: Database, path: str) -> None:
 
 
 def _remove_details(db: Database, page: int, path: str) -> None:
-    for table in ("page_terms", "properties", "tasks"):
+    for table in ("page_terms", "properties", "audiences", "tasks"):
         db.rows(f"delete from {table} where page = ?", page)
     db.rows("delete from links where source = ?", path)
 
@@ -60,6 +60,8 @@ def store_page(db: Database, content: Content, resolve: Resolver) -> Words:
     page = db.connection.execute(_INSERT_PAGE, content.record.as_row() | {"id": old_id}).lastrowid or 0
     db.rows("insert into page_terms values (?, ?, ?, ?)", page, *content.terms)
     db.each("insert or ignore into properties values (?, ?, ?)", [(*pair, page) for pair in content.properties])
+    if content.is_private or content.follows_its_sources:
+        db.rows("insert into audiences values (?, ?)", page, content.is_private)
     db.each("insert into tasks values (?, ?, ?)", [(page, *task) for task in content.tasks])
     links = [(path, *link, *resolve(path, link.written, link.name)) for link in content.links]
     db.each("insert into links values (?, ?, ?, ?, ?, ?, ?, ?)", links)

@@ -48,6 +48,14 @@ NEVER_BELIEVED = PageFilter("p.state != 'canonical' and p.state != 'deprecated'"
 FROM_OUTSIDE = PageFilter("p.trust = 'external'")
 MARKDOWN = PageFilter("p.path like '%.md'")  # the others are canvases and bases
 HAS_TEXT = PageFilter("p.terms > 0")
+# The pages that `pages.audience` calls private, and those that were made from them.
+PRIVATE = PageFilter(
+    """p.path in (with recursive private (path) as (
+        select path from audiences join pages on id = page where is_private
+        union select source from private join links on target = private.path and relation = 'derived_from'
+            join pages made on made.path = source join audiences on page = made.id
+    ) select path from private)"""
+)
 
 
 def _one_of(column: str, values: Iterable[Any]) -> PageFilter:

@@ -1,18 +1,12 @@
 """Queries on the properties, tags and tasks of many pages at once."""
 
-from ...pages.kinds import ABOUT_USER
-from ...pages.page import PROFILE
 from ..database import Database
-from ..where import PageFilter, at_paths, of_type
+from ..where import PRIVATE, PageFilter
 from .records import page_paths
 
 
 def private_pages(db: Database) -> list[str]:
-    """Recorded sessions, the profile, and facts about the user."""
-    sql = """select id from pages where type = 'session'
-        and exists (select 1 from properties where page = id and +key = 'session')"""
-    recorded = PageFilter(f"p.id in ({sql})")
-    return page_paths(db, of_type(*ABOUT_USER) | at_paths([PROFILE]) | recorded)
+    return page_paths(db, PRIVATE)
 
 
 def property_names(db: Database, chosen: PageFilter) -> dict[str, int]:

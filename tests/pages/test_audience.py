@@ -1,0 +1,49 @@
+import pytest
+
+from wiki_engine.index.queries.overview import private_pages
+from wiki_engine.pages.audience import is_private
+from wiki_engine.pages.page import Page
+
+PRIVATE = [
+    ("sessions/a.md", "session: s1", "Hello."),
+    ("sessions/diary.md", "type: diary", "A week of work."),
+    ("user/profile.md", "", "Likes tea."),
+    ("facts/a.md", "type: preference", "Tabs are nicer."),
+    ("facts/a.md", "scope: Personal", "The kiln is hot."),
+    ("notes/a.md", "scope: personal", "The kiln is hot."),
+    ("facts/a.md", "source: user:4f2a", "The kiln is hot."),
+    ("facts/a.md", "source: user:4f2a\nscope: branch\nbranch: kiln", "The kiln is hot."),
+    ("rules/a.md", "source: agent:model", "Never fire the kiln."),
+    ("rules/a.md", "source: user:CLAUDE.local.md", "Never fire the kiln."),
+    ("rules/a.md", "source: user:~/.claude/CLAUDE.md", "Never fire the kiln."),
+    ("facts/a.md", "source: agent", "The user has no Docker on this machine."),
+    ("facts/a.md", "source: user", "My salary is modest."),
+    ("facts/a.md", "tags: [feedback]", "Answers were too long."),
+    ("facts/a.md", "source: [broken", "The kiln is hot."),
+    ("notes/a.md", "scope: project", "The code is <private>x7</private>."),
+    ("projects/kiln/todos.md", "", "- [ ] See a doctor ([[sessions/a|today]])"),
+]
+SHARED = [
+    ("sessions/dragons.md", "", "The party reached the cave."),
+    ("facts/a.md", "source: agent", "The user table has an index."),
+    ("rules/a.md", "source: user:CLAUDE.md", "Never fire the kiln."),
+    ("rules/a.md", "source: user:.cursorrules", "Never fire the kiln."),
+    ("rules/a.md", "source: user:4f2a\nscope: project", "Never fire the kiln."),
+    ("decisions/a.md", "source: user", "I chose Postgres."),
+    ("notes/a.md", "", "My notes say that `<private>` hides text."),
+    ("projects/kiln/todos.md", "", "- [ ] Buy clay"),
+]
+
+
+@pytest.mark.parametrize("path, header, body", PRIVATE + SHARED)
+def test_whom_a_page_is_for(path, header, body):
+    text = f"---\n{header}\n---\n{body}\n" if header else body
+    assert is_private(Page(path, text.encode())) == ((path, header, body) in PRIVATE)
+
+
+def test_what_is_made_from_a_private_page_is_private_unless_it_says_otherwise(wiki):
+    fact = wiki.remember("The kiln is hot.", scope="personal")["path"]
+    wiki.write("one", f'---\nderived_from: ["[[{fact[:-3]}]]"]\n---\nHot.')
+    wiki.write("two", '---\nderived_from: ["[[one]]"]\n---\nWarm.')
+    wiki.write("three", '---\nscope: project\nderived_from: ["[[one]]"]\n---\nMild.')
+    assert private_pages(wiki._store.db) == [fact, "one.md", "two.md", "user/profile.md"]

@@ -1,0 +1,70 @@
+"""Whom a page is for. This is the one place that says whether a page is private: for its owner alone.
+
+A page that was made from a private one is private too, unless its `scope` says otherwise. Only the index can follow
+those links, so `index.where.PRIVATE` is the whole answer for the pages that it has.
+"""
+
+import re
+from typing import Literal
+
+from ..privacy.private_tags import without_private
+from .frontmatter import as_tags
+from .kinds import ABOUT_USER, KINDS
+from .page import Page
+
+Scope = Literal["project", "branch", "personal"]
+
+_TODOS = re.compile(r"projects/[^/]+/todos\.md")
+# What was kept from a prompt has the source `user:SESSION`, or `agent:model` if a job found it there.
+_FROM_A_PROMPT = re.compile(r"user:(?!.*\.(?:md|mdc|markdown|txt|cursorrules)$).|agent:model$", re.I)
+# An import has the source `AUTHOR:FILE`. A file outside the project is one person's, as is an export of their chats.
+_FROM_A_PERSONAL_FILE = re.compile(
+    r"(?:user|agent):(?:[~/]|[a-z]:/|.*\.local\.\w+$|(?:.*/)?(?:user\.md|mem0[^/]*\.json)$)", re.I
+)
+_ABOUT_A_PERSON = re.compile(
+    r"^(?:my|(?:the )?user's) |^(?:I|(?:the )?user)(?:'m|'ve| (?:am|is|ha(?:ve|s)|was|(?:earn|live|own|take|use|work)s?"
+    r"|(?:do|does)(?: not|n't) (?:have|use)))\b"
+    r"|\b(?:this|my|his|her|user's) (?:own |local |dev |work )?(?:machine|laptop|computer|mac|macbook|pc|desktop)\b",
+    re.I,
+)
+
+
+def is_private(page: Page) -> bool:
+    """By what the page itself holds. Most pages have no `scope`, so their kind, source and words decide."""
+    scope = page.prop("scope").lower()
+    if scope == "personal" or without_private(page.text) != page.text:
+        return True
+    if scope == "project":
+        return False
+    if page.header.problem:  # it may have said that it is private
+        header = page.text[: page.header.end]
+        return page.type in (*KINDS, "session") or "personal" in header or is_private_path(page.path)
+    if page.type in KINDS:
+        is_feedback = "feedback" in as_tags(page.props.get("tags"))
+        return is_feedback or is_private_path(page.path) or is_personal(page.type, page.prop("source"), page.body)
+    if _TODOS.fullmatch(page.path):
+        return "[[sessions/" in page.text
+    is_transcript = page.type == "session" and "session" in page.props
+    is_diary = page.type == "diary" and page.path.startswith("sessions/")
+    return is_transcript or is_diary or is_private_path(page.path)
+
+
+def is_private_path(path: str) -> bool:
+    """The profile, and whatever lies beside it."""
+    return path.lower().startswith("user/")
+
+
+def is_personal(kind: str, source: str, text: str) -> bool:
+    """Whether a statement is for its owner alone when nobody says whom it is for."""
+    is_from_them = bool(_FROM_A_PROMPT.match(source) or _FROM_A_PERSONAL_FILE.match(source))
+    return is_from_them or is_about_a_person(kind, text)
+
+
+def is_about_a_person(kind: str, text: str) -> bool:
+    """Or about their machine. Such a fact is as true in their other projects."""
+    return kind in ABOUT_USER or bool(_ABOUT_A_PERSON.search(text.strip().replace("’", "'")))
+
+
+def follows_its_sources(page: Page) -> bool:
+    """Whether the page is private as soon as one that it was made from is."""
+    return "derived_from" in page.props and page.prop("scope").lower() not in ("project", "branch")
