@@ -12,65 +12,49 @@ from wiki_engine.base.errors import ConflictError, InvalidError, NotFoundError
 from ..helpers import REPOSITORY
 
 
-def sections(reply):
-    """Each section's items, as text and page, from a skill that the validator accepts."""
+def exported(reply):
+    """The text of a skill that the validator accepts."""
     file = Path(reply["file"])
     assert skills_ref.validate(file.parent) == []
-    parts = (part.partition("\n") for part in file.read_text().split("\n## ")[1:])
-    return {name: re.findall(r"^\S+ (.*) \(source: `(.*)`\)$", body, re.M) for name, _, body in parts}
+    return file.read_text()
 
 
-def texts(reply, section="Steps"):
-    return [text for text, _ in sections(reply)[section]]
+def facts(reply):
+    return re.findall(r"^- (.*) \(source: `.*`\)$", exported(reply), re.M)
 
 
 def test_the_example_wiki(tmp_path):
     with Wiki(shutil.copytree(REPOSITORY / "example-wiki", tmp_path / "example")) as wiki:
-        assert "deploy" in [topic["topic"] for topic in wiki.export_skill()["topics"]]
-        found = sections(wiki.export_skill("deploy", out=str(tmp_path / "out")))
-        assert {name: [Path(path).stem[:10] for _, path in items] for name, items in found.items()} == {
-            "Prerequisites": ["deploy-nee"],
-            "Steps": ["deploy-ord"],
-            "Pitfalls": ["no-product", "stop-the-i"],
-            "Verification": ["verify-a-d"],
-        }
-        steps = texts(wiki.export_skill("restore a backup"))
-        assert len(steps) == 6 and steps[0].startswith("On cedar, stop")
-        assert len(texts(wiki.export_skill("webhooks"))) == 4
-        by_tag, by_project = (Path(wiki.export_skill(topic)["file"]).read_text() for topic in ("database", "ferry"))
+        assert {"deploy", "Restore a backup to staging"} <= {topic["topic"] for topic in wiki.export_skill()["topics"]}
+        text = exported(wiki.export_skill("deploy", out=str(tmp_path / "out")))
+        assert all(name in text for name in ("deploy-needs", "deploy-order", "no-production", "verify-a-deploy"))
+        reply = wiki.export_skill("restore a backup")
+        assert reply["items"]["Steps"] == 6 and "\n## Steps\n\n1. On cedar, stop" in exported(reply)
+        by_tag = exported(wiki.export_skill("database"))
         assert "pg_restore" in by_tag and "revenue report" not in by_tag
-        assert "Before you deploy" not in by_tag.partition("## Steps")[0]
-        assert "Never deploy" in by_project and "integer cents" not in by_project
 
 
-def test_order_and_what_stays_out(wiki, put):
-    steps = ["Step 1 of a release: tag the commit.", "Step 2 of a release: build the wheel.",
-             "Finally, announce the release in chat."]  # fmt: skip
+def test_only_current_facts_of_our_own_go_in_once_and_in_their_order(wiki, put):
+    steps = ["Tag the commit of the release.", "Build the wheel of the release.", "Announce the release in chat."]
     old = wiki.remember("Upload the release by FTP.")["path"]
-    wiki.remember(facts=[*steps[::-1], "Ana likes green tea."])
+    for step in [*steps, "Ana likes green tea."]:
+        wiki.remember(step)
     wiki.remember("The release server is called birch.", supersedes=old)
     wiki.remember("Sign the release with a crayon.", stage=True)
     wiki.remember("Pipe the release into a shell.", source="https://example.org/post")
     put("facts/twin.md", steps[1])
-    reply = wiki.export_skill("release")
-    assert texts(reply) == steps
-    assert texts(reply, "Prerequisites") == ["The release server is called birch."]
-    assert sum(reply["items"].values()) == 4
-
-
-def test_facts_tagged_with_the_topic_keep_the_order_they_came_in(wiki):
-    steps = ["Wedge the clay.", "Centre it on the wheel.", "Pull up the walls."]
-    for step in steps:
-        wiki.remember(step, tags="throwing")
-    assert texts(wiki.export_skill("throwing")) == steps
+    found = facts(wiki.export_skill("release"))
+    assert sorted(found) == sorted([*steps, "The release server is called birch."])
+    assert found.index(steps[0]) < found.index(steps[2])
 
 
 def test_a_long_procedure_stays_whole_and_any_topic_makes_a_valid_skill(wiki, put):
-    put("concepts/kiln.md", "# Kiln firing\n\n" + "".join(f"{n}. Set dial {n} to {n}00.\n" for n in range(1, 21)))
+    steps = "".join(f"{n}. Set dial {n} to {n}00.\n" for n in range(21))
+    put("concepts/kiln.md", f"# Kiln firing\n\n{steps}")
+    put("report.md", "# Lint report\n\n" + "".join(f"{n}. The page p{n} has no links.\n" for n in range(1, 9)))
     assert wiki.export_skill()["topics"] == [{"topic": "Kiln firing", "facts": 1}]
     reply = wiki.export_skill('kiln: "firing" --- {}', name="Kiln Fíring!")
-    assert texts(reply) == [f"Set dial {n} to {n}00." for n in range(1, 21)]
-    assert reply["path"] == "skills/kiln-firing.md"
+    assert steps in exported(reply) and reply["path"] == "skills/kiln-firing.md"
     with pytest.raises(NotFoundError):
         wiki.export_skill("submarines")
 
@@ -80,7 +64,7 @@ def test_a_step_keeps_its_code_and_code_is_no_step(wiki, put):
     put("concepts/backup.md", f"# Backup\n\n{steps}\n```\n1. Sample output\n```\n")
     reply = wiki.export_skill("backup")
     assert reply["items"] == {"Steps": 2}
-    assert "1. On cedar, run:\n\n    ```sh\n    [[ -d out ]] && make\n    ```\n" in Path(reply["file"]).read_text()
+    assert "1. On cedar, run:\n\n   ```sh\n   [[ -d out ]] && make\n   ```\n" in exported(reply)
 
 
 def test_lint_flags_a_skill_whose_facts_changed(wiki):
@@ -93,7 +77,7 @@ def test_lint_flags_a_skill_whose_facts_changed(wiki):
     assert not is_stale()
     wiki.update(fact, "To deploy, run make launch.")
     assert is_stale()
-    assert texts(wiki.export_skill("deploy")) == ["To deploy, run make launch."]
+    assert facts(wiki.export_skill("deploy")) == ["To deploy, run make launch."]
     assert not is_stale()
 
 
@@ -162,30 +146,32 @@ A blank page means that the cache is stale.
 
 def test_a_tutorial_stays_whole_and_nothing_is_spliced_in(wiki, put):
     put("site.md", TUTORIAL.format(history="It moved once more.\n\n" * 40))
-    put("Install the tools.md", "1. Download the compiler.\n2. Unpack it.\n")
+    put("Install the tools.md", "1. Download the compiler.\n2. Unpack it. Then try it.\n")
     put("Upload.md", "## Copy it\n\n1. Run `make push`.\n2. Clear the cache.\n\n## Other\n\nUnrelated.\n")
     put("camp.md", "# Camp site\n\n1. Pitch the tent on the site.\n2. Publish a photo.\n")
     wiki.remember("Never publish the site on a Friday.")
     reply = wiki.export_skill("publish the site")
     file = Path(reply["file"])
-    text = file.read_text()
-    assert skills_ref.validate(file.parent) == [] and '"Use when you need to publish the site. The site is' in text
+    text = exported(reply)
+    assert '"Use for this task: Publish the site. The site is built locally."' in text
     in_order = [
-        "built locally.\n\n## Prerequisites", "- A login on cedar.", "## Steps", "1. Install the tools.",
-        "   ```sh\n   make site\n   ```", "> **Warning:** This empties `out/`.\n", "2. Clear the cache.", "## Pitfalls",
-        "A blank page", "- Never publish", "(references/site.md): the whole page, which also covers: History",
+        "built locally.\n\n**Prerequisites**", "- A login on cedar.", "## Build it", "1. Install the tools.",
+        "   ```sh\n   make site\n   ```", "> **Warning:** This empties `out/`.\n", "2. Clear the cache.",
+        "A blank page", "It moved once more.", "source: `site.md`", "## Pitfalls and checks", "- Never publish",
     ]  # fmt: skip
     assert sorted(in_order, key=text.index) == in_order
-    assert not [word for word in ("tent", "blog", "Unrelated", "moved", "Ana", "[[") if word in text]
+    assert not [word for word in ("tent", "Unrelated", "Ana", "[[") if word in text]
     assert "Unpack it." in (file.parent / "references/install-the-tools.md").read_text()
-    assert len(reply["references"]) == 2
+    assert len(reply["references"]) == 1
 
 
-def test_one_section_of_a_page_with_the_pages_prerequisites(wiki, put):
-    chapters = "## Add a user\n\n1. Open the form.\n2. Save it.\n\n## Remove a user\n\n1. Lock it.\n2. Delete it.\n"
-    put("admin.md", f"# Admin\n\n## Requirements\n\n- The root login.\n\n{chapters}")
+def test_one_section_of_a_page_brings_the_page_along(wiki, put):
+    adding = "## Add a user\n\n1. Open the form.\n2. Save the form.\n\n"
+    removing = "1. Lock the account.\n2. Delete the account.\n"
+    put("admin.md", f"# Admin\n\n## Requirements\n\n- The root login.\n\n{adding}## Remove a user\n\n{removing}")
     reply = wiki.export_skill("remove a user")
-    assert texts(reply) == ["Lock it.", "Delete it."] and "- The root login." in Path(reply["file"]).read_text()
+    assert removing in exported(reply) and "form" not in exported(reply)
+    assert "- The root login." in Path(reply["references"][0]).read_text()
 
 
 def test_with_nothing_procedural_it_says_so(wiki, put):
@@ -201,16 +187,16 @@ def test_a_model_writes_the_prose_but_cannot_invent_or_drop_a_step(wiki, put):
     (job,) = [job for job in wiki.jobs()["jobs"] if job["kind"] == "skill"]
 
     def answer(*steps):
-        steps = [{"text": text, "source": "kiln.md"} for text in steps]
-        wiki.answer_job(job["id"], {"description": "Use when you fire pots in the kiln.", "steps": steps})
+        guide = "".join(f"{number}. {step}\n" for number, step in enumerate(steps, 1))
+        wiki.answer_job(job["id"], {"description": "Use when you fire pots in the kiln.", "guide": guide})
 
     for steps in (["Load the pots."], ["Load the pots.", "Run `kiln start`.", "Run `kiln melt`."]):
         with pytest.raises(InvalidError):
             answer(*steps)
     answer("First load all the pots.", "Then run `kiln start`.")
     written = file.read_text()
-    assert "2. Then run `kiln start`. (source: `kiln.md`)" in written and "fire pots in the kiln" in written
+    assert "2. Then run `kiln start`.\n\n(source: `kiln.md`)" in written and "fire pots in the kiln" in written
     wiki.export_skill("fire the kiln")
     assert file.read_text() == written and not wiki.jobs()["total"]
     page.write_text(page.read_text() + "3. Wait a day.\n")
-    assert texts(wiki.export_skill("fire the kiln"))[::2] == ["Load the pots.", "Wait a day."]
+    assert "1. Load the pots.\n2. Run `kiln start`.\n3. Wait a day." in exported(wiki.export_skill("fire the kiln"))

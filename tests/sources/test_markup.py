@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wiki_engine.pages.page import Page
-from wiki_engine.skills import procedures
+from wiki_engine.skills.procedure import find_procedure
 from wiki_engine.skills.standalone import standalone
 from wiki_engine.sources.memories.instructions import statements
 
@@ -33,9 +33,8 @@ def test_every_line_of_an_instruction_file_is_in_a_statement(text):
 @given(texts())
 def test_a_skill_holds_each_line_of_its_page_once(text):
     page = Page("dial.md", f"1. Find the dial.\n2. Clean the dial.\n\n{text}".encode())
-    intro, items, left_out = procedures.sort(procedures.find_procedure(page, page.body, "dial"))
-    skill = "\n".join([intro, *(item.text for item in items)])
-    assert left_out or sorted(own_words(skill)) == sorted(own_words(text))
+    skill = standalone(find_procedure(page, page.body, "dial").text)
+    assert own_words(skill) == own_words(text)
     assert "\x01" not in skill
 
 

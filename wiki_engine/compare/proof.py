@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..pages.links import plain
+from ..text.markdown import WIKILINK
 from ..text.terms import stem
 
 Proof = Literal["same", "updates"]
@@ -83,7 +84,7 @@ class Wording(NamedTuple):
 
 @lru_cache(maxsize=20_000)
 def wording_of(text: str) -> Wording:
-    targets = frozenset(re.findall(r"\[\[([^|#\]]+/[^|#\]]+)", text))
+    targets = frozenset(link["target"] for link in WIKILINK.finditer(text) if "/" in link["target"])
     text = unicodedata.normalize("NFKC", plain(text)).replace("’", "'")
     written = _TOKEN.findall(_CONTRACTED.sub(lambda found: _CONTRACTIONS[found[0].lower()], text))
     lower = [word.casefold() for word in written]

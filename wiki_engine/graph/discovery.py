@@ -14,7 +14,7 @@ from ..index.database import Database
 from ..index.queries.links import edges as edges_at
 from ..index.queries.passages import corpus_size, count_pages_matching, phrase
 from ..index.queries.records import page_paths
-from ..pages.links import shared_folders
+from ..pages.links import shared_folders, without_destinations
 from ..pages.page import Page
 from ..store.store import Store
 from .cues import Cue, cues
@@ -25,7 +25,6 @@ UNSURE = 0.84  # the most for an edge that could retire a page, which is for a p
 NEIGHBOURS = 5
 LONG_NAME = 3  # words; a longer name is no better evidence
 MANY_PAGES = 500  # from here on, progress is shown
-_LINKS = re.compile(r"\[\[[^\]\n]*\]\]|\]\([^)\n]*\)|https?://\S+")
 # The log-odds that a person would link the two pages, fitted on links hidden from a real vault.
 ODDS = {
     "base": -6.4,
@@ -174,7 +173,7 @@ def _around(db: Database, path: str) -> Around:
 
 def _named(db: Database, page: Page) -> dict[str, tuple[Name, Cue | None]]:
     """The pages that the prose names outside its links, each with its best name and any cue before that."""
-    prose = _LINKS.sub(" nolink ", page.prose)
+    prose = re.sub(r"https?://\S+", " nolink ", without_destinations(page.prose, " nolink "))
     cued = dict(cues(db, page, prose))
     found = {}
     for name in sorted(dict.fromkeys(mentions(db, prose)), key=lambda name: (name in cued, len(name))):

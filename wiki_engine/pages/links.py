@@ -9,17 +9,17 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from ..base.paths import is_page, key
+from ..text.markdown import WIKILINK
 
 # wiki is [[a]]; url is [x](a) or [x]: a; angled is the same with <a>; html is href="a"; quoted is link("a") in a base.
 Style = Literal["wiki", "url", "angled", "html", "quoted"]
 
-_WIKILINK = r"\[\[(?P<wiki>(?:[^\[\]|#\n\\]++|\\(?!\|))*+)(?:#(?P<anchor>[^\[\]|\n]*?))?(?:\\?\|[^\n]{0,500}?)?\]\]"
 _LABEL = r"(?:[^\[\]\n\\]++|\\\]?|\n(?![ \t>]*+\r?\n)|\[[^\[\]\n]*+\])*+"
 _GAP = r"[ \t]*+(?:\r?\n[ \t>]*+)?"
 _DESTINATION = r"(?:<(?P<angled>[^<>\n]++)>|(?P<url>(?:[^\s()\\]++|\\\S|\([^\s()]*+\))++))"
 _TITLE = rf"""(?:{_GAP}(?:"(?:[^"\n\\]|\\.)*+"|'(?:[^'\n\\]|\\.)*+'|\([^()\n]*+\)))?"""
 # A markdown link is matched by looking ahead, so that an image inside its label is found too.
-_INLINE = re.compile(rf"{_WIKILINK}|\[(?={_LABEL}\]\({_GAP}{_DESTINATION}{_TITLE}{_GAP}\))")
+_INLINE = re.compile(rf"{WIKILINK.pattern}|\[(?={_LABEL}\]\({_GAP}{_DESTINATION}{_TITLE}{_GAP}\))")
 _DEFINITION = re.compile(
     rf"^[ \t>]*+(?:[-+*] +)?\[(?P<label>[^\[\]\n^][^\[\]\n]*+)\]:{_GAP}{_DESTINATION}{_TITLE}[ \t]*\r?$", re.M
 )
@@ -79,8 +79,8 @@ def _definitions(visible: str, start: int, end: int) -> list[re.Match[str]]:
 
 def _link(text: str, match: re.Match[str], prop: str) -> Link | None:
     groups = match.groupdict()
-    if groups.get("wiki") is not None:
-        first, last = match.span("wiki")
+    if groups.get("target") is not None:
+        first, last = match.span("target")
         anchor = text[match.start("anchor") : match.end("anchor")] if match["anchor"] else ""
         return Link(text[first:last].strip(), anchor.strip(), first, last, "wiki", prop)
     styles: tuple[Style, ...] = ("url", "angled", "html")
@@ -185,9 +185,9 @@ def without_md(path: str) -> str:
     return path[:-3] if is_page(path) else path
 
 
-def without_destinations(text: str) -> str:
+def without_destinations(text: str, mark: str = "[]") -> str:
     """Text that stays the same when its links are mended after a move."""
-    return _DESTINATIONS.sub("[]", text)
+    return _DESTINATIONS.sub(mark, text)
 
 
 def plain(text: str) -> str:

@@ -1,6 +1,5 @@
-"""Gather what the wiki knows about how to do one thing: one page's procedure, and the facts that bear on it."""
+"""Gather what the wiki knows about how to do one thing: one page's procedure as written, and the facts on it."""
 
-import re
 from dataclasses import dataclass, field
 
 from ..compare.proof import proof
@@ -16,18 +15,12 @@ from ..recall.ranking.request import FLOOR, Search
 from ..sources.outline import outline
 from ..store.store import Store
 from ..text.terms import content_stems
-from . import procedures
-from . import sections as skill_sections
-from .procedures import Item, Procedure
+from .procedure import Procedure, find_procedure, steps_in
 from .standalone import standalone, with_embeds
 
-PAGES_TRIED = 15
-MOST_FACTS = 15  # in any section but the steps, which are never cut
-MOST_REFERENCES = 5
-MOST_SUGGESTED = 3
+PAGES_TRIED, MOST_FACTS, MOST_REFERENCES, MOST_SUGGESTED = 15, 15, 5, 3
 _HITS = 80
-_SHARED_WITH_STEPS = 2  # words
-_USABLE = (
+USABLE = (
     ~where.FROM_OUTSIDE
     & ~where.of_type("session", "diary", "event", "request", "profile")
     & ~where.has_property("text_hash")  # no export feeds another
@@ -35,27 +28,21 @@ _USABLE = (
 
 
 @dataclass
-class Draft:
+class Skill:
     title: str
-    intro: str = ""
-    summary: str = ""  # a sentence for the description
-    items: list[Item] = field(default_factory=list)
+    procedure: Procedure | None = None
+    facts: dict[str, str] = field(default_factory=dict)  # by their paths, oldest first
+    facts_left_out: int = 0
     references: dict[str, str] = field(default_factory=dict)  # the pages that go along whole, each with what it is for
     pages: list[str] = field(default_factory=list)  # all that it was made from
     near: list[str] = field(default_factory=list)  # the titles of pages that were found, and hold other procedures
-    facts_left_out: int = 0
-    has_material: bool = False  # whether the wiki has anything on the topic, procedural or not
-
-    @property
-    def has_steps(self) -> bool:
-        return any(item.section == "Steps" for item in self.items)
 
 
 def usable_page(store: Store, target: str, linking: Page) -> Page | None:
-    """The page that a link leads to, unless it is untrusted or no longer believed."""
+    """The page that a link leads to, unless it is outside text or no longer current."""
     path = resolve(store.db, target, linking.path, {})
     known = record(store.db, path) if path else None
-    if known and passes(store.db, known, _USABLE) and store.current().holds(known):
+    if known and passes(store.db, known, USABLE) and store.current().holds(known):
         return store.get(known.path)
     return None
 
@@ -64,22 +51,25 @@ def expanded(store: Store, page: Page) -> tuple[str, list[str]]:
     return with_embeds(page, lambda target, linking: usable_page(store, target, linking))
 
 
-def gather(store: Store, topic: str) -> Draft:
+def gather(store: Store, topic: str) -> Skill:
     found = _found(store, topic)
     documents = [store.page(page.path) for page in found if not _is_fact(page)][:PAGES_TRIED]
-    candidates = [procedures.find_procedure(page, expanded(store, page)[0], topic) for page in documents]
+    candidates = (find_procedure(page, expanded(store, page)[0], topic) for page in documents)
     best = max(filter(None, candidates), key=lambda procedure: procedure.fit, default=None)
-    draft = _from_procedure(store, best) if best else Draft(topic[0].upper() + topic[1:])
-    draft.has_material = bool(found)
-    if not best:
-        draft.near = [page.title for page in documents if procedures.steps_in(outline(page.body))][:MOST_SUGGESTED]
-    elif not best.fit.of_name:  # found by a tag or a folder, which is wider than what the procedure does
-        topic, found = best.title, _found(store, best.title)
+    if best:
+        skill = Skill(standalone(best.title), best, references=_references(store, best))
+        skill.pages = [best.page.path, *expanded(store, best.page)[1]]
+        if not best.fit.of_name:  # found by a tag or a folder, which is wider than what the procedure does
+            topic, found = best.title, _found(store, best.title)
+    else:
+        skill = Skill(topic[0].upper() + topic[1:])
+        skill.near = [page.title for page in documents if steps_in(outline(page.body))][:MOST_SUGGESTED]
     # Within one second, the index's ids keep the order in which facts were remembered.
     facts = sorted(filter(_is_fact, found), key=lambda fact: (fact.recorded, fact.id))
-    _add_facts(draft, [store.page(fact.path) for fact in facts], topic)
-    draft.pages = list(dict.fromkeys([*(item.path for item in draft.items), *draft.pages, *draft.references]))
-    return draft
+    said = list(_on_the_topic([store.page(fact.path) for fact in facts], topic).items())
+    skill.facts, skill.facts_left_out = dict(said[-MOST_FACTS:]), len(said[:-MOST_FACTS])
+    skill.pages = list(dict.fromkeys([*skill.pages, *skill.facts, *skill.references]))
+    return skill
 
 
 def _is_fact(page: Record) -> bool:
@@ -89,82 +79,28 @@ def _is_fact(page: Record) -> bool:
 def _found(store: Store, topic: str) -> list[Record]:
     from ..recall.ranking.rank import rank
 
-    search = Search(parse_query(topic, store.now), _USABLE, limit=_HITS, per_page=1, follow_links=False)
+    search = Search(parse_query(topic, store.now), USABLE, limit=_HITS, per_page=1, follow_links=False)
     hits = [hit for hit in rank(store, search) if hit.relevance >= FLOOR and not hit.is_outranked]
     return [hit.page for hit in hits if not is_standing_page(hit.page.path)]
 
 
-def _from_procedure(store: Store, procedure: Procedure) -> Draft:
-    page = procedure.page
-    intro, items, left_out = procedures.sort(procedure)
-    own_summary = standalone(page.prop("description")) if procedure.title == page.title else ""
-    opening = next((block.text for block in outline(intro) if block.shape == "paragraph"), "")
-    draft = Draft(procedure.title, intro, own_summary or opening, items, pages=expanded(store, page)[1])
-    if left_out:
-        draft.references[page.path] = f"the whole page, which also covers: {'; '.join(left_out)}"
-    for linked in _needed_pages(store, procedure)[:MOST_REFERENCES]:
-        draft.references[linked.path] = "steps that this procedure refers to"
-    return draft
+def _references(store: Store, procedure: Procedure) -> dict[str, str]:
+    """The procedure's own page, if it is only a part of that, and the other procedures that its steps link to."""
+    own = procedure.page
+    steps = "\n".join(block.source for block in procedure.blocks if block.shape == "steps")
+    linked = (usable_page(store, link.target, own) for link in find_links(steps, steps, 0, len(steps)) if link.target)
+    others = {page.path: page for page in linked if page and page.path != own.path and steps_in(outline(page.body))}
+    references = {} if procedure.is_whole_page else {own.path: "the whole page, with any prerequisites that it states"}
+    return references | dict.fromkeys(list(others)[:MOST_REFERENCES], "steps that this procedure refers to")
 
 
-def _needed_pages(store: Store, procedure: Procedure) -> list[Page]:
-    """The other procedures that its prerequisites and steps link to."""
-    lists = [block for block in [*procedure.needs, *procedure.blocks] if procedures.is_asked_of_the_reader(block)]
-    text = "\n".join(block.source for block in lists)
-    targets = dict.fromkeys(link.target for link in find_links(text, text, 0, len(text)) if link.target)
-    pages = {page.path: page for target in targets if (page := usable_page(store, target, procedure.page))}
-    pages.pop(procedure.page.path, None)
-    return [
-        page
-        for page in pages.values()
-        if skill_sections.is_order(page.title) and procedures.steps_in(outline(page.body))
-    ]
-
-
-def _add_facts(draft: Draft, pages: list[Page], topic: str) -> None:
-    """A page's own steps and prerequisites are never added to: beside them, such a fact is a note."""
-    asked = procedures.topic_stems(topic)
-    complete = {item.section for item in draft.items} & {"Steps", "Prerequisites"}
-    added: list[Item] = []
-    for page in pages:
-        text = _said(page)
-        section = skill_sections.section_for(text, page.type)
-        if section in complete:
-            section = "Notes"
-        is_new = not any(proof(item.text, text) == "same" for item in added)
-        if is_new and _holds_most(" ".join([text, *page.tags, page.project]), asked):
-            added.append(Item(section, text, page.path))
-    draft.items += _in_order([item for item in added if item.section == "Steps"])
-    in_steps = {stem for item in draft.items if item.section == "Steps" for stem in content_stems(item.text)}
-    for section in skill_sections.SECTIONS:
-        if section != "Steps":
-            facts = [item for item in added if item.section == section and _bears_on(item.text, asked, in_steps)]
-            draft.items += facts[-MOST_FACTS:]
-            draft.facts_left_out += len(facts[:-MOST_FACTS])
-
-
-def _holds_most(text: str, asked: set[str]) -> bool:
-    """Being near the topic is not enough: a fact must hold most of its words."""
-    return len(asked.intersection(content_stems(text))) > len(asked) / 2
-
-
-def _bears_on(text: str, asked: set[str], in_steps: set[str]) -> bool:
-    """A tag or a project covers many tasks, so a fact that has the topic only there must touch on the steps."""
-    return _holds_most(text, asked) or len(in_steps.intersection(content_stems(text))) >= _SHARED_WITH_STEPS
-
-
-def _said(fact: Page) -> str:
-    """A fact on one line, unless it has a list or code of its own."""
-    text = standalone(fact.body).strip()
-    return text if re.search(r"\n\s*(?:```|[-*] |\d+[.)] )", text) else " ".join(text.split())
-
-
-def _in_order(steps: list[Item]) -> list[Item]:
-    """A fact that says which step it is goes there; any other follows the one recorded before it."""
-    places, latest = [], 0
-    for step in steps:
-        place = skill_sections.place_of(step.text)
-        if place is not None and place != skill_sections.LAST:
-            latest = place
-        places.append(latest if place is None else place)
-    return [step for _, step in sorted(zip(places, steps, strict=True), key=lambda pair: pair[0])]
+def _on_the_topic(facts: list[Page], topic: str) -> dict[str, str]:
+    """Being near the topic is not enough: a fact, with its tags, must hold most of the topic's words."""
+    asked = set(content_stems(topic))
+    said: dict[str, str] = {}
+    for fact in facts:
+        text = standalone(fact.body).strip()
+        held = asked.intersection(content_stems(" ".join([text, *fact.tags])))
+        if len(held) > len(asked) / 2 and not any(proof(other, text) == "same" for other in said.values()):
+            said[fact.path] = text
+    return said

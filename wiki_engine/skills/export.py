@@ -1,7 +1,6 @@
 """Export what the wiki knows about how to do something as an Agent Skill."""
 
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Literal, NotRequired
 
@@ -11,17 +10,22 @@ from ..base.replies import Reply, TypedDict
 from ..facts.edits import sources_hash
 from ..hosts.table import claude_home, hermes_home
 from ..index import where
-from ..index.queries.records import common_labels, titles_with_steps
+from ..index.queries.records import common_labels
+from ..index.queries.steps import pages_with_steps
 from ..pages.frontmatter import new_header
 from ..pages.links import wikilink
 from ..sources import readable as reach
-from ..sources.markup import printable
+from ..sources.outline import outline
 from ..store.change import Change
 from ..store.store import Store
+from ..text.markdown import printable
+from ..text.orders import is_imperative
 from ..text.terms import fold
 from . import files as skill_files
 from . import page as skill_page
-from .draft import Draft, gather
+from .draft import USABLE, Skill, gather
+from .procedure import steps_in
+from .standalone import standalone
 
 NAME_CHARS = 64  # the limit of Agent Skills
 MOST_TOPICS = 20
@@ -64,37 +68,35 @@ def export_skill(
     if not name:
         raise InvalidError("A skill's name needs Latin letters or digits. Give `name`.")
     folder, path = _folder(store, name, out, deploy), f"skills/{name}.md"
-    draft = gather(store, topic)
-    if not draft.has_steps:
-        raise _no_skill(draft, topic)
-    if draft.facts_left_out:
-        caller.notify(f"{draft.facts_left_out} older facts did not fit, and were left out. A narrower topic would fit.")
+    skill = gather(store, topic)
+    if not _says_what_to_do(skill):
+        advice = "Write the steps down in a page, or leave the topic out to see which topics have some."
+        if skill.near:
+            advice = f"The nearest pages with steps are {', '.join(map(repr, skill.near))}; make one of them the topic."
+        raise NotFoundError(f"The wiki has nothing procedural on '{topic}', so there is no skill to make. {advice}")
+    if skill.facts_left_out:
+        caller.notify(f"{skill.facts_left_out} older facts did not fit, and were left out. A narrower topic would fit.")
     with store.change(f"Export skill {name}") as change:
-        description, body = _keep_page(store, change, path, draft, topic)
+        description, body = _keep_page(store, change, path, skill, topic)
         files = skill_files.skill_files(store, name, description, path, body)
         skill_files.check_free(folder, files)
     skill_files.write(folder, files)
     store.usage.set_note(f"skill folder {path}", str(folder))
-    counts: Counter[str] = Counter()
-    for item in draft.items:
-        counts[item.section] += item.entries
+    counts = {"Steps": len(steps_in(skill.procedure.blocks)) if skill.procedure else 0, "Facts": len(skill.facts)}
     references = [str(folder / file) for file in files if file != "SKILL.md"]
-    return {"file": str(folder / "SKILL.md"), "path": path, "items": dict(counts), "references": references}
+    items = {part: count for part, count in counts.items() if count}
+    return {"file": str(folder / "SKILL.md"), "path": path, "items": items, "references": references}
 
 
-def _no_skill(draft: Draft, topic: str) -> NotFoundError:
-    lack = "nothing procedural" if draft.has_material else "no current facts"
-    advice = "Write the steps down in a page, or leave the topic out to see which topics have some."
-    if draft.near:
-        advice = f"The nearest pages with steps are {', '.join(map(repr, draft.near))}; if one fits, make it the topic."
-    return NotFoundError(f"The wiki has {lack} on '{topic}', so there is no skill to make. {advice}")
+def _says_what_to_do(skill: Skill) -> bool:
+    return bool(skill.procedure) or any(map(is_imperative, skill.facts.values()))
 
 
-def _keep_page(store: Store, change: Change, path: str, draft: Draft, topic: str) -> tuple[str, str]:
+def _keep_page(store: Store, change: Change, path: str, skill: Skill, topic: str) -> tuple[str, str]:
     """Write the skill's page, and return its description and its body."""
-    old, made_from = change.get(path), sources_hash(store, draft.pages)
-    description, body = skill_page.description_of(draft, topic), skill_page.body_of(store, draft)
-    if path in draft.pages:  # someone wrote this very page as the procedure, so it needs no copy
+    old, made_from = change.get(path), sources_hash(store, skill.pages)
+    description, body = skill_page.description_of(skill), skill_page.body_of(store, skill)
+    if path in skill.pages:  # someone wrote this very page as the procedure, so it needs no copy
         return description, body
     if old and not skill_page.is_untouched(old):
         raise ConflictError(f"{path} was written or edited by hand. Move it aside, or choose another name.")
@@ -108,7 +110,7 @@ def _keep_page(store: Store, change: Change, path: str, draft: Draft, topic: str
         topic=topic,
         description=description,
         prose_by=None,
-        derived_from=[wikilink(source) for source in draft.pages],
+        derived_from=[wikilink(source) for source in skill.pages],
         sources_hash=made_from,
         text_hash=skill_page.text_hash(body),
     )
@@ -132,10 +134,12 @@ def _folder(store: Store, name: str, out: str | None, deploy: str | None) -> Pat
 
 
 def _topics(store: Store) -> list[Topic]:
-    """Tags and projects with enough trusted facts behind them, then the pages that hold numbered steps."""
-    trusted = where.CANONICAL & ~where.FROM_OUTSIDE
-    labels = common_labels(store.db, trusted & where.FACTS, FEWEST_FACTS, MOST_TOPICS // 2)
-    written = trusted & ~where.of_type("session") & ~where.has_property("text_hash")
-    guides = [(title, 1) for title in titles_with_steps(store.db, written, MOST_TOPICS)]
-    with_steps = [(label, facts) for label, facts in labels if gather(store, label).has_steps]
-    return [{"topic": topic, "facts": facts} for topic, facts in [*with_steps, *guides][:MOST_TOPICS]]
+    """Tags and projects with enough facts behind them, then the pages whose numbered lists tell their reader to act."""
+    usable = where.CANONICAL & USABLE
+    labels = common_labels(store.db, usable & where.FACTS, FEWEST_FACTS, MOST_TOPICS // 2)
+    topics = [(label, facts) for label, facts in labels if _says_what_to_do(gather(store, label))]
+    for page in filter(None, map(store.get_if_readable, pages_with_steps(store.db, usable, MOST_TOPICS * 5))):
+        steps = [item for block in outline(page.body) if block.shape == "steps" for item in block.items]
+        if sum(is_imperative(standalone(step)) for step in steps) > len(steps) / 2:
+            topics.append((page.title, 1))
+    return [{"topic": topic, "facts": facts} for topic, facts in dict(topics).items()][:MOST_TOPICS]

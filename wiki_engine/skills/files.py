@@ -8,14 +8,12 @@ from ..base import paths
 from ..base.errors import ConflictError
 from ..base.saving import save_whole
 from ..pages.page import content_hash
-from ..sources.markup import printable
 from ..store.store import Store
+from ..text.markdown import WIKILINK, printable
 from .draft import expanded
 from .standalone import standalone
 
 _CHECKSUM = re.compile(r'^  checksum: "(\w*)"\r?\n', re.M)
-_SOURCE = re.compile(r"\[\[([^\[\]|\n]+)\|source\]\]")
-_REFERENCE = re.compile(r"^- \[\[([^\[\]|\n]+)\|([^\[\]\n]+)\]\]: ", re.M)
 
 
 def skill_files(store: Store, name: str, description: str, page: str, body: str) -> dict[str, str]:
@@ -23,25 +21,25 @@ def skill_files(store: Store, name: str, description: str, page: str, body: str)
     files: dict[str, str] = {}
 
     def bring_along(link: re.Match[str]) -> str:
-        linked = store.get(f"{link[1]}.md")
+        linked = store.get(f"{link['target']}.md")
         if linked is None:
             return link[0]
         file = f"references/{paths.slug(paths.stem(linked.path))}.md"
         if file in files:
-            file = f"references/{paths.slug(link[1], length=120)}.md"
+            file = f"references/{paths.slug(link['target'], length=120)}.md"
         text = standalone(expanded(store, linked)[0])
         title = "" if text.startswith("# ") else f"# {printable(linked.title)}\n\n"
         files[file] = _sealed("", linked.path, f"{title}{text}\n")
-        return f"- [{link[2]}]({file}): "
+        return f"[{link['label']}]({file})"
 
     steps, heading, references = body.rpartition("\n## References\n")
-    text = with_plain_sources(steps + heading + _REFERENCE.sub(bring_along, references))
+    text = with_plain_sources(steps + heading + WIKILINK.sub(bring_along, references) if heading else body)
     header = f'name: "{name}"\ndescription: {_quoted(description)}\n'
     return {"SKILL.md": _sealed(header, page, text), **files}
 
 
 def with_plain_sources(body: str) -> str:
-    return _SOURCE.sub(r"source: `\1.md`", body)
+    return WIKILINK.sub(lambda link: f"source: `{link['target']}.md`" if link["label"] == "source" else link[0], body)
 
 
 def _quoted(text: str) -> str:

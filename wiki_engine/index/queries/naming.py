@@ -9,11 +9,11 @@ from ...base import paths
 from ...base.errors import InvalidError, NotFoundError
 from ...pages.links import link_name, matches, names_attachment
 from ...pages.properties import property_value
+from ...text.markdown import WIKILINK
 from ..database import IN, Database, listed
 from ..where import PageFilter
 from .files import files_named
 
-_WIKILINK = re.compile(r"!?\[\[([^|\]]+?)(?:\\?\|[^\]]*)?\]\]")
 _WITH_LINE = re.compile(r"(.+?):(\d{1,9})(?:[-:]\d{1,9})?:?")
 _MOST_COMPARED = 20_000  # paths that a mistyped one is compared with
 _NEAR = 0.75  # difflib's ratio
@@ -71,8 +71,8 @@ def _within(folder: Path, name: str) -> str:
 
 def _readings(name: str) -> list[Place]:
     """The whole name comes first, since a file's own name may hold `#` or `:`."""
-    if link := _WIKILINK.fullmatch(name):
-        name = link[1]
+    if link := WIKILINK.fullmatch(name):
+        name = "#".join(filter(None, link.group("target", "anchor")))
     readings = [Place(name)]
     if numbered := _WITH_LINE.fullmatch(name):
         readings.append(Place(numbered[1], line=int(numbered[2])))

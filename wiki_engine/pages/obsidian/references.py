@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
+from ...text.markdown import FENCED
 from ..links import Link, find_links, in_yaml
 from ..structure import Structure
 
@@ -15,7 +16,6 @@ JSON_MEMBER = re.compile(rf"(?P<key>{_ANY_STRING})(?:\s*:\s*(?P<value>{_JSON_STR
 _STRING = r"""(?P<quote>\\"|''|["'])(?P<name>[^\n\[\]]{1,500}?)(?P=quote)"""
 _BASE_LINK = re.compile(rf"\b(?:link|hasLink|linksTo|file|image)\(\s*{_STRING}")
 _BASE_PATH = re.compile(rf"(?:\binFolder\(|\bfile\.(?:path|folder)(?:\s*[!=]=|\.startsWith\())\s*{_STRING}")
-_BASE_BLOCK = re.compile(r"^(?P<fence>`{3,}|~{3,})base[ \t]*\r?\n(?P<base>.*?)^(?P=fence)", re.M | re.S)
 
 
 def is_canvas(path: str) -> bool:
@@ -85,6 +85,8 @@ def rewrite_base_blocks(text: str, base: Rewrite) -> str:
     """Pass each base that a page holds in a code block through `base`."""
 
     def rewritten(block: re.Match[str]) -> str:
-        return text[block.start() : block.start("base")] + base(block["base"]) + block["fence"]
+        if block["language"].strip() != "base":
+            return block[0]
+        return text[block.start() : block.start("code")] + base(block["code"]) + text[block.end("code") : block.end()]
 
-    return _BASE_BLOCK.sub(rewritten, text)
+    return FENCED.sub(rewritten, text)

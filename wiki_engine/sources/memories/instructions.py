@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..markup import fenced
+from ...text.markdown import fenced, outside_code
 from ..outline import Block, outline
 
 LONGEST = 3_500  # characters, which leaves a fact room for its context
@@ -170,8 +170,7 @@ def _one_line(text: str) -> str:
 
 def _tight(text: str) -> str:
     """Without blank lines outside code, since what a fact asserts is its first paragraph."""
-    parts = re.split(r"(```.*?```)", text.strip(), flags=re.S)
-    return "".join(part if part.startswith("```") else re.sub(r"\n\s*\n", "\n", part) for part in parts)
+    return outside_code(text.strip(), lambda prose: re.sub(r"\n\s*\n", "\n", prose))
 
 
 def pieces(text: str) -> Iterator[str]:

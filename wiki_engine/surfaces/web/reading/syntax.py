@@ -7,12 +7,10 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from ....text.markdown import WIKILINK
 from ..urls import element_id
 
 _LONGEST_SPAN = 2000  # how far a rule looks for its closing mark, so that unclosed ones take linear time
-_WIKILINK = re.compile(
-    r"(?P<embed>!)?\[\[(?P<target>[^\[\]|#\n]*?)(?:#(?P<anchor>[^\[\]|\n]*?))?(?:\\?\|(?P<label>[^\n]*?))?\]\]"
-)
 _HIGHLIGHT = re.compile(r"==(?=[^\s=])(.+?)(?<=\S)==", re.S)
 _TAG = re.compile(r"(?<!\S)#(?!\d+(?![\w/-]))([\w/-]+)")
 _CALLOUT = re.compile(r"\[!(?P<kind>[^\]|\n]+)(?:\|[^\]\n]*)?\](?P<fold>[+-]?)[ \t]*(?P<title>[^\n]*)\n?")
@@ -127,7 +125,7 @@ def _match(pattern: re.Pattern[str], state: StateInline) -> re.Match[str] | None
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:
-    if not (found := _match(_WIKILINK, state)):
+    if not (found := _match(WIKILINK, state)):
         return False
     if not silent:
         token = state.push("embed" if found["embed"] else "wikilink", "", 0)
