@@ -1,6 +1,5 @@
 """A document's bytes as a title and markdown."""
 
-import csv
 import io
 import json
 import os
@@ -15,15 +14,13 @@ from ...base import limits
 from ...base.errors import InvalidError
 from ...pages.kinds import KINDS
 from ...pages.page import Page
-from ..markup import fenced
+from ...text.markdown import LINK, fenced
+from .tables import from_csv
 
 MARKDOWN, HTML = (".md", ".markdown", ".mdx"), (".html", ".htm", ".xhtml")
 TEXT = (".txt", ".text", ".rst", ".log", ".org", "")
 CONVERTED = (".pdf", ".docx", ".pptx", ".xlsx", ".epub", ".csv", ".ipynb", ".msg")
 _ZIPPED = (".docx", ".pptx", ".xlsx", ".epub")
-_SNIFFED_CHARS = 4_000
-_INLINE_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\(data:[^()]*\)")
-_LOCAL_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\((?!https?:)[^()]*\)")
 
 
 def decoded(data: bytes, charset: str | None = None) -> str:
@@ -55,25 +52,33 @@ def to_markdown(data: bytes, suffix: str, url: str = "", charset: str | None = N
     """The title is empty if the document has none."""
     if suffix in HTML:
         title, text = _html(data, url, charset)
-        text = _LOCAL_IMAGE.sub(_described, text)
+        text = _without_pictures(text, r"(?!https?:)")
     elif suffix == ".pdf":
         title, text = _pdf(data)
+    elif suffix == ".csv":
+        title, text = "", from_csv(data)
     elif suffix in CONVERTED:
         title, text = _converted(data, suffix)
-        text = _LOCAL_IMAGE.sub(_described, text)
+        text = _without_pictures(text, r"(?!https?:)")
     elif suffix in MARKDOWN + TEXT:
         limits.refuse_past(limits.DOWNLOAD_BYTES, len(data), "It", "bytes")
-        title, text = _text(_INLINE_IMAGE.sub(_described, decoded(data, charset)))
+        title, text = _text(_without_pictures(decoded(data, charset), "data:"))
     else:
         known = " ".join(filter(None, MARKDOWN + HTML + TEXT + CONVERTED))
         raise InvalidError(f"{suffix} files cannot be ingested. These can: {known}.")
     return title, text
 
 
-def _described(image: re.Match[str]) -> str:
-    """A picture that does not come along leaves its description, where it has one."""
-    description = " ".join(image[1].split())
-    return f"*(Image: {description})*" if description else "*(Image)*"
+def _without_pictures(text: str, address: str) -> str:
+    """A picture whose address begins so does not come along, and leaves its description, where it has one."""
+
+    def described(link: re.Match[str]) -> str:
+        if not link["image"] or not re.match(address, link["url"]):
+            return link[0]
+        description = " ".join(link["label"].split())
+        return f"*(Image: {description})*" if description else "*(Image)*"
+
+    return LINK.sub(described, text)
 
 
 def _text(text: str) -> tuple[str, str]:
@@ -128,8 +133,6 @@ def _converted(data: bytes, suffix: str) -> tuple[str, str]:
         raise _missing_extra(suffix) from error
     if suffix in _ZIPPED:
         _check_archive(data)
-    elif suffix == ".csv":
-        data = _with_commas(data)
     try:
         result = MarkItDown(enable_plugins=False).convert_stream(
             io.BytesIO(data), stream_info=StreamInfo(extension=suffix)
@@ -137,21 +140,6 @@ def _converted(data: bytes, suffix: str) -> tuple[str, str]:
     except Exception as error:  # each format's library raises its own
         raise InvalidError(f"It could not be converted: {' '.join(str(error).split())[:200]}") from error
     return result.title or "", result.markdown
-
-
-def _with_commas(table: bytes) -> bytes:
-    """Where the comma is the decimal sign, spreadsheets divide cells with semicolons. markitdown knows only commas."""
-    text = table.decode("latin-1")  # one character a byte, so the encoding stays as it is
-    try:
-        delimiter = csv.Sniffer().sniff(text[:_SNIFFED_CHARS], ",;\t").delimiter
-        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
-    except csv.Error:
-        return table
-    if delimiter == "," or "\0" in text:  # UTF-16 cannot be divided byte by byte
-        return table
-    rewritten = io.StringIO()
-    csv.writer(rewritten).writerows(rows)
-    return rewritten.getvalue().encode("latin-1")
 
 
 def _check_archive(data: bytes) -> None:

@@ -25,7 +25,7 @@ from .. import readable as reach
 from . import convert, documents, exports
 from .documents import Document, Labels, Outcome
 from .exports import Conversation
-from .related_pages import Related, related_pages
+from .related_pages import RelatedPage, related_pages
 
 BATCH = 500  # documents, or conversations, in one commit
 MOST_RELATED_TO = 25  # of a folder's documents, this many are told their related pages
@@ -43,17 +43,17 @@ _SUFFIXES = {*convert.MARKDOWN, *convert.HTML, *convert.TEXT, *convert.CONVERTED
 class IngestedPage(TypedDict):
     path: str
     outcome: Outcome
-    related: NotRequired[list[Related]]
+    related: NotRequired[list[RelatedPage]]
 
 
-class Failure(TypedDict):
+class IngestFailure(TypedDict):
     source: str
     error: str
 
 
 class Ingested(Reply):
     pages: list[IngestedPage]
-    errors: list[Failure]
+    errors: list[IngestFailure]
 
 
 class Present(NamedTuple):
@@ -77,7 +77,7 @@ def ingest(store: Store, source: str, *, project: str | None = None, tags: list[
     """
     store.catch_up()
     labels = Labels(paths.slug(project) if project else "", as_tags(tags))
-    run = _Run(store, labels, masked(store.settings, f"Ingest {Path(source).name or source}"))
+    run = _Ingestion(store, labels, masked(store.settings, f"Ingest {Path(source).name or source}"))
     is_url = bool(re.match(r"[a-z][a-z0-9+.-]+://", source, re.I))
     found = iter([_fetched(store, source)]) if is_url else run.read(source)
     while batch := list(islice(found, BATCH)):  # read and converted outside the lock
@@ -91,7 +91,7 @@ def ingest(store: Store, source: str, *, project: str | None = None, tags: list[
 
 
 @dataclass
-class _Run:
+class _Ingestion:
     """One call of `ingest`. What goes wrong with one file is noted, and the others go on."""
 
     store: Store

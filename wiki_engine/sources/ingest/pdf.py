@@ -1,18 +1,21 @@
-"""A PDF as markdown: paragraphs, headings and code, under a heading for each page so that a hit can cite it."""
+"""A PDF as markdown: paragraphs, headings, tables and code, under a heading for each page so that a hit can cite it."""
 
 import re
 import threading
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pypdfium2
 
 from ...base import caller, limits
 from ...base.errors import InvalidError
-from ..markup import fenced, printable
+from ...text.markdown import fenced, printable
 from .pdf_lines import SOFT_HYPHEN, Line, lines_of
+from .pdf_tables import with_tables
+from .tables import as_table
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe
 _HEADING_SIZE = 1.15  # times the size of the body's type
@@ -50,7 +53,7 @@ def read(data: bytes) -> tuple[str, str]:
         )
     body = _body(every_line)
     sections = [
-        "\n\n".join([f"## Page {number}", *(_rendered(block, body) for block in _blocks(page, body))])
+        "\n\n".join([f"## Page {number}", *_parts(page, body)])
         for number, page in enumerate(_without_running_heads(pages), 1)
         if page
     ]
@@ -90,7 +93,8 @@ def _without_running_heads(pages: list[list[Line]]) -> list[list[Line]]:
 
     def marks(page: list[Line]) -> dict[tuple[int, str], Line]:
         by_height = sorted(page, key=lambda line: line.baseline)
-        edges = by_height[:1] + by_height[-1:] if len(page) > 2 else []
+        ends = (by_height[:2], by_height[:-3:-1]) if len(page) > 2 else ()
+        edges = [line for line, inner in ends if _stands_off(line, inner)]
         return {(round(line.baseline), re.sub(r"\d+", "", line.text).strip()): line for line in edges}
 
     repeats = Counter(mark for page in pages for mark in marks(page))
@@ -102,10 +106,21 @@ def _without_running_heads(pages: list[list[Line]]) -> list[list[Line]]:
     return kept
 
 
+def _stands_off(line: Line, inner: Line) -> bool:
+    """The last row of a table also has the same height on every page, but no margin beside it."""
+    return len(line.words) != len(inner.words) or abs(line.baseline - inner.baseline) > 2 * line.size
+
+
 def _largest_text(page: list[Line], body: Body) -> str:
     size = max((line.size for line in page), default=0)
     title = " ".join(line.text for line in page if line.size == size)
     return title if size > body.size * _HEADING_SIZE and len(title) <= _LONGEST_HEADING else ""
+
+
+def _parts(page: list[Line], body: Body) -> Iterator[str]:
+    for are_lines, run in groupby(with_tables(page), key=lambda part: isinstance(part, Line)):
+        parts: list[Any] = list(run)
+        yield from (_rendered(block, body) for block in _blocks(parts, body)) if are_lines else map(as_table, parts)
 
 
 def _blocks(lines: list[Line], body: Body) -> list[list[Line]]:

@@ -4,6 +4,7 @@ import cmath
 import ctypes
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -90,7 +91,20 @@ def lines_of(page: pypdfium2.PdfPage) -> list[Line]:
 def _words(textpage: pypdfium2.PdfTextPage) -> list[Word]:
     codes = (pdfium.FPDFText_GetUnicode(textpage, index) for index in range(textpage.count_chars()))
     text = "".join(chr(code) if code <= 0x10FFFF else " " for code in codes).replace("\x02", SOFT_HYPHEN)
-    return [_word(textpage, found[0], found.start(), found.end() - 1) for found in _WORD.finditer(text)]
+    spans = (span for found in _WORD.finditer(text) for span in _apart(textpage, found))
+    return [_word(textpage, text[start:end], start, end - 1) for start, end in spans]
+
+
+def _apart(textpage: pypdfium2.PdfTextPage, word: re.Match[str]) -> Iterator[tuple[int, int]]:
+    """Spreadsheets print the numbers of neighbouring cells as one word with wide spacing, and PDFium believes them."""
+    start = word.start()
+    for at in range(start + 1, word.end()) if re.search(r"\d", word[0]) else ():
+        before, box = (textpage.get_charbox(index, loose=True) for index in (at - 1, at))
+        gap = max(box[0] - before[2], box[1] - before[3])  # across the page, or up a turned one
+        if gap > min(before[2] - before[0], before[3] - before[1], box[2] - box[0], box[3] - box[1]) > 0:
+            yield start, at
+            start = at
+    yield start, word.end()
 
 
 def _word(textpage: pypdfium2.PdfTextPage, text: str, first: int, last: int) -> Word:
@@ -118,10 +132,16 @@ def _gutter(lines: list[Line]) -> float | None:
     for line in lines:
         for at in range(_FEWEST_WORDS, len(line.words) - _FEWEST_WORDS + 1):
             word = line.words[at]
-            if word.left - line.words[at - 1].right > _GUTTER * word.size and not line.is_code:
+            if word.left - line.words[at - 1].right > _GUTTER * word.size and _is_prose(line):
                 starts[int(word.left)] += 1
     start, rows = max(starts.items(), key=lambda item: item[1], default=(0, 0))
     return start - 1 if rows >= max(_FEWEST_ROWS, len(lines) / 2) else None
+
+
+def _is_prose(line: Line) -> bool:
+    """A row of a table has a wide gap after most of its words."""
+    gaps = sum(word.left - before.right > _GUTTER * word.size / 2 for before, word in pairwise(line.words))
+    return not line.is_code and gaps * _FEWEST_WORDS <= len(line.words)
 
 
 def _by_column(lines: list[Line], gutter: float) -> list[Line]:
