@@ -48,6 +48,7 @@ def listed(wiki):
         ("notes/sketch.excalidraw.md", Reason.OBSIDIAN),
         ("Meta/Templates/Book.md", Reason.TEMPLATES),
         ("Meta/Templates of mine.md", None),
+        ("Meta/Templates/Books.base", None),
         ("a.sync-conflict-20260304-101112-ABCDEF7.md", Reason.CONFLICT_COPY),
         ("a (Ana's conflicted copy 2026-03-04).md", Reason.CONFLICT_COPY),
         ("on conflicted copy.md", None),

@@ -69,10 +69,10 @@ def test_fix_mends_only_what_is_beyond_doubt(wiki, put, folder):
 
 
 def test_lint_exits_for_ci(wiki, put, root):
-    put("drafts/a.md", "[[nowhere]]")
+    put("drafts/a.md", "[[nowhere.png]]")
     failed = run(root, "lint")
     assert failed.returncode == 1
-    assert "drafts/a.md:1: broken-link: [[nowhere]] leads nowhere" in failed.stdout
+    assert "drafts/a.md:1: broken-link: [[nowhere.png]] leads nowhere" in failed.stdout
     assert run(root, "lint", "--ignore", "drafts").returncode == 0
 
 

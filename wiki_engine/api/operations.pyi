@@ -765,7 +765,7 @@ class Operations:
             ignore: Checks or folders to skip.
             fail_on: The mildest severity that counts as failing.
             check: Only findings of these checks.
-            limit: Most findings, the most severe first.
+            limit: Most findings, a few of each kind first.
             offset: Skip this many.
             wiki: The hit's wiki, if it names one.
         """

@@ -1,15 +1,17 @@
 """Fold one page into another, so that nothing of either is lost."""
 
 import re
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 from ..base import paths
 from ..pages import edit
+from ..pages.blocks import read_blocks
 from ..pages.frontmatter import as_tags, new_header, set_properties
 from ..pages.kinds import RELATIONS
 from ..pages.links import link_name
 from ..pages.page import Page
+from ..text.markdown import WIKILINK, fenced
 
 # These say what a page is and how far it is believed, so the page that stays takes none of them over.
 _OF_THE_PAGE_ITSELF = frozenset(
@@ -24,19 +26,41 @@ _COMMENT = re.compile(r"(?:^|\s)#\s", re.M)
 
 
 def folded(kept: Page, gone: Page) -> str:
-    """The text of `kept` with that of `gone` under a heading of its own, and with its names as aliases.
+    """The text of `kept` with that of `gone`, and with its names as aliases.
+
+    A section that both have stands once, with what each says. The rest of `gone` gets a heading of its own.
 
     Lists among the properties are joined. Where the two differ otherwise, `kept` wins, and the other value is quoted.
     """
     properties, left_over = _joined_properties(kept, gone)
-    parts = [_quoted_properties(gone, left_over)]
-    body = _below_title(_with_own_labels(gone, kept))
-    if "\n".join(["", *body.splitlines(), ""]) not in "\n".join(["", *kept.body.splitlines(), ""]):
-        parts.append(body)
-    text = set_properties(kept.editable, properties)
-    if addition := "\n\n".join(filter(None, parts)):
+    text, rest = set_properties(kept.editable, properties), []
+    for heading, part in _sections(_with_own_labels(gone, kept)):
+        page = Page(kept.path, text.encode())
+        if _holds(page.body, part):
+            continue
+        if [own.text for own in page.structure.headings].count(heading) == 1:
+            start, _, end = edit.find_section(page, heading)
+            if new := _new_in(part.partition("\n")[2], page.text[start:end]):
+                text = edit.append_to_section(page, heading, new)
+        else:
+            rest.append(part)
+    if addition := "\n\n".join(filter(None, [_quoted_properties(gone, left_over), *rest])):
         text = edit.append(text, f"\n## {gone.title}\n\n{addition}")
     return text
+
+
+def _holds(text: str, part: str) -> bool:
+    return "\n".join(["", *part.splitlines(), ""]) in "\n".join(["", *text.splitlines(), ""])
+
+
+def _new_in(text: str, known: str) -> str:
+    """The paragraphs, and the items of lists, that a section lacks."""
+    paragraphs = []
+    for start, end, _ in read_blocks(text, 0)[0]:
+        lines = text[start:end].rstrip().splitlines()
+        pieces = lines if all(line.startswith(("- ", "* ")) for line in lines) else ["\n".join(lines)]
+        paragraphs.append("\n".join(piece for piece in pieces if not _holds(known, piece)))
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def _joined_properties(kept: Page, gone: Page) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -78,8 +102,8 @@ def _items(value: Any) -> list[Any]:
 
 
 def _links_to(item: Any, page: Page) -> bool:
-    link = re.fullmatch(r"\[\[([^|#\]]+)[^\]]*\]\]", str(item))
-    return link is not None and link_name(link[1]) == link_name(page.path)
+    link = WIKILINK.fullmatch(str(item))
+    return link is not None and link_name(link["target"]) == link_name(page.path)
 
 
 def _quoted_properties(gone: Page, left_over: dict[str, Any]) -> str:
@@ -87,7 +111,7 @@ def _quoted_properties(gone: Page, left_over: dict[str, Any]) -> str:
     written = gone.text[gone.header.start : gone.header.end]
     if not (gone.header.problem or _COMMENT.search(written)):
         written = new_header(left_over).removeprefix("---\n").removesuffix("---\n")
-    return f"```yaml\n{written}```" if written else ""
+    return fenced(written, "yaml") if written else ""
 
 
 def _with_own_labels(gone: Page, kept: Page) -> Page:
@@ -108,8 +132,13 @@ def _with_own_labels(gone: Page, kept: Page) -> Page:
     return Page(gone.path, text.encode())
 
 
-def _below_title(page: Page) -> str:
-    headings = page.structure.headings
-    opens_page = bool(headings) and not page.text[page.header.body : headings[0].start].strip()
-    start = headings[0].end if opens_page and headings[0].text == page.title else page.header.body
-    return page.text[start:].lstrip("\r\n").rstrip()
+def _sections(page: Page) -> list[tuple[str, str]]:
+    """Its text below the title, cut at each of its topmost headings. The first part has none."""
+    headings, start = page.structure.headings, page.header.body
+    if headings and not page.text[start : headings[0].start].strip() and headings[0].text == page.title:
+        headings, start = headings[1:], headings[0].end
+    top = min((heading.level for heading in headings), default=0)
+    marked = [heading for heading in headings if heading.level == top and page.text.startswith("#", heading.start)]
+    cuts = [("", start), *((heading.text, heading.start) for heading in marked), ("", len(page.text))]
+    parts = [(name, page.text[at:end].lstrip("\r\n").rstrip()) for (name, at), (_, end) in pairwise(cuts)]
+    return [(name, part) for name, part in parts if part]

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections import defaultdict
 from difflib import get_close_matches
 from functools import cached_property
@@ -52,9 +53,12 @@ class LinkChecker:
 
     def explained(self, link: LinkRow) -> str:
         """A broken link in words, with what it may have meant."""
+        meant = self.meant(link)
+        return f"[[{link.written}]] leads nowhere" + (f"; did you mean {wikilink(meant)}?" if meant else "")
+
+    def meant(self, link: LinkRow) -> str | None:
         meant = self._called.get(link.name) or self._nearest(link)
-        hint = f"; did you mean {wikilink(meant)}?" if meant and meant != link.source else ""
-        return f"[[{link.written}]] leads nowhere{hint}"
+        return None if meant == link.source else meant
 
     @property
     def _called(self) -> dict[str, str]:
@@ -70,7 +74,10 @@ class LinkChecker:
     def _nearest(self, link: LinkRow) -> str | None:
         known: dict[str, str | None] = self._db.memo("nearest names", dict)
         if link.name not in known and len(known) < SUGGESTIONS and not names_attachment(link.written):
-            names = dict(self._by_initial[link.name[:1]])
+            # A name with another date or version is another page, however alike the two are spelled.
+            numbers = re.findall(r"\d+", link.name)
+            files = self._by_initial[link.name[:1]]
+            names = {name: path for name, path in files if re.findall(r"\d+", name) == numbers}
             near = get_close_matches(link.name, names, 1, NEAR_NAME)
             known[link.name] = names[near[0]] if near else None
         return known.get(link.name)

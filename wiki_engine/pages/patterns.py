@@ -127,13 +127,13 @@ def obsidian_filters(vault: Path) -> ObsidianFilters:
 
 
 def template_folders(vault: Path) -> ObsidianFilters:
-    """The folders of Obsidian's own Templates plugin, and of Templater."""
+    """The pages in the folders of Obsidian's Templates plugin and of Templater. A base kept there is no template."""
     named = (
         _obsidian_setting(vault, "templates.json", "folder"),
         _obsidian_setting(vault, "plugins/templater-obsidian/data.json", "templates_folder"),
     )
     folders = [name.strip("/ ") for name in named if isinstance(name, str)]
-    return ObsidianFilters(tuple(f"{folder}/" for folder in dict.fromkeys(folders) if folder))
+    return ObsidianFilters(tuple(rf"/^{re.escape(folder)}/.*\.md$/" for folder in dict.fromkeys(folders) if folder))
 
 
 def _obsidian_setting(vault: Path, file: str, name: str) -> Any:

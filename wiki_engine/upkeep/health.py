@@ -20,7 +20,7 @@ DRIFT = {"contradiction": 1.0, "stale-pattern": 0.8, "stale": 0.6, "stale-skill"
 WORST_DRIFT = 10
 # What `--fix` does changes no belief; settling beliefs is for `maintain` and `review`.
 FIXED_BY_LINT = frozenset({"broken-link", "secret", "stale-list"})
-AGENT_FINDINGS = 50
+AGENT_FINDINGS, OF_EACH_KIND = 50, 5
 PLACES_SHOWN = 20
 _RANK = {"error": 0, "warning": 1, "info": 2}
 
@@ -108,7 +108,7 @@ def lint(
         ignore: Checks or folders to skip.
         fail_on: The mildest severity that counts as failing.
         check: Only findings of these checks.
-        limit: Most findings, the most severe first.
+        limit: Most findings, a few of each kind first.
         offset: Skip this many.
     """
     scope, asked = _scope(store, path, as_names(ignore)), _checks_named(as_names(check))
@@ -202,15 +202,26 @@ def _joined(survey: Survey, found: list[Finding]) -> list[ShownFinding]:
 def _paged(found: list[ShownFinding], limit: int | None, offset: int) -> list[ShownFinding]:
     if limit is None and caller.current.get().is_agent and len(found) > offset + AGENT_FINDINGS:
         limit = AGENT_FINDINGS
-        caller.notify(f"Only the {AGENT_FINDINGS} most severe findings are shown.")
+        caller.notify(f"Only the {AGENT_FINDINGS} most useful findings are shown.")
     if limit is None and not offset:
         return found
-    return sorted(found, key=lambda finding: _RANK[finding["severity"]])[offset:][:limit]
+    return _most_useful_first(found)[offset:][:limit]
+
+
+def _most_useful_first(found: list[ShownFinding]) -> list[ShownFinding]:
+    """A few of every kind by severity, and then the next few, so that one common kind hides no other."""
+    ranks, seen = [], Counter[str]()
+    ordered = sorted(found, key=lambda finding: (_RANK[finding["severity"]], -len(finding.get("places", ()))))
+    for at, finding in enumerate(ordered):
+        ranks.append((seen[finding["check"]] // OF_EACH_KIND, at))
+        seen[finding["check"]] += 1
+    return [ordered[at] for _, at in sorted(ranks)]
 
 
 def _shown(survey: Survey, finding: Finding) -> ShownFinding:
     check, path, line, message = finding[:4]
-    shown = ShownFinding(check=check, severity=SEVERITIES[check], path=path, line=line, message=message)
+    severity = "warning" if finding.is_mild else SEVERITIES[check]
+    shown = ShownFinding(check=check, severity=severity, path=path, line=line, message=message)
     if page := survey.pages.get(path):
         shown["title"] = page.title
     if finding.other:

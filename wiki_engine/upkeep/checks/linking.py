@@ -10,7 +10,7 @@ from ...graph.mentions import is_standing_page
 from ...index.queries import links
 from ...index.queries.links import LinkRow
 from ...pages.kinds import KINDS
-from ...pages.links import link_name, retarget, without_md
+from ...pages.links import link_name, names_attachment, retarget, without_md
 from ...store.change import Change
 from .survey import Finding, Survey
 
@@ -39,7 +39,8 @@ def _broken_link(checker: LinkChecker, link: LinkRow) -> Finding:
     finding = Finding("broken-link", link.source, link.line, checker.explained(link))
     if paths.is_page(link.source) and (target := checker.sure_target(link)):
         return finding._replace(fix=partial(_repoint, link, target))
-    return finding._replace(wanted=_wanted(link))
+    is_yet_to_be_written = not names_attachment(link.written) and not checker.meant(link)
+    return finding._replace(wanted=_wanted(link), is_mild=is_yet_to_be_written)
 
 
 def _wanted(link: LinkRow) -> str:

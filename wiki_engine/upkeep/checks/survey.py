@@ -23,6 +23,7 @@ class Finding(NamedTuple):
     fix: Callable[[Change], object] | None = None
     other: str = ""  # the second page, in a finding about two
     wanted: str = ""  # the missing file, in a finding about a link; lint joins the findings that want the same
+    is_mild: bool = False  # a warning, though its check's findings are errors
 
 
 @dataclass
