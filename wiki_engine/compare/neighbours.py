@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..index.database import Database
-from ..index.queries import facts
+from ..index.queries import facts, meta
 from ..index.vectors.deep_tables import WIDTH
 from ..index.vectors.first_tier import MOST_CHANCE
 from ..index.vectors.second_tier import as_read
@@ -296,7 +296,10 @@ class Neighbours:
         if is_deep:
             blobs, width = facts.transformer_vectors(db) if self._has_deep_vectors else {}, WIDTH
         else:
-            blobs, width = {} if self._store.vectors.is_off else facts.first_tier_vectors(db), db.get("width") or 1
+            blobs, width = (
+                {} if self._store.vectors.is_off else facts.first_tier_vectors(db),
+                meta.vector_width(db) or 1,
+            )
         matrix = unit_rows([blobs.get(fact.path) for fact in self._shelf.facts], width)
         keeper = self._shelf.matrices if len(blobs) == len(matrix) else self._matrices
         keeper[is_deep] = matrix

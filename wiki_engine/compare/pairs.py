@@ -14,6 +14,7 @@ from ..index.database import Database
 from ..index.queries import links
 from ..index.queries.records import Record, page_paths
 from ..pages.frontmatter import as_list
+from ..pages.trust import gives_way
 from ..store.authority import is_newer, said_order
 from ..store.store import Store
 from .hints import tells_of_a_change
@@ -130,7 +131,7 @@ class Overtaken:
 
     def _is_open(self, pair: Comparison) -> bool:
         older, newer = pair.older.page, pair.newer.page
-        if pair.relation == "same" or (newer.trust == "external" and older.trust != "external"):
+        if pair.relation == "same" or gives_way(newer, older):
             return False
         replaced = links.targets(self._store.db, newer.path, "supersedes")
         if older.path in replaced or links.are_marked_unrelated(self._store.db, older.path, newer.path):

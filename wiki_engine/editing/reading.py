@@ -9,7 +9,6 @@ from typing import Any, NotRequired
 from ..base import caller, limits, paths
 from ..base.errors import InvalidError
 from ..base.replies import Reply, TypedDict
-from ..graph.network import status_of
 from ..index.queries.files import resolve
 from ..index.queries.naming import find_place
 from ..index.queries.records import record
@@ -77,9 +76,10 @@ def read(
     if not page.is_utf8:
         caller.notify(f"{page.path} is not UTF-8, so some characters are shown as \ufffd.")
     reply = ReadReply(path=page.path, content=page.text[start:end], frontmatter=page.header.values, hash=page.hash)
-    _add_standing(store, reply)
+    if known := record(store.db, page.path):
+        reply.update(store.current().retirement(known))  # type: ignore[typeddict-item]
     if display:
-        indexed = record(store.db, page.path) or page  # only the index knows the vault's own key for titles
+        indexed = known or page  # only the index knows the vault's own key for titles
         reply["title"], reply["type"] = indexed.title, indexed.type
         reply["body"] = page.text[max(start, page.header.body) : end]
         reply["links"] = _resolved_links(store, page)
@@ -92,15 +92,6 @@ def read(
         store.seen.saw_whole(page)
     store.usage.add(page.path, Use(reads=1, last=store.now))
     return reply
-
-
-def _add_standing(store: Store, reply: ReadReply) -> None:
-    """What a reader must know if the page is no longer believed."""
-    page, current = record(store.db, reply["path"]), store.current()
-    if page and (version := current.version_of(page)) is not page:
-        reply["state"] = status_of(current, page)
-        if version:
-            reply["superseded_by"] = version.path
 
 
 def _attachment(store: Store, path: str, display: bool) -> ReadReply:

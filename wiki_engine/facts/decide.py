@@ -8,7 +8,7 @@ from ..compare.pairs import NEWS
 from ..compare.statement import Compared
 from ..index.queries.records import Record
 from ..pages.kinds import KINDS
-from ..pages.page import tier_of
+from ..pages.trust import trust_of
 from ..store.authority import Claim, said_order, weigh_against
 from ..store.policy import HELD_FOR_REVIEW, Policy
 from .statements import Statement
@@ -42,7 +42,7 @@ class Decision:
 
 
 def claim_of(statement: Statement, kind: str, now: float) -> Claim:
-    return Claim(kind, statement.source, tier_of(statement.source) == "external", now, statement.begins or now)
+    return Claim(kind, statement.source, trust_of(statement.source) == "external", now, statement.begins or now)
 
 
 def decide(statement: Statement, named: list[Record], found: Compared, policy: Policy, now: float) -> Decision:
@@ -78,7 +78,7 @@ def _what_stands_against(statement: Statement, found: Compared, policy: Policy) 
         return next(iter([*known, *found.retired_twins, *found.retired_echoes, *newer]), None)
     ruled_out = [] if found.twins else [page for page in found.retired_twins if policy.must_respect(page)]
     # The user may have changed their mind, so words that are reported as theirs are put to them, but only once.
-    if tier_of(statement.source) == "user":
+    if trust_of(statement.source) == "user":
         ruled_out = [page for page in ruled_out if page.state == "rolled_back"]
     return next(iter(ruled_out), None)
 

@@ -95,7 +95,7 @@ def lineage(store: Store, path: str) -> Lineage:
     chain = records(store.db, where.at_paths(links.supersession_chain(store.db, page.path)))
     chain.sort(key=lambda link: (link.recorded, -_count_successors(beliefs, link)))
     current = beliefs.version_of(page)
-    return {"current": current.path if current else None, "chain": list(map(_step, chain))}
+    return {"current": current.path if current else None, "chain": [_step(beliefs, link) for link in chain]}
 
 
 def _count_successors(beliefs: Current, page: Record) -> int:
@@ -107,8 +107,8 @@ def _count_successors(beliefs: Current, page: Record) -> int:
     return len(seen)
 
 
-def _step(page: Record) -> LineageStep:
-    step: LineageStep = {"path": page.path, "title": page.title, "state": page.state}
+def _step(beliefs: Current, page: Record) -> LineageStep:
+    step: LineageStep = {"path": page.path, "title": page.title, "state": beliefs.state(page)}
     if source := authority.shown_source(page):
         step["source"] = source
     for name in _STEP_DETAILS:
@@ -150,7 +150,7 @@ def _of_page(store: Store, page: Record) -> PageProvenance:
     verdicts = [authority.judge(store.db, page, other, store.now) for other in marker.rivals(PROJECT, page)]
     traced: PageProvenance = {
         "path": page.path,
-        "state": page.state,
+        "state": store.current().state(page),
         "source": authority.shown_source(page) or "user",
         "by": page.agent or page.text("by") or "person",
         "trust": page.trust,

@@ -14,7 +14,7 @@ from ..recall.priors import importance
 from ..store.store import Store
 from .broken_links import LinkChecker
 from .discovery import proposals
-from .network import IMPLIED, EdgeState, edge_state, network, status_of
+from .network import IMPLIED, EdgeState, edge_state, network
 
 Relation = Literal["link", "depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
 LINE_CHARS = 200
@@ -117,12 +117,13 @@ def links(
 
 def _steps(store: Store, path: str, depth: int, outward: bool) -> Iterator[_Step]:
     """Along each edge out of a page, or into it."""
+    current = store.current()
     for edge in edges(store.db, path):
         other = edge.target if edge.source == path else edge.source
         if (edge.source == path) == outward:
-            yield _Step(path, other, edge.relation, edge_state(edge), False, depth)
+            yield _Step(path, other, edge.relation, edge_state(edge, current), False, depth)
         elif edge.relation in IMPLIED:
-            yield _Step(path, other, IMPLIED[edge.relation], edge_state(edge), True, depth)
+            yield _Step(path, other, IMPLIED[edge.relation], edge_state(edge, current), True, depth)
 
 
 def _walk(
@@ -201,7 +202,7 @@ def _neighbour(store: Store, page: Record, relation: str, state: EdgeState) -> N
         "relation": relation,
         "state": state,
         "title": page.title,
-        "status": status_of(store.current(), page),
+        "status": store.current().state(page),
         "importance": importance(page),
     }
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from ..base import paths
 from ..index import where
+from ..index.current import lasting
 from ..index.database import Database
 from ..index.queries.records import Record, aliases, titles
 from ..pages.kinds import KINDS
@@ -19,10 +20,12 @@ NOT_ON_A_THING = (*KINDS, "session", "event", "source", "diary", "skill", "canva
 _MADE_FROM_OTHERS = ("origin", "derived_from", "conflict_of")
 _DATED = re.compile(r"\d{4}-(?:\d\d|[WQ]\d)")
 
-# The other version of a page in conflict is that page, and will be gone once the two are settled.
-LINKABLE = where.CANONICAL & where.MARKDOWN & ~where.of_type("session") & ~where.has_property("conflict_of")
-
 Name = tuple[str, ...]
+
+
+def linkable(db: Database) -> where.PageFilter:
+    """The other version of a page in conflict is that page, and will be gone once the two are settled."""
+    return lasting(db) & where.MARKDOWN & ~where.of_type("session") & ~where.has_property("conflict_of")
 
 
 def is_standing_page(path: str) -> bool:
@@ -41,9 +44,9 @@ def names(db: Database) -> dict[Name, list[str]]:
     """The pages that each name can mean. Facts and sessions are statements and events, not things with names."""
 
     def collect() -> dict[Name, list[str]]:
-        rows = list(titles(db, LINKABLE & ~where.of_type(*KINDS)).items())
+        rows = list(titles(db, linkable(db) & ~where.of_type(*KINDS)).items())
         rows += [(path, paths.stem(path)) for path, _ in rows if not path.endswith("/overview.md")]
-        rows += aliases(db, LINKABLE)
+        rows += aliases(db, linkable(db))
         found: dict[Name, list[str]] = {}
         for path, text in rows:
             if (name := _as_name(text)) and not is_standing_page(path):

@@ -1,4 +1,4 @@
-"""The pages and their edges as one graph, and the state of each."""
+"""The pages and their edges as one graph."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -26,21 +26,17 @@ class Network(NamedTuple):
     lists: frozenset[str]  # pages that link to others only to list them, and so say nothing of how they are related
 
 
-def edge_state(edge: Edge) -> EdgeState:
-    ends = {edge.source_state, edge.target_state}
+def edge_state(edge: Edge, current: Current) -> EdgeState:
     if edge.relation == "unrelated":
         return "rejected"
-    if "pending" in ends:
+    if _is_draft(edge):
         return "proposed"
-    return "active" if edge.relation == "supersedes" or ends == {"canonical"} else "deprecated"
+    ends = filter(None, map(current.record, (edge.source, edge.target)))
+    return "active" if edge.relation == "supersedes" or all(map(current.holds_or_will, ends)) else "deprecated"
 
 
-def status_of(current: Current, page: Record) -> str:
-    """`canonical` for a page that is believed, else why it is not."""
-    version = current.version_of(page)
-    if version:
-        return "canonical" if version is page else "superseded"
-    return "not valid" if page.state == "canonical" else page.state
+def _is_draft(edge: Edge) -> bool:
+    return "pending" in (edge.source_state, edge.target_state)
 
 
 def network(db: Database, folder: str | None = None, project: str | None = None) -> Network:
@@ -58,7 +54,7 @@ def _built(db: Database, chosen: where.PageFilter) -> Network:
     graph.add_nodes_from(pages)
     for edge in edges(db):
         source, target, relation = edge.source, edge.target, edge.relation
-        if source in pages and target in pages and edge_state(edge) in ("active", "deprecated"):
+        if source in pages and target in pages and relation != "unrelated" and not _is_draft(edge):
             if relation == "required_by" or (relation == "contradicts" and source > target):
                 source, target, relation = target, source, IMPLIED[relation]
             graph.add_edge(source, target, key=relation, relation=relation)

@@ -12,7 +12,7 @@ from ..recall.priors import importance
 from ..store.store import Store
 from .broken_links import LinkChecker
 from .mentions import is_standing_page
-from .network import Network, network, status_of
+from .network import Network, network
 
 THIN_CLUSTER = range(2, 5)  # pages
 DRAWN_PER_HUB = 3  # a diagram shows this many times `limit` pages
@@ -140,7 +140,7 @@ def _node(store: Store, whole: Network, path: str, neighbours: int) -> GraphNode
         "path": path,
         "title": page.title,
         "type": page.type,
-        "status": status_of(store.current(), page),
+        "status": store.current().state(page),
         "importance": importance(page),
         "neighbours": neighbours,
     }

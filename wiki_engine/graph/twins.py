@@ -11,7 +11,7 @@ import numpy as np
 from ..base import paths
 from ..index import where
 from ..index.database import Database
-from ..index.queries import links, namesakes, passages
+from ..index.queries import links, meta, namesakes, passages
 from ..index.queries.records import Record
 from ..index.vectors.first_tier import page_vectors
 from ..pages.page import Page, aliases_in
@@ -54,7 +54,7 @@ def all_twins(db: Database, current: Iterable[Record], is_wanted: Callable[[str]
     """Among the current pages, the twins of those whose paths are wanted."""
     pages = list(filter(is_about_a_thing, current))
     wanted = [position for position, page in enumerate(pages) if is_wanted(page.path)]
-    return _Search(db, pages).twins_of(wanted, has_vectors=bool(db.get("width"))) if wanted else []
+    return _Search(db, pages).twins_of(wanted, has_vectors=bool(meta.vector_width(db))) if wanted else []
 
 
 def twins_of_new(store: Store, new: Record, page: Page) -> list[Twins]:

@@ -1,17 +1,25 @@
 """The one definition of what is current. Recall, context, lists, checks and compare all ask it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from ..base.replies import TypedDict
 from ..pages.kinds import KINDS
 from ..pages.page import Page
+from ..pages.trust import gives_way
 from .database import Database
 from .queries import links
 from .queries.credits import credit
 from .queries.files import resolve
 from .queries.records import NO_LIMIT, Order, Record, record, records
 from .where import CANONICAL, EVERY_PAGE, PageFilter, at_paths, begun_by, has_property, with_ids
+
+
+class Retirement(TypedDict, total=False):
+    state: str
+    superseded_by: str
 
 
 def is_exception(new: Page | Record, old: Page | Record) -> bool:
@@ -67,6 +75,22 @@ class Current:
             return False
         return not self._exceptions_here(page)
 
+    def state(self, page: Record) -> str:
+        """The state that every operation shows: `canonical` for a page that is believed, else why it is not."""
+        if version := self.version_of(page):
+            return "canonical" if version is page else "superseded"
+        return "not valid" if page.state == "canonical" else page.state
+
+    def retirement(self, page: Record) -> Retirement:
+        """What a reply says of a page that is not believed; nothing for one that is."""
+        version = self.version_of(page)
+        if version is page:
+            return {}
+        said = Retirement(state=self.state(page))
+        if version:
+            said["superseded_by"] = version.path
+        return said
+
     def holds_or_will(self, page: Record) -> bool:
         """Whether the page is believed, or only waits for the day from which it is valid."""
         return self.holds(page) or (page.state == "canonical" and not self._has_begun(page))
@@ -79,8 +103,10 @@ class Current:
 
     def filter(self, chosen: PageFilter = EVERY_PAGE) -> PageFilter:
         """The believed pages among the indexed ones that are chosen, for paging and counting without reading each."""
-        doubtful = ~CANONICAL | has_property("valid_from") | has_property("valid_until") | at_paths(self._disputed)
-        asked = chosen if self._looks_back else chosen & doubtful
+        asked = chosen
+        if not self._looks_back:
+            chosen &= CANONICAL
+            asked = chosen & (has_property("valid_from") | has_property("valid_until") | at_paths(self._disputed))
         return chosen & ~with_ids(page.id for page in records(self._db, asked) if not self.holds(page))
 
     def planned_pages(self) -> list[Record]:
@@ -157,7 +183,7 @@ class Current:
             claiming += [path for path in indexed if path not in self._planned]
         found = []
         for later in self._records(claiming):
-            if later.state in ("canonical", "deprecated") and (later.trust != "external" or page.trust == "external"):
+            if later.state in ("canonical", "deprecated") and not gives_way(later, page):
                 found.append(later)
         return sorted(found, key=lambda later: later.recorded, reverse=True)
 
@@ -176,3 +202,8 @@ class Current:
             for replaced in self.replaced_by(page) if page else []:
                 claims[replaced].append(path)
         return claims
+
+
+def lasting(db: Database) -> PageFilter:
+    """The pages that are believed with no end in sight, whatever the time. Only these are worth a new link."""
+    return db.memo("lasting", Current(db, math.inf).filter)

@@ -47,4 +47,3 @@ FOLDER_TYPES = {
 
 RELATIONS = ("depends_on", "extends", "contradicts", "required_by", "references", "supersedes")
 STATES = ("pending", "canonical", "deprecated", "rolled_back")
-TIERS = ("external", "agent", "user")  # least trusted first

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, Self
 from ..base import dates, paths
 from ..base.errors import InvalidError
 from .frontmatter import Header, as_list, as_tags, as_text, read_header
-from .kinds import FOLDER_TYPES, KINDS, STATES, TIERS
+from .kinds import FOLDER_TYPES, KINDS, STATES
 from .links import Link, find_links, plain, without_destinations
 from .properties import items
 from .structure import GENERATED, HEADING_CHARS, Passage, Structure
+from .trust import TRUST_LEVELS, trust_of
 
 PROFILE = "user/profile.md"
 STATEMENT_TITLE_CHARS = 100
@@ -20,19 +21,10 @@ TASK_CHARS = 1000
 _TASK = re.compile(r"^[\ufeff \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+(?P<box>\[[ /]\])[ \t]+(?P<text>\S.*)", re.M)
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\(data:[^()]*\)")
 _TAG = re.compile(r"#(?<!\S#)((?:[\w/-]|[^\x00-\x7f\s\u2000-\u206f\u3000-\u303f\uff00-\uffef])+)")
-_EXTERNAL_SOURCE = re.compile(r"[a-z][a-z0-9+.-]*://|www\.|(?:web|ingest|research|external|fetch|url)\b", re.I)
-_USER_SOURCE = re.compile(r"(?:user|human|manual)(?::|$)", re.I)
 
 
 def content_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
-
-
-def tier_of(source: str) -> str:
-    """The most trust that a source can have. A page that names none is a person's own."""
-    if _EXTERNAL_SOURCE.match(source):
-        return "external"
-    return "user" if not source or _USER_SOURCE.match(source) else "agent"
 
 
 class OwnKeys(NamedTuple):
@@ -233,12 +225,12 @@ class Page:
 
     @property
     def trust(self) -> str:
-        """The tier of the page's source. Its `trust` key can lower that, never raise it."""
-        tier = "external" if self.path.startswith("sources/") else tier_of(self.prop("source"))
-        if tier == "user" and self.prop("reported_by"):
-            tier = "agent"
+        """That of the page's source. Its `trust` key can lower that, never raise it."""
+        level = "external" if self.path.startswith("sources/") else trust_of(self.prop("source"))
+        if level == "user" and self.prop("reported_by"):
+            level = "agent"
         claimed = self.prop("trust").lower()
-        return min(tier, claimed, key=TIERS.index) if claimed in TIERS else tier
+        return min(level, claimed, key=TRUST_LEVELS.index) if claimed in TRUST_LEVELS else level
 
     @cached_property
     def passages(self) -> list[Passage]:

@@ -10,6 +10,7 @@ from ..compare.relation import share_a_scope
 from ..index import where
 from ..index.queries.records import Record, any_page, first_passages
 from ..pages.links import plain
+from ..pages.trust import gives_way
 from ..store.authority import is_newer, said_order
 from ..store.store import Store
 from ..store.wikis import PROJECT
@@ -102,7 +103,7 @@ class Marker:
     def _may_follow(self, page: Record, newer: Record) -> bool:
         """Text from outside never rides along with the wiki's own."""
         is_in_scope = share_a_scope(page, newer) and (not self._project or newer.project in ("", self._project))
-        return is_in_scope and (newer.trust != "external" or page.trust == "external")
+        return is_in_scope and not gives_way(newer, page)
 
     def rivals(self, wiki: str, page: Record) -> list[Record]:
         """The believed facts that disagree with this one, whether or not a page says so."""

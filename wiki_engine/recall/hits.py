@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NotRequired
 
 from ..base import dates
+from ..index.current import Retirement
 from ..index.database import Database
 from ..index.queries.passages import PassageRow, passage_at
 from ..index.queries.records import Record
@@ -28,11 +29,10 @@ class Hit:
     via: str = ""  # how a hit that the query did not match was reached
     answers: "Hit | None" = None  # the hit on the question that this turn replies to
     is_named: bool = False  # the query asks for its page by name
-    is_current: bool = True
+    retirement: Retirement = field(default_factory=Retirement)
     is_outranked: bool = False  # it lost a conflict
     is_outdated: bool = False  # it was made from a page that is no longer believed
     wiki: str = ""
-    successor: str = ""
     opponents: list[Record] = field(default_factory=list)
     marks: Marks = field(default_factory=Marks)
     score: float = field(init=False)
@@ -50,6 +50,10 @@ class Hit:
         self.relevance = max(self.relevance, loser.relevance)
         if self.score <= loser.score:
             self.add("conflict", loser.score + JUST_AHEAD - self.score)
+
+    @property
+    def is_current(self) -> bool:
+        return not self.retirement
 
     @property
     def is_fact(self) -> bool:
@@ -135,10 +139,7 @@ def _describe_page(hit: Hit, shown: ShownHit) -> None:
 
 
 def _describe_standing(hit: Hit, shown: ShownHit, now: float) -> None:
-    if hit.successor:
-        shown["state"], shown["superseded_by"] = "superseded", hit.successor
-    elif not hit.is_current:
-        shown["state"] = "not valid" if hit.page.state == "canonical" else hit.page.state
+    shown.update(hit.retirement)  # type: ignore[typeddict-item]
     if hit.is_outdated or standing.is_expired(hit.page, now):
         shown["expired"] = True
     if hit.opponents:

@@ -143,14 +143,7 @@ def _listed(page: Record, current: Current, table: "_Table", columns: list[str])
     listed: ListedPage = {"path": page.path, "title": page.title, "type": page.type}
     if page.date is not None:
         listed["date"] = dates.day(page.date)
-    if not current.holds(page):
-        successor = current.version_of(page)
-        if successor:
-            listed["superseded_by"] = successor.path
-        if page.state == "canonical":
-            listed["state"] = "superseded" if successor else "not valid"
-        else:
-            listed["state"] = page.state
+    listed.update(current.retirement(page))  # type: ignore[typeddict-item]
     if columns:
         listed["properties"] = {name: table.value(page, property_name(name)) for name in columns}
     return listed

@@ -53,7 +53,7 @@ def vitality(page: Record, use: Use, now: float) -> float:
 
 
 def confidence(page: Record) -> float:
-    """The source's tier, raised by each further source that agrees."""
+    """The source's trust, raised by each further source that agrees."""
     further_sources = len(as_list(page.props.get("corroborated_by")))
     return round(min(1, _CONFIDENCE[page.trust] + CORROBORATION * further_sources), 2)
 

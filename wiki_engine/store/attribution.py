@@ -8,6 +8,7 @@ from ..git.history import History
 from ..git.log import Commit, FileChange, read_changes, read_commits
 from ..git.repository import BRANCH
 from ..index.database import Database
+from ..index.queries import meta
 from ..index.queries.credits import add_credits
 from ..pages.page import Page
 
@@ -23,7 +24,7 @@ def new_words(edits: list[Edit]) -> set[str]:
 
 def credit_from_history(db: Database, history: History) -> None:
     """Read the commits that have not been read yet."""
-    head, last_read = history.resolve(BRANCH, db.get("credited") or "none")
+    head, last_read = history.resolve(BRANCH, meta.last_credited(db) or "none")
     if head and head != last_read:
         commits = read_commits(history, "--no-merges", revisions=[f"{last_read}..{head}" if last_read else head])
         agents: dict[str, str] = {}
@@ -31,7 +32,7 @@ def credit_from_history(db: Database, history: History) -> None:
             for words in new_words(edits):
                 agents.setdefault(words, commit.author)
         add_credits(db, agents)
-    db.put("credited", head or "none")
+    meta.note_credited(db, head or "none")
 
 
 def _edits(history: History, commits: list[Commit]) -> Iterator[tuple[Commit, list[Edit]]]:

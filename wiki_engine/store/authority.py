@@ -7,7 +7,7 @@ from ..index.database import Database
 from ..index.queries import links
 from ..index.queries.records import Record
 from ..pages.kinds import KINDS
-from ..pages.page import tier_of
+from ..pages.trust import gives_way, trust_of
 
 # From the strongest to the weakest.
 AUTHORITIES = ("direct instruction", "policy", "recent decision", "sourced", "vague", "compressed")
@@ -40,7 +40,7 @@ class Claim(NamedTuple):
             return COMPRESSED
         if self.is_external or source in ("", "unknown", "inferred"):
             return VAGUE
-        if tier_of(source) == "user":
+        if trust_of(source) == "user":
             return DIRECT_INSTRUCTION
         if self.type == "rule":
             return POLICY
@@ -53,10 +53,10 @@ def claim(page: Record) -> Claim:
     source = page.text("source")
     if not source and page.type in KINDS:
         source = "user" if page.trust == "user" else "agent"
-    if page.text("trust").lower() == "agent" and tier_of(source) == "user":
+    if page.text("trust").lower() == "agent" and trust_of(source) == "user":
         source = "agent"  # a page can lower its own trust
     is_accepted = bool(page.text("accepted_by"))
-    is_external = page.trust == "external" and not is_accepted
+    is_external = page.is_external and not is_accepted
     return Claim(page.type, source, is_external, page.recorded, said_order(page)[0], is_accepted)
 
 
@@ -82,15 +82,15 @@ def shown_source(page: Record) -> str:
         return source
     if not source:
         return "agent"
-    if tier_of(source) == "user":
+    if trust_of(source) == "user":
         return f"user (reported by {page.agent})"
     return source
 
 
 def weigh(one: Claim, other: Claim, now: float) -> tuple[bool, str]:
     """Whether the first of two claims that disagree wins, and why the winner does. It wins a full tie."""
-    if one.is_external != other.is_external:
-        return other.is_external, "text from outside never outranks the wiki's own"
+    if gives_way(one, other) or gives_way(other, one):
+        return gives_way(other, one), "text from outside never outranks the wiki's own"
     first, second = one.authority(now), other.authority(now)
     if first != second:
         return first < second, f"{AUTHORITIES[min(first, second)]} outranks {AUTHORITIES[max(first, second)]}"

@@ -12,6 +12,7 @@ from ..git.history import History, LockedError, QueuedError
 from ..git.log import SHORT_ID
 from ..git.repository import GitError
 from ..index.database import Database
+from ..index.queries import meta
 from ..index.queries.files import all_files
 from ..pages.selection import Selection
 from .attribution import credit_from_history
@@ -56,14 +57,14 @@ class Committer:
     @property
     def is_behind(self) -> bool:
         """Whether something is known to await its commit, other than a batch."""
-        return bool(self._db.get("uncommitted") or self._journal.waiting(".commit") or self._history.has_queue)
+        return bool(meta.has_uncommitted(self._db) or self._journal.waiting(".commit") or self._history.has_queue)
 
     def commit_if_due(self, thorough: bool) -> None:
         batch = self._journal.waiting(".later")
         is_batch_due = bool(batch) and (thorough or time.time() - int(batch[0].stem) / 1e9 > BATCH_SECONDS)
         if is_batch_due or self.is_behind:
             self.commit()
-        if not self._db.get("credited"):
+        if not meta.last_credited(self._db):
             self._credit()
 
     def commit_waiting(self) -> None:
@@ -87,8 +88,8 @@ class Committer:
                     self._credit()
                 for _, retire in entries:
                     retire()
-            if self._db.get("uncommitted") or (was_queued and self._history.has_queue):
-                self._db.put("uncommitted", not self._commit_hand_edits(selection))
+            if meta.has_uncommitted(self._db) or (was_queued and self._history.has_queue):
+                meta.note_uncommitted(self._db, not self._commit_hand_edits(selection))
             if was_queued:
                 self._credit()
         return version[:SHORT_ID] if version else None
@@ -127,4 +128,4 @@ class Committer:
             try:
                 credit_from_history(self._db, self._history)
             except (GitError, OSError):
-                self._db.put("credited", "none")  # a history that cannot be read is told of by every commit
+                meta.note_credited(self._db, "none")  # a history that cannot be read is told of by every commit

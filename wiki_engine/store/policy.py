@@ -17,9 +17,10 @@ from ..index.queries import links
 from ..index.queries.files import resolve
 from ..index.queries.records import Record, record
 from ..pages.frontmatter import as_list
-from ..pages.kinds import KINDS, TIERS
+from ..pages.kinds import KINDS
 from ..pages.links import link_name, wikilink, without_destinations
-from ..pages.page import PROFILE, Page, beliefs_hash, tier_of
+from ..pages.page import PROFILE, Page, beliefs_hash
+from ..pages.trust import TRUST_LEVELS, gives_way, trust_of
 from .authority import Claim, claim, weigh_against
 from .plan import Plan
 
@@ -80,11 +81,11 @@ class Policy:
         """Why a new statement must wait for a person; empty if it need not."""
         if reason := self._outranked(new, replaced):
             return reason
-        is_the_owners = not self._caller.is_agent and tier_of(new.source) == "user"
+        is_the_owners = not self._caller.is_agent and trust_of(new.source) == "user"
         return HELD_FOR_REVIEW if self._settings.review and not is_the_owners else ""
 
     def type_allowed(self, kind: str, source: str) -> str:
-        if kind == "rule" and tier_of(source) == "external":
+        if kind == "rule" and trust_of(source) == "external":
             caller.notify("Text from outside cannot become a rule, so it is kept as a fact.")
             return "fact"
         return kind
@@ -92,20 +93,20 @@ class Policy:
     def restated(self, page: Record, source: str, updates: dict[str, Any]) -> dict[str, Any]:
         """Of the properties that a restatement from this source would give a fact, those that it may."""
         own = claim(page).source or "user"
-        tier, own_tier = TIERS.index(tier_of(source)), TIERS.index(tier_of(own))
+        level, own_level = TRUST_LEVELS.index(trust_of(source)), TRUST_LEVELS.index(trust_of(own))
         if self._is_under_review and page.state == "canonical":
             allowed = {name: value for name, value in updates.items() if name in _HARMLESS}
-        elif tier > own_tier:
+        elif level > own_level:
             allowed = updates | {"source": source, "by": self._caller.name}
-        elif tier < own_tier:  # a weaker voice may not end a fact, nor speak in its source's name
+        elif level < own_level:  # a weaker voice may not end a fact, nor speak in its source's name
             allowed = {name: value for name, value in updates.items() if name not in ("valid_until", *_GROUNDS)}
             if left_out := [f"`{name}`" for name in updates if name not in allowed]:
                 caller.notify(f"{page.path} has a stronger source, so it did not take your {' or '.join(left_out)}.")
         else:
             allowed = dict(updates)
-        if tier_of(source) == "external" and tier < own_tier:
+        if trust_of(source) == "external" and level < own_level:
             allowed = {}  # text from outside cannot even keep the wiki's own facts fresh
-        if not self._caller.is_agent and tier_of(source) == "user" and page.agent:
+        if not self._caller.is_agent and trust_of(source) == "user" and page.agent:
             allowed |= {"source": source, "by": self._caller.name, "reported_by": None}
         agreeing = dict.fromkeys([*as_list(page.props.get("corroborated_by")), own, source])
         del agreeing[allowed.get("source", own)]
@@ -141,11 +142,11 @@ class Policy:
             return after
         source = after.prop("source")
         is_inherited = before is not None and not is_same_belief and source == before.prop("source")
-        if not source or (is_inherited and tier_of(source) == "user"):
+        if not source or (is_inherited and trust_of(source) == "user"):
             source = "agent"
         name = self._caller.name
         accepted_by = before.props.get("accepted_by") if before and is_same_belief else None
-        reported_by = name if tier_of(source) == "user" else None
+        reported_by = name if trust_of(source) == "user" else None
         return change.set(after.path, source=source, by=name, reported_by=reported_by, accepted_by=accepted_by)
 
     # Authority
@@ -171,7 +172,7 @@ class Policy:
         if page is None or not replaced:
             return
         new = claim(page)._replace(begun=math.inf)
-        if new.is_external and before and any(_retires(change, page, old) for old in replaced):
+        if before and any(gives_way(new, old) and _retires(change, page, old) for old in replaced):
             raise RefusedError("Text from outside cannot supersede the wiki's own pages. Remember the fact instead.")
         reason = self._outranked(new, replaced) if self._caller.is_agent else ""
         if reason and (before or not self._hold(change, after, reason)):
@@ -231,7 +232,7 @@ def _is_inert(page: Page) -> bool:
 def _retires(change: Plan, new: Record, old: Record) -> bool:
     planned = change.pages.get(old.path)
     is_ended = planned is not None and planned.state != old.state
-    return old.trust != "external" and (is_ended or is_exception(new, old))
+    return is_ended or is_exception(new, old)
 
 
 def _respect_rejection(before: Page | None, after: Page) -> None:

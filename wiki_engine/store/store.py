@@ -15,6 +15,7 @@ from ..git.history import History
 from ..git.packing import pack_if_due
 from ..index.current import Current
 from ..index.database import Database, is_damage, sqlite3
+from ..index.queries import meta
 from ..index.queries.credits import add_credits
 from ..index.queries.naming import find_place
 from ..index.queries.records import Record, record
@@ -122,7 +123,7 @@ class Store:
             if not self.history.exists:
                 thread.submit(self._committer.start, list(self._reconciler.listing().files))
             counts = self._reconcile_hints(thorough)
-            self.db.put("uncommitted", 1)  # in case a page changed between the two readings
+            meta.note_uncommitted(self.db)  # in case a page changed between the two readings
             return counts
 
     def _reconcile_hints(self, thorough: bool, only: set[str] | None = None) -> Counter[str]:
@@ -136,14 +137,14 @@ class Store:
                     self.watcher.hint(None)
                 raise
             if counts:
-                self.db.put("uncommitted", 1)
+                meta.note_uncommitted(self.db)
             elif thorough:
                 keep_from_git(self.settings, self.db)
             return counts
 
     def _reconcile(self, only: Collection[str] | None) -> Counter[str]:
         try:
-            counts = self._reconciler(only if self.db.get("files") else None)
+            counts = self._reconciler(only if meta.is_filled(self.db) else None)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
@@ -235,7 +236,7 @@ class Store:
     def commit_everything(self) -> bool:
         """Also the attachments that were edited in place, which no scan notices. Returns whether git did it all."""
         with self.db.lock():
-            self.db.put("uncommitted", 1)
+            meta.note_uncommitted(self.db)
             self._committer.commit(PATIENCE_SECONDS)
             return not self._committer.is_behind
 

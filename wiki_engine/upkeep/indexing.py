@@ -1,6 +1,7 @@
 """The operation that brings the index up to date."""
 
 from ..base.replies import Reply
+from ..index.queries import meta
 from ..index.queries.records import sizes
 from ..store.store import Store
 from .surroundings import Surroundings, describe_surroundings
@@ -31,7 +32,7 @@ def index(store: Store, *, rebuild: bool = False, wait: bool = False) -> Indexed
     db.open()
     vectors.retry()
     embedded_before = vectors.embedded
-    if not db.get("files"):
+    if not meta.is_filled(db):
         vectors.embedder()  # so that a first index can embed as it goes
     counts = store.catch_up(thorough=True)
     vectors.fill()

@@ -8,6 +8,7 @@ from ..editing import lists
 from ..editing.versions import UNDO
 from ..git.packing import pack_if_due
 from ..index.compacting import compact
+from ..index.queries import meta
 from ..store.change import Change
 from ..store.store import Store
 from .checks.survey import Finding, Survey
@@ -92,4 +93,4 @@ def when_due(store: Store) -> None:
 
 
 def _moment(store: Store) -> str:
-    return f"{store.db.get('generation')} {dates.day(store.now)}"
+    return f"{meta.generation(store.db)} {dates.day(store.now)}"

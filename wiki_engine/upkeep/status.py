@@ -6,6 +6,7 @@ from ..hosts.connections import connections
 from ..hosts.hook_runs import hook_runs
 from ..index import where
 from ..index.database import sqlite3
+from ..index.queries import meta
 from ..index.queries.records import count, sizes, type_counts
 from ..models import llm
 from ..sessions.context.operations import Layer, context
@@ -68,7 +69,7 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
         "problems": size.problems,
         "caught_up": counts["added"] + counts["changed"] + counts["removed"],
         "types": type_counts(db, limit=SHOWN_TYPES),
-        "model": f"none in use: {vectors.problem}" if vectors.problem else db.get("model"),
+        "model": f"none in use: {vectors.problem}" if vectors.problem else meta.model_name(db),
         "unembedded": vectors.missing(),
         "waiting": vectors.transformer.waiting(),
         "driver": f"{sqlite3.__name__.partition('.')[0]} (SQLite {sqlite3.sqlite_version})",

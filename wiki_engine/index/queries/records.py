@@ -38,7 +38,7 @@ class Record:
     title: str
     type: str
     project: str
-    state: str
+    state: str  # as its `status` property gives it; `Current.state` also knows its links and dates
     trust: str
     date: float | None
     modified: float
@@ -95,6 +95,10 @@ class Record:
 
     def flag(self, name: str) -> bool:
         return self.text(name).lower() in ("true", "yes", "on", "1")
+
+    @property
+    def is_external(self) -> bool:
+        return self.trust == "external"
 
     @property
     def recorded(self) -> float:

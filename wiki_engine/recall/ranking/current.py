@@ -57,8 +57,7 @@ class Believed:
             hit.opponents = self._current.opponents(page)
             return hit
         if self._search.include_inactive:
-            hit.is_current = False
-            hit.successor = version.path if version else ""
+            hit.retirement = self._current.retirement(page)
             return hit
         if version is None or not self._is_allowed(version):
             return None
@@ -98,7 +97,7 @@ class Believed:
         """However well text from outside matches, it stays behind the best relevant thing that the user said."""
         facts = [hit for hit in hits if hit.is_fact and hit.relevance >= FLOOR]
         own = [hit.score for hit in facts if claim(hit.page).authority(self._store.now) == DIRECT_INSTRUCTION]
-        outside = [hit for hit in hits if hit.page.trust == "external"]
+        outside = [hit for hit in hits if hit.page.is_external]
         if own and outside and (top := max(hit.score for hit in outside)) >= max(own):
             for hit in outside:
                 hit.is_named = False

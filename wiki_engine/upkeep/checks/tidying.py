@@ -8,7 +8,7 @@ from functools import partial
 from ...base import caller, dates
 from ...facts.infer import infer_type
 from ...index.database import Database
-from ...index.queries import links
+from ...index.queries import links, meta
 from ...index.queries.records import Record
 from ...index.state import Use
 from ...index.vectors.first_tier import page_vectors
@@ -83,7 +83,7 @@ def clusters(survey: Survey) -> Iterator[tuple[str, list[Record]]]:
 
 
 def _close_in_meaning(db: Database, pages: list[Record]) -> list[Record]:
-    if len(pages) < SMALLEST_CLUSTER or not db.get("width"):
+    if len(pages) < SMALLEST_CLUSTER or not meta.vector_width(db):
         return pages
     vectors = page_vectors(db, [page.id for page in pages])
     with_the_others = ((vectors @ vectors.T).sum(axis=1) - 1) / (len(pages) - 1)
