@@ -8,7 +8,7 @@ import pytest
 from wiki_engine import Wiki
 from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.index import where
-from wiki_engine.index.vectors import second_tier
+from wiki_engine.index.vectors import tier as tiers
 from wiki_engine.models import transformer
 
 from ..helpers import configure, paths
@@ -17,7 +17,7 @@ from ..stubs import eventually, query
 THINGS = "pump valve filter hose tank meter pipe seal motor drain".split()
 JOBS = ["was cleaned", "leaks", "needs paint", "is on order", "makes a noise", "was sold", "is frozen"]
 WITH_VECTORS = (
-    "select path from pages join passages on page = pages.id join deep_vectors using (digest) where vector not null"
+    "select path from pages join passages on page = pages.id join second_vectors using (digest) where vector not null"
 )
 
 
@@ -58,9 +58,9 @@ def test_the_newest_and_the_most_linked_are_filled_first(wiki, root, folder, not
         os.utime(file, (1e9 - age, 1e9 - age))
     os.utime(folder / "hub.md", (1e8, 1e8))
     wiki.index()
-    monkeypatch.setattr(second_tier, "BATCH", 2)
+    monkeypatch.setattr(tiers, "BATCH", 2)
     clock = iter(range(100))
-    monkeypatch.setattr(second_tier, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    monkeypatch.setattr(tiers, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     assert wiki._store.vectors.transformer.fill_behind(seconds=1.5)
     assert embedded(root) == {"valve6.md", "hub.md"}
 
@@ -69,7 +69,7 @@ def test_a_long_lived_process_resumes_a_fill_that_was_killed(wiki, root, notes):
     total = wiki.index()["waiting"]
     dies = """import os, sys
 from wiki_engine import Wiki
-from wiki_engine.pages.caller import Caller, acting_as
+from wiki_engine.base.caller import Caller, acting_as
 with acting_as(Caller(progress=lambda *_: os._exit(9))):
     Wiki(sys.argv[1]).index(wait=True)"""
     assert subprocess.run([sys.executable, "-c", dies, root]).returncode == 9
@@ -101,7 +101,7 @@ def test_a_passage_is_not_ranked_lower_for_lacking_its_vector(wiki, root, notes)
     assert tier._prepare()
     tier._fill(tier._tables.waiting_on(where.with_ids(pages)))
     filled = embedded(root)
-    assert filled and wiki.status()["waiting"] > second_tier.FEW_PASSAGES
+    assert filled and wiki.status()["waiting"] > tiers.FEW_PASSAGES
     for question, first_tier in zip(questions, before, strict=True):
         now = paths(wiki.recall(question, follow_edges=False))
         assert all(now.index(path) <= place for place, path in enumerate(first_tier) if path not in filled), question
@@ -134,9 +134,9 @@ def test_edits_moves_and_deletions_give_what_a_rebuild_gives(wiki, root, folder,
     for file in folder.glob("*[2-6].md"):
         file.unlink()
     kept = answers()
-    stored = query(root, "select * from deep_vectors order by 1")
+    stored = query(root, "select * from second_vectors order by 1")
     wiki.index(rebuild=True)
-    assert answers() == kept and query(root, "select * from deep_vectors order by 1") == stored
+    assert answers() == kept and query(root, "select * from second_vectors order by 1") == stored
 
 
 @pytest.mark.parametrize("model", ["static", "none"])

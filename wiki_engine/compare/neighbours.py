@@ -14,13 +14,11 @@ import numpy as np
 
 from ..index.database import Database
 from ..index.queries import facts, meta
-from ..index.vectors.deep_tables import WIDTH
-from ..index.vectors.first_tier import MOST_CHANCE
-from ..index.vectors.second_tier import as_read
-from ..index.vectors.storage import unit_rows
+from ..index.vectors.storage import WIDTH, unit_rows
+from ..index.vectors.tier import MOST_CHANCE, as_read
 from ..pages.links import plain
 from ..store.store import Store
-from ..text.terms import HASH_BYTES, content_stems, stem, term_hash, words
+from ..text.terms import HASH_BYTES, content_stems, rarity, stem, term_hash, words
 from .hints import clauses
 from .relation import Likeness
 
@@ -37,7 +35,7 @@ COSINE_OVER_OVERLAP = 0.1  # without vectors, the cosine is taken to be this muc
 
 class Meaning(NamedTuple):
     vector: np.ndarray
-    is_deep: bool  # from the transformer, not the first tier
+    is_second: bool  # from the transformer, not the first tier
 
 
 class Neighbour(NamedTuple):
@@ -58,13 +56,13 @@ def meanings(store: Store, texts: Sequence[str]) -> list[Meaning | None]:
     """Embed statements with the best model at hand. That can be slow, so do it before taking the lock."""
     vectors = store.vectors
     embedded = vectors.transformer.embed([as_read("", "", "", text) for text in texts]) if texts else None
-    is_deep = embedded is not None
-    if texts and not is_deep and (embedder := vectors.embedder()):
+    is_second = embedded is not None
+    if texts and not is_second and (embedder := vectors.embedder()):
         store.embed()
         embedded = vectors.embed(embedder, list(texts))
     if embedded is None:
         return [None] * len(texts)
-    return [Meaning(vector, is_deep) if vector.any() else None for vector in embedded]
+    return [Meaning(vector, is_second) if vector.any() else None for vector in embedded]
 
 
 class _Shelf:
@@ -122,8 +120,8 @@ class Neighbours:
     @property
     def is_settled(self) -> bool:
         """Whether no fact waits for its vector, so that what is measured holds until a page changes."""
-        self._matrix(self._has_deep_vectors)
-        return self._store.vectors.is_off or self._has_deep_vectors in self._shelf.matrices
+        self._matrix(self._has_second_vectors)
+        return self._store.vectors.is_off or self._has_second_vectors in self._shelf.matrices
 
     def period(self, moment: float) -> int:
         """A number that changes whenever a fact begins or ends."""
@@ -143,9 +141,9 @@ class Neighbours:
 
     def meaning(self, path: str) -> Meaning | None:
         """That of an indexed fact."""
-        matrix = self._matrix(self._has_deep_vectors)
+        matrix = self._matrix(self._has_second_vectors)
         vector = matrix[self._shelf.row_of[path]]
-        return Meaning(vector, self._has_deep_vectors) if vector.any() else None
+        return Meaning(vector, self._has_second_vectors) if vector.any() else None
 
     def of_fact(self, path: str) -> list[Neighbour]:
         """The live facts nearest to an indexed one, each measured as if that one had rewritten it."""
@@ -200,10 +198,10 @@ class Neighbours:
         Often one clause of a statement tells what changed, so the nearest clause counts as much as the whole.
         And a fact that is near to many others is near to this one by chance, so its crowd counts against it.
         """
-        if not meaning or not meaning.is_deep or len(self._paths) <= CROWD:
+        if not meaning or not meaning.is_second or len(self._paths) <= CROWD:
             return near
         parts = self._store.vectors.transformer.embed(clauses(as_read("", "", "", text)) or [text])
-        stored = self._matrix(is_deep=True)
+        stored = self._matrix(is_second=True)
         added = [self._added_vectors.get(row, np.zeros(WIDTH)) for row in range(len(stored), len(self._paths))]
         matrix = np.vstack([stored, *added]) if added else stored
         vectors = matrix[[self._row(fact.path) or 0 for fact in near]]
@@ -248,7 +246,7 @@ class Neighbours:
 
     def _weight(self, term: int, uncounted: int = 0) -> float:
         holders = len(self._shelf.holders(term)) + len(self._added_holders.get(term, ())) - uncounted
-        return math.log((len(self._paths) + UNSEEN_FACTS) / (max(holders, 0) + 1))
+        return rarity(max(holders, 0), len(self._paths), unseen=UNSEEN_FACTS, unseen_holders=1)
 
     def _total(self, terms: frozenset[int]) -> float:
         return sum(map(self._weight, terms))
@@ -268,13 +266,13 @@ class Neighbours:
     def _cosines(self, meaning: Meaning) -> np.ndarray:
         """With each fact, on the transformer's scale; NaN for a fact that has no vector."""
         cosines = np.zeros(len(self._paths))
-        matrix = self._matrix(meaning.is_deep)
+        matrix = self._matrix(meaning.is_second)
         if matrix.shape[1] == len(meaning.vector):
             cosines[: len(matrix)] = matrix @ meaning.vector
         if self._added_vectors:
             cosines[list(self._added_vectors)] = np.array(list(self._added_vectors.values())) @ meaning.vector
         cosines[cosines == 0] = np.nan
-        if meaning.is_deep:
+        if meaning.is_second:
             return cosines
         zero = max(FIRST_TIER_ZERO, self._store.vectors.chance)
         if np.isfinite(cosines).sum() >= ENOUGH_FOR_A_MEDIAN:  # a model finds all alike in a language it cannot read
@@ -282,27 +280,25 @@ class Neighbours:
         return (cosines - zero) / (1 - zero)
 
     @cached_property
-    def _has_deep_vectors(self) -> bool:
+    def _has_second_vectors(self) -> bool:
         if True not in self._shelf.matrices:
             self._store.vectors.transformer.fill_facts(seconds=PATIENCE)
         return self._store.vectors.transformer.has_vectors()
 
-    def _matrix(self, is_deep: bool) -> np.ndarray:
+    def _matrix(self, is_second: bool) -> np.ndarray:
         """A unit row for each indexed fact, or zeros. The shelf keeps it once no fact waits for its vector."""
         known = self._shelf.matrices | self._matrices
-        if is_deep in known:
-            return known[is_deep]
+        if is_second in known:
+            return known[is_second]
         db = self._store.db
-        if is_deep:
-            blobs, width = facts.transformer_vectors(db) if self._has_deep_vectors else {}, WIDTH
+        if is_second:
+            blobs, width = facts.second_tier_vectors(db) if self._has_second_vectors else {}, WIDTH
         else:
-            blobs, width = (
-                {} if self._store.vectors.is_off else facts.first_tier_vectors(db),
-                meta.vector_width(db) or 1,
-            )
+            blobs = {} if self._store.vectors.is_off else facts.first_tier_vectors(db)
+            width = meta.vector_width(db) or 1
         matrix = unit_rows([blobs.get(fact.path) for fact in self._shelf.facts], width)
         keeper = self._shelf.matrices if len(blobs) == len(matrix) else self._matrices
-        keeper[is_deep] = matrix
+        keeper[is_second] = matrix
         return matrix
 
 

@@ -20,6 +20,7 @@ NOT_ON_A_THING = (*KINDS, "session", "event", "source", "diary", "skill", "canva
 _MADE_FROM_OTHERS = ("origin", "derived_from", "conflict_of")
 _DATED = re.compile(r"\d{4}-(?:\d\d|[WQ]\d)")
 
+LINKABLE = where.CANONICAL & where.MARKDOWN & ~where.of_type("session") & ~where.has_property("conflict_of")
 Name = tuple[str, ...]
 
 

@@ -13,7 +13,7 @@ from ..index import where
 from ..index.database import Database
 from ..index.queries import links, meta, namesakes, passages
 from ..index.queries.records import Record
-from ..index.vectors.first_tier import page_vectors
+from ..index.vectors.storage import page_vectors
 from ..pages.page import Page, aliases_in
 from ..store.store import Store
 from ..text.terms import content_stems, term_hash

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..text.terms import STOP_WORDS, analyse
+from ..text.terms import STOP_WORDS, analyse, rarity
 
 TELLING_TERMS = 20  # of a page, by which its neighbours are looked for
 MOST_HOLDERS = 40  # a term that tells about more pages than this finds no neighbours
@@ -30,14 +30,15 @@ class Wording:
         self._texts = texts
         self._terms = [terms for terms, _ in counted]
         vocabulary, holders = np.unique(np.concatenate([_hashes(b""), *self._terms]), return_counts=True)
-        rarity = np.log((len(texts) + UNSEEN_PAGES) / holders)
-        rarity[np.isin(vocabulary, _STOP_TERMS)] = 0
+        by_holders = [rarity(count + 1, len(texts), UNSEEN_PAGES, unseen_holders=0) for count in range(len(texts))]
+        rarities = np.array(by_holders)[holders - 1]
+        rarities[np.isin(vocabulary, _STOP_TERMS)] = 0
         self._weights: list[np.ndarray] = []
         self._telling: list[list[int]] = []
         self._told_of: dict[int, list[int]] = {}
         for page, (terms, counts) in enumerate(counted):
             known = np.searchsorted(vocabulary, terms)
-            weights = (1 + np.log(counts)) * rarity[known]
+            weights = (1 + np.log(counts)) * rarities[known]
             self._weights.append((weights / (np.linalg.norm(weights) or 1)).astype(np.float32))
             shared = np.flatnonzero((holders[known] > 1) & (weights > 0))
             self._telling.append(terms[shared[np.argsort(-weights[shared])[:TELLING_TERMS]]].tolist())

@@ -16,7 +16,7 @@ from ..pages.page import OwnKeys, Page, Task, content_hash
 from ..pages.properties import flattened, property_value, spellings
 from ..pages.structure import Passage, below_title
 from ..text.terms import HASH_BYTES, analyse
-from .queries.records import Problem, Record
+from .queries.records import PageProblem, Record
 from .scan import UNSETTLED, settled_signature
 
 CONTEXT_CHARS = 2000  # of a page's names and tags, which each of its passages repeats
@@ -84,7 +84,7 @@ class Derived(NamedTuple):
 def derive(folder: Path, keys: OwnKeys, path: str, known_hash: str | None) -> Derived:
     """A page that cannot be read is indexed by its name alone, with the reason."""
     data, signature, modified = b"", UNSETTLED, 0.0
-    problem: Problem | None = None
+    problem: PageProblem | None = None
     try:
         with open(folder / path, "rb") as file:
             status = os.fstat(file.fileno())
@@ -93,15 +93,15 @@ def derive(folder: Path, keys: OwnKeys, path: str, known_hash: str | None) -> De
                 data = file.read()
             else:
                 too_large = f"larger than {limits.PAGE_BYTES:,} bytes, so its text is not indexed"
-                problem = Problem("too large", 1, too_large)
+                problem = PageProblem("too large", 1, too_large)
     except OSError as error:
-        problem = Problem("unreadable", 1, f"cannot be read: {error.strerror}")
+        problem = PageProblem("unreadable", 1, f"cannot be read: {error.strerror}")
     digest = content_hash(data) + (str(signature) if problem else "")
     if digest == known_hash:
         return Derived(path, signature, digest, modified, None)
     page = Page(path, data, keys) if paths.is_page(path) else Board(path, data)
     if not page.is_utf8:
-        problem = Problem("unreadable", 1, "not UTF-8, or it holds NUL bytes; save it as UTF-8")
+        problem = PageProblem("unreadable", 1, "not UTF-8, or it holds NUL bytes; save it as UTF-8")
     content = _content(page, modified)
     content.record.hash = digest
     content.record.problem = problem or content.record.problem

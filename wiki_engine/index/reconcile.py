@@ -27,7 +27,7 @@ LONG_RUN = 200  # pages; with more, progress is reported
 PROGRESS_STEP = 40  # pages
 
 
-class Indexed(NamedTuple):
+class KnownFiles(NamedTuple):
     """The signature of each file in one version of the index. An index that was never filled has no version."""
 
     version: str | None
@@ -39,7 +39,7 @@ class Reconciler:
 
     def __init__(self, db: Database, folder: Path, in_spare_time: Callable[[], object]) -> None:
         self._db, self._folder, self._in_spare_time = db, folder, in_spare_time
-        self._indexed = Indexed(None, {})
+        self._indexed = KnownFiles(None, {})
         self._verdicts: Verdicts | None = None
         self._keys = OwnKeys()
         self._rules = ""  # the digest of the top folder's rules when this process last reconciled
@@ -116,7 +116,7 @@ class Reconciler:
             version, indexed = self._db.get("files"), self._indexed
             if version != indexed.version:
                 rows = self._db.rows("select path, signature from files") if version else []
-                indexed = self._indexed = Indexed(version, dict(rows))
+                indexed = self._indexed = KnownFiles(version, dict(rows))
         return indexed.signatures
 
     def _open(self) -> None:
@@ -151,7 +151,7 @@ class Reconciler:
         after = before | disk | read
         for path in gone:
             after.pop(path, None)
-        self._indexed = Indexed(version, after)
+        self._indexed = KnownFiles(version, after)
         return counts
 
     def _update_pages(self, paths: list[str], resolve: Resolver) -> tuple[dict[str, int], list[str]]:

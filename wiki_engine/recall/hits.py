@@ -132,7 +132,7 @@ def _describe_page(hit: Hit, shown: ShownHit) -> None:
         shown["source"] = source
     if source or hit.is_fact or page.trust != "user":
         shown["trust"] = page.trust
-    if page.type == "decision" and page.text("reason"):
+    if hit.is_fact and page.text("reason"):
         shown["reason"] = page.text("reason")
     if hit.wiki:
         shown["wiki"] = hit.wiki

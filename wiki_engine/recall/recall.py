@@ -10,7 +10,7 @@ from ..base.caller import notify
 from ..base.errors import WikiError
 from ..base.fields import Between, Limit
 from ..index import where
-from ..index.queries.passages import corpus_size, frequencies, rarity
+from ..index.queries.passages import corpus_size, frequencies
 from ..index.where import Filters
 from ..models.llm import ask
 from ..pages.frontmatter import as_list
@@ -19,7 +19,7 @@ from ..privacy.mask import masked
 from ..store.store import Store
 from ..store.wikis import PERSONAL
 from ..store.workspace import sessions_elsewhere
-from ..text.terms import STOP_WORDS, content_stems, stem, words
+from ..text.terms import STOP_WORDS, content_stems, rarity, stem, words
 from .budget import Hits, within_budget
 from .hits import Hit, describe
 from .ranking.query import Intent, parse_query

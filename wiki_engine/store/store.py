@@ -21,7 +21,7 @@ from ..index.queries.naming import find_place
 from ..index.queries.records import Record, record
 from ..index.reconcile import Reconciler
 from ..index.state import Usage
-from ..index.vectors.first_tier import Vectors
+from ..index.vectors.tier import Vectors
 from ..models.embedders import Embedder
 from ..pages.page import Page, content_hash
 from .attribution import new_words

@@ -5,6 +5,7 @@ also yield their first letters, which stands in for the stemmers that the script
 between. Scripts without spaces yield overlapping pairs of letters.
 """
 
+import math
 import re
 import threading
 import unicodedata
@@ -174,3 +175,11 @@ def analyse(text: str) -> tuple[bytes, bytes]:
 
 def content_stems(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in STOP_WORDS]
+
+
+def rarity(holders: float, total: int, unseen: float = 1, unseen_holders: float = 0.5) -> float:
+    """How much a term says, if it stands in `holders` of `total` texts. By default this is BM25's weight.
+
+    It is reckoned as if there were `unseen` more texts, or among a few no term would be rare.
+    """
+    return math.log((max(total, holders) + unseen) / (holders + unseen_holders))

@@ -31,9 +31,9 @@ def first_tier_vectors(db: Database) -> dict[str, bytes | None]:
     return dict(db.rows(sql, *FACTS.values))
 
 
-def transformer_vectors(db: Database) -> dict[str, bytes | None]:
+def second_tier_vectors(db: Database) -> dict[str, bytes | None]:
     """By path, for the facts that the transformer has seen; None for those that it cannot read."""
-    sql = f"select path, vector from {_FIRST_PASSAGES} join deep_vectors using (digest) where {FACTS.sql}"
+    sql = f"select path, vector from {_FIRST_PASSAGES} join second_vectors using (digest) where {FACTS.sql}"
     return dict(db.rows(sql, *FACTS.values))
 
 

@@ -1,6 +1,5 @@
 """Queries on passages: how common their terms are, which of them hold some terms, and their rows."""
 
-import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -59,10 +58,6 @@ def page_frequencies(db: Database, counts: dict[str, int]) -> dict[str, float]:
     for term in counts.keys() - known.keys():
         known[term] = counts[term] * db.column(pages_per_passage, _quoted(term))[0] if counts[term] else 0
     return {term: known.get(term, 0) for term in counts}
-
-
-def rarity(frequency: float, total: int) -> float:
-    return math.log(1 + (max(total - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
 def _quoted(term: str) -> str:

@@ -21,7 +21,7 @@ _ORDERS: dict[Order, str] = {
 NO_LIMIT = -1
 
 
-class Problem(NamedTuple):
+class PageProblem(NamedTuple):
     """Why a page could not be read in full."""
 
     kind: Literal["too large", "unreadable", "frontmatter"]
@@ -50,7 +50,7 @@ class Record:
     words: str  # see `Page.words`
     agent: str  # the agent that wrote those words, if one did: see `credits.py`
     props: dict[str, Any]
-    problem: Problem | None
+    problem: PageProblem | None
 
     @classmethod
     def of(cls, page: Page, modified: float) -> Self:
@@ -73,14 +73,14 @@ class Record:
             words=page.words,
             agent=page.prop("reported_by"),
             props=page.props,
-            problem=Problem("frontmatter", *page.header.problem) if page.header.problem else None,
+            problem=PageProblem("frontmatter", *page.header.problem) if page.header.problem else None,
         )
 
     @classmethod
     def from_row(cls, row: Any) -> Self:
         record = cls(*row)
         record.props = json.loads(row["props"])
-        record.problem = Problem(*json.loads(row["problem"])) if row["problem"] else None
+        record.problem = PageProblem(*json.loads(row["problem"])) if row["problem"] else None
         return record
 
     def as_row(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from ...index.queries.passages import (
 )
 from ...index.queries.records import Record, records
 from ...store.store import Store
-from .meaning import Meaning, read_deeply
+from .meaning import QueryVectors, read_with_second_tier
 from .query import Query
 from .request import Search
 
@@ -49,7 +49,7 @@ class Pool:
         return [self.pages[row["page"]] for row in self.passages]
 
 
-def gather(store: Store, search: Search, meaning: Meaning, reach: int) -> Pool:
+def gather(store: Store, search: Search, meaning: QueryVectors, reach: int) -> Pool:
     db, query, scope = store.db, search.query, search.scope
     by_vectors = store.vectors.aside(lambda: _by_vectors(store, search, meaning, reach))
     counts = frequencies(db, query.stems + query.prefixes)
@@ -72,16 +72,16 @@ def gather(store: Store, search: Search, meaning: Meaning, reach: int) -> Pool:
     return Pool(query, passages, pages, counts, list(map(set, with_phrase)), set(named), is_complete)
 
 
-def _by_vectors(store: Store, search: Search, meaning: Meaning, reach: int) -> list[list[int]]:
+def _by_vectors(store: Store, search: Search, meaning: QueryVectors, reach: int) -> list[list[int]]:
     vectors, sources = store.vectors, []
-    read_deeply(store, search.query, meaning)
-    is_deep_enough = False
-    if meaning.deep_vector is not None:
-        sources.append(list(vectors.transformer.nearest(meaning.deep_vector, BY_SECOND_TIER * reach, search.scope)))
-        is_deep_enough = (
+    read_with_second_tier(store, search.query, meaning)
+    is_second_enough = False
+    if meaning.second_vector is not None:
+        sources.append(list(vectors.transformer.nearest(meaning.second_vector, BY_SECOND_TIER * reach, search.scope)))
+        is_second_enough = (
             search.method == "hybrid" and vectors.transformer.is_complete() and len(sources[0]) >= BY_SECOND_TIER
         )
-    if meaning.vector is not None and not is_deep_enough:
+    if meaning.vector is not None and not is_second_enough:
         count = BY_FIRST_TIER * reach * (VECTORS_ALONE if search.method == "vector" else 1)
         sources.insert(0, vectors.nearest(meaning.vector, count, search.scope))
     return sources

@@ -1,4 +1,4 @@
-"""Keep the hits that are believed, and put them in the order of their standing."""
+"""Keep the hits that are believed, and put them in order."""
 
 from dataclasses import replace
 
@@ -6,17 +6,17 @@ from ...index.current import Current
 from ...index.queries import links
 from ...index.queries.records import Record, passes
 from ...index.state import Use
-from ...store.authority import DIRECT_INSTRUCTION, claim, judge
+from ...store.authority import DIRECT_INSTRUCTION, claim
 from ...store.store import Store
-from .. import priors as standing
+from .. import priors
 from ..hits import Hit, best_first, first_hit
+from .conflicts import winners_scored_first
 from .request import FLOOR, Search
 from .spread import spread
 
 NOT_CURRENT = 0.5  # what a page that is no longer believed keeps of its score, where it is asked for
 NAME_LEAD = 1.05  # a page that is asked for by name gets this much of the best other score
 JUST_BEHIND = 0.99
-SAME_COVERAGE = 1e-6
 
 
 class Believed:
@@ -31,11 +31,11 @@ class Believed:
         store, search = self._store, self._search
         hits = self._as_believed([hit for hit in hits if not self._is_skipped(hit.page)])
         self._apply_priors(hits)
-        hits = self._settle_conflicts(hits)
+        hits = winners_scored_first(store, hits, self._is_allowed)
         if search.follow_links:
             reached = spread(store, search.query, hits, links.disputed(store.db))
             if reached := self._as_believed([hit for hit in reached if self._is_allowed(hit.page)]):
-                hits = self._settle_conflicts(_merged(hits + reached))
+                hits = winners_scored_first(store, _merged(hits + reached), self._is_allowed)
         _lift_named(hits)
         self._hold_back_outsiders(hits)
         return best_first(hits)
@@ -68,30 +68,12 @@ class Believed:
         store = self._store
         pages, now = {hit.page.path: hit.page for hit in hits}, store.now
         uses, incoming = store.usage.of(pages), links.incoming_counts(store.db, pages)
-        priors = {
-            path: standing.prior(page, uses.get(path, Use()), incoming.get(path, 0), now)
-            for path, page in pages.items()
+        factors = {
+            path: priors.prior(page, uses.get(path, Use()), incoming.get(path, 0), now) for path, page in pages.items()
         }
         for hit in hits:
-            factor = priors[hit.page.path] * (1 if hit.is_current else NOT_CURRENT)
+            factor = factors[hit.page.path] * (1 if hit.is_current else NOT_CURRENT)
             hit.add("priors", hit.score * (factor - 1))
-
-    def _settle_conflicts(self, hits: list[Hit]) -> list[Hit]:
-        """Put the winner of a conflict ahead, unless the query asks for what only the other page says."""
-        db, hits = self._store.db, list(hits)
-        best = {hit.page.path: hit for hit in sorted(hits, key=lambda hit: hit.score)}
-        for hit in sorted((hit for hit in best.values() if hit.opponents), key=lambda hit: hit.page.recorded):
-            for other in hit.opponents:
-                if judge(db, hit.page, other, self._store.now).winner == hit.page.path or not self._is_allowed(other):
-                    continue
-                if other.path not in best:
-                    brought = first_hit(db, other, {}, hit.relevance)
-                    best[other.path] = replace(brought, opponents=[hit.page], via=f"contradicts {hit.page.path}")
-                    hits.append(best[other.path])
-                winner = best[other.path]
-                if winner.via or winner.coverage >= hit.coverage - SAME_COVERAGE:
-                    winner.outrank(hit)
-        return best_first(hits)
 
     def _hold_back_outsiders(self, hits: list[Hit]) -> None:
         """However well text from outside matches, it stays behind the best relevant thing that the user said."""

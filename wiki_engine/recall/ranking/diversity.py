@@ -15,7 +15,7 @@ TURN_CROWDING = 1.0  # the turns of one conversation may well be the whole answe
 TERM_BUCKETS = 2048
 
 
-class Listing:
+class HitList:
     """Hits are only ever added at the end, so a longer list extends a shorter one. Scores never rise along it."""
 
     def __init__(self, per_page: int | None) -> None:

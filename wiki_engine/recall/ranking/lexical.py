@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...index.database import Database
-from ...index.queries.passages import corpus_size, page_frequencies, page_terms, rarity
-from ...text.terms import HASH_BYTES, term_hash
+from ...index.queries.passages import corpus_size, page_frequencies, page_terms
+from ...text.terms import HASH_BYTES, rarity, term_hash
 from .candidates import Pool
 
 Signals = dict[str, np.ndarray]

@@ -21,39 +21,39 @@ SPELLED_OUT, READ_AT = 1.25, 1.5
 
 
 @dataclass
-class Meaning:
+class QueryVectors:
     """A vector is None where its tier is off, or cannot read the query. A trust is from 0 to 1."""
 
     vector: np.ndarray | None = None
     trust: float = 0
     static: TokenEmbedder | None = None  # the first tier's model, if it can compare single tokens
-    deep_vector: np.ndarray | None = None
-    deep_trust: float = 0
+    second_vector: np.ndarray | None = None
+    second_trust: float = 0
 
 
-def read_query(store: Store, search: Search) -> Meaning:
+def read_query(store: Store, search: Search) -> QueryVectors:
     """Also gives new passages their vectors, so it must run outside a transaction."""
     if search.method == "keyword":
-        return Meaning()
-    vectors, meaning = store.vectors, Meaning()
+        return QueryVectors()
+    vectors, meaning = store.vectors, QueryVectors()
     if vectors.transformer.loader.model is None and vectors.transformer.has_vectors():
         vectors.aside(partial(vectors.transformer.model, _patience(store)))  # it loads while the first tier does
     if embedder := vectors.embedder(_patience(store)):
         _read_with_first_tier(store, embedder, search.query, meaning)
         if not store.watcher:
             vectors.transformer.fill_if_few()
-        meaning.deep_trust = float(vectors.transformer.has_vectors())
+        meaning.second_trust = float(vectors.transformer.has_vectors())
     if search.method == "vector":
         if problem := vectors.problem or store.db.knn_problem:
             raise InvalidError(f"Vector search is not available: {problem}. Leave `method` out.")
         meaning.trust = 1
     elif search.query.is_identifier:
         meaning.trust *= IDENTIFIER_TRUST
-        meaning.deep_trust *= IDENTIFIER_TRUST
+        meaning.second_trust *= IDENTIFIER_TRUST
     return meaning
 
 
-def _read_with_first_tier(store: Store, embedder: Embedder, query: Query, meaning: Meaning) -> None:
+def _read_with_first_tier(store: Store, embedder: Embedder, query: Query, meaning: QueryVectors) -> None:
     vectors = store.vectors
     static = embedder if isinstance(embedder, TokenEmbedder) else None
     vector = vectors.embed_query(embedder, query.content if static else query.text)
@@ -67,12 +67,12 @@ def _read_with_first_tier(store: Store, embedder: Embedder, query: Query, meanin
         meaning.trust = _share_read(static, query) if static else float(vector.any())
 
 
-def read_deeply(store: Store, query: Query, meaning: Meaning) -> None:
+def read_with_second_tier(store: Store, query: Query, meaning: QueryVectors) -> None:
     """Add the transformer's vector, once. It takes a while, so it is made beside the search by keywords."""
-    if meaning.deep_trust and meaning.deep_vector is None:
+    if meaning.second_trust and meaning.second_vector is None:
         model = store.vectors.transformer.model(_patience(store))
         if model and (vector := model.embed([query.text])[0]).any():
-            meaning.deep_vector = vector
+            meaning.second_vector = vector
 
 
 def _patience(store: Store) -> float:

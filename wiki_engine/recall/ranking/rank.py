@@ -12,15 +12,15 @@ from .answers import answer_to
 from .candidates import Pool, gather
 from .conflicts import marked
 from .current import Believed
-from .diversity import Listing
-from .meaning import Meaning, read_query
+from .diversity import HitList
+from .meaning import QueryVectors, read_query
 from .relevance import relevance
 from .request import Search
 from .signals import measure
 from .weights import weigh
 
 NOISE = 0.2  # below this relevance, a passage that shares no term with the query is no hit at all
-DEEP_NOISE = 0.3  # or below this cosine, where the transformer has read both
+SECOND_NOISE = 0.3  # or below this cosine, where the transformer has read both
 NAMED_RELEVANCE = 0.75
 # Each round gathers so many times the candidates of the first, and may bring the list to that length.
 # No round depends on the limit, so a longer list only extends a shorter one.
@@ -42,7 +42,7 @@ def rank_across(layers: dict[str, Store], search: Search) -> list[Hit]:
 
 def rank(store: Store, search: Search) -> list[Hit]:
     meaning = read_query(store, search)
-    listing = Listing(search.per_page)
+    listing = HitList(search.per_page)
     with store.db.transaction():
         believed = Believed(store, search)
         narrowed = replace(search, scope=_could_be_believed(store, search))
@@ -69,7 +69,7 @@ def _could_be_believed(store: Store, search: Search) -> where.PageFilter:
     return scope
 
 
-def _scored(store: Store, search: Search, pool: Pool, meaning: Meaning) -> list[Hit]:
+def _scored(store: Store, search: Search, pool: Pool, meaning: QueryVectors) -> list[Hit]:
     if not pool.passages:
         return []
     measured = measure(store, pool, meaning, search.method)
@@ -83,8 +83,8 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: Meaning) -> list[
         if hit.is_named and not search.is_unasked:
             hit.relevance = max(hit.relevance, NAMED_RELEVANCE)
         is_near = hit.relevance >= NOISE
-        if measured.has_deep_vector[at] and search.method != "vector":
-            is_near = measured.signals["transformer"][at] >= DEEP_NOISE
+        if measured.has_second_vector[at] and search.method != "vector":
+            is_near = measured.signals["transformer"][at] >= SECOND_NOISE
         is_near |= parts.get("context", 0) >= NOISE
         if coverage or hit.is_named or (is_near and not hit.is_empty):
             hits.append(hit)

@@ -11,14 +11,14 @@ from ...index.queries.passages import corpus_size
 from ...index.queries.records import count
 from ...pages.kinds import KINDS
 from .candidates import Pool
-from .meaning import Meaning
+from .meaning import QueryVectors
 from .request import FLOOR, Search
 from .signals import Measured
 
 # Among many passages one matches by chance, so the evidence that is just enough grows with their number.
 # Each table gives it for a small wiki and a large one, by the number of passages.
 ENOUGH_MEANING = {256: 0.32, 1600: 0.49}  # the first tier's cosine, on top of ENOUGH_KEYWORDS
-ENOUGH_DEEP = {16: 0.62, 1600: 0.8}
+ENOUGH_SECOND = {16: 0.62, 1600: 0.8}
 ENOUGH_KEYWORDS = 0.4
 # A passage holds a short prompt's terms too easily for that to count in full.
 FULL_QUERY = 8
@@ -31,12 +31,12 @@ MOST_UNHEARD_OF = 1 / 3  # more than this is a paste or another language, which 
 LITERAL = 0.85  # a passage with this share of a query's terms is about it, whatever a model says
 
 
-def relevance(db: Database, search: Search, pool: Pool, measured: Measured, meaning: Meaning) -> np.ndarray:
+def relevance(db: Database, search: Search, pool: Pool, measured: Measured, meaning: QueryVectors) -> np.ndarray:
     """From 0 to 1, for each passage."""
     rivals = _rivals(db, pool)
     share = _by_first_tier(search, measured, meaning, rivals)
-    if measured.has_deep_vector.any():
-        trust = meaning.deep_trust * measured.has_deep_vector
+    if measured.has_second_vector.any():
+        trust = meaning.second_trust * measured.has_second_vector
         share = trust * _by_second_tier(search, measured, rivals) + (1 - trust) * share
     if not search.is_unasked:  # a prompt is full of names and asides that are not its subject
         share = share - _at_size(UNHEARD_OF, rivals) * _unheard_of(search, pool)
@@ -61,7 +61,7 @@ def _at_size(table: dict[int, float], rivals: np.ndarray) -> np.ndarray:
     return np.asarray(np.interp(np.log(rivals), np.log(list(table)), list(table.values())))
 
 
-def _by_first_tier(search: Search, measured: Measured, meaning: Meaning, rivals: np.ndarray) -> np.ndarray:
+def _by_first_tier(search: Search, measured: Measured, meaning: QueryVectors, rivals: np.ndarray) -> np.ndarray:
     """The evidence as a share of what is enough."""
     cosines = measured.signals.get("meaning", np.zeros(len(rivals)))
     if search.method == "vector":
@@ -78,4 +78,4 @@ def _by_second_tier(search: Search, measured: Measured, rivals: np.ndarray) -> n
     coverage = tokens if search.method == "vector" else measured.coverage
     fullness = min(len(search.query.stems) / FULL_QUERY, 1)
     evidence = signals["transformer"] + TOPIC * signals["topic"] + COVERAGE * coverage * fullness + TOKENS * tokens
-    return np.asarray(evidence / _at_size(ENOUGH_DEEP, rivals))
+    return np.asarray(evidence / _at_size(ENOUGH_SECOND, rivals))

@@ -7,16 +7,16 @@ import numpy as np
 
 from ...base.dates import DAY
 from ...index.database import Database
-from ...index.queries.passages import corpus_size, frequencies, rarity
+from ...index.queries.passages import corpus_size, frequencies
 from ...index.vectors.storage import unit_rows
 from ...models.embedders import TokenEmbedder
 from ...pages.kinds import KINDS
 from ...store.store import Store
 from ...text.periods import Period
-from ...text.terms import stem, words
+from ...text.terms import rarity, stem, words
 from .candidates import Pool
 from .lexical import Signals, lexical_signals
-from .meaning import Meaning
+from .meaning import QueryVectors
 from .request import Method
 
 TOKEN_WORDS = 32  # of a query are matched token by token
@@ -31,10 +31,10 @@ class Measured:
 
     signals: Signals
     coverage: np.ndarray  # the share of the query's terms that the passage holds
-    has_deep_vector: np.ndarray
+    has_second_vector: np.ndarray
 
 
-def measure(store: Store, pool: Pool, meaning: Meaning, method: Method) -> Measured:
+def measure(store: Store, pool: Pool, meaning: QueryVectors, method: Method) -> Measured:
     rows = pool.passages
     texts = [
         f"{page.title}\n{row['heading']}\n{row['text']}" for page, row in zip(pool.page_of_each, rows, strict=True)
@@ -49,14 +49,14 @@ def measure(store: Store, pool: Pool, meaning: Meaning, method: Method) -> Measu
         signals["meaning"] = meaning.trust * np.maximum(cosines - chance, 0) / (1 - chance)
     if meaning.static:
         signals["tokens"] = meaning.trust * _token_match(store.db, meaning.static, pool, texts)
-    if meaning.deep_vector is not None:
+    if meaning.second_vector is not None:
         tier = store.vectors.transformer
         vectors = tier.stored([row["digest"] for row in rows])
-        measured.has_deep_vector = np.count_nonzero(vectors, axis=1) > 0
-        pages = list({row["page"] for row in compress(rows, measured.has_deep_vector)})
-        of_page = dict(zip(pages, tier.stored_for_pages(pages) @ meaning.deep_vector, strict=True))
-        signals["transformer"] = np.maximum(vectors @ meaning.deep_vector, 0)
-        signals["topic"] = np.maximum([of_page.get(row["page"], 0) for row in rows], 0) * measured.has_deep_vector
+        measured.has_second_vector = np.count_nonzero(vectors, axis=1) > 0
+        pages = list({row["page"] for row in compress(rows, measured.has_second_vector)})
+        of_page = dict(zip(pages, tier.stored_for_pages(pages) @ meaning.second_vector, strict=True))
+        signals["transformer"] = np.maximum(vectors @ meaning.second_vector, 0)
+        signals["topic"] = np.maximum([of_page.get(row["page"], 0) for row in rows], 0) * measured.has_second_vector
     if any(row["speaker"] for row in rows):
         signals["speaker"] = _speaker_match(pool)
     if pool.query.period:

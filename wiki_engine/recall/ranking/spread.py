@@ -16,10 +16,10 @@ from ...index.queries.passages import frequencies, matching, phrase
 from ...index.queries.records import Record, nearest_in_time, records
 from ...pages.entities import entities
 from ...pages.kinds import KINDS
-from ...store.authority import judge
 from ...store.store import Store
 from ...text.terms import content_stems, stem, term_hash, words
 from ..hits import Hit, first_hit
+from .conflicts import winners_over
 from .query import Query
 
 # The share of a hit's score that passes along each kind of edge.
@@ -39,7 +39,7 @@ COMMON_NAME = 200  # a name in more passages than this joins nothing
 Edges = Iterator[tuple[Record, float, str]]
 
 
-class Step(NamedTuple):
+class Hop(NamedTuple):
     hit: Hit
     unanswered: set[str]  # the query's stems that no page on the way here holds
 
@@ -48,15 +48,18 @@ def spread(store: Store, query: Query, hits: list[Hit], contested: set[str]) -> 
     """Hits for the pages reached. `hits` are best first, and one that lost a conflict leads nowhere."""
     seeds = [hit for hit in hits[: 2 * SEEDS] if not hit.is_outranked and hit.relevance >= SEED_RELEVANCE][:SEEDS]
     visited = {hit.page.path for hit in seeds[:1]}
-    frontier = [Step(hit, _unanswered(set(query.stems), hit)) for hit in seeds]
+    frontier = [Hop(hit, _unanswered(set(query.stems), hit)) for hit in seeds]
     reached: list[Hit] = []
+
+    def is_beaten(page: Record) -> bool:
+        return page.path in contested and bool(winners_over(store, page, store.current().opponents(page)))
+
     for _ in range(DEPTH):
         steps = [
             step
             for origin, unanswered in frontier
             for step in _steps_from(store, query, origin, unanswered)
-            if step.hit.page.path not in visited
-            and (step.hit.page.path not in contested or _stands(store, step.hit.page))
+            if step.hit.page.path not in visited and not is_beaten(step.hit.page)
         ]
         steps.sort(key=lambda step: -step.hit.score)
         reached += [step.hit for step in steps]
@@ -65,7 +68,7 @@ def spread(store: Store, query: Query, hits: list[Hit], contested: set[str]) -> 
     return reached
 
 
-def _steps_from(store: Store, query: Query, origin: Hit, unanswered: set[str]) -> Iterator[Step]:
+def _steps_from(store: Store, query: Query, origin: Hit, unanswered: set[str]) -> Iterator[Hop]:
     for kind, share in SHARES[query.intent].items():
         for page, strength, label in _FOLLOW[kind](store, origin, query):
             if page.path != origin.page.path:
@@ -73,16 +76,11 @@ def _steps_from(store: Store, query: Query, origin: Hit, unanswered: set[str]) -
                 left = _unanswered(unanswered, hit)
                 hit.add("graph", origin.score * strength * (share if left == unanswered else ANSWERING_SHARE))
                 hit.via = f"{label} {origin.page.path}"
-                yield Step(hit, left)
+                yield Hop(hit, left)
 
 
 def _unanswered(stems: set[str], hit: Hit) -> set[str]:
     return {term for term in stems if term_hash(term) not in hit.passage["terms"]}
-
-
-def _stands(store: Store, page: Record) -> bool:
-    others = store.current().opponents(page)
-    return all(judge(store.db, page, other, store.now).winner == page.path for other in others)
 
 
 def _causal(store: Store, hit: Hit, query: Query) -> Edges:

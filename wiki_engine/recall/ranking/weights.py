@@ -6,7 +6,7 @@ from ...pages.kinds import KINDS
 from .answers import is_question
 from .candidates import Pool
 from .lexical import Signals
-from .meaning import Meaning
+from .meaning import QueryVectors
 from .signals import Measured
 
 WEIGHTS = {
@@ -20,8 +20,8 @@ WEIGHTS = {
     "speaker": 0.58,
     "date": 0.55,
 }
-DEEP_WEIGHTS = {"transformer": 1.8, "topic": 1.4}
-DEEP_GROWTH = 0.8  # the second tier would add about this share to a score, so all is scaled back by as much
+SECOND_WEIGHTS = {"transformer": 1.8, "topic": 1.4}
+SECOND_GROWTH = 0.8  # the second tier would add about this share to a score, so all is scaled back by as much
 NOT_STATIC = 2.5  # the cosine of a first tier that is no static model also stands in for the token match
 OWN = ("keywords", "letters", "tokens", "meaning", "transformer")  # a passage's own match, apart from its page's
 NEIGHBOURS = {-2: 0.14, -1: 0.04, 1: 0.1}  # the share that a turn gets of its neighbours' own match
@@ -30,19 +30,19 @@ ANSWER = 0.5  # the share of the turn before it, if that one asks something
 FACT_ALONE, NOTE_ALONE = 0.6, 0.2
 
 
-def weigh(pool: Pool, measured: Measured, meaning: Meaning) -> Signals:
+def weigh(pool: Pool, measured: Measured, meaning: QueryVectors) -> Signals:
     weights = dict(WEIGHTS)
     if not meaning.static:
         weights["meaning"] *= NOT_STATIC
-    if not measured.has_deep_vector.any():
+    if not measured.has_second_vector.any():
         return _weighed(pool, measured.signals, weights)
-    scale = 1 / (1 + DEEP_GROWTH * meaning.deep_trust)
+    scale = 1 / (1 + SECOND_GROWTH * meaning.second_trust)
     first_tier = {name: scale * weight for name, weight in weights.items()}
-    second_tier = {name: scale * weight * meaning.deep_trust for name, weight in DEEP_WEIGHTS.items()}
+    second_tier = {name: scale * weight * meaning.second_trust for name, weight in SECOND_WEIGHTS.items()}
     parts = _weighed(pool, measured.signals, first_tier | second_tier)
-    if not measured.has_deep_vector.all():
+    if not measured.has_second_vector.all():
         without = _total(_weighed(pool, measured.signals, first_tier))
-        parts["stand-in"] = _stand_in(without, _total(parts), measured.has_deep_vector)
+        parts["stand-in"] = _stand_in(without, _total(parts), measured.has_second_vector)
     return parts
 
 

@@ -11,7 +11,7 @@ from ...index.database import Database
 from ...index.queries import links, meta
 from ...index.queries.records import Record
 from ...index.state import Use
-from ...index.vectors.first_tier import page_vectors
+from ...index.vectors.storage import page_vectors
 from ...pages.entities import entities
 from ...pages.frontmatter import new_header
 from ...pages.kinds import KINDS

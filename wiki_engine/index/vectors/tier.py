@@ -1,12 +1,20 @@
-"""The first tier of vectors: loading the embedder, filling them in, and finding the nearest."""
+"""The two tiers of vectors: when their models load, and when passages are embedded.
+
+The first is static and quick. The second is a transformer, and fills in behind it.
+"""
 
 from __future__ import annotations
 
 import math
+import os
+import re
+import sys
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import AbstractContextManager, suppress
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...base.caller import notify, progress
@@ -14,14 +22,17 @@ from ...base.errors import WikiError
 from ...base.settings import Settings
 from ...models.embedders import Embedder, TokenEmbedder, load_embedder
 from ...models.endpoint import EndpointEmbedder
-from ..database import IN, Database, listed
+from ...pages.links import plain
+from .. import where
+from ..database import Database
 from ..where import EVERY_PAGE, PageFilter
 from .loading import Loader
-from .second_tier import SecondTier
-from .storage import Signs, in_context, page_means, to_blobs, unit
+from .storage import WIDTH, FirstTables, SecondTables, in_context, page_vectors, to_blobs, unit, unit_rows
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from ...models.transformer import Transformer
 
 REST_SECONDS = 30  # an embedder that has failed is left alone for this long
 QUICK_BATCH, SLOW_BATCH, HURRIED_BATCH = 2048, 32, 8
@@ -31,23 +42,29 @@ _UNRELATED = [
     "Compile with warnings enabled", "Her violin needs tuning", "Volcanic ash grounded flights",
 ]  # fmt: skip
 
+BATCH = 16  # passages to a transaction: a quarter of a second of work
+FEW_PASSAGES, FEW_CHARS = 48, 8000  # so little work, about a tenth of a second, is not worth leaving for later
+MOST_THREADS = 4
+NICENESS = 10
+OVERSAMPLE = 4  # candidates that are picked by their signs, for each one that is kept by its cosine
+
+_UNSEEN = re.compile(r"!\[\[[^\]\n]*\]\]|(?<=\])\([^)\s]*\)|<!--.*?-->")  # embeds, links' addresses and comments
+_MARKUP = re.compile(r"\[![a-z]+\]|\*\*|[`|\[\]]|-{3,}")
+
 Found = TypeVar("Found")
 Embed = Callable[[list[str]], Any]
-
-
-def page_vectors(db: Database, pages: Sequence[int]) -> np.ndarray:
-    """A row for each page: the unit mean of its passages' vectors, or zeros. No model is loaded."""
-    stored = db.rows(f"select page, vector from passages join vectors using (id) where page {IN}", listed(pages))
-    return page_means(pages, stored, db.get("width") or 1)
+Mapper = Callable[[Callable[[str], bytes | None], list[str]], Iterable[bytes | None]]
 
 
 class Vectors:
+    """The first tier, with the second behind it."""
+
     def __init__(self, db: Database, settings: Settings, embedder: Embedder | None) -> None:
         self._db, self._settings = db, settings
         self._is_given = embedder is not None
         self._loader = Loader(db, settings.model, partial(load_embedder, settings))
         self._loader.model = embedder
-        self._signs = Signs(db)
+        self._tables = FirstTables(db)
         self._searcher = ThreadPoolExecutor(1)
         self._failed_at = -math.inf
         self._told = ""
@@ -135,7 +152,7 @@ class Vectors:
         return min(max(mean, 0), MOST_CHANCE)
 
     def missing(self) -> int:
-        return int(self._db.column("select count(*) from unembedded")[0])
+        return self._tables.count_waiting()
 
     def of_pages(self, chosen: PageFilter) -> tuple[list[str], np.ndarray]:
         """The pages' paths and `page_vectors`. Only those that have changed since the last call are read."""
@@ -168,10 +185,8 @@ class Vectors:
         if isinstance(embedder, TokenEmbedder):
             batch, deadline = QUICK_BATCH, math.inf
         total, before = self.missing(), self.embedded
-        sql = """select u.id, title, heading, text, vector, digest from unembedded u cross join passages s using (id)
-            cross join pages p on p.id = s.page left join vectors v on v.id = u.id limit ?"""
         while total and time.monotonic() < deadline:
-            rows = db.rows(sql, batch)
+            rows = self._tables.waiting(batch)
             if not rows or not self._fill_batch(embedder, rows, is_hurried):
                 break
             if total > batch:
@@ -191,18 +206,12 @@ class Vectors:
             self.fill()
 
     def _adopt(self, embedder: Embedder) -> None:
-        db = self._db
-        with db.lock(), db.transaction("immediate"):
-            if db.get("model") not in (None, embedder.name):
-                notify(f"The embedding model is now {embedder.name}, so every passage is embedded again.")
-            db.rows("delete from vectors")
-            db.rows("insert or ignore into unembedded select id from passages")
-            db.put("model", embedder.name)
-            db.put("setting", None if self._is_given else self._settings.model)
-            db.put("width", None)
+        if self._db.get("model") not in (None, embedder.name):
+            notify(f"The embedding model is now {embedder.name}, so every passage is embedded again.")
+        self._tables.prepare(embedder.name, None if self._is_given else self._settings.model)
 
     def _fill_batch(self, embedder: Embedder, rows: list[Any], is_hurried: bool) -> bool:
-        """Returns whether to go on. A row has its vector already if its page was moved or copied."""
+        """Returns whether to go on."""
         blobs, width = {row["id"]: row["vector"] for row in rows}, self._db.get("width")
         if wanted := [row for row in rows if row["vector"] is None]:
             texts = [in_context(row["title"], row["heading"], row["text"]) for row in wanted]
@@ -216,23 +225,9 @@ class Vectors:
         with self._db.lock(), self._db.transaction("immediate"):
             if self._db.get("model") != embedder.name:
                 return False  # another process changed the model
-            self._store({row["id"]: row["digest"] for row in rows}, blobs)
+            self._tables.store({row["id"]: row["digest"] for row in rows}, blobs)
         self.embedded += len(wanted)
         return True
-
-    def _store(self, digests: dict[int, str], blobs: dict[int, bytes]) -> None:
-        db = self._db
-        if not db.get("width"):
-            width = len(next(iter(blobs.values())))
-            self._signs.create(width)
-            db.put("width", width)
-            db.put("knn", not db.knn_problem)
-        # A passage may have been edited, or embedded by someone else, in the meantime.
-        waiting = db.rows(f"select id, digest from unembedded join passages using (id) where id {IN}", listed(blobs))
-        fresh = [(id_, blobs[id_]) for id_, digest in waiting if digests[id_] == digest]
-        db.each("delete from unembedded where id = ?", [(id_,) for id_, _ in fresh])
-        db.each("insert or replace into vectors values (?, ?)", fresh)
-        self._signs.add(fresh)
 
     def aside(self, search: Callable[[], Found]) -> Callable[[], Found | None]:
         """Start a search of the index on a second core. The function that is returned waits for its result."""
@@ -240,7 +235,145 @@ class Vectors:
 
     def nearest(self, vector: np.ndarray, count: int, chosen: PageFilter = EVERY_PAGE) -> list[int]:
         """The ids of the nearest passages."""
-        return self._signs.nearest(vector, count, chosen) if self._db.get("knn") else []
+        return self._tables.nearest(vector, count, chosen)
 
     def close(self) -> None:
         self._searcher.submit(self._db.close).result()
+
+
+def as_read(title: str, heading: str, speaker: str, text: str) -> str:
+    """A passage as a reader sees it: without markup, and under its title unless it is a turn of a conversation."""
+    whole = in_context("" if speaker else title, heading, text)
+    return " ".join(_MARKUP.sub("", plain(_UNSEEN.sub("", whole))).split())
+
+
+def _load() -> Transformer:
+    from ...models.transformer import load_transformer
+
+    return load_transformer()
+
+
+@cache
+def _low_priority_thread() -> ThreadPoolExecutor:
+    """One for the process: each thread that runs the model keeps some memory for itself."""
+    return ThreadPoolExecutor(1, "fill", _lower_priority)
+
+
+def _lower_priority() -> None:
+    if sys.platform == "linux":  # elsewhere, a priority belongs to the whole process
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), NICENESS)
+
+
+class SecondTier:
+    """Whatever needs the transformer gives None while that is unavailable, or not part of the `model` setting."""
+
+    def __init__(self, db: Database, is_wanted: bool) -> None:
+        self._db = db
+        self._tables = SecondTables(db)
+        self.is_wanted = is_wanted
+        self.loader = Loader(db, "transformer", _load, comes_with="default")
+
+    def model(self, wait: float = -1) -> Transformer | None:
+        return self.loader.get(wait) if self.is_wanted else None
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray | None:
+        """A unit vector for each text, or zeros for one that the model cannot read."""
+        model = self.model()
+        return model.embed(texts) if model else None
+
+    # Reading. None of this loads the model, or writes.
+
+    def has_vectors(self) -> bool:
+        return self.is_wanted and self._tables.hold_vectors
+
+    def waiting(self) -> int:
+        """How many passages the transformer has yet to see. None wait for it before there is a first tier."""
+        return self._tables.count_waiting() if self.is_wanted and self._db.get("model") else 0
+
+    def is_complete(self) -> bool:
+        return self.has_vectors() and not self._tables.sizes_waiting(1)
+
+    def stored(self, digests: Sequence[str]) -> np.ndarray:
+        """The unit vectors of the passages with these digests; zeros where there is none."""
+        return self._tables.by_digest(digests) if self.has_vectors() else unit_rows([None] * len(digests), WIDTH)
+
+    def stored_for_pages(self, pages: Sequence[int]) -> np.ndarray:
+        """A row for each page: the unit mean of the vectors that its passages have so far, or zeros."""
+        return self._tables.by_page(pages) if self.has_vectors() else unit_rows([None] * len(pages), WIDTH)
+
+    def nearest(self, vector: np.ndarray, count: int, chosen: where.PageFilter) -> dict[int, float]:
+        """The cosines of the nearest passages, by id, nearest first."""
+        if not self.has_vectors():
+            return {}
+        blobs = self._tables.blobs(self._tables.nearest(vector, OVERSAMPLE * count, chosen))
+        cosines = unit_rows(list(blobs.values()), WIDTH) @ vector
+        return dict(sorted(zip(blobs, cosines.tolist(), strict=True), key=lambda pair: -pair[1])[:count])
+
+    # Filling. Where nothing waits, the model is not loaded.
+
+    def fill_facts(self, paths: Iterable[str] | None = None, seconds: float = math.inf) -> None:
+        """Give the facts that wait their vectors, newest first: all of them, or those at these paths."""
+        if self.is_wanted:
+            facts = where.FACTS if paths is None else where.at_paths(paths) & where.FACTS
+            if (ids := self._tables.waiting_on(facts)) and self._prepare():
+                self._fill(ids, seconds)
+
+    def fill_if_few(self) -> None:
+        """Finish the fill if that takes only a moment, so that a small wiki needs no long-lived process."""
+        if self.is_wanted:
+            sizes = self._tables.sizes_waiting(FEW_PASSAGES + 1)
+            if 0 < len(sizes) <= FEW_PASSAGES and sum(sizes.values()) <= FEW_CHARS and self._prepare():
+                self._fill(list(sizes))
+
+    def fill_all(self) -> None:
+        """Embed all that waits, on several cores and with progress."""
+        if not self.waiting() or not self._prepare():
+            return
+        with self._turn_to_fill(), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
+            ids = self._tables.waiting_in_order()
+            for start in range(0, len(ids), BATCH):
+                self._fill(ids[start : start + BATCH], run=threads.map)
+                progress("Embedding passages with the transformer", min(start + BATCH, len(ids)), len(ids))
+
+    def fill_behind(self, seconds: float) -> bool:
+        """Embed for about this long at low priority, unless another process is at it. Returns whether any was done."""
+        from filelock import Timeout
+
+        if not self.waiting() or not self._prepare():
+            return False
+        order: list[int] = self._db.memo("second order", list)
+        # Only the model runs at low priority: a thread that holds the wiki's lock must not be kept waiting.
+        with suppress(Timeout), self._turn_to_fill(timeout=0):
+            if not order:
+                order += self._tables.waiting_in_order()
+            done = self._fill(order, seconds, _low_priority_thread().map)
+            del order[:done]
+            return done > 0
+        return False
+
+    def _turn_to_fill(self, timeout: float = -1) -> AbstractContextManager[object]:
+        from filelock import FileLock
+
+        return FileLock(self._db.file.with_name("fill.lock"), timeout=timeout)
+
+    def _prepare(self) -> bool:
+        """Load the model and make its tables. Returns whether it could."""
+        if model := self.model():
+            self._tables.prepare(model.name)
+        return model is not None
+
+    def _fill(self, ids: list[int], seconds: float = math.inf, run: Mapper = map) -> int:
+        """Embed those of these passages that wait, outside the lock. Returns how far into `ids` it came."""
+        deadline, done = time.monotonic() + seconds, 0
+        while done < len(ids) and time.monotonic() < deadline:
+            if batch := self._tables.still_waiting(ids[done : done + BATCH]):
+                new = [passage for passage in batch if not passage.is_known]
+                texts = {p.digest: as_read(p.title, p.heading, p.speaker, p.text) for p in new}
+                self._tables.store(batch, dict(zip(texts, run(self._blob, list(texts.values())), strict=True)))
+            done += BATCH
+        return done
+
+    def _blob(self, text: str) -> bytes | None:
+        vectors = self.embed([text])
+        return to_blobs(vectors)[0] if vectors is not None and vectors.any() else None
