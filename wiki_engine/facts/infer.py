@@ -51,7 +51,7 @@ def infer_importance(text: str, kind: str) -> float:
 
 
 def infer_enrichment(text: str, kind: str, importance: float) -> str:
-    """The type's tier, raised for what is weighty or long."""
+    """The type's level of enrichment, raised for what is weighty or long."""
     if importance > KINDS[kind].importance and importance >= WORTH_LINKING:
         return "links"
     if KINDS[kind].enrichment == "store" and len(text) > WORTH_KEYWORDS:
