@@ -255,3 +255,28 @@ def test_others_can_write_while_a_purge_remakes_the_history(wiki, root, monkeypa
     git = ["git", "--git-dir", root / ".nexus/history.git"]
     assert b"zanzibar" not in subprocess.check_output([*git, "cat-file", "--batch-all-objects", "--batch"]).lower()
     subprocess.run([*git, "fsck", "--strict"], check=True)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_move_is_undone_for_one_page_with_the_links_that_followed_it(wiki, put, folder, by_hand):
+    for name, text in {"old": "Boats leave hourly.\n", "guide": "See [[old]].\n", "other": "One.\n"}.items():
+        wiki.write(name, text)
+    if by_hand:
+        (folder / "old.md").rename(folder / "new.md")
+        put("guide.md", "See [[new]].\n")
+        put("other.md", "Two.\n")
+    else:
+        wiki.move("old", "new")
+    wiki.undo(versions(wiki, "new")[0]["id"], path="new")
+    assert (folder / "old.md").exists() and (folder / "guide.md").read_text() == "See [[old]].\n"
+    assert (folder / "other.md").read_text() == ("Two.\n" if by_hand else "One.\n")
+
+
+def test_an_old_name_brings_back_the_last_text(wiki, folder):
+    wiki.write("old", "Boats leave hourly.\n")
+    wiki.move("old", "new")
+    wiki.write("new", "Boats leave daily.\n", mode="replace")
+    wiki.delete("new")
+    assert wiki.history("old").items() >= {"moved_to": "new.md", "deleted": True}.items()
+    wiki.rollback("old")
+    assert (folder / "old.md").read_text() == "Boats leave daily.\n"

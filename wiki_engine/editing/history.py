@@ -9,7 +9,7 @@ from ..base.errors import NotFoundError
 from ..base.fields import Limit, Offset
 from ..base.replies import Reply, TypedDict
 from ..git.history import History
-from ..git.log import SHORT_ID, Commit, FileChange, PageVersion, page_versions, present_path, read_changes, with_moves
+from ..git.log import SHORT_ID, Commit, FileChange, PageVersion, last_path, page_versions, read_changes, with_moves
 from ..git.repository import readable
 from ..pages.links import names_attachment
 from ..pages.page import Page
@@ -95,11 +95,11 @@ def history(
     reply: HistoryReply = {"versions": versions, "total": len(commits), "actors": actors}
     if path:
         reply["path"] = path
-        present = present_path(store.history, path) if own else path
-        if present is None:
+        last, is_deleted = last_path(store.history, path) if own else (path, False)
+        if is_deleted:
             reply["deleted"] = True
-        elif present != path:
-            reply["moved_to"] = present
+        if last != path:
+            reply["moved_to"] = last
     return reply
 
 

@@ -3,8 +3,9 @@
 from ..base import caller, paths
 from ..base.errors import ConflictError, NotFoundError
 from ..base.replies import Reply
-from ..git.log import SHORT_ID, Commit, FileChange, PageVersion, changes_of
+from ..git.log import SHORT_ID, Commit, FileChange, PageVersion, changes_of, last_path, page_versions
 from ..git.repository import blob_id, readable
+from ..pages.links import without_destinations
 from ..pages.merge import merge_bytes
 from ..store.change import Change
 from ..store.history_files import is_of_a_kept_kind
@@ -52,6 +53,10 @@ def rollback(
 
 
 def _earlier_text(store: Store, path: str, versions: list[PageVersion], version: str | None) -> tuple[str, bytes]:
+    if versions and not version:
+        last, is_deleted = last_path(store.history, path)
+        if is_deleted and last != path:  # it was edited under its later name
+            versions = page_versions(store.history, last)
     blobs = {each.commit.id: each.change.new for each in versions}
     if version:
         commit = store.history.find(version).id
@@ -91,12 +96,15 @@ def undo(
 
 def _plan_undo(store: Store, change: Change, commit: Commit, path: str | None) -> list[Changed]:
     done = _part_of(store, commit, path) if path else changes_of(store.history, commit)
+    is_move = any(each.moved_from for each in done)
+    if path and is_move:
+        done = _whole_move(store, commit)
     done = [each for each in done if _is_in_the_wiki(change, each)]
     blobs = store.history.blobs(*(blob for each in done for blob in (each.old, each.new)))
     undone = []
     for each in done:
         undone.append(_take_back(store, change, each, blobs[each.old], blobs[each.new]))
-    if not path:
+    if is_move or not path:
         for old, new in commit.unkept_moves.items():
             undone.append(_move_back(store, change, old, new))
     planned = set(change.files)
@@ -126,6 +134,19 @@ def _part_of(store: Store, commit: Commit, path: str) -> list[FileChange]:
                 return [done for done in changes_of(store.history, commit) if path in (done.path, done.moved_from)]
             return [each.change._replace(path=path, moved_from=None)]
     raise NotFoundError(f"That version did not change {path}. See `history` for the versions that it has.")
+
+
+def _whole_move(store: Store, commit: Commit) -> list[FileChange]:
+    """A move goes back with the links that followed it. What a person saved at the same time stays."""
+    done = changes_of(store.history, commit)
+    if not commit.is_by_hand:
+        return done
+    blobs = store.history.blobs(*(blob for each in done for blob in (each.old, each.new)))
+
+    def prose(blob: str | None) -> str | None:
+        return None if (data := blobs[blob]) is None else without_destinations(data.decode(errors="replace"))
+
+    return [each for each in done if each.moved_from or prose(each.old) == prose(each.new)]
 
 
 def _take_back(

@@ -214,11 +214,11 @@ def changes_of(repository: Repository, commit: Commit) -> list[FileChange]:
     return with_moves(repository, read_changes(repository, [commit])[0])
 
 
-def present_path(repository: Repository, path: str) -> str | None:
-    """Where the page that last had this path is, after any number of moves; None if it was deleted."""
+def last_path(repository: Repository, path: str) -> tuple[str, bool]:
+    """Where the page that last had this path went, after any number of moves, and whether it was deleted there."""
     seen = set()
     while path not in seen and not repository.resolve(f"{BRANCH}:{path}")[0]:
         seen.add(path)
         for deletion in read_commits(repository, "-n1", "--full-history", "--diff-filter=D", "-s", "--", path):
             path = next((change.path for change in changes_of(repository, deletion) if change.moved_from == path), path)
-    return None if path in seen else path
+    return path, path in seen
