@@ -60,7 +60,7 @@ def test_settling_a_sync_conflict_leaves_one_page_under_the_old_name(wiki, put, 
     page, copy = put("plan.md", OURS), put(COPY, mark + THEIRS)
     (conflict,) = wiki.review()["conflicts"]
     assert [part for part in conflict["parts"] if part["ours"] != part["theirs"]] == [
-        {"ours": "Sail in May.\n", "theirs": "Sail in June.\n"}
+        {"ours": "Sail in May.\n", "theirs": "Sail in June.\n", "both": "Sail in May.\nSail in June.\n"}
     ]
     assert wiki.settle(*sides, text=text)["path"] == "plan.md"
     assert (page.read_text(), copy.exists(), wiki.review()["conflicts"]) == (left, False, [])

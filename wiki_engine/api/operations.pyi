@@ -515,6 +515,7 @@ class Operations:
         *,
         reason: str | None = None,
         over_successor: bool = False,
+        dry_run: bool = False,
         paths: builtins.list[str] | None = None,
         expect: dict[str, str] | None = None,
         wiki: str | None = None,
@@ -525,6 +526,7 @@ class Operations:
             path: The page.
             reason: Why.
             over_successor: Bring back a superseded fact, and retire the one believed in its place.
+            dry_run: Only say what it would supersede.
             paths: Or several pages.
             expect: By path, the hash that each page must still have.
             wiki: The hit's wiki, if it names one.
@@ -776,6 +778,7 @@ class Operations:
         limit: int = 20,
         offset: int = 0,
         kind: Literal['pending', 'conflicts', 'related', 'stale_code', 'expired', 'edges'] | None = None,
+        quick: bool = False,
     ) -> wiki_engine.upkeep.review.Review:
         """List what waits for a decision: drafts, conflicts, facts that may be replaced, stale or expired, and edges.
 
@@ -783,6 +786,7 @@ class Operations:
             limit: Most of each kind.
             offset: How many of each kind to skip.
             kind: List only this kind. All are still counted.
+            quick: On a large wiki, neither list nor count edges, which take seconds.
         """
 
     def drift(

@@ -164,6 +164,7 @@ def promote(
     *,
     reason: str | None = None,
     over_successor: bool = False,
+    dry_run: bool = False,
     paths: list[str] | None = None,
     expect: dict[str, str] | None = None,
 ) -> Promoted:
@@ -173,6 +174,7 @@ def promote(
         path: The page.
         reason: Why.
         over_successor: Bring back a superseded fact, and retire the one believed in its place.
+        dry_run: Only say what it would supersede.
         paths: Or several pages.
         expect: By path, the hash that each page must still have.
     """
@@ -182,6 +184,8 @@ def promote(
         pages, superseded = _each(home, change, names, expect, lambda page: promoter.promote(page, over_successor))
         change.reason = _why("Accept" if pages[0].state == "pending" else "Restore", pages, reason)
         state = change.page(pages[0].path).state
+        if dry_run:
+            change.discard()
     return {**_ruled(store, home, change, pages), "state": state, "superseded": superseded}
 
 

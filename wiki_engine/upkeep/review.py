@@ -4,16 +4,18 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
 
-from ..base import dates
+from ..base import caller, dates
+from ..base.errors import WikiError
 from ..base.fields import Between, Limit
 from ..base.replies import Reply, TypedDict
 from ..compare.disagreements import disagreements, may_have_replaced, sync_conflicts
+from ..facts.rulings import Promoter
 from ..graph.discovery import Proposal, proposals
 from ..index import where
 from ..index.queries import links
 from ..index.queries.facts import last_changed
-from ..index.queries.records import Record, records
-from ..pages.frontmatter import set_properties
+from ..index.queries.records import Record, count, passes, records
+from ..pages.frontmatter import line_end, read_header, set_properties
 from ..store.authority import Verdict, claim, shown_source, weigh_against
 from ..store.store import Store
 from ..store.wikis import PROJECT
@@ -25,16 +27,21 @@ if TYPE_CHECKING:
 
 EDGES_FROM = 30  # of the pages that changed last
 TEXT_CHARS = 20_000  # of a page that is longer than any fact
+QUICK_PAGES = 300  # up to this many, proposing edges takes no time
 
 Waiting = Literal["pending", "conflicts", "related", "stale_code", "expired", "edges"]
 
 
 class Reviewed(TypedDict):
-    """A page as a reviewer sees it. `hash` is what `expect` takes."""
+    """A page as a reviewer sees it, with all that agents are given. `hash` is what `expect` takes."""
 
     path: str
     title: str
     text: str
+    cut: NotRequired[bool]  # the text goes on
+    type: str
+    private: bool
+    properties: dict[str, Any]
     source: str
     by: str
     trust: str
@@ -45,7 +52,7 @@ class Reviewed(TypedDict):
 
 class ReviewedDraft(Reviewed):
     reason: str
-    replaces: list[str]
+    replaces: list[str]  # all that accepting it would retire
     conflicts: list[Reviewed]  # what it would replace or disagrees with, other drafts too
     overrules: bool  # it would replace a stronger fact, which only a person may do
 
@@ -55,6 +62,7 @@ class Part(TypedDict):
 
     ours: str
     theirs: str
+    both: NotRequired[str]  # one after the other, where that makes sense
 
 
 class OpenConflict(TypedDict):
@@ -84,6 +92,7 @@ class Expired(Reviewed):
 class EdgeToReview(Proposal):
     title: str
     to_title: str
+    hashes: dict[str, str]  # of the two pages
 
 
 class Review(Reply):
@@ -97,7 +106,12 @@ class Review(Reply):
 
 
 def review(
-    store: Store, *, limit: Limit = 20, offset: Annotated[int, Between(0, 10**9)] = 0, kind: Waiting | None = None
+    store: Store,
+    *,
+    limit: Limit = 20,
+    offset: Annotated[int, Between(0, 10**9)] = 0,
+    kind: Waiting | None = None,
+    quick: bool = False,
 ) -> Review:
     """List what waits for a decision: drafts, conflicts, facts that may be replaced, stale or expired, and edges.
 
@@ -105,10 +119,13 @@ def review(
         limit: Most of each kind.
         offset: How many of each kind to skip.
         kind: List only this kind. All are still counted.
+        quick: On a large wiki, neither list nor count edges, which take seconds.
     """
     queues = [_Queue(name, wiki) for name, wiki in store.wikis.searched().items()]
-    listed: dict[str, Any] = {"totals": {}}
+    listed: dict[str, Any] = {"totals": {}, "edges": []}
     for name, find in _KINDS.items():
+        if name == "edges" and quick and count(store.db) > QUICK_PAGES:
+            continue
         entries = [entry for queue in queues for entry in find(queue)]
         listed["totals"][name] = len(entries)
         listed[name] = [show() for show in entries[offset : offset + limit]] if kind in (None, name) else []
@@ -129,16 +146,22 @@ class _Queue:
 
     def _shown(self, page: Record) -> Reviewed:
         file = None if page.problem and page.problem.kind == "too large" else self._store.get(page.path)
+        text = file.body.strip() if file else ""
         shown: Reviewed = {
             "path": page.path,
             "title": page.title,
-            "text": file.body.strip()[:TEXT_CHARS] if file else "",
+            "text": text[:TEXT_CHARS],
+            "type": page.type,
+            "private": passes(self._store.db, page, where.PRIVATE),
+            "properties": file.header.values if file else {},
             "source": shown_source(page),
             "by": page.agent or page.text("by"),
             "trust": page.trust,
             "date": dates.day(page.recorded),
             "hash": page.hash,
         }
+        if len(text) > TEXT_CHARS or page.problem:
+            shown["cut"] = True
         if self._name != PROJECT:
             shown["wiki"] = self._name
         return shown
@@ -160,16 +183,27 @@ class _Queue:
         _, found = self._comparer.compare_page(page)
         compared = [fact.page for fact in [*found.updated, *found.conflicting, *found.rival_drafts]]
         against = {other.path: other for other in [*filter(store.current().holds, named), *compared]}
+        retired = self._retired_by(page) if found.updated else []
         as_if_said_now = claim(page)._replace(begun=store.now)
         return {
             **self._shown(page),
             "reason": page.text("status_reason"),
-            "replaces": replaces,
+            "replaces": list(dict.fromkeys([*replaces, *retired])),
             "conflicts": [self._shown(other) for other in against.values()],
             "overrules": any(
                 not weigh_against(as_if_said_now, old, store.now)[0] for old in named if old.path in replaces
             ),
         }
+
+    def _retired_by(self, draft: Record) -> list[str]:
+        """Found by accepting it in a plan that is never applied, and whose notices are thus not told."""
+        token = caller.notices.set([])
+        try:
+            return Promoter(self._store, self._store.draft()).promote(draft)
+        except WikiError:  # it cannot be accepted, so it retires nothing
+            return []
+        finally:
+            caller.notices.reset(token)
 
     def conflicts(self) -> list[Callable[[], OpenConflict]]:
         copies = sync_conflicts(self._store)
@@ -223,7 +257,8 @@ class _Queue:
     def edges(self) -> list[Callable[[], EdgeToReview]]:
         def show(edge: Proposal) -> EdgeToReview:
             source, target = self._store.record(edge["path"]), self._store.record(edge["to"])
-            return {**edge, "title": source.title, "to_title": target.title}
+            hashes = {source.path: source.hash, target.path: target.hash}
+            return {**edge, "title": source.title, "to_title": target.title, "hashes": hashes}
 
         def propose() -> list[Proposal]:
             newest = last_changed(self._store.db, EDGES_FROM)
@@ -244,5 +279,13 @@ _KINDS: dict[Waiting, Callable[[_Queue], list[Any]]] = {
 
 
 def _parts(ours: str, theirs: str) -> list[Part]:
-    runs = differences.runs(ours.splitlines(keepends=True), theirs.splitlines(keepends=True))
-    return [{"ours": "".join(our_lines), "theirs": "".join(their_lines)} for our_lines, their_lines in runs]
+    """Both sides of a difference can be kept only below the frontmatter, where no key can be doubled."""
+    parts: list[Part] = []
+    our_header, their_header = (read_header(text).body for text in (ours, theirs))
+    for our_lines, their_lines in differences.runs(ours.splitlines(keepends=True), theirs.splitlines(keepends=True)):
+        part: Part = {"ours": "".join(our_lines), "theirs": "".join(their_lines)}
+        if our_lines and their_lines and our_lines != their_lines and max(our_header, their_header) <= 1:
+            part["both"] = part["ours"] + ("" if part["ours"].endswith("\n") else line_end(ours)) + part["theirs"]
+        our_header, their_header = our_header - len(part["ours"]), their_header - len(part["theirs"])
+        parts.append(part)
+    return parts

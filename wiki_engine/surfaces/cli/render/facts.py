@@ -121,7 +121,7 @@ RENDERERS: dict[str, Renderer] = {
     "confirm": lambda reply, _: _decided("Confirmed", reply),
     "pin": lambda reply, _: _decided("Pinned" if reply["pinned"] else "Unpinned", reply),
     "forget": lambda reply, _: _decided("Forgot", reply),
-    "promote": lambda reply, _: _decided("Promoted", reply),
+    "promote": lambda reply, request: _decided("Would promote" if request.get("dry_run") else "Promoted", reply),
     "reject": lambda reply, _: _decided("Rejected", reply),
     "settle": _settled,
     "lineage": _lineage,
