@@ -3,7 +3,7 @@ import random
 import pytest
 
 from tools.bench.masking import SHAPES, made_up, masked_share
-from wiki_engine.privacy.secrets import mask_personal, mask_secrets, screen
+from wiki_engine.privacy.mask import mask_personal, mask_secrets, screen
 
 COMMIT = "3f2a9c1d8e" * 4
 BEGIN = "-----BEGIN RSA PRIVATE" + " KEY-----"

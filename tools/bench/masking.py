@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from wiki_engine.privacy.secrets import mask_secrets, screen
+from wiki_engine.privacy.mask import mask_secrets, screen
 
 from .scratch import unpack_vault
 

@@ -16,7 +16,7 @@ from ...index.queries.records import Record, records
 from ...pages.frontmatter import as_list
 from ...pages.kinds import EXPIRY_DAYS, KINDS
 from ...pages.page import Page, content_hash
-from ...privacy.secrets import find_secrets, mask_secrets
+from ...privacy.mask import find_secrets, mask_secrets
 from ...store.change import Change
 from ...store.store import Store
 from .survey import Finding, Survey
