@@ -1,3 +1,8 @@
+import pytest
+
+from wiki_engine import InvalidError
+from wiki_engine.api.tools import offered, tool_schema
+
 from ..surfaces.test_mcp import call, talk
 
 TOOLS = "read write log search list lint ingest save_session recall similar observe remember forget settle".split()
@@ -23,3 +28,24 @@ def test_the_default_tools_are_few_and_small(wiki, root):
         assert len(listed.model_dump_json(by_alias=True, exclude_none=True)) <= 10_000
 
     talk(root, conversation)
+
+
+def test_tools_are_chosen_by_profile_and_by_name():
+    assert sorted(offered("small")) == ["forget", "read", "recall", "remember", "save_session", "settle", "write"]
+    assert set(offered("default, wiki_links,Move")) == {*TOOLS, "links", "move"}
+    assert offered("recall,move", read_only=True) == ["recall"]
+    assert {"scope", "valid_until"} <= tool_schema("remember", "default")["parameters"]["properties"].keys()
+    for names in ("small,purge", "tiny", ""):
+        with pytest.raises(InvalidError, match="Choose from: small, default, full, recall"):
+            offered(names)
+
+
+def test_a_large_page_is_whole_as_a_resource(root, put):
+    text = "".join(f"Line {number} of the log, café.\n" for number in range(3000)) + "x" * 50_000
+    put("long.md", text)
+
+    async def conversation(client):
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["wiki_read", "wiki_links"]
+        assert (await client.read_resource("wiki://page/long.md")).contents[0].text == text
+
+    talk(root, conversation, flags=["--tools", "read,links"])

@@ -27,7 +27,7 @@ class Operations:
     feedback = Operation("facts.lifecycle:feedback", "write", catches_up=True)
     promote = Operation("facts.lifecycle:promote", "write")
     reject = Operation("facts.lifecycle:reject", "destructive")
-    settle = Operation("facts.settle:settle", "destructive", "default", routes_itself=True)
+    settle = Operation("facts.settle:settle", "destructive", "small", routes_itself=True)
     purge = Operation("sync.purge:purge", "destructive", "people")
     lineage = Operation("facts.provenance:lineage", "read")
     provenance = Operation("facts.provenance:provenance", "read")
@@ -52,7 +52,7 @@ class Operations:
     context = Operation("sessions.context.operations:context", "read")
     record_turn = Operation("sessions.record.operations:record_turn", "write", masks_itself="user assistant")
     save_session = Operation(
-        "sessions.record.operations:save_session", "write", "default", masks_itself="messages summary transcript"
+        "sessions.record.operations:save_session", "write", "small", masks_itself="messages summary transcript"
     )
     day = Operation("sessions.record.day:day", "read")
     answer_job = Operation("upkeep.jobs.queue:answer_job", "write")

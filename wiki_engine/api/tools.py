@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..base.errors import InvalidError
 from .operations import OPERATIONS
 
 PROFILES = ("small", "default", "full")
@@ -25,7 +26,7 @@ _USUAL_FIELDS = {
     "list": "limit offset order columns type tags folder where",
     "read": "path section lines wiki",
     "write": "path content mode section find properties expect reason",
-    "remember": "text type source supersedes subject attribute project tags reason tradeoffs valid_from files",
+    "remember": "text type source supersedes subject attribute project tags reason valid_from valid_until files scope",
     "forget": "path query reason wiki",
     "settle": "path other keep_both",
     "lint": "path fix",
@@ -33,19 +34,28 @@ _USUAL_FIELDS = {
 }
 
 
-def offered(profile: str, read_only: bool = False) -> list[str]:
-    audiences = PROFILES[: PROFILES.index(profile) + 1]
+def offered(tools: str, read_only: bool = False) -> list[str]:
+    """The actions that `tools` names: profiles and single tools, with commas between them."""
+    for_agents = {action: operation for action, operation in OPERATIONS.items() if operation.audience != "people"}
+    names = _names(tools)
+    if unknown := sorted(names - {*PROFILES, *for_agents}):
+        raise InvalidError(f"'{unknown[0]}' names no tools. Choose from: {', '.join([*PROFILES, *for_agents])}.")
+    names |= {smaller for at, profile in enumerate(PROFILES) if profile in names for smaller in PROFILES[:at]}
     return [
         action
-        for action, operation in OPERATIONS.items()
-        if operation.audience in audiences and (not read_only or not operation.changes({}))
+        for action, operation in for_agents.items()
+        if names & {action, operation.audience} and not (read_only and operation.changes({}))
     ]
 
 
-def tool_schema(action: str, profile: str = "full") -> dict[str, Any]:
+def _names(tools: str) -> set[str]:
+    return {name.removeprefix("wiki_") for name in tools.lower().replace("-", "_").replace(",", " ").split()} or {""}
+
+
+def tool_schema(action: str, tools: str = "full") -> dict[str, Any]:
     operation = OPERATIONS[action]
     schema = operation.schema()
-    if profile != "full" and action in _USUAL_FIELDS:
+    if "full" not in _names(tools) and action in _USUAL_FIELDS:
         usual = _USUAL_FIELDS[action].split()
         schema["properties"] = {name: field for name, field in schema["properties"].items() if name in usual}
     return {"name": f"wiki_{action}", "description": operation.summary, "parameters": schema}

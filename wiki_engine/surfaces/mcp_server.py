@@ -74,8 +74,15 @@ def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Call
         return types.ListResourceTemplatesResult(resource_templates=[template])
 
     async def read_resource(context: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-        reply = await answer(context, action="read", path=unquote(params.uri.removeprefix(_PAGES)))
-        page = types.TextResourceContents(uri=params.uri, text=reply["content"], mime_type="text/markdown")
+        # `read` cuts a page to the size of a tool's result, which a resource is not held to.
+        path = unquote(params.uri.removeprefix(_PAGES))
+        parts = [await answer(context, action="read", path=path)]
+        while lines := parts[-1].get("next_lines"):
+            parts.append(await answer(context, action="read", path=parts[0]["path"], lines=lines))
+        if len({part["hash"] for part in parts}) > 1:
+            raise MCPError(types.INTERNAL_ERROR, f"{path} changed while it was being read. Read it again.")
+        text = "".join(part["content"] for part in parts)
+        page = types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")
         return types.ReadResourceResult(contents=[page])
 
     return Server(

@@ -7,16 +7,32 @@ from contextlib import nullcontext, suppress
 
 import click
 
-from ...api.tools import PROFILES
+from ...api.tools import offered
 from ...api.wiki import Wiki, run_checked
 from ...base import caller
-from ...base.errors import NotFoundError
+from ...base.errors import InvalidError, NotFoundError
 from ...base.roots import find_root
 from ..json_lines import answer_lines
 from ..setup.command import setup
 from .printing import tell
 from .render.dispatch import render
 from .running import at_the_terminal, named_root
+
+
+def _checked_tools(context: click.Context, option: click.Parameter, tools: str) -> str:
+    try:
+        offered(tools)
+    except InvalidError as error:
+        raise click.BadParameter(str(error)) from None
+    return tools
+
+
+tools_option = click.option(
+    "--tools",
+    default="default",
+    callback=_checked_tools,
+    help="The MCP tools to offer: small, default or full, and any single ones, as in small,links.",
+)
 
 
 @click.command()
@@ -50,7 +66,7 @@ def call(actor: str, agent: bool, watch: bool) -> None:
 
 
 @click.command()
-@click.option("--tools", type=click.Choice(PROFILES), default="default", help="How many to offer.")
+@tools_option
 @click.option("--read-only", is_flag=True, help="Offer only tools that change nothing.")
 def mcp(tools: str, read_only: bool) -> None:
     """Serve the wiki to an agent: MCP on standard input and output."""
