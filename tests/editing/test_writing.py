@@ -43,7 +43,7 @@ def test_each_mode_changes_only_its_part(wiki, put, edit, result, eol):
         ({"mode": "patch"}, InvalidError, "find"),
         ({"mode": "replace", "section": "Next"}, InvalidError, "mode"),
         ({"mode": "append", "expect": "stale"}, ConflictError, "changed"),
-        ({"mode": "replace", "path": "PLAN"}, ConflictError, "letter case"),
+        ({"path": "PLAN"}, ConflictError, "plan.md exists"),
         ({"mode": "patch", "find": "fog", "path": "plans"}, NotFoundError, "no page"),
         ({"mode": "append", "content": "x" * 5_000_000}, TooLargeError, "limit"),
     ],

@@ -69,7 +69,11 @@ def move(
     if not dry_run and not merge:
         for source, target in plan.moves.items():
             store.usage.move(source, target)
-        if plan.is_folder and any(file.is_file() for file in (store.folder / plan.old).rglob("*")):
+        if (
+            plan.is_folder
+            and paths.key(plan.old) != paths.key(plan.new)
+            and any(file.is_file() for file in (store.folder / plan.old).rglob("*"))
+        ):
             caller.notify(f"Files that are left out of the wiki stay behind in {plan.old}/.")
     return {
         "path": plan.new,
@@ -112,7 +116,7 @@ def _plan_move(store: Store, change: Change, path: str, to: str) -> _Plan:
 def _folder_named(store: Store, path: str) -> str | None:
     """Where a page and a folder share a name, the folder is meant only with a final slash."""
     try:
-        folder = paths.inner_path(path)
+        folder = store.draft().spelled(paths.inner_path(path))
     except InvalidError:
         return None  # it may still name a page
     is_page_too = not path.endswith(("/", "\\")) and (store.folder / f"{folder}.md").exists()
@@ -132,6 +136,8 @@ def _check_destination(store: Store, change: Change, plan: _Plan) -> None:
         raise InvalidError(f"Links cannot reach '{plan.new}'. Avoid # | ^ [ ] and %% in names.")
     if paths.key(plan.new) != paths.key(plan.old):
         change.check_new(plan.new)
+    elif posixpath.dirname(plan.new) != posixpath.dirname(plan.old):  # the folder would have two spellings
+        change.check_new(posixpath.dirname(plan.new))
     for source, target in plan.moves.items():
         file = safe_file(store.folder, target)
         if source == target or (file.exists() and not file.samefile(store.folder / source)):

@@ -135,8 +135,10 @@ def _place_to_write(store: Store, name: str, mode: Mode, must_exist: bool) -> Pl
 def _page_or_attachment(store: Store, name: str) -> str:
     """An exact path. `.md` is added unless it names a canvas, a base, or an attachment that is there."""
     page = paths.page_path(name)
+    if safe_file(store.folder, twin := store.draft().spelled(page)).exists():
+        return twin
     bare = without_md(page)
-    if paths.is_page(name.strip()) or paths.is_page(bare) or safe_file(store.folder, page).exists():
+    if paths.is_page(name.strip()) or paths.is_page(bare):
         return page
     is_attachment = is_of_a_kept_kind(bare) and safe_file(store.folder, bare).is_file()
     return bare if is_attachment or paths.is_indexed(bare) else page
@@ -240,8 +242,9 @@ def log(store: Store, text: str) -> LogReply:
     line = one_line(text, "text")
     with store.change(f"Log: {line[:_REASON_CHARS]}") as change:
         entry = f"- {dates.on_the_clock(store.clock()):%Y-%m-%d %H:%M} {line}"
-        change.write("log.md", edit.append(text_or_template(store, change, "log.md"), entry))
-    return {"path": "log.md"}
+        path = change.spelled("log.md")
+        change.write(path, edit.append(text_or_template(store, change, path), entry))
+    return {"path": path}
 
 
 def delete(store: Store, path: str, *, expect: str | None = None, reason: str | None = None) -> DeleteReply:

@@ -20,7 +20,8 @@ from typing import Any, NamedTuple
 
 from ..base.caller import notify
 from ..base.errors import ConflictError, InvalidError
-from ..base.paths import exact_path
+from ..base.paths import exact_path, key
+from ..base.saving import is_held_open, once_closed
 from ..index.scan import check_present
 from ..pages.kinds import FOLDER_TYPES
 from ..pages.merge import conflict_name
@@ -66,6 +67,11 @@ def check_writable(folder: Path, path: str) -> None:
         raise InvalidError(f"'{holder.name}' is a file, so it cannot hold '{path}'. Choose another path.")
     if not os.access(holder, os.W_OK) or (file.exists() and not os.access(file, os.W_OK)):
         raise PermissionError(errno.EACCES, "It is read-only", str(file))
+    try:
+        once_closed(os.replace, file, file)  # changes nothing, but fails where the real step would
+    except OSError as error:
+        if is_held_open(error):
+            raise ConflictError(f"{path} is open in another program, so nothing was changed. Close it there.") from None
 
 
 def _write_durably(file: Path, data: bytes) -> None:
@@ -79,7 +85,7 @@ def _move(source: Path, target: Path) -> None:
     """Replace the target in one step, also where it is on another file system."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
-        source.replace(target)
+        once_closed(os.replace, source, target)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -88,7 +94,7 @@ def _move(source: Path, target: Path) -> None:
         _write_durably(draft, source.read_bytes())
         with suppress(OSError):  # not every file system has permissions
             shutil.copymode(source, draft)
-        draft.replace(target)
+        once_closed(os.replace, draft, target)
         source.unlink()
 
 
@@ -144,13 +150,14 @@ class Journal:
     def _finish(self, journal: Path) -> None:
         entry = json.loads(journal.read_bytes())
         steps = steps_of(entry)
-        # Deletions go first, so that a rename that only changes letter case works where case is ignored.
+        written = {key(step.path): step.path for step in steps if not step.is_deletion}
         for number, step in sorted(enumerate(steps), key=lambda numbered: not numbered[1].is_deletion):
             staged = journal.with_suffix(f".{number}.new")
             try:
-                self._take(step, staged)
+                if not (step.is_deletion and self._respell(step.path, written.get(key(step.path)))):
+                    self._take(step, staged)
             except (InvalidError, OSError) as error:
-                if isinstance(error, OSError) and error.errno not in _LASTING_ERRORS:
+                if isinstance(error, OSError) and error.errno not in _LASTING_ERRORS and not is_held_open(error):
                     raise
                 self._set_aside(staged, step.path, error)
         for step in steps:
@@ -159,10 +166,23 @@ class Journal:
         self._rescue(journal, steps)
         journal.replace(journal.with_suffix(".later" if entry["later"] else ".commit"))
 
+    def _respell(self, old: str, new: str | None) -> bool:
+        """Rename a file, if the disk takes both names for the same. Deleting the one would delete the other."""
+        if not (new and (self._folder / old).exists() and (self._folder / new).exists()):
+            return False
+        if not safe_file(self._folder, old).samefile(safe_file(self._folder, new)):
+            return False
+        place = self._folder
+        for before, after in zip(old.split("/"), new.split("/"), strict=True):
+            if before != after:
+                once_closed(os.rename, place / before, place / after)
+            place /= after
+        return True
+
     def _take(self, step: Step, staged: Path) -> None:
         file = safe_file(self._folder, step.path)
         if step.is_deletion and step.before and disk_hash(file) == step.before:
-            file.unlink()
+            once_closed(os.unlink, file)
         elif staged.exists():
             self._hold(file, staged.with_suffix(".old"), staged)
             _move(staged, file)
@@ -183,6 +203,8 @@ class Journal:
             kept = self._unsaved / (held.name + Path(path).suffix)
             _move(held, kept)
             notify(f"{path} could not be saved ({error}). Its text is in {kept}.")
+        else:
+            notify(f"{path} could not be deleted ({error}).")
 
     def _remove_empty_folders(self, path: str) -> None:
         with suppress(OSError, InvalidError):  # stops at the first folder that is not empty
@@ -203,7 +225,8 @@ class Journal:
     def _retire(self, journal: Path, steps: list[Step]) -> None:
         self._rescue(journal, steps)
         for number in range(len(steps)):
-            journal.with_suffix(f".{number}.old").unlink(missing_ok=True)
+            with suppress(FileNotFoundError, PermissionError):  # Windows removes no file that is open
+                journal.with_suffix(f".{number}.old").unlink()
         journal.unlink()
 
     def commits(self, *suffixes: str) -> Iterator[tuple[Entry, Callable[[], None]]]:

@@ -38,7 +38,8 @@ class Plan:
         self._root = root
         self._folder = folder
         self._originals: dict[str, Page | None] = {}
-        self._listings: dict[str, dict[str, str]] = {}
+        self._deleted: dict[str, str] = {}  # by their keys
+        self._listings: dict[str, dict[str, list[str]]] = {}
 
     def get(self, path: str) -> Page | None:
         """A page as it will be."""
@@ -66,7 +67,10 @@ class Plan:
         if path not in self.files:
             return False
         data = self.files[path]
-        return self.before[path] != (None if data is None else content_hash(data))
+        if self.before[path] != (None if data is None else content_hash(data)):
+            return True
+        # A case-blind disk shows a file under its new spelling already.
+        return data is not None and paths.key(path) in self._deleted and self._deleted[paths.key(path)] != path
 
     def changed_files(self) -> dict[str, bytes | None]:
         return {path: data for path, data in self.files.items() if self.differs(path)}
@@ -116,6 +120,8 @@ class Plan:
                 "Choose another path, or take it back with a pattern that starts with `!` in the setting `exclude`."
             )
         self.files[path] = page.data if page else None
+        if page is None:
+            self._deleted[paths.key(path)] = path
         if paths.is_page(path):
             self.pages[path] = page
 
@@ -138,26 +144,33 @@ class Plan:
     def check_new(self, path: str) -> None:
         """Refuse a name that another system would reject, or confuse with one that exists."""
         paths.check_portable(path)
-        parts = path.split("/")
-        for depth, part in enumerate(parts):
-            folder = "/".join(parts[:depth])
-            if (twin := self._names(folder).get(paths.key(part), part)) != part:
-                raise ConflictError(
-                    f"'{part}' differs from the existing '{twin}' only in letter case or accents' encoding. "
-                    f"Use '{'/'.join([*parts[:depth], twin, *parts[depth + 1 :]])}', or another name."
-                )
+        if (twin := self.spelled(path)) != path:
+            raise ConflictError(
+                f"'{path}' differs from an existing name only in letter case or accents' encoding. "
+                f"Use '{twin}', or another name."
+            )
 
-    def _names(self, folder: str) -> dict[str, str]:
+    def spelled(self, path: str) -> str:
+        """A path with each of its names as the disk has it, where a case-blind disk would take them for the same."""
+        found = ""
+        for name in path.split("/"):
+            twins = self._names(found).get(paths.key(name), [name])
+            name = name if name in twins else twins[0]
+            found = f"{found}/{name}" if found else name
+        return found
+
+    def _names(self, folder: str) -> dict[str, list[str]]:
         if folder not in self._listings:
-            names = os.listdir(place) if (place := self._folder / folder).is_dir() else []
-            self._listings[folder] = {paths.key(name): name for name in names}
+            self._listings[folder] = {}
+            for name in os.listdir(place) if (place := self._folder / folder).is_dir() else []:
+                self._listings[folder].setdefault(paths.key(name), []).append(name)
         return self._listings[folder]
 
     def free_path(self, folder: str, title: str) -> str:
         """A path for a new page, readable and not yet taken."""
-        name = paths.slug(title)
+        name, folder = paths.slug(title), self.spelled(folder)
         path, number = f"{folder}/{name}.md", 1
-        while path in self.files or os.path.lexists(self._folder / path):
+        while path in self.files or paths.key(path.rpartition("/")[2]) in self._names(folder):
             number += 1
             path = f"{folder}/{name}-{number}.md"
         return path
