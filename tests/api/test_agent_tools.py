@@ -6,6 +6,7 @@ from wiki_engine.api.tools import offered, tool_schema
 from ..surfaces.test_mcp import call, talk
 
 TOOLS = "read write log search list lint ingest save_session recall similar observe remember forget settle".split()
+TOOLS += ["jobs", "answer_job"]
 
 
 def test_what_is_said_in_one_session_comes_back_in_a_new_process(wiki, root):

@@ -55,10 +55,10 @@ class Operations:
         "sessions.record.operations:save_session", "write", "small", masks_itself="messages summary transcript"
     )
     day = Operation("sessions.record.day:day", "read")
-    answer_job = Operation("upkeep.jobs.queue:answer_job", "write")
+    answer_job = Operation("upkeep.jobs.queue:answer_job", "write", "default")
     run_jobs = Operation("upkeep.jobs.queue:run_jobs", "write")
     research = Operation("upkeep.jobs.research:research", "write")
-    jobs = Operation("upkeep.jobs.queue:jobs", "read")
+    jobs = Operation("upkeep.jobs.queue:jobs", "read", "default")
 
     sync = Operation("sync.sync:sync", "write")
     history = Operation("editing.history:history", "read")

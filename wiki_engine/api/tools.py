@@ -20,8 +20,8 @@ keep_both if both are true.
 # Every field is accepted from anyone, but each costs tokens in every conversation. So, outside the full profile,
 # these tools advertise only the fields named here.
 _USUAL_FIELDS = {
-    "recall": "query limit max_tokens as_of type tags folder project since until",
-    "search": "pattern regex limit type folder",
+    "recall": "query limit max_tokens as_of type folder project since until",
+    "search": "pattern regex limit folder",
     "similar": "path",
     "list": "limit offset order columns type tags folder where",
     "read": "path section lines wiki",
@@ -29,8 +29,10 @@ _USUAL_FIELDS = {
     "remember": "text type source supersedes subject attribute project tags reason valid_from valid_until files scope",
     "forget": "path query reason wiki",
     "settle": "path other keep_both",
+    "ingest": "source",
+    "jobs": "",
     "lint": "path fix",
-    "save_session": "title summary asked built files decisions open_items done project session",
+    "save_session": "title summary asked built decisions open_items done project session",
 }
 
 

@@ -100,8 +100,10 @@ def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Call
 def _tool(action: str, profile: str, read_only: bool) -> types.Tool:
     effect = "read" if read_only else OPERATIONS[action].effect
     schema = tool_schema(action, profile)
-    hints = types.ToolAnnotations(read_only_hint=effect == "read", open_world_hint=action in ("ingest", "sync"))
-    if effect != "read":
+    hints = types.ToolAnnotations(open_world_hint=action in ("ingest", "sync"))
+    if effect == "read":
+        hints.read_only_hint = True
+    else:
         hints.destructive_hint = effect == "destructive"
     return types.Tool(
         name=schema["name"], description=schema["description"], input_schema=schema["parameters"], annotations=hints
