@@ -14,7 +14,7 @@ import pytest
 from wiki_engine import Wiki
 from wiki_engine.base.errors import WikiError
 from wiki_engine.git.history import History
-from wiki_engine.git.repository import KilledError
+from wiki_engine.git.run import KilledError
 from wiki_engine.store.journal import Journal
 
 from ..helpers import COMMAND, REPOSITORY, run, tree

@@ -20,7 +20,6 @@ from mcp import Client, StdioServerParameters
 
 from wiki_engine import Wiki
 
-from .. import first_release
 from .scratch import unpack_vault
 
 REPOSITORY = Path(__file__).parents[2]
@@ -189,23 +188,20 @@ def measure(data: Path, qmd: str | None) -> dict[str, Row]:
 
 
 def hook(data: Path) -> dict[str, Row]:
-    """The prompt hook on the English vault, beside the first release's, which is taken from this repository."""
+    """The prompt hook on the English vault, beside the start of bare Python, which no hook can beat."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        first_release.check_out(scratch / "release")
-        release = [*first_release.COMMAND, "--root", unpack_vault(data, scratch / "theirs") / "en"]
         ours = [OURS, "--root", unpack_vault(data, scratch / "ours") / "en"]
-        _run(*release, "init", "--here", cwd=scratch / "release")
         _run(*ours, "init", "--here")
         _run(*ours, "index", "--wait")
 
         def prompts(session: str) -> Row:
-            def prompt(command: list[Any], number: int) -> None:
+            def prompt(number: int) -> None:
                 event = {"hook_event_name": "UserPromptSubmit", "session_id": session, "prompt": questions[number]}
-                _run(*command, "hook", input=json.dumps(event).encode(), cwd=scratch / "release")
+                _run(*ours, "hook", input=json.dumps(event).encode())
 
             questions = _queries(ours[2])[:21]
-            return in_turn(len(questions), ours=partial(prompt, ours), peer=partial(prompt, release))
+            return in_turn(len(questions), ours=prompt, peer=lambda _: _run(sys.executable, "-c", ""))
 
         rows = {"Prompt hook, no server": prompts("one")}
         with subprocess.Popen([*ours, "mcp"], stdin=subprocess.PIPE) as server:

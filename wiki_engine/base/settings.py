@@ -60,6 +60,11 @@ class Settings:
         return self.root / ".nexus"
 
     @property
+    def durable(self) -> Path:
+        """The folder of what cannot be rebuilt: the history, state.db and the journal."""
+        return self.home
+
+    @property
     def folder(self) -> Path:
         return (self.root / self.pages).resolve()
 

@@ -4,21 +4,17 @@ Nothing outside the root is ever read, whatever a page or a symbolic link says.
 """
 
 import os
-import subprocess
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ..base.errors import InvalidError
 from ..base.settings import Settings
+from ..git.run import ask_git
 
 GIT_SECONDS = 2  # for one question; without an answer, nothing is claimed
 FILE_BYTES = 2_000_000  # a larger file is data, not code
 RENAMES = 10  # followed in a row
 _NOT_CODE = (":(exclude,glob)**/*.md", ":(exclude,glob)**/.nexus/**", ":(exclude,glob)**/node_modules/**")
-
-
-class NoAnswerError(Exception):
-    """Git is missing, or took too long."""
 
 
 class Checkout:
@@ -126,20 +122,7 @@ class Checkout:
     def _git(self, *arguments: str) -> list[str]:
         """What git prints, split at NULs. Outside a repository that is nothing, for all but `grep`."""
         if arguments not in self._answers:
-            command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
-            environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-            try:
-                done = subprocess.run(
-                    command,
-                    cwd=self._root,
-                    env=environment,
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    timeout=GIT_SECONDS,
-                )
-            except (OSError, subprocess.TimeoutExpired) as error:
-                raise NoAnswerError from error
-            self._answers[arguments] = [os.fsdecode(part) for part in done.stdout.split(b"\0") if part]
+            self._answers[arguments] = ask_git(self._root, *arguments, timeout=GIT_SECONDS, has_magic=True)
         return self._answers[arguments]
 
 

@@ -4,11 +4,12 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from ..base.paths import is_within
+from ..git.run import NoAnswerError
 from ..index import where
 from ..index.queries.records import Record
 from ..pages.citations import cited_files, is_pattern
 from ..store.store import Store
-from .checkout import Checkout, NoAnswerError
+from .checkout import Checkout
 
 
 def facts_about(store: Store, files: list[str], project: str = "") -> list[Record]:

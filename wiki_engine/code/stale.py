@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ..git.run import NoAnswerError
 from ..pages.citations import Citation, citations, definition, is_pattern, mentions, share_kept
-from .checkout import Checkout, NoAnswerError
+from .checkout import Checkout
 
 # Code has changed much once no more than this share of it is left. A whole file gets more room, since a fact
 # that names only the file is seldom about all of it.

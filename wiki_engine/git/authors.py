@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.caller import NAME_CHARS
-from .repository import GitError, run_git
+from .run import GitError, run_git
 
 WIKI_EMAIL = "nexus-wiki@localhost"  # of every committer, and of an author that is an agent
 PERSONS_EMAIL = "person@localhost"  # where git knows none

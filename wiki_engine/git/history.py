@@ -16,7 +16,8 @@ from ..index.scan import Spelling
 from .authors import BY_HAND, WIKI_EMAIL, author_of, git_name, subject_line
 from .log import MOVED_NOTE, Commit, read_changes, read_commits
 from .packing import count_commit
-from .repository import BRANCH, GitError, KilledError, Repository
+from .repository import BRANCH, Repository
+from .run import GitError, KilledError
 
 BULK_FILES = 200  # from this many, a first commit streams into one pack, which is far quicker than a file each
 POLL_SECONDS = 0.1

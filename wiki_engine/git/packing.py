@@ -11,7 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..base import limits
-from .repository import GitError, Repository
+from .repository import Repository
+from .run import GitError
 
 COMMITS_A_PACK = 40
 MOST_PACKS = 12
@@ -26,13 +27,12 @@ def count_commit(repository: Repository) -> None:
         tally.write(b".")
 
 
-def pack_if_due(repository: Repository, at_once: bool = False) -> None:
+def pack_if_due(repository: Repository, at_once: bool = False, if_backlog: bool = False) -> None:
     """A failure is not told: the history is whole without this, and the next time tries again."""
     tally = repository.directory / _TALLY
     with suppress(GitError, OSError):
-        unpacked = tally.stat().st_size
-        # A history that had no tally until this commit may hold years of loose objects.
-        if unpacked >= COMMITS_A_PACK or (unpacked and at_once) or (unpacked == 1 and _has_backlog(repository)):
+        unpacked = tally.stat().st_size if tally.exists() else 0
+        if unpacked >= COMMITS_A_PACK or (unpacked and at_once) or (if_backlog and _has_backlog(repository)):
             tally.write_bytes(b"")
             if _has_backlog(repository):
                 _pack_elsewhere(repository)

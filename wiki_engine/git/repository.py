@@ -3,20 +3,17 @@
 import hashlib
 import os
 import re
-import shutil
-import subprocess
 from collections.abc import Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.errors import WikiError
 from ..base.saving import save_whole
+from .run import GitError as GitError
+from .run import run_git
 
 BRANCH = "refs/heads/main"
 PLAIN_FILE = "100644"  # a file's mode
 NO_OBJECT = "0" * 40
-ERROR_CHARS = 300  # of git's own message
 # A cloned project could bring these files with commands in them, so they are always made to say this.
 _FIXED = {
     "HEAD": f"ref: {BRANCH}\n",
@@ -27,25 +24,11 @@ _FIXED = {
     "info/attributes": "* -text -filter -ident -working-tree-encoding\n",
     "info/exclude": ".*\n",
 }
-# Of git's variables, only those that say how to reach a remote are passed on.
-_INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_HTTP")
 _REMOTE_COMMANDS = ("fetch", "push", "ls-remote")
 _DAMAGED_INDEX = re.compile(r"index file (corrupt|smaller)")
 _DAMAGED = re.compile(
     r"not a git repository|corrupt|bad (object|signature|index)|index file|is empty|broken|invalid object"
 )
-
-
-class GitError(WikiError):
-    """git is missing, or failed. `said` is all that git printed."""
-
-    def __init__(self, message: str, said: str = "") -> None:
-        super().__init__(message)
-        self.said = said
-
-
-class KilledError(GitError):
-    """git had no chance to remove its locks."""
 
 
 class File(NamedTuple):
@@ -69,36 +52,6 @@ def readable(path: str) -> str:
 
 def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
-
-
-@lru_cache(maxsize=1)
-def _program(search_path: str | None) -> str | None:
-    return shutil.which("git", path=search_path)
-
-
-def run_git(
-    place: Path, *arguments: str, feed: bytes = b"", timeout: float | None = None, env: Mapping[str, str] | None = None
-) -> bytes:
-    """Run git in a folder. Unless `env` names a repository, it is the one around that folder."""
-    program = _program(os.environ.get("PATH"))
-    if not program:
-        raise GitError("git is not installed")
-    inherited = {
-        name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name.startswith(_INHERITED)
-    }
-    variables = {**inherited, "LC_ALL": "C", "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
-    try:
-        done = subprocess.run(
-            [program, *arguments], input=feed, capture_output=True, env=variables, cwd=place, timeout=timeout
-        )
-    except subprocess.TimeoutExpired:
-        raise GitError(f"git {arguments[0]} took more than {timeout} seconds") from None
-    if done.returncode < 0:
-        raise KilledError(f"git {arguments[0]} was stopped by signal {-done.returncode}")
-    if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())
-        raise GitError(f"git {arguments[0]} failed: {said[:ERROR_CHARS]}", said)
-    return done.stdout
 
 
 class Repository:

@@ -10,7 +10,7 @@ from ..base.settings import Settings
 from ..git.authors import BY_HAND
 from ..git.history import History, LockedError, QueuedError
 from ..git.log import SHORT_ID
-from ..git.repository import GitError
+from ..git.run import GitError
 from ..index.database import Database
 from ..index.queries import meta
 from ..index.queries.files import all_files

@@ -30,6 +30,7 @@ from .committer import PATIENCE_SECONDS, Committer, Label
 from .history_files import kept
 from .ignore_files import keep_from_git
 from .journal import Journal, safe_file
+from .migrations import migrate
 from .plan import missing_page, read_page
 from .policy import Policy
 from .seen import Seen
@@ -61,7 +62,7 @@ class Store:
         self.db = Database(settings.home)
         self.vectors = Vectors(self.db, settings, embedder)
         self.history = History(settings.home, self.folder)
-        self.usage = Usage(settings.home)
+        self.usage = Usage(settings.durable)
         self.seen = Seen()
         self.wikis: OpenWikis[Store] = OpenWikis(self, lambda other: Store(other, None, clock, finish))
         self.watcher: Watcher | None = None
@@ -110,6 +111,7 @@ class Store:
     def catch_up(self, thorough: bool = False, only: set[str] | None = None) -> Counter[str]:
         """Finish what a crash left, index what changed on disk, and commit hand edits."""
         self.db.open()
+        migrate(self)
         if self._journal.waiting(".apply"):
             with self.db.lock():
                 self._journal.recover()

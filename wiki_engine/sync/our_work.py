@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..git.log import read_changes, read_commits
-from ..git.repository import GitError, Repository, run_git
+from ..git.repository import Repository
+from ..git.run import GitError, run_git
 from ..index.scan import LeftOutFiles
 from ..pages.links import link_name
 from ..pages.selection import Selection

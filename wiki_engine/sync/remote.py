@@ -9,7 +9,8 @@ from pathlib import Path
 from ..base import caller, paths
 from ..base.errors import InvalidError
 from ..base.settings import user_config
-from ..git.repository import BRANCH, GitError, Repository
+from ..git.repository import BRANCH, Repository
+from ..git.run import GitError
 from ..pages.page import content_hash
 from ..store.store import Store
 

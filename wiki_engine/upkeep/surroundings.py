@@ -8,7 +8,7 @@ from ..base import caller
 from ..base.replies import TypedDict
 from ..base.roots import checkout_around
 from ..base.settings import current_lists
-from ..git.repository import GitError, run_git
+from ..git.run import GitError, run_git
 from ..index import where
 from ..index.location import shared_by
 from ..index.queries import overview
@@ -101,7 +101,7 @@ def _on_git(store: Store) -> str:
     """Whether `git add -A` in the surrounding repository would take, or has taken, what is private."""
     if not checkout_around(store.folder):
         return ""
-    command = ["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *FOLDERS]
+    command = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", *FOLDERS]
     try:
         seen = os.fsdecode(run_git(store.folder, *command, timeout=GIT_SECONDS)).split("\0")
     except GitError:
