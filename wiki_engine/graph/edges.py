@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Annotated, Literal, NamedTuple, NotRequired
 
 from ..base.errors import NotFoundError
@@ -15,6 +15,7 @@ from ..store.store import Store
 from .broken_links import LinkChecker
 from .discovery import proposals
 from .network import IMPLIED, EdgeState, edge_state, network
+from .walk import breadth_first
 
 Relation = Literal["link", "depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
 LINE_CHARS = 200
@@ -23,7 +24,7 @@ LINE_CHARS = 200
 _Walked = TypedDict("_Walked", {"depth": NotRequired[int], "from": NotRequired[str]})
 
 
-class Neighbour(_Walked):
+class LinkedPage(_Walked):
     path: str
     relation: str
     state: EdgeState
@@ -41,8 +42,8 @@ class Neighbour(_Walked):
 class LinksReply(Reply):
     path: str
     title: str
-    outgoing: list[Neighbour]
-    incoming: list[Neighbour]
+    outgoing: list[LinkedPage]
+    incoming: list[LinkedPage]
     outgoing_total: int
     incoming_total: int
     unresolved: list[str]
@@ -129,23 +130,24 @@ def _steps(store: Store, path: str, depth: int, outward: bool) -> Iterator[_Step
 def _walk(
     steps: Callable[[str, int], Iterator[_Step]], path: str, depth: int, is_wanted: Callable[[_Step], bool], width: int
 ) -> list[_Step]:
-    """Breadth first, going on from at most `width` pages at each depth."""
-    found: list[_Step] = []
-    seen, frontier = {path}, [path]
-    for distance in range(1, depth + 1):
-        reached: dict[tuple[str, str], _Step] = {}
-        for page in frontier[:width]:
-            for step in steps(page, distance):
-                if step.reached not in seen and is_wanted(step):
-                    reached[step.reached, step.relation] = step
-        found += reached.values()
-        frontier = list(dict.fromkeys(step.reached for step in reached.values() if step.state != "rejected"))
-        seen.update(frontier)
-    return found
+    """Each step by which a page is first reached. A rejected edge is shown, but not followed."""
+    found: dict[tuple[str, str], _Step] = {}
+    distances = {path: 0}
+
+    def onward(page: str) -> Iterator[str]:
+        distance = distances[page] + 1
+        for step in filter(is_wanted, steps(page, distance)):
+            if distances.setdefault(step.reached, distance) == distance:
+                found[step.reached, step.relation] = step
+                if step.state != "rejected":
+                    yield step.reached
+
+    list(islice(breadth_first(path, onward, width), depth))
+    return list(found.values())
 
 
 def _by_importance(store: Store, steps: list[_Step]) -> list[_Step]:
-    graph, pages, lists = network(store.db)
+    pages, _, adjacent, lists = network(store.db)
     current = store.current()
 
     def rank(step: _Step) -> tuple[float, ...]:
@@ -153,7 +155,7 @@ def _by_importance(store: Store, steps: list[_Step]) -> list[_Step]:
         if page is None or page.path in lists:
             return (step.depth, True)
         is_plain = step.relation == "link"
-        return (step.depth, False, is_plain, not current.holds(page), -importance(page), -graph.degree(page.path))
+        return (step.depth, False, is_plain, not current.holds(page), -importance(page), -len(adjacent[page.path]))
 
     return sorted(steps, key=rank)
 
@@ -165,11 +167,11 @@ class _Describer:
         self._store, self._shows_depth = store, shows_depth
         self._lines_of = cache(self._read_lines)
 
-    def all(self, steps: list[_Step], outward: bool) -> list[Neighbour]:
+    def all(self, steps: list[_Step], outward: bool) -> list[LinkedPage]:
         pages = [(step, record(self._store.db, step.reached)) for step in steps]
         return [self._described(step, page, outward) for step, page in pages if page]
 
-    def _described(self, step: _Step, page: Record, outward: bool) -> Neighbour:
+    def _described(self, step: _Step, page: Record, outward: bool) -> LinkedPage:
         edge = _neighbour(self._store, page, step.relation, step.state)
         if self._shows_depth:
             edge["depth"], edge["from"] = step.depth, step.start
@@ -196,7 +198,7 @@ class _Describer:
         return before + line[start : start + LINE_CHARS] + after
 
 
-def _neighbour(store: Store, page: Record, relation: str, state: EdgeState) -> Neighbour:
+def _neighbour(store: Store, page: Record, relation: str, state: EdgeState) -> LinkedPage:
     return {
         "path": page.path,
         "relation": relation,
@@ -207,7 +209,7 @@ def _neighbour(store: Store, page: Record, relation: str, state: EdgeState) -> N
     }
 
 
-def _discovered(store: Store, path: str) -> Iterator[Neighbour]:
+def _discovered(store: Store, path: str) -> Iterator[LinkedPage]:
     for proposal in proposals(store, [path]):
         edge = _neighbour(store, store.record(proposal["to"]), proposal["relation"], proposal["state"])
         edge["to"], edge["confidence"], edge["reason"] = proposal["to"], proposal["confidence"], proposal["reason"]
@@ -221,21 +223,20 @@ def route(store: Store, path: str, to: str) -> RouteReply:
         path: One page.
         to: The other.
     """
-    import networkx
-
     path, to = store.locate(path), store.locate(to)
-    graph, _, lists = network(store.db)
-    passable = networkx.restricted_view(graph.to_undirected(as_view=True), lists - {path, to}, [])
-    try:
-        pages = networkx.shortest_path(passable, path, to)
-    except (networkx.NetworkXNoPath, networkx.NodeNotFound):
+    whole = network(store.db)
+    reached_from = {page: before for arrivals in whole.walk(path) for page, before in reversed(arrivals)}
+    if to != path and to not in reached_from:
         raise NotFoundError(
             f"No chain of links joins {path} and {to}, leaving aside lists such as an index. "
             "`discover` may propose some."
-        ) from None
+        )
+    pages = [to]
+    while pages[0] != path:
+        pages.insert(0, reached_from[pages[0]])
     steps: list[RouteStep] = []
     for one, other in pairwise(pages):
-        source, target = (one, other) if graph.has_edge(one, other) else (other, one)
-        relation = max(graph[source][target], key=lambda kind: kind != "link")
+        between = [edge for edge in whole.edges_among((one, other)) if edge[0] != edge[1]]
+        source, target, relation = max(between, key=lambda edge: (edge[0] == one, edge[2] != "link"))
         steps.append({"path": source, "relation": relation, "to": target})
     return {"pages": pages, "edges": steps}

@@ -1,6 +1,8 @@
 """The pages and their edges as one graph."""
 
-from typing import Any, Literal, NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import Literal, NamedTuple
 
 from ..base import paths
 from ..index import where
@@ -9,6 +11,7 @@ from ..index.database import Database
 from ..index.queries.links import Edge, edges
 from ..index.queries.records import Record, records
 from .mentions import is_standing_page
+from .walk import Arrival, breadth_first
 
 EdgeState = Literal["active", "proposed", "deprecated", "rejected"]
 # An edge one way implies this edge the other way.
@@ -21,9 +24,18 @@ ANY_LIST_LINKS = 20  # and from this many any page is, if they reach most of the
 class Network(NamedTuple):
     """It is shared between calls, so nothing may change it."""
 
-    graph: Any  # a networkx.MultiDiGraph of paths, whose edges' keys are their relations
     pages: dict[str, Record]
+    edges: list[tuple[str, str, str]]  # source, target and relation, sorted
+    adjacent: dict[str, set[str]]  # in either direction
     lists: frozenset[str]  # pages that link to others only to list them, and so say nothing of how they are related
+
+    def walk(self, start: str) -> Iterator[list[Arrival]]:
+        """It reaches a list, but does not go on through it."""
+        closed = self.lists - {start}
+        return breadth_first(start, lambda page: () if page in closed else sorted(self.adjacent.get(page, ())))
+
+    def edges_among(self, pages: Collection[str]) -> list[tuple[str, str, str]]:
+        return [edge for edge in self.edges if edge[0] in pages and edge[1] in pages]
 
 
 def edge_state(edge: Edge, current: Current) -> EdgeState:
@@ -47,18 +59,20 @@ def network(db: Database, folder: str | None = None, project: str | None = None)
 
 
 def _built(db: Database, chosen: where.PageFilter) -> Network:
-    import networkx
-
     pages = {page.path: page for page in records(db, chosen, "path")}
-    graph = networkx.MultiDiGraph()
-    graph.add_nodes_from(pages)
+    found = set()
+    adjacent: dict[str, set[str]] = {path: set() for path in pages}
     for edge in edges(db):
         source, target, relation = edge.source, edge.target, edge.relation
         if source in pages and target in pages and relation != "unrelated" and not _is_draft(edge):
             if relation == "required_by" or (relation == "contradicts" and source > target):
                 source, target, relation = target, source, IMPLIED[relation]
-            graph.add_edge(source, target, key=relation, relation=relation)
-    return Network(graph, pages, frozenset(path for path in pages if _is_list(path, len(graph[path]), len(pages))))
+            found.add((source, target, relation))
+            adjacent[source].add(target)
+            adjacent[target].add(source)
+    linked = Counter(source for source, _ in {edge[:2] for edge in found})
+    lists = frozenset(path for path in pages if _is_list(path, linked[path], len(pages)))
+    return Network(pages, sorted(found), adjacent, lists)
 
 
 def _is_list(path: str, linked: int, pages: int) -> bool:

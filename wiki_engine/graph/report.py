@@ -2,7 +2,10 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Any, Literal, NotRequired
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated, Literal, NotRequired
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..base.fields import Between, Limit, Offset
 from ..base.replies import Reply, TypedDict
@@ -13,6 +16,7 @@ from ..store.store import Store
 from .broken_links import LinkChecker
 from .mentions import is_standing_page
 from .network import Network, network
+from .walk import breadth_first
 
 THIN_CLUSTER = range(2, 5)  # pages
 DRAWN_PER_HUB = 3  # a diagram shows this many times `limit` pages
@@ -110,7 +114,7 @@ def graph_report(
         "nodes": [_node(store, whole, page, len(neighbours[page])) for page in shown],
         "links": [
             {"path": source, "to": target, "relation": relation}
-            for source, target, relation in sorted(whole.graph.subgraph(shown).edges(keys=True))
+            for source, target, relation in whole.edges_among(set(shown))
         ],
         "pages": len(ranked),
     }
@@ -118,19 +122,14 @@ def graph_report(
 
 def _neighbours(whole: Network) -> dict[str, set[str]]:
     """Of each page, in either direction. Being listed makes no neighbour."""
-    graph = whole.graph
-    return {page: {*graph.succ[page], *graph.pred[page]} - whole.lists for page in whole.pages}
+    return {page: others - whole.lists for page, others in whole.adjacent.items()}
 
 
 def _around(whole: Network, centre: str, depth: int, ranked: list[str]) -> list[str]:
-    """The nearest first. The walk reaches a list, but does not go on through it."""
-    graph = whole.graph
+    """The nearest first."""
     distances = {centre: 0}
-    frontier = {centre} & whole.pages.keys()
-    for distance in range(1, depth + 1):
-        reached = {other for page in frontier for other in (*graph.succ[page], *graph.pred[page])} - distances.keys()
-        distances.update(dict.fromkeys(reached, distance))
-        frontier = reached - whole.lists
+    for distance, arrivals in enumerate(islice(whole.walk(centre), depth), 1):
+        distances |= {page: distance for page, _ in arrivals}
     return sorted((page for page in ranked if page in distances), key=distances.__getitem__)
 
 
@@ -147,23 +146,20 @@ def _node(store: Store, whole: Network, path: str, neighbours: int) -> GraphNode
 
 
 def _report(store: Store, whole: Network, neighbours: dict[str, set[str]], ranked: list[str], limit: int) -> GraphReply:
-    import networkx
-
-    graph = whole.graph
     degree = {page: len(others) for page, others in neighbours.items()}
     hubs = [page for page in ranked if degree[page] and page not in whole.lists][:limit]
     ordinary = [page for page in reversed(ranked) if not is_standing_page(page) and page not in whole.lists]
-    orphans = sorted(page for page in ordinary if not graph.in_degree(page))
-    components = sorted(map(sorted, networkx.weakly_connected_components(graph)), key=lambda part: (-len(part), part))
+    orphans = sorted(set(ordinary) - {target for _, target, _ in whole.edges})
+    components = sorted(_components(whole), key=lambda part: (-len(part), part))
     return {
-        "pages": len(graph),
-        "edges": graph.number_of_edges(),
-        "relations": dict(Counter(relation for _, _, relation in graph.edges(keys=True)).most_common()),
+        "pages": len(whole.pages),
+        "edges": len(whole.edges),
+        "relations": dict(Counter(relation for _, _, relation in whole.edges).most_common()),
         "hubs": [
             {"path": page, "score": round(degree[page] / degree[hubs[0]], 2), "neighbours": degree[page]}
             for page in hubs
         ],
-        "isolation": round(sum(1 / (1 + count) for count in degree.values()) / max(len(graph), 1), 3),
+        "isolation": round(sum(1 / (1 + count) for count in degree.values()) / max(len(whole.pages), 1), 3),
         "most_isolated": [
             {"path": page, "isolation": round(1 / (1 + degree[page]), 2)}
             for page in ordinary[:limit]
@@ -178,6 +174,15 @@ def _report(store: Store, whole: Network, neighbours: dict[str, set[str]], ranke
     }
 
 
+def _components(whole: Network) -> Iterator[list[str]]:
+    seen: set[str] = set()
+    for start in whole.pages:
+        if start not in seen:
+            part = {start, *(page for found in breadth_first(start, whole.adjacent.__getitem__) for page, _ in found)}
+            seen |= part
+            yield sorted(part)
+
+
 def _wanted_pages(store: Store, whole: Network, limit: int) -> list[WantedPage]:
     checker = LinkChecker(store)
     wishes = {
@@ -190,14 +195,19 @@ def _wanted_pages(store: Store, whole: Network, limit: int) -> list[WantedPage]:
 
 
 def _graphml(whole: Network) -> str:
-    import networkx
-
-    graph: Any = networkx.MultiDiGraph()
+    root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
+    for name, holder in (("title", "node"), ("type", "node"), ("relation", "edge")):
+        SubElement(root, "key", {"id": name, "for": holder, "attr.name": name, "attr.type": "string"})
+    graph = SubElement(root, "graph", edgedefault="directed")
     for path, page in whole.pages.items():
-        graph.add_node(_xml_safe(path), title=_xml_safe(page.title), type=_xml_safe(page.type))
-    for source, target, relation in whole.graph.edges(keys=True):
-        graph.add_edge(_xml_safe(source), _xml_safe(target), key=relation, relation=relation)
-    return "\n".join(networkx.generate_graphml(graph))
+        node = SubElement(graph, "node", id=_xml_safe(path))
+        SubElement(node, "data", key="title").text = _xml_safe(page.title)
+        SubElement(node, "data", key="type").text = _xml_safe(page.type)
+    for source, target, relation in whole.edges:
+        edge = SubElement(graph, "edge", source=_xml_safe(source), target=_xml_safe(target), id=relation)
+        SubElement(edge, "data", key="relation").text = relation
+    indent(root)
+    return tostring(root, encoding="unicode")
 
 
 def _xml_safe(text: str) -> str:
@@ -207,7 +217,7 @@ def _xml_safe(text: str) -> str:
 def _mermaid(whole: Network, drawn: list[str]) -> str:
     ids = {path: f"n{number}" for number, path in enumerate(sorted(drawn))}
     lines = [f'  {ids[path]}["{_mermaid_label(whole.pages[path].title)}"]' for path in ids]
-    for source, target, relation in sorted(whole.graph.subgraph(drawn).edges(keys=True)):
+    for source, target, relation in whole.edges_among(ids):
         arrow = "-->" if relation == "link" else f"-->|{relation}|"
         lines.append(f"  {ids[source]} {arrow} {ids[target]}")
     return "\n".join(["graph LR", *lines])

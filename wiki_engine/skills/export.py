@@ -10,8 +10,7 @@ from ..base.replies import Reply, TypedDict
 from ..facts.edits import sources_hash
 from ..hosts.table import claude_home, hermes_home
 from ..index import where
-from ..index.queries.records import common_labels
-from ..index.queries.steps import pages_with_steps
+from ..index.queries.records import common_labels, pages_with_steps
 from ..pages.frontmatter import new_header
 from ..pages.links import wikilink
 from ..sources import readable as reach

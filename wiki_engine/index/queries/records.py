@@ -187,9 +187,9 @@ def common_labels(db: Database, chosen: PageFilter, fewest: int, limit: int) -> 
     return [(label, pages) for label, pages in db.rows(sql, *chosen.values, fewest, limit)]
 
 
-def titles_with_steps(db: Database, chosen: PageFilter, limit: int) -> list[str]:
+def pages_with_steps(db: Database, chosen: PageFilter, limit: int) -> list[str]:
     """The pages that hold a numbered list of three or more, those with the most such lists first."""
-    sql = f"""select title from pages p join passages s on s.page = p.id
+    sql = f"""select path from pages p join passages s on s.page = p.id
         where {chosen.sql} and s.text like '%1. %' || char(10) || '2. %' || char(10) || '3. %'
         group by 1 order by count(*) desc, 1 limit ?"""
     return db.column(sql, *chosen.values, limit)
