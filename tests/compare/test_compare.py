@@ -20,12 +20,10 @@ SAME = """
     The cache is disabled | The cache is not enabled
     Ana likes tea | Ana really loves tea
     We don't use Redis | We do not use Redis
-    Billing uses PostgreSQL | PostgreSQL is used by billing
     Billing runs on [[concepts/postgresql|PostgreSQL]] | Billing runs on PostgreSQL
     我们周五迁移数据库 | 我们周五迁移数据库。
     🚀 | 🚀
     The timeout of the proxy is 30 seconds | The proxy timeout is 30 seconds
-    Ana leads product | Product is led by Ana
 """
 UPDATES = """
     The cache is enabled in production | The cache is not enabled in production
@@ -39,7 +37,6 @@ UPDATES = """
     Ana hates tea | Ana does not hate tea
     Deploy when the tests pass | Do not deploy when the tests pass
     The tests passed | The tests did not pass
-    Someone is on call | Nobody is on call
     Tests run in CI and block merges | Tests do not run in CI and do not block merges
     Dark mode is on | Dark mode is off
     Der Cache ist aktiv | Der Cache ist nicht aktiv

@@ -54,11 +54,8 @@ def _is_other_value(old: Wording, new: Wording) -> bool:
     start, end = common_ends(one, other)
     if start == min(len(one), len(other)):
         return False
-    # Two values can begin alike, as "United Kingdom" and "United States" do.
-    while start > 1 and not (one[start - 1] in PREPOSITIONS or _is_verb(one, start - 1)):
-        if one[start - 1].islower() and not one[start][0].isdigit():
-            return False
-        start -= 1
+    if start > 1 and not (one[start - 1] in PREPOSITIONS or _is_verb(one, start - 1) or one[start][0].isdigit()):
+        return False
     if start < 2 or not any(_is_verb(one, at) for at in range(start)):
         return False
     if COPULAS.isdisjoint(one[:start]) and not COPULAS.isdisjoint(one[start:]):

@@ -24,8 +24,7 @@ _TOKEN = re.compile(
     r"|!=|\?\s*$|[^\w\s.,;:!?'\"“”‘’()`*。，-]"  # signs that carry meaning
 )
 _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not", "'m": " am",
-                 "'re": " are", "'ve": " have", "'s": "", "no longer": "not", "no one": "no someone",
-                 "nobody": "no someone", "somebody": "someone"}  # fmt: skip
+                 "'re": " are", "'ve": " have", "'s": "", "no longer": "not"}  # fmt: skip
 _CONTRACTED = re.compile(f"(?:{'|'.join(_CONTRACTIONS)})\\b", re.I)
 _NEGATORS = {*"not no never none nicht kein keine keinen pas não niet не нет δεν 不 没".split()}
 FILLER = {*"""a an the some any is are am be being do does there that which who now currently still anymore also
@@ -48,11 +47,6 @@ _OPPOSITES = {
 }
 _POLAR_VERBS = {stem(word) for word in "like enable allow include".split()}
 _SYNONYMS = {"love": "like", "enjoy": "like", "has": "have", stem("require"): "need"}
-_PARTICIPLES = dict(
-    pair.split("/")
-    for pair in """built/build chosen/choose cut/cut driven/drive held/hold kept/keep led/lead made/make paid/pay
-        read/read run/run sent/send set/set shown/show taken/take thrown/throw written/write""".split()
-)
 # Across these words two things cannot swap places and both statements hold.
 _ONE_WAY = {
     stem(word)
@@ -94,7 +88,7 @@ def wording_of(text: str) -> Wording:
     negations: list[int] = []
     opposites: list[int] = []
     is_past = False
-    for at in _in_active_voice(lower):
+    for at in range(len(lower)):
         is_asserted = at <= first_condition
         if is_asserted and _is_negator(lower, at):
             negations.append(len(core))
@@ -129,8 +123,7 @@ def _root(written: list[str], at: int) -> str:
     is_unit = at > 0 and written[at - 1][-1].isdigit() and len(word) <= 4 and not word.islower()
     if word[0] in "`-." or "_" in word or is_unit:
         return word.strip("`") or word
-    is_passive = written[at + 1 : at + 2] == ["by"]
-    root = stem(_PARTICIPLES.get(word, word) if is_passive else word.casefold())
+    root = stem(word.casefold())
     return _SYNONYMS.get(root, root)
 
 
@@ -148,19 +141,6 @@ def _is_predicate(words: list[str], at: int, positive: str) -> bool:
         return at > 0 or not words[at].endswith("ed")
     before = [word for word in words[:at] if word in COPULAS or word not in FILLER | _NEGATORS]
     return bool(before) and before[-1] in {*COPULAS, "turned", "switched", "="}
-
-
-def _in_active_voice(words: list[str]) -> list[int]:
-    """The places of the words of "X is used by Y", in the order of "Y uses X"."""
-    places = list(range(len(words)))
-    if words.count("by") != 1:
-        return places
-    by = words.index("by")
-    verb = next((at for at in range(by) if words[at] in ("is", "are")), 0)
-    is_participle = words[by - 1].endswith("ed") or words[by - 1] in _PARTICIPLES
-    if verb and is_participle and {*words[verb + 1 : by - 1]} <= FILLER | _NEGATORS:
-        return places[by + 1 :] + places[verb:by] + places[:verb]
-    return places
 
 
 def proof(old_text: str, new_text: str) -> Proof | None:

@@ -1,6 +1,5 @@
 """How well the wiki supports an answer."""
 
-import math
 import re
 from itertools import pairwise
 
@@ -26,7 +25,6 @@ OFF_THE_SUBJECT = 0.4  # what is left of the score when no passage is relevant a
 OPPOSITE = 0.3  # what is left of a sentence's support when only one side is negated
 SHORTEST_CLAUSE = 4  # words; a bare name or number has no polarity
 MISSING_SHOWN = 8
-_YES_OR_NO = re.compile(r"(?:^|, )\W*(?:is|are|was|were|do|does|did|has|have|can|will|should)\b|\bboth\b", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.I)
 _NUMBER = re.compile(r"\b\d[\d.,]*\d|\b\d\b")
 
@@ -65,12 +63,8 @@ def ground(store: Store, query: str, answer: str) -> Grounded:
     held = {stem(word) for text in texts for word in words(text)}
     similarity = max((hit.relevance for hit in evidence), default=0)
     coverage = sum(term in held for term in asked.stems) / max(len(asked.stems), 1)
-    if set(words(answer)) <= {"yes", "no"} and _YES_OR_NO.search(query):
-        # A bare yes or no claims what the question says.
-        grounding, claimed = math.sqrt(coverage), _names_and_numbers(query)
-    else:
-        grounding = _wording(answer, texts)
-        claimed = _names_and_numbers(answer) + [word for word in words(answer) if word not in STOP_WORDS]
+    grounding = _wording(answer, texts)
+    claimed = [*entities(answer), *_NUMBER.findall(answer), *(word for word in words(answer) if word not in STOP_WORDS)]
     measured = {
         "similarity": (similarity, "how relevant the best passage is to the question"),
         "dominance": (_dominance(hits), "how clearly one passage leads the others"),
@@ -100,10 +94,6 @@ def _dominance(hits: list[Hit]) -> float:
     if len(hits) < 2:
         return len(hits)
     return 1 - hits[1].score / hits[0].score / 2 if hits[0].score > 0 else 0
-
-
-def _names_and_numbers(text: str) -> list[str]:
-    return [*entities(text), *_NUMBER.findall(text)]
 
 
 def _factual(claimed: list[str], held: set[str], otherwise: float) -> tuple[float, str]:

@@ -8,7 +8,7 @@ from .text import Fields, Lines, Renderer, cyan, dim, red, rest, way_back
 
 if TYPE_CHECKING:
     from ....graph.discovery import DiscoverReply
-    from ....graph.edges import LinksReply, Neighbour, RouteReply
+    from ....graph.edges import LinkedPage, LinksReply, RouteReply
 
 
 def proposed_edge(edge: Fields) -> str:
@@ -28,7 +28,7 @@ def _links(reply: LinksReply, request: Fields) -> Lines:
     yield from rest(shown, reply["outgoing_total"] + reply["incoming_total"], "edge")
 
 
-def _neighbour(arrow: str, edge: Neighbour) -> str:
+def _neighbour(arrow: str, edge: LinkedPage) -> str:
     depth = edge.get("depth", 1)
     about = [edge["relation"]]
     if edge["state"] != "active":
