@@ -73,12 +73,8 @@ def test_a_write_tells_only_of_the_broken_links_that_it_made(vault):
     assert "broken_links" not in vault.write("knots", "More text.", mode="append")
 
 
-def test_a_translation_is_no_twin(vault):
-    vault.write("en/mirror", f"{LAB} {LAB_AGAIN} {' '.join(OTHERS.values())}")
-    russian = (
-        "Это лаборатория в большом городе, которую основали два бывших исследователя. Она строит самостоятельных "
-        "помощников для программистов, обучает открытые модели и продаёт средство для понимания чужого кода. Недавно "
-        "она получила крупные вложения от производителя ускорителей, наняла сотрудников, сняла новое здание возле "
-        "парка, купила вычислительные машины и обещала выпустить первую версию следующей весной."
-    )
-    assert "twins" not in vault.write("ru/mirror", russian)
+def test_dated_reports_and_pages_of_two_types_are_no_twins(vault, put):
+    put("reports/lint-2031-03-02.md", f"Reflection {LAB_AGAIN}")
+    put("people/mira.md", f"---\ntype: person\n---\n{LAB_AGAIN}")
+    put("labs/reflection.md", f"---\ntype: company\n---\nReflection {LAB}")
+    assert twins(vault) == []

@@ -25,7 +25,7 @@ UNSURE = 0.84  # the most for an edge that could retire a page, which is for a p
 NEIGHBOURS = 5
 LONG_NAME = 3  # words; a longer name is no better evidence
 MANY_PAGES = 500  # from here on, progress is shown
-# The log-odds that a person would link the two pages, fitted on links hidden from a real vault.
+# The log-odds that a person would link the two pages, from tools/fit/discovery.py.
 ODDS = {
     "base": -6.4,
     "mention": 0.65,
@@ -105,7 +105,7 @@ def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
     store.embed()
     # While vectors are still to come, a finder would soon be out of date.
     is_embedded = bool(store.db.get("width")) and not store.vectors.missing()
-    finder = store.db.memo("finder", lambda: _Finder(store)) if is_embedded else _Finder(store)
+    finder = store.db.memo("finder", lambda: _Discoverer(store)) if is_embedded else _Discoverer(store)
     for done, path in enumerate(paths, 1):
         if len(paths) > MANY_PAGES:
             caller.progress("Discovering edges", done, len(paths))
@@ -113,7 +113,7 @@ def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
             yield from finder.candidates(page)
 
 
-class _Finder:
+class _Discoverer:
     def __init__(self, store: Store) -> None:
         self._db = store.db
         self._around = cache(partial(_around, store.db))

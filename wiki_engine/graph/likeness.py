@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ..text.terms import content_stems
-from .vocabulary import Wording
+from .vocabulary import Vocabulary
 
 NAME_HOLDERS = 2  # a name that more pages have, such as `index`, is a convention and names no thing
 FAMILY = 4  # a name that is part of this many pages' names is theirs in common, as `Import` or the product's own
@@ -36,7 +36,6 @@ class Evidence(NamedTuple):
     lesser_lead: float  # over a half if, in wording, each is nearer to the other than to any third page
     greater_lead: float  # over a half if one of them is
     linked: float  # one links to the other, so its writer knew of both
-    linked_together: float  # a third page links to both
 
 
 def run_together(name: str) -> str:
@@ -44,12 +43,12 @@ def run_together(name: str) -> str:
     return re.sub(r"[\s_.-]+", "", name.casefold())
 
 
-class Comparison:
+class Likenesses:
     """Some pages, each judged against the background of the others. A page is known by its position."""
 
     def __init__(self, profiles: Sequence[Profile]) -> None:
         self._profiles = profiles
-        self.wording = Wording([profile.terms for profile in profiles])
+        self.vocabulary = Vocabulary([profile.terms for profile in profiles])
         self._names: list[set[Name]] = []
         self._spellings: list[set[str]] = []  # its names without spaces, and without word order
         self._spelled: dict[str, list[int]] = defaultdict(list)
@@ -72,10 +71,10 @@ class Comparison:
         shorter = [_spelling(part) for name in self._names[page] for part in combinations(name, len(name) - 1)]
         groups = [self._spelled.get(spelling, []) for spelling in [*self._spellings[page], *shorter]]
         namesakes = [other for group in groups if len(group) <= NAME_HOLDERS for other in group]
-        return sorted({*self.wording.neighbours(page), *namesakes} - {page})
+        return sorted({*self.vocabulary.neighbours(page), *namesakes} - {page})
 
     def evidence(self, one: int, other: int) -> Evidence:
-        cosine = self.wording.cosine(one, other)
+        cosine = self.vocabulary.cosine(one, other)
         rivals = [self._closest_besides(one, other), self._closest_besides(other, one)]
         shared_spellings = self._spellings[one] & self._spellings[other]
         same_name = any(len(self._spelled[spelling]) <= NAME_HOLDERS for spelling in shared_spellings)
@@ -91,14 +90,13 @@ class Comparison:
             lesser_lead=cosine / (cosine + max(rivals)),
             greater_lead=cosine / (cosine + min(rivals)),
             linked=float(ours.path in theirs.linked_from or theirs.path in ours.linked_from),
-            linked_together=float(not ours.linked_from.isdisjoint(theirs.linked_from)),
         )
 
     def _is_common(self, name: Name) -> bool:
         return len(set.intersection(*(self._using[stem] for stem in name))) >= FAMILY
 
     def _closest_besides(self, page: int, excepted: int) -> float:
-        neighbours = self.wording.neighbours(page)
+        neighbours = self.vocabulary.neighbours(page)
         return max([CHANCE_COSINE, *(cosine for other, cosine in neighbours.items() if other != excepted)])
 
 

@@ -36,7 +36,7 @@ def is_standing_page(path: str) -> bool:
 
 def is_about_a_thing(page: Record) -> bool:
     """Facts, records of a day and copies of sources may well share their subject with another page."""
-    if page.type in NOT_ON_A_THING or is_standing_page(page.path) or _DATED.match(paths.stem(page.path)):
+    if page.type in NOT_ON_A_THING or is_standing_page(page.path) or _DATED.search(paths.stem(page.path)):
         return False
     return not any(name in page.props for name in _MADE_FROM_OTHERS)
 

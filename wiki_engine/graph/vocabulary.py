@@ -10,8 +10,6 @@ from ..text.terms import STOP_WORDS, analyse, rarity
 TELLING_TERMS = 20  # of a page, by which its neighbours are looked for
 MOST_HOLDERS = 40  # a term that tells about more pages than this finds no neighbours
 NEIGHBOURS = 4
-ENGLISH_SHARE, FOREIGN_SHARE = 0.12, 0.04  # of a text's terms that are English stop words
-TERMS_TO_TELL_LANGUAGE = 80
 UNSEEN_PAGES = 10  # added to the count of pages, so that in a small wiki a word that two share is still rare
 
 
@@ -22,12 +20,11 @@ def _hashes(terms: bytes) -> np.ndarray:
 _STOP_TERMS = _hashes(analyse(" ".join(STOP_WORDS))[1])
 
 
-class Wording:
+class Vocabulary:
     """Pages are known by their positions in `texts`, each of which is a page's hashed terms."""
 
     def __init__(self, texts: Sequence[bytes]) -> None:
         counted = [np.unique(_hashes(text), return_counts=True) for text in texts]
-        self._texts = texts
         self._terms = [terms for terms, _ in counted]
         vocabulary, holders = np.unique(np.concatenate([_hashes(b""), *self._terms]), return_counts=True)
         by_holders = [rarity(count + 1, len(texts), UNSEEN_PAGES, unseen_holders=0) for count in range(len(texts))]
@@ -63,14 +60,6 @@ class Wording:
 
     def shared_terms(self, one: int, other: int) -> int:
         return int(np.count_nonzero(self._products(one, other)))
-
-    def is_translation(self, one: int, other: int) -> bool:
-        """Whether one is English prose and the other plainly is not, to judge by words such as `the` and `of`."""
-        texts = [_hashes(self._texts[page]) for page in (one, other)]
-        if min(map(len, texts)) < TERMS_TO_TELL_LANGUAGE:
-            return False
-        lesser, greater = sorted(float(np.isin(text, _STOP_TERMS).mean()) for text in texts)
-        return greater >= ENGLISH_SHARE and lesser < FOREIGN_SHARE
 
     def neighbours(self, page: int) -> dict[int, float]:
         """The few pages that share most of its telling terms, with their cosines."""

@@ -12,7 +12,6 @@ from .survey import Finding, Survey
 def twins(survey: Survey) -> Iterator[Finding]:
     from ...graph.twins import all_twins
 
-    survey.store.embed()
     for lesser, greater, _, reason in all_twins(survey.store.db, survey.current, survey.covers):
         message = f"may be about the same thing as {greater.path} ({reason}); `move --merge` makes them one"
         yield Finding("twin", lesser.path, 1, message, other=greater.path)
