@@ -11,6 +11,7 @@ from typing import Any
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from . import capture, catch_up, changes, facts, load, masking, quality, speed, twins, web, year
+from .datasets import PUBLIC_SETS, AbsentSetError
 
 PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
 Rows = dict[str, dict[str, float]]
@@ -69,14 +70,21 @@ def _plot(scores: Rows) -> None:
 
 def _quality(options: Any) -> dict[str, Rows]:
     scores = quality.quality(options.data)
-    _plot(scores)
+    if scores:
+        _plot(scores)
     return {"quality": scores}
 
 
 def _on_all_cores(data: Path, **measures: Callable[[Path], Any]) -> dict[str, Any]:
     with ProcessPoolExecutor() as cores:
         jobs = {name: cores.submit(measure, data) for name, measure in measures.items()}
-        return {name: job.result() for name, job in jobs.items()}
+        return {name: job.result() for name, job in jobs.items() if not _is_skipped(name, job.exception())}
+
+
+def _is_skipped(name: str, error: BaseException | None) -> bool:
+    if isinstance(error, AbsentSetError):
+        print(f"{name} is skipped: {error}", flush=True)
+    return isinstance(error, AbsentSetError)
 
 
 def _models(options: Any) -> dict[str, Rows]:
@@ -135,12 +143,21 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data; see docs/benchmarks.md")
     parser.add_argument("--qmd", default="qmd", help="the qmd command; without it, speed has no peer")
     options = parser.parse_args()
-    if set(options.parts) - PARTS.keys() or not options.data.is_dir():
-        parser.error(f"the parts are {', '.join(PARTS)}, and --data must be a folder")
+    if set(options.parts) - PARTS.keys():
+        parser.error(f"the parts are {', '.join(PARTS)}")
+    absent = [name for name in PUBLIC_SETS if not any(options.data.glob(f"{name}*"))]
+    for name in absent:
+        print(f"{options.data / name} is absent. Get it: {PUBLIC_SETS[name]}.")
     for part in options.parts or PARTS:
-        for name, rows in PARTS[part](options).items():
+        try:
+            tables = PARTS[part](options)
+        except AbsentSetError as error:
+            _is_skipped(part, error)
+            continue
+        for name, rows in tables.items():
             print(f"{name}\n{table(rows)}", flush=True)
-            _write(name, rows)
+            if not absent:  # a table of some sets must not replace that of all
+                _write(name, rows)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,20 @@ from typing import Any, Literal
 import frontmatter
 
 Hits = list[dict[str, Any]]
+OWN_SETS = Path(__file__).with_name("data")  # model-written, so the project carries them
+# How to get each public set, by the start of its name in the data folder.
+PUBLIC_SETS = {
+    "locomo.json": "data/locomo10.json from github.com/snap-research/locomo",
+    "longmemeval_s.json": "the S set that github.com/xiaowu0162/LongMemEval links to",
+    "scifact": "BEIR's scifact.zip, unpacked; see github.com/allenai/scifact",
+    "xquad": "the folder of xquad.LANG.json files from github.com/google-deepmind/xquad",
+    "factconsolidation.json": "the two 6k FactConsolidation rows of github.com/HUST-AI-HYZ/MemoryAgentBench, as a list",
+    "sick_train.tsv": "the training file of SICK (Marelli et al. 2014), renamed",
+    "halueval_qa.jsonl": "data/qa_data.json from github.com/RUCAIBox/HaluEval, renamed",
+    "obsidian-help.tar": "`git archive` of github.com/obsidianmd/obsidian-help",
+    "instruction_edits.jsonl": "rows of `before` (a file's list items), `new` and `old`, from diffs of AGENTS.md files",
+    "team_sessions.tar": "Claude Code logs from the branch entire/checkpoints/v1 of github.com/entireio/cli",
+}
 Half = Literal["fitting", "reported", "both"]
 
 
@@ -42,8 +56,20 @@ def read_text(file: Path) -> str:
     return (lzma.decompress(file.read_bytes()) if file.suffix == ".xz" else file.read_bytes()).decode()
 
 
+class AbsentSetError(Exception):
+    """A public set is not in the data folder, so what needs it is skipped."""
+
+
+def located(data: Path, name: str) -> Path:
+    for file in (OWN_SETS / name, data / name, data / f"{name}.xz"):
+        if file.exists():
+            return file
+    how = PUBLIC_SETS.get(name.partition("/")[0], "see docs/benchmarks.md")
+    raise AbsentSetError(f"{data / name} is absent. Get it: {how}.")
+
+
 def load(data: Path, name: str) -> Any:
-    text = read_text(data / name if (data / name).exists() else data / f"{name}.xz")
+    text = read_text(located(data, name))
     if name.endswith(".tsv"):
         return [line.split("\t") for line in text.splitlines()[1:]]
     return [json.loads(line) for line in text.split("\n") if line] if name.endswith(".jsonl") else json.loads(text)
@@ -114,7 +140,7 @@ def xquad(data: Path, language: str) -> Iterator[Corpus]:
 
 def vault(data: Path, language: str = "en") -> dict[str, str]:
     pages = {}
-    with tarfile.open(next(data.glob("obsidian-help.tar*"))) as archive:
+    with tarfile.open(located(data, "obsidian-help.tar")) as archive:
         for member in archive:
             path = member.name.removeprefix("./")
             if path.startswith(f"{language}/") and path.endswith(".md") and (file := archive.extractfile(member)):
@@ -179,7 +205,7 @@ class Suite:
 
 
 def suites(data: Path) -> dict[str, Suite]:
-    """The longest to run come first."""
+    """Those whose data is there. The longest to run come first."""
     five = {"limit": 5, "per_page": 1}
     any_five = Metric("LoCoMo any@5", five, lambda question, hits: bool(question.pages & {*_pages(hits, 5)}))
     all_five = Metric("LongMemEval-S all@5", five, lambda question, hits: question.pages <= {*_pages(hits, 5)})
@@ -193,4 +219,5 @@ def suites(data: Path) -> dict[str, Suite]:
     for language in sorted(file.name.split(".")[1] for file in (data / "xquad").glob("xquad.*")):
         first = Metric(f"XQuAD {language} hit@1", {"limit": 1}, _any_in(1))
         found.append(Suite(f"xquad-{language}", partial(xquad, data, language), [first]))
-    return {suite.name: suite for suite in found}
+    needs = {"longmemeval": "longmemeval_s.json", "locomo": "locomo.json", "vault": "obsidian", "names": "obsidian"}
+    return {suite.name: suite for suite in found if any(data.glob(f"{needs.get(suite.name, suite.name[:5])}*"))}

@@ -9,6 +9,8 @@ from typing import Any
 
 from wiki_engine import Wiki
 
+from .datasets import located
+
 
 @contextmanager
 def wiki_of(pages: dict[str, str], model: str = "default", wait: bool = False, **options: Any) -> Iterator[Wiki]:
@@ -25,6 +27,6 @@ def wiki_of(pages: dict[str, str], model: str = "default", wait: bool = False, *
 
 
 def unpack_vault(data: Path, folder: Path) -> Path:
-    with tarfile.open(next(data.glob("obsidian-help.tar*"))) as archive:
+    with tarfile.open(located(data, "obsidian-help.tar")) as archive:
         archive.extractall(folder, filter="data")
     return folder
