@@ -18,6 +18,7 @@ from ..store.store import Store
 from ..store.wikis import PROJECT
 from .edits import set_status
 from .remember import BATCH
+from .resting import tell_what_rests_on
 from .rulings import Changed, Expected, Promoter, check_unchanged, roll_back, rule, version_of
 
 CLEAR_MATCH = 0.6  # the relevance from which words may stand for a fact that is to be forgotten
@@ -137,6 +138,7 @@ def forget(
 
         pages, _ = _each(home, change, names, expect, plan)
         change.reason = _why("Forget", pages, reason)
+    tell_what_rests_on(home, (page.path for page in pages))
     undo = f"promote {pages[0].path}" if len(pages) == 1 else f"undo {change.version}"
     return {**_ruled(store, home, change, pages), "title": pages[0].title, "undo": undo}
 
@@ -186,6 +188,7 @@ def promote(
         state = change.page(pages[0].path).state
         if dry_run:
             change.discard()
+    tell_what_rests_on(home, superseded)
     return {**_ruled(store, home, change, pages), "state": state, "superseded": superseded}
 
 
@@ -212,6 +215,7 @@ def reject(
         )
         change.reason = _why("Reject", pages, reason)
         restored = [old for old in restored if change.page(old).state == "canonical"]
+    tell_what_rests_on(home, (page.path for page in pages))
     return {**_ruled(store, home, change, pages), "state": "rolled_back", "restored": restored}
 
 

@@ -14,6 +14,7 @@ from ..pages.links import plain
 from ..store.store import Store
 from . import infer
 from .outcomes import MOST_RELATED, SHOWN_CHARS, Kept, KeptSeveral
+from .resting import tell_what_rests_on
 from .statements import Details, Item, Statement, checked_text, named_paths, prepare
 
 BATCH = 1000
@@ -96,6 +97,7 @@ def keep_all(store: Store, items: list[Item], *, said_at: float | None = None) -
         with home.change("") as change:
             kept = Keeper(home, change).keep_all(statements)
             change.reason = _reason(statements, kept)
+        tell_what_rests_on(home, (old for result in kept for old in result.get("superseded", [])))
         for statement, result in zip(statements, kept, strict=True):
             if home is not store:
                 result["wiki"] = store.wikis.name_of(home)
@@ -150,6 +152,7 @@ def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Ke
         given = {name: value for name, value in details.items() if value is not None}
         (statement,) = prepare(store, [(text, cast(Details, carried | given | {"supersedes": old.path}))])
         kept = Keeper(store, change).keep(statement)
+    tell_what_rests_on(store, kept.get("superseded", []))
     return _advised(kept)
 
 

@@ -84,6 +84,9 @@ class Marker:
             marks["stale_code"] = staleness.message
         return marks
 
+    def later(self, wiki: str, page: Record) -> Later:
+        return self._wikis[wiki or PROJECT].later(page)
+
     def later_than(self, wiki: str, page: Record) -> list[Later]:
         """The facts that may have replaced this one, and then those that may have replaced them in turn."""
         home = self._wikis[wiki or PROJECT]

@@ -1,5 +1,6 @@
 """A hit, and how a reply shows it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NotRequired
 
@@ -10,6 +11,7 @@ from ..index.queries.passages import PassageRow, passage_at
 from ..index.queries.records import Record
 from ..pages.kinds import KINDS
 from ..store.authority import shown_source
+from ..text.periods import days_meant
 from . import priors as standing
 from .marks import Marks
 
@@ -75,6 +77,7 @@ class ShownHit(Marks):
     score: float
     type: NotRequired[str]
     date: NotRequired[str]
+    when: NotRequired[str]
     project: NotRequired[str]
     source: NotRequired[str]
     trust: NotRequired[str]
@@ -112,12 +115,21 @@ def describe(hit: Hit, now: float, explain: bool = False) -> ShownHit:
         score=round(hit.score, 4),
     )
     _describe_page(hit, shown)
+    if when := days_meant(passage["text"], said_at(hit.page, passage["heading"]), now):
+        shown["when"] = when
     _describe_standing(hit, shown, now)
     shown.update(hit.marks)  # type: ignore[typeddict-item]
     if explain:
         shown["signals"] = {name: round(part, 4) for name, part in hit.parts.items() if abs(part) >= SMALLEST_SIGNAL}
         shown["relevance"] = round(hit.relevance, 3)
     return shown
+
+
+def said_at(page: Record, heading: str = "") -> float | None:
+    """A session that went on for days has a heading for each later one."""
+    if page.type == "session" and (day := re.search(r" > (\d{4}-\d\d-\d\d)$", heading)):
+        return dates.seconds(day[1])
+    return page.recorded if page.type in KINDS and not page.text("date") else page.date
 
 
 def _describe_page(hit: Hit, shown: ShownHit) -> None:

@@ -23,6 +23,9 @@ _UP_TO = re.compile(r" (?:and|to|until|till|through) (?:the )?", re.I)
 _LEADS_TO_A_TIME = re.compile(
     r"\b(?:in|on|during|of|last|early|late|since|after|before|until|till|between|from|through) $", re.I
 )
+_DAYS_AHEAD = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0, "tonight": 0, "tomorrow": 1}
+_DAYS_AHEAD |= {"day after tomorrow": 2}
+_FROM_THE_DAY = re.compile(rf"\b(?:{'|'.join(_DAYS_AHEAD)}|in {_COUNT} (day|week)s?)\b", re.I | re.A)
 
 
 class Period(NamedTuple):
@@ -59,6 +62,17 @@ def find_period(text: str, now: float) -> tuple[Period | None, str]:
     else:
         return Period(first, last), f"{text[:start]} {text[end:]}" if days.is_counted else text
     return period, f"{text[: bound.start() if bound else start]} {text[end:]}"
+
+
+def days_meant(text: str, said_at: float | None, now: float) -> str:
+    """The dates of words such as "tomorrow" in a text of an earlier day, as in "tomorrow = 2031-03-13"."""
+    if not said_at or dates.day(said_at) >= dates.day(now):
+        return ""
+    meant = {}
+    for found in _FROM_THE_DAY.finditer(text):
+        days = _count(found[1]) * _UNIT_DAYS[found[2].casefold()] if found[1] else _DAYS_AHEAD.get(found[0].lower(), 0)
+        meant[found[0].lower()] = dates.local(said_at).date() + timedelta(days=days)
+    return ", ".join(f"{words} = {day}" for words, day in meant.items())
 
 
 def _first_time(text: str, today: date) -> tuple[int, int, Days] | None:

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from ...index.database import Database
 from ...index.queries.passages import PassageRow, next_turn
+from ...text.orders import is_imperative
+from ...text.overlap import share_held
 from ...text.prompt import has_subject
 from ...text.sentences import split_sentences
 from ...text.terms import content_stems
@@ -31,6 +33,17 @@ def _asks_something_else(turn: PassageRow, query: Query) -> bool:
         return False
     in_asked, in_told = (len(set(query.stems).intersection(content_stems(part))) for part in (asked, told))
     return in_told >= max(in_asked, 1)
+
+
+def is_being_asked(hit: Hit, query: Query) -> bool:
+    """Whether the hit is the prompt that an agent is working on, which hooks record before it searches."""
+    turn = hit.passage
+    if turn["speaker"] != "user" or turn["position"] < hit.page.passages - 1 or not hit.page.text("session"):
+        return False
+    asked = turn["text"].removeprefix("**user**: ")
+    if hit.page.text("ended") or hit.page.text("source") == "import" or hit.page.text("by") == "user":
+        return False
+    return is_question(turn) or is_imperative(asked) or share_held(asked, query.text) == 1
 
 
 def answer_to(db: Database, query: Query, hit: Hit, scored: dict[int, Hit]) -> Hit | None:

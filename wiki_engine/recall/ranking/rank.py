@@ -8,7 +8,7 @@ from ...index.queries.records import any_page
 from ...store.store import Store
 from ...store.wikis import PERSONAL, PROJECT
 from ..hits import Hit
-from .answers import answer_to
+from .answers import answer_to, is_being_asked
 from .candidates import Pool, gather
 from .conflicts import marked
 from .current import Believed
@@ -86,6 +86,6 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: QueryVectors) -> 
         if measured.has_second_vector[at] and search.method != "vector":
             is_near = measured.signals["transformer"][at] >= SECOND_NOISE
         is_near |= parts.get("context", 0) >= NOISE
-        if coverage or hit.is_named or (is_near and not hit.is_empty):
+        if (coverage or hit.is_named or (is_near and not hit.is_empty)) and not is_being_asked(hit, search.query):
             hits.append(hit)
     return hits

@@ -14,6 +14,8 @@ def warnings(hit: Fields) -> list[str]:
         said.append(f"superseded by {hit['superseded_by']}")
     elif hit.get("state"):
         said.append(hit["state"])
+    if "when" in hit:
+        said.append(hit["when"])
     if hit.get("expired"):
         said.append("expired: due for confirmation")
     if hit.get("conflicts"):
