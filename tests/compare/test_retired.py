@@ -66,12 +66,14 @@ def test_a_summary_loses_only_the_retired_sentence(retirements):
     assert retirements.without_retired(summary) == "We set up the build. Tests pass."
 
 
-def test_extracting_an_old_session_brings_nothing_back(wiki, clock):
+def test_learning_an_old_session_brings_nothing_back(wiki, clock):
     wiki.save_session("Monday", messages=[{"role": "user", "content": "Our builds run on Jenkins, on the pier host."}])
     clock.advance(days=1)
     wiki.forget(wiki.remember("Our builds run on Jenkins", source="agent")["path"])
     wiki.remember("The pier host is not for builds")
-    (job,) = (job for job in wiki.jobs(limit=50)["jobs"] if job["kind"] == "extract")
+    (job,) = (job for job in wiki.jobs(limit=50)["jobs"] if job["kind"] == "learn")
     before = wiki.list(folder="facts")["total"]
-    wiki.answer_job(job["id"], {"facts": ["Our builds run on Jenkins", "The pier host is for builds"]})
+    said = ["Our builds run on Jenkins", "The pier host is for builds"]
+    reply = wiki.answer_job(job["id"], {"items": [{"kind": "fact", "text": text, "quote": said[0]} for text in said]})
+    assert [item["outcome"] for item in reply["items"]] == ["outdated", "outdated"]
     assert wiki.list(folder="facts")["total"] == before

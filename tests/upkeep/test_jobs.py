@@ -11,14 +11,20 @@ import pytest
 from wiki_engine import Wiki
 from wiki_engine.base.errors import ConflictError, InvalidError
 from wiki_engine.recall import recall as finding
-from wiki_engine.upkeep.jobs import diary, queue
+from wiki_engine.sessions.learn import waiting
+from wiki_engine.upkeep.jobs import queue, spending
 
 from ..helpers import configure, paths, tree
 from ..servers import serving
 from ..stubs import eventually
 
 SAID = "The boat shed floods every spring, so keep the tools upstairs."
-SUMMARY = {"summary": "The boat shed floods every spring."}
+FLOODS = "The boat shed floods every spring."
+LEARNED = {"items": [{"kind": "fact", "text": FLOODS, "quote": FLOODS}]}
+
+
+def talk(wiki, session="s", said=SAID):
+    return wiki.save_session(session=session, messages=[{"role": "user", "content": said}])["path"]
 
 
 def due(wiki, kind):
@@ -35,44 +41,32 @@ def answer(wiki, kind, reply):
     assert not due(wiki, kind)
 
 
-def test_extract(wiki):
-    wiki.record_turn("s", SAID)
-    reply = {"facts": ["The boat shed floods every spring."], "rules": ["Keep the tools upstairs."]}
-    answer(wiki, "extract", f"<think>{{hm}}</think>Sure:\n```json\n{json.dumps(reply)}\n```")
-    assert wiki.rules()["rules"][0]["text"] == "Keep the tools upstairs."
-    assert wiki.read("facts/the-boat-shed-floods-every-spring")["frontmatter"]["source"] == "agent:model"
+def test_an_answer_may_be_wrapped_in_prose(wiki):
+    talk(wiki)
+    answer(wiki, "learn", f"<think>{{hm}}</think>Sure:\n```json\n{json.dumps(LEARNED)}\n```")
+    assert wiki.read("facts/the-boat-shed-floods-every-spring")["frontmatter"]["source"] == "agent:learn"
 
 
 def test_a_stale_answer_is_refused(wiki):
-    wiki.record_turn("s", SAID)
-    (job,) = due(wiki, "diary")
-    wiki.record_turn("s", "Actually it was the garage.")
+    talk(wiki)
+    (job,) = due(wiki, "learn")
+    talk(wiki, said="Actually it was the garage.")
     with pytest.raises(ConflictError):
-        wiki.answer_job(job["id"], SUMMARY)
+        wiki.answer_job(job["id"], LEARNED)
 
 
-def test_diaries_fold_into_one(wiki, monkeypatch):
-    monkeypatch.setattr(diary, "FOLD_AT", 2)
-    for round_ in "ab":
-        for session in "12":
-            wiki.record_turn(round_ + session, SAID)
-            answer(wiki, "diary", SUMMARY)
-        answer(wiki, "fold", SUMMARY)
-    assert wiki.context(layers="diary")["layers"] == {"diary": 1}
-
-
-def test_a_live_session_gets_a_goal_check_and_a_quiet_one_stays_ended(wiki, root, folder):
+def test_a_live_session_gets_a_goal_check_and_a_quiet_one_is_learned(wiki, root, folder):
     with Wiki(root) as live:
         for number in range(6):
             path = live.record_turn("s", f"{SAID} {number}", "Noted.")["path"]
-        assert not due(live, "extract")
+        assert not due(live, "learn")
         answer(live, "goal", {"drifted": True})
         assert "drifted" in live.context(session="s", layers="warning")["context_xml"]
         os.utime(folder / path, (time.time() - 7200,) * 2)
-        answer(live, "diary", SUMMARY)
-        assert due(live, "extract")
+        answer(live, "learn", {"items": []})
+        assert not due(live, "goal")
         live.record_turn("s", "One more thing.")
-        assert not due(live, "extract")
+        assert not due(live, "learn")
 
 
 def test_consolidate(wiki):
@@ -94,12 +88,6 @@ def test_judge_cannot_overrule_the_user(wiki):
         wiki.answer_job(job["id"], {"keep": sides[1]})
     answer(wiki, "judge", {"keep": sides[0]})
     assert wiki.read(other)["frontmatter"]["status"] == "deprecated"
-
-
-def test_retype(wiki):
-    path = wiki.remember("Herons wade slowly.")["path"]
-    answer(wiki, "retype", {"type": "learning"})
-    assert wiki.read(path)["frontmatter"]["type"] == "learning"
 
 
 def test_research_is_off_then_gives_untrusted_hints(wiki, root, monkeypatch):
@@ -135,27 +123,46 @@ def with_model(wiki, root, clock, monkeypatch):
 
 
 def test_an_endpoint_drains_the_jobs_and_sees_no_personal_details(wiki, with_model, monkeypatch):
-    wiki.record_turn("s", f"{SAID}\nSarah knows.\n555 010 9999")
+    talk(wiki, said=f"{SAID}\nSarah knows.\n555 010 9999")
     monkeypatch.setenv("NEXUS_WIKI_MASK_PERSONAL", "true")
     prompts = []
-    with with_model(lambda prompt: prompts.append(prompt) or says(json.dumps(SUMMARY | {"facts": []}))) as helped:
-        assert [job["kind"] for job in helped.run_jobs()["done"]] == ["extract", "diary"]
+    with with_model(lambda prompt: prompts.append(prompt) or says(json.dumps(LEARNED))) as helped:
+        assert [job["kind"] for job in helped.run_jobs()["done"]] == ["learn"]
         assert helped.jobs()["total"] == 0
     assert not [prompt for prompt in prompts if "Sarah" in prompt or "9999" in prompt]
 
 
-def test_a_long_lived_process_drains_them_by_itself(wiki, folder, with_model, monkeypatch):
-    path = wiki.record_turn("s", SAID)["path"]
+def test_unasked_a_lone_session_waits_a_day_for_others_to_share_its_call(wiki, clock, folder, with_model, monkeypatch):
+    path = talk(wiki)
     monkeypatch.setattr(queue, "EVERY_SECONDS", 0.05)
-    with with_model(lambda _: says(json.dumps(SUMMARY))) as helped:
+    with with_model(lambda _: says(json.dumps(LEARNED))) as helped:
+        queue.when_due(helped._store)
+        assert "learned:" not in (folder / path).read_text()
+        clock.advance(days=1)
         helped.watch()
-        eventually(lambda: "diary:" in (folder / path).read_text())
+        eventually(lambda: "learned:" in (folder / path).read_text())
 
 
-def test_a_prompt_that_the_server_refuses_holds_up_no_other(wiki, with_model):
-    wiki.record_turn("s", SAID)
-    with with_model(lambda p: (400, {}, b"too long") if "user_said" in p else says(json.dumps(SUMMARY))) as helped:
-        assert [job["kind"] for job in helped.run_jobs()["done"]] == ["diary"]
+def test_a_prompt_that_the_server_refuses_holds_up_no_other(wiki, with_model, monkeypatch):
+    monkeypatch.setattr(waiting, "BATCH_SESSIONS", 1)
+    talk(wiki, "a", "A poisoned prompt.")
+    talk(wiki, "b")
+    with with_model(lambda p: (400, {}, b"too long") if "poisoned" in p else says(json.dumps(LEARNED))) as helped:
+        assert sum(len(helped.run_jobs()["done"]) for _ in range(queue.TRIES)) == 1
+
+
+def test_the_daily_cap_holds_and_status_shows_what_was_spent(wiki, clock, with_model, monkeypatch):
+    monkeypatch.setattr(waiting, "BATCH_SESSIONS", 1)
+    monkeypatch.setattr(spending, "CALLS_PER_DAY", 2)
+    for session in "abc":
+        talk(wiki, session)
+    assert wiki.status()["learning"].startswith("3 sessions waiting; the MCP prompt")
+    with with_model(lambda _: says('{"items": []}')) as helped:
+        run = helped.run_jobs()
+        assert len(run["done"]) == 2 and "used up" in run["notices"][0] and not helped.run_jobs()["done"]
+        assert helped.status()["learning"].startswith("1 session waiting; today 2 of")
+        clock.advance(days=1)
+        assert len(helped.run_jobs()["done"]) == 1 and "in all 3 calls" in helped.status()["learning"]
 
 
 @pytest.mark.parametrize(
@@ -165,7 +172,7 @@ def test_a_prompt_that_the_server_refuses_holds_up_no_other(wiki, with_model):
     ids=["prose", "null", "babble", "html", "list", "broken"],
 )  # fmt: skip
 def test_a_babbling_model_changes_nothing(wiki, folder, with_model, reply):
-    wiki.record_turn("s", SAID)
+    talk(wiki)
     before = tree(folder)
     with with_model(lambda _: reply) as helped:
         result = helped.run_jobs()
@@ -174,7 +181,7 @@ def test_a_babbling_model_changes_nothing(wiki, folder, with_model, reply):
 
 
 def test_a_slow_or_dead_model_blocks_nothing(wiki, root, clock, with_model, monkeypatch):
-    wiki.record_turn("s", SAID)
+    talk(wiki)
     asked, release = threading.Event(), threading.Event()
     with with_model(lambda _: (asked.set(), release.wait(60), says("{}"))[-1]) as helped:
         worker = threading.Thread(target=helped.run_jobs)
@@ -199,14 +206,14 @@ def test_only_a_query_that_finds_nothing_is_rephrased(wiki, with_model):
 
 
 def test_a_job_that_one_model_refused_is_tried_by_the_next(wiki, root, clock, with_model, monkeypatch):
-    wiki.remember("Herons wade slowly.")
+    talk(wiki)
     answers = [(400, {}, b"no")]
     with with_model(lambda _: answers[-1]) as helped:
         assert [len(helped.run_jobs()["failed"]) for _ in range(queue.TRIES + 1)] == [1] * queue.TRIES + [0]
         monkeypatch.setenv("NEXUS_WIKI_LLM_MODEL", "large")
-        answers.append(says('{"type": "learning"}'))
+        answers.append(says(json.dumps(LEARNED)))
         with Wiki(root, clock=clock) as changed:
-            assert [job["kind"] for job in changed.run_jobs()["done"]] == ["retype"]
+            assert [job["kind"] for job in changed.run_jobs()["done"]] == ["learn"]
 
 
 def test_one_projects_sessions_give_another_project_no_job(wiki, root, clock, tmp_path, monkeypatch):
@@ -214,15 +221,15 @@ def test_one_projects_sessions_give_another_project_no_job(wiki, root, clock, tm
         Wiki.init(tmp_path / name).close()
     monkeypatch.setenv("NEXUS_WIKI_PERSONAL", str(tmp_path / "own"))
     with Wiki(root, clock=clock) as here, Wiki(tmp_path / "other", clock=clock) as there:
-        here.record_turn("s", SAID)
-        assert not due(there, "extract")
-        answer(here, "extract", {"facts": ["The boat shed floods every spring."]})
+        talk(here)
+        assert not due(there, "learn")
+        answer(here, "learn", LEARNED)
         assert (here.list(folder="facts")["total"], there.list(folder="facts")["total"]) == (1, 0)
 
 
 def test_under_review_no_job_is_offered_whose_answer_would_be_refused(wiki, root, clock):
-    wiki.remember(facts=["Zork frobs the quux", "Ana likes tea", "Ana likes coffee"])
-    assert due(wiki, "retype") and due(wiki, "judge")
+    wiki.remember(facts=["Ana likes tea", "Ana likes coffee"])
+    assert due(wiki, "judge")
     configure(root, "review = true")
     with Wiki(root, clock=clock) as reviewed:
         assert reviewed.jobs()["jobs"] == []

@@ -27,7 +27,7 @@ Task = tuple[float, Callable[[Store], object]]
 def upkeep_tasks(store: Store) -> list[Task]:
     tasks: list[Task] = [(maintenance.EVERY_SECONDS, maintenance.when_due)]
     if llm.is_configured(store.settings):
-        tasks.append((queue.EVERY_SECONDS, queue.run_jobs))
+        tasks.append((queue.EVERY_SECONDS, queue.when_due))
     if store.settings.sync_minutes:
         tasks.append((store.settings.sync_minutes * 60, _sync_if_shared))
     return tasks

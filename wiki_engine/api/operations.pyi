@@ -979,11 +979,13 @@ class Operations:
         self,
         *,
         limit: int = 20,
+        patient: bool = False,
     ) -> wiki_engine.upkeep.jobs.queue.JobsRun:
         """Have the configured language model do the jobs that are due. A long-lived process does this by itself.
 
         Args:
             limit: Most jobs.
+            patient: Let sessions wait, for most of a day, until there are enough to fill a call.
         """
 
     def research(
@@ -1000,11 +1002,13 @@ class Operations:
         self,
         *,
         limit: int = 5,
+        kind: str | None = None,
     ) -> wiki_engine.upkeep.jobs.queue.OfferedJobs:
-        """List optional work for a language model, each with its prompt. Do one, and pass the result to answer_job.
+        """List optional work for a language model, each with its prompt. Only when asked: do one, then call answer_job.
 
         Args:
             limit: Most jobs.
+            kind: Only this kind, such as "learn".
         """
 
     def sync(

@@ -72,16 +72,18 @@ def relation(old: Fact, new: Fact, likeness: Likeness, is_likeliest: bool) -> Re
     has_other_slot = bool(old.slot and new.slot) and old.slot != new.slot
     if proved == "same" and not has_other_slot:
         return "same"
+    if _are_of_one_file(old.page, new.page):
+        return "unrelated"
     if _are_apart(old, new) and not (old.slot and old.slot == new.slot):
         return "unrelated"
     # Where a thing was said is only a hint at what it is about, so such a pair is still shown to a judge.
     if not has_other_slot and not were_said_apart(old, new):
         if proved or (old.slot and new.slot):
             return "updates"
-        if _were_read_together(old.page, new.page):
-            return "unrelated"
         if hints.gives_another_value(old.text, new.text):
             return "conflicts"
+        if "quote" in new.page.props:  # the model that learned it was shown the facts near it, and replaced none
+            return "unrelated"
         if is_likeliest and rewrite_score(old.text, new.text, likeness) >= REWRITE:
             return "conflicts"
     return "related" if likeness.nearness >= RELATED else "unrelated"
@@ -131,7 +133,7 @@ def _are_disjoint(some: list[str], others: list[str]) -> bool:
     return not any(is_within(one, other) or is_within(other, one) for one in some for other in others)
 
 
-def _were_read_together(one: Record, other: Record) -> bool:
-    """The lines of an imported file were all true at once, however alike they are."""
-    is_one_import = "imported" in one.props and "imported" in other.props and one.recorded == other.recorded
-    return is_one_import and one.text("source") == other.text("source")
+def _are_of_one_file(one: Record, other: Record) -> bool:
+    """The lines that a file holds are all true at once, however alike they are."""
+    files = [{mark.rpartition("#")[0] for mark in as_list(page.props.get("imported"))} for page in (one, other)]
+    return not files[0].isdisjoint(files[1])

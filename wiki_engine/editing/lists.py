@@ -13,6 +13,7 @@ from ..pages.links import can_be_linked, wikilink
 from ..pages.page import PROFILE, Page
 from ..store.change import Change
 from ..store.store import Store
+from . import topics
 from .text import text_or_template
 
 INDEX = "index.md"
@@ -30,6 +31,7 @@ def _list_for(page: Page | Record) -> str | None:
 
 def follow_change(store: Store, change: Change) -> None:
     """Update the lists of facts that a change's pages are, or were, in. Every change ends with this."""
+    topics.follow_change(store, change)
     if change.merged:
         return  # both sides' lists are merged with their pages
     lists = set()

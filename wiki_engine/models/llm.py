@@ -19,8 +19,8 @@ from ..base.errors import InvalidError, WikiError
 from ..base.settings import Settings
 from .endpoint import RefusedError, post
 
-ANSWER_CHARS = 20_000
-ANSWER_TOKENS = 1000
+ANSWER_CHARS = 100_000
+ANSWER_TOKENS = 6000
 NO_HOOKS = "NEXUS_WIKI_NO_HOOKS"  # set in a command's environment, so that its session is not recorded in turn
 
 # The value of `llm_command` for each host.

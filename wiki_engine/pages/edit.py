@@ -9,7 +9,7 @@ from .blocks import Heading
 from .frontmatter import line_end
 from .links import anchor_key
 from .page import Page
-from .structure import GENERATED, HEADING_CHARS
+from .structure import HEADING_CHARS, as_generated, is_generated
 
 LIST_START, LIST_END = "<!-- nexus:list -->", "<!-- /nexus:list -->"
 _HEADINGS_SHOWN = 40
@@ -125,14 +125,27 @@ def patch(page: Page, find: str, content: str) -> str:
 
 
 def set_list(text: str, lines: Iterable[str]) -> str:
-    """Write a page's generated list again. Lines that a person typed or changed inside it follow it."""
+    """Write a page's generated list again. Lines that a person typed or changed in it stay under their heading."""
     if LIST_START not in text:
         text = append(text, f"\n{LIST_START}\n{LIST_END}")
     before, _, rest = text.partition(LIST_START)
     inside, closed, after = rest.partition(LIST_END)
-    typed = "\n".join(line for line in re.split(r"\r?\n", inside) if not GENERATED.fullmatch(line)).strip("\n")
-    listed = [LIST_START, *(f"{line} <!-- auto -->" for line in lines)]
-    if typed:
-        listed.append(typed)
+    typed: dict[str, list[str]] = {}
+    heading = ""
+    for line in re.split(r"\r?\n", inside):
+        if not is_generated(line):
+            typed.setdefault(heading, []).append(re.sub(r" <!-- \w{8} --> <!-- auto -->", "", line))
+        elif line.startswith("## "):
+            heading = line
+    kept = {heading: own for heading, block in typed.items() if (own := "\n".join(block).strip("\n"))}
+    reworded = set(re.findall(r"^- \[\[[^\]\n]*\]\] (?!<!--)", "\n".join(kept.values()), re.M))
+    listed, heading = [LIST_START], ""
+    for line in lines:
+        if line.startswith("## "):
+            listed += [kept.pop(heading)] if heading in kept else []
+            heading = as_generated(line)
+        if not line.startswith(tuple(reworded)):
+            listed.append(as_generated(line))
+    listed += kept.values()
     listed.append(LIST_END if closed else f"{LIST_END}\n")
     return before + like(text, "\n".join(listed)) + after

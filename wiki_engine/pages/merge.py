@@ -22,7 +22,7 @@ Properties = dict[str, Any]
 # Two machines stamp the same event with their own clock and name; that is no disagreement.
 _SETTLED: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("created", "valid_until"), min),
-    **dict.fromkeys(("confirmed", "ended", "repeats", "by", "status_reason", "diary", "inferred"), max),
+    **dict.fromkeys(("confirmed", "ended", "repeats", "by", "status_reason", "diary", "inferred", "learned"), max),
 }
 _CONFLICT_MARK = re.compile(r" \(conflict [0-9a-f]{6}\)(?=(?:\.[^./]*)?$)")
 

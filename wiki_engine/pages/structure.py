@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
+from zlib import crc32
 
 from .blocks import Heading, read_blocks
 
@@ -15,8 +16,11 @@ HEADING_CHARS = 300  # every passage repeats its headings, so they are cut to th
 _LONGEST_PIECE = 1300  # of a block that is cut; more than a passage, so that no scrap is left at its end
 _CUTS = ("\n", ". ", "。", " ")  # where to cut a block, the best first
 
+# A list's entry that says more than its link carries a checksum, by which a person's edit to it shows.
+_LINK_ALONE = r"- \[\[[^\]\n]*\]\]|## [^\n<]+"
 GENERATED = re.compile(
-    r"^(?:- \[\[[^\]\n]*\]\] <!-- auto -->|## [^\n<]+ <!-- auto -->|<!-- /?nexus:list -->)\r?$", re.M
+    rf"^(?:(?:{_LINK_ALONE}|(?P<said>- \[\[[^\n]*) <!-- (?P<sum>\w{{8}}) -->) <!-- auto -->|<!-- /?nexus:list -->)\r?$",
+    re.M,
 )
 _TURN = re.compile(r"\*\*([^*\n]{1,60}?)(?:\*\*:|:\*\*)\s")
 # Inline code can wrap, but not past a blank line, nor into a heading, list item or table row.
@@ -49,6 +53,25 @@ class _Run:
     speaker: str
 
 
+def as_generated(line: str) -> str:
+    checksum = "" if re.fullmatch(_LINK_ALONE, line) else f" <!-- {_checksum(line)} -->"
+    return f"{line}{checksum} <!-- auto -->"
+
+
+def is_generated(line: str) -> bool:
+    """Whether the wiki wrote a line of a list, and nobody has changed it."""
+    found = GENERATED.match(line)
+    return bool(found and (not found["said"] or found["sum"] == _checksum(found["said"])))
+
+
+def _checksum(line: str) -> str:
+    return f"{crc32(line.encode(errors='replace')):08x}"
+
+
+def _blank_if_generated(line: re.Match[str]) -> str:
+    return _blank(line[0]) if is_generated(line[0]) else line[0]
+
+
 def _blank(text: str) -> str:
     return " " * len(text)
 
@@ -59,7 +82,7 @@ class Structure:
     def __init__(self, text: str, body: int) -> None:
         self.text, self._body = text, body
         self._starts = [0, *accumulate([len(line) + 1 for line in text.split("\n")])]
-        self._written = GENERATED.sub(lambda line: _blank(line[0]), text) if "<!-- " in text else text
+        self._written = GENERATED.sub(_blank_if_generated, text) if "<!-- " in text else text
         self._blocks, self._code = read_blocks(self._written, body)
         self.headings = [heading for _, _, heading in self._blocks if heading]
 

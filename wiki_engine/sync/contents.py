@@ -11,7 +11,7 @@ from ..pages.links import wikilink
 from ..pages.merge import merge_bytes, merge_lines
 from ..pages.obsidian.references import is_canvas
 from ..pages.page import Page
-from ..pages.structure import GENERATED
+from ..pages.structure import is_generated
 
 RECORDS = ("log.md", "todos.md")  # like a transcript, these keep both sides' lines
 
@@ -57,7 +57,7 @@ def _typed(data: bytes) -> bytes:
     """A page without its generated entries, which are made again rather than merged."""
     lines = data.splitlines(keepends=True)
     return b"".join(
-        line for line in lines if b"<!-- auto -->" not in line or not GENERATED.match(line.decode(errors="replace"))
+        line for line in lines if b"<!-- auto -->" not in line or not is_generated(line.decode(errors="replace"))
     )
 
 

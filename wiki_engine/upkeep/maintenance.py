@@ -4,7 +4,7 @@ from typing import NotRequired
 
 from ..base import dates
 from ..base.replies import Reply, TypedDict
-from ..editing import lists
+from ..editing import lists, topics
 from ..editing.versions import UNDO
 from ..git.packing import pack_if_due
 from ..index.compacting import compact
@@ -49,9 +49,12 @@ def maintain(store: Store, *, dry_run: bool = False) -> MaintainReply:
             chore = due.pop(0)
             if chore.fix and _is_as_surveyed(survey, change, chore) and change.attempt(chore.fix):
                 actions.append({"action": chore.check, "path": chore.path, "message": chore.message})
+        chored = change.changed_files()
+        topics.refresh(store, change)
         for path in lists.existing(store):
             lists.refresh(store, change, path)
-            if change.differs(path):
+        for path, data in change.changed_files().items():
+            if data != chored.get(path):
                 actions.append({"action": "list", "path": path, "message": "its generated list is made again"})
         change.reason = f"{REASON}: " + ", ".join(dict.fromkeys(action["action"] for action in actions))
         if dry_run:

@@ -1,5 +1,6 @@
 """The operation that reports on the wiki as a whole."""
 
+from ..base.phrases import counted
 from ..base.replies import Reply
 from ..git.repository import GitError
 from ..hosts.connections import connections
@@ -10,8 +11,10 @@ from ..index.queries import meta
 from ..index.queries.records import count, sizes, type_counts
 from ..models import llm
 from ..sessions.context.operations import Layer, context
+from ..sessions.learn.waiting import count_waiting
 from ..store.store import Store
 from ..sync.remote import remembered_remote, without_password
+from .jobs.spending import CALLS_PER_DAY, spent_in_all, spent_today
 from .surroundings import Surroundings, describe_surroundings
 
 SHOWN_TYPES = 20
@@ -44,6 +47,7 @@ class Status(Reply, Surroundings, total=False):
     other_wikis: dict[str, str]
     remote: str
     language_model: str
+    learning: str
 
 
 def status(store: Store, *, layer: Layer | None = None, query: str | None = None, session: str | None = None) -> Status:
@@ -83,9 +87,22 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
         "other_wikis": {name: str(root) for name, root in store.wikis.roots.items()},
         "remote": without_password(remembered_remote(store)),
         "language_model": llm.model_name(store.settings) if llm.is_configured(store.settings) else "",
+        "learning": _learning(store),
     }
     describe_surroundings(store, reply)
     return reply
+
+
+def _learning(store: Store) -> str:
+    waiting, today, ever = count_waiting(store), spent_today(store), spent_in_all(store)
+    said = [f"{counted(waiting, 'session')} waiting"] if waiting else []
+    if waiting and not llm.is_configured(store.settings):
+        said.append("the MCP prompt `learn` or `nexus-wiki setup CLIENT --jobs` has a model read them")
+    if ever.calls:
+        cap = f" of {CALLS_PER_DAY}" if CALLS_PER_DAY else ""
+        said.append(f"today {today.calls}{cap} calls and about {today.tokens:,} tokens")
+        said.append(f"in all {counted(ever.calls, 'call')} and about {ever.tokens:,} tokens")
+    return "; ".join(said)
 
 
 def _last_change(store: Store) -> str:

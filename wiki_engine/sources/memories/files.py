@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ...base import limits
-from ...base.errors import InvalidError
+from ...base.errors import InvalidError, WikiError
 from ...base.phrases import first_few
 from ...hosts.table import claude_home, hermes_home
 from ...privacy.private_tags import without_private
@@ -153,6 +154,16 @@ def in_project(root: Path) -> list[Path]:
     files = [*_instruction_files(root), *(file for pattern in _IN_PROJECT for file in sorted(root.glob(pattern)))]
     real = [other for file in files if file.is_file() for other in with_imports(file.resolve())]
     return [file for file in dict.fromkeys(real) if file.is_relative_to(root)]
+
+
+def instructions_in(root: Path) -> list[str]:
+    """What the project's instruction files say, a statement at a time."""
+    said = []
+    for path in in_project(root):
+        with suppress(WikiError, OSError):
+            if (file := opened(path, root)).format.author == "user":
+                said += [entry.said for entry in file.entries()]
+    return said
 
 
 def in_folder(folder: Path) -> list[Path]:

@@ -1,18 +1,21 @@
 """The job `goal`: warn a live session that has drifted from what it set out to do."""
 
 from ...base.errors import InvalidError
-from .conversations import conversations, said
+from ...pages.transcript import turns_of
+from ...sessions.learn.waiting import sessions_in
 from .kind import Answer, Data, Due, Kind, Workplace
 
-LAST_TURNS = 6
-GOAL_CHARS = 200
+EVERY_TURNS, LAST_TURNS = 10, 6  # each new turn must not make the job due again
+GOAL_CHARS, TURN_CHARS = 200, 500
 
 
 def _due(place: Workplace) -> Due:
-    for talk in conversations(place):
-        if talk.settled and not talk.has_ended:
-            latest = talk.turns[: talk.settled][-LAST_TURNS:]
-            yield talk.page.path, {"goal": said(talk.turns[:1]), "latest": said(latest)}
+    for session in sessions_in(place.store, place.project):
+        if not session.has_ended:
+            turns = turns_of(place.store.page(session.last.path))
+            said = [f"{turn.speaker}: {turn.text[:TURN_CHARS]}" for turn in turns]
+            if settled := said[: len(said) // EVERY_TURNS * EVERY_TURNS]:
+                yield session.last.path, {"goal": settled[:1], "latest": settled[-LAST_TURNS:]}
 
 
 def _apply(place: Workplace, path: str, data: Data, answer: Answer) -> None:

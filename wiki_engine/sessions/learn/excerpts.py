@@ -1,0 +1,61 @@
+"""What a model is shown of a session: what its card distilled, and every prompt with how it was answered.
+
+The sizes were chosen on the fitting part of the sessions in docs/benchmarks.md, by `tools/bench/learning.py`.
+"""
+
+import re
+from typing import NamedTuple
+
+from ...pages.page import Page
+from ...pages.transcript import Exchange, section
+
+PROMPT_CHARS, ANSWER_CHARS, REMARK_CHARS = 1500, 900, 400
+SHORT_CODE_CHARS = 100  # a longer block of code is left out of an answer
+# The sections of a card that say more than the turns do, and how much of each is shown.
+CARD_CHARS = {"Summary": 1000, "Decisions": 600, "Plan": 1000, "Commits": 900, "Findings": 500, "Files": 400}
+USER, ASSISTANT = "USER", "ASSISTANT"
+GAP = " […] "
+_FENCED = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.S | re.M)
+_DECORATION = re.compile(r"\*\*|^[ \t]*(?:#{1,6} |>|[-=|: ]{4,}$)|[─━═]{3,}", re.M)
+
+
+class Line(NamedTuple):
+    """It holds no line break, so no text can pass for another speaker's."""
+
+    label: str
+    text: str
+    whole: str = ""  # the prompt as it was sent
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.text}"
+
+
+def card_lines(page: Page) -> list[Line]:
+    lines = [Line(name.upper(), _ends(_prose(section(page, name)), most)) for name, most in CARD_CHARS.items()]
+    return [line for line in lines if line.text]
+
+
+def exchange_lines(exchange: Exchange) -> list[Line]:
+    """The last answer tells how it ended. A cause is often told on the way, in the longest of the others."""
+    *remarks, last = [_prose(answer) for answer in exchange.answers] or [""]
+    remark = max(remarks, key=len, default="")
+    prompt = exchange.prompt if len(exchange.prompt) <= PROMPT_CHARS else _prose(exchange.prompt)
+    lines = [
+        Line(USER, _ends(" ".join(prompt.split()), PROMPT_CHARS), exchange.prompt),
+        Line(ASSISTANT, _ends(remark, REMARK_CHARS) if len(remark) > REMARK_CHARS / 2 else ""),
+        Line(ASSISTANT, _ends(last, ANSWER_CHARS)),
+    ]
+    return [line for line in lines if line.text]
+
+
+def _prose(text: str) -> str:
+    text = _FENCED.sub(lambda code: f"`{code[2].strip()}`" if len(code[2]) <= SHORT_CODE_CHARS else "[code]", text)
+    return " ".join(_DECORATION.sub("", text).split())
+
+
+def _ends(text: str, most: int) -> str:
+    """The head and the tail of a long text, cut between words where it has any."""
+    if len(text) <= most:
+        return text
+    head, tail = text[: most * 2 // 3], text[-most // 3 :]
+    return head.rsplit(" ", 1)[0] + GAP + tail.split(" ", 1)[-1]

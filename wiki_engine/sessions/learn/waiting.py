@@ -1,0 +1,137 @@
+"""The sessions that wait to be learned, oldest first and several to a call."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...base import dates
+from ...base.phrases import counted
+from ...index import where
+from ...index.queries.records import Record, session_pages
+from ...pages.transcript import exchanges
+from ...privacy.mask import masked
+from ...store.store import Store
+from ...store.workspace import sessions_here
+from .excerpts import Line, card_lines, exchange_lines
+
+IDLE_SECONDS = 1800  # a session that has been quiet this long has ended
+# With the task and the known facts a prompt stays under 47 KB, which a host still passes on whole as a tool's result.
+BATCH_CHARS, BATCH_SESSIONS = 30_000, 8
+LEAST_PART_CHARS = 6000  # a session is not begun in a call that has less room left, unless it fits whole
+PATIENCE_SECONDS = 20 * 3600  # for which a session waits for others to share its call, unless someone asks
+WORTH_TELLING = 3  # sessions
+
+
+class Session(NamedTuple):
+    first: Record  # the page with the card
+    last: Record
+    has_ended: bool
+
+    @property
+    def learned(self) -> int:
+        """How many of its exchanges have been learned."""
+        count = self.first.text("learned")
+        return int(count) if count.isdecimal() else 0
+
+    @property
+    def ended(self) -> float:
+        return max(dates.seconds(self.first.text("ended")) or self.last.modified, self.first.recorded)
+
+
+class Part(NamedTuple):
+    """The exchanges of a session from `start` up to `end`, of `total`."""
+
+    session: Session
+    start: int
+    end: int
+    total: int
+    lines: list[Line]
+
+    @property
+    def size(self) -> int:
+        return _size(self.lines)
+
+
+def sessions_in(home: Store, project: Store) -> list[Session]:
+    """The project's sessions, oldest first. Those of a chat export are old talk about anything, and are left out."""
+    pages = defaultdict(list)
+    for page in home.current().pages(sessions_here(project, home) & where.has_property("session")):
+        pages[page.text("session")].append(page)
+    found = []
+    for name, own in pages.items():
+        if len(own) > 1:
+            order = session_pages(home.db, name)
+            own.sort(key=lambda page: order.index(page.path))
+        first, last = own[0], own[-1]
+        if first.text("source") != "import" and not first.flag("archived") and not first.problem:
+            is_idle = home.now - last.modified > IDLE_SECONDS
+            found.append(Session(first, last, bool(first.text("ended")) or is_idle))
+    return sorted(found, key=lambda session: (session.first.recorded, session.first.path))
+
+
+def waiting(home: Store, project: Store) -> Iterator[tuple[Session, list[list[Line]]]]:
+    """Each ended session that has grown since it was learned, with the lines of each exchange that is new."""
+    for session in sessions_in(home, project) if project.settings.capture else ():
+        note, state = f"learned {session.first.path}", f"{session.first.hash} {session.last.hash}"
+        if not session.has_ended or home.usage.note(note) == state:
+            continue
+        paths = session_pages(home.db, session.first.text("session"))
+        pages = list(filter(None, map(home.get_if_readable, paths)))
+        if new := [exchange_lines(exchange) for exchange in exchanges(pages)[session.learned :]]:
+            new[0] = new[0] if session.learned else card_lines(pages[0]) + new[0]
+            yield session, new
+        else:
+            home.usage.set_note(note, state)  # so that its pages need not be read again
+
+
+def batches(home: Store, project: Store) -> Iterator[list[Part]]:
+    """What goes into each call. Of a session that is too long for one, the rest waits until its start is learned."""
+    batch: list[Part] = []
+    for session, new in waiting(home, project):
+        room = BATCH_CHARS - sum(part.size for part in batch)
+        if len(batch) == BATCH_SESSIONS or room < min(sum(map(_size, new)), LEAST_PART_CHARS):
+            yield batch
+            batch, room = [], BATCH_CHARS
+        lines, taken = list(new[0]), 1
+        while taken < len(new) and _size(lines + new[taken]) <= room:
+            lines, taken = lines + new[taken], taken + 1
+        shown = [line._replace(text=masked(project.settings, line.text)) for line in lines]
+        batch.append(Part(session, session.learned, session.learned + taken, session.learned + len(new), shown))
+        if taken < len(new):
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def is_worth_a_call(batch: list[Part], now: float) -> bool:
+    """Whether a batch is full, or has waited long enough."""
+    is_full = len(batch) == BATCH_SESSIONS or sum(part.size for part in batch) > BATCH_CHARS - LEAST_PART_CHARS
+    return is_full or batch[-1].end < batch[-1].total or now - batch[0].session.ended > PATIENCE_SECONDS
+
+
+def _size(lines: list[Line]) -> int:
+    return sum(len(str(line).encode()) + 1 for line in lines)
+
+
+def count_waiting(project: Store) -> int:
+    return sum(1 for home in project.wikis.searched().values() for _ in waiting(home, project))
+
+
+def waiting_notice(project: Store) -> str:
+    """A word for the user that sessions wait for a model, at most once a day. Empty if there is nothing to say."""
+    from ...models.llm import is_configured
+
+    today = dates.day(project.now)
+    if is_configured(project.settings) or not project.settings.capture or project.usage.note("told to learn") == today:
+        return ""
+    sessions = [session for home in project.wikis.searched().values() for session in sessions_in(home, project)]
+    # Only the index is asked, since a host waits for this.
+    count = sum(session.has_ended and not session.learned and session.first.passages > 1 for session in sessions)
+    if count < WORTH_TELLING:
+        return ""
+    project.usage.set_note("told to learn", today)
+    return (
+        f"{counted(count, 'session')} wait to be learned. Run the nexus-wiki prompt `learn` here, "
+        "or have it done for you with `nexus-wiki setup CLIENT --jobs`."
+    )
