@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from ..base.errors import InvalidError
@@ -66,9 +65,7 @@ def load_embedder(settings: Settings) -> Embedder:
 
     scheme, _, model = settings.model.partition(":")
     if scheme == "onnx":
-        if not model and not find_spec("fastembed"):
-            return transformer.load_transformer()
-        return OnnxEmbedder(model or transformer.REPOSITORY)
+        return OnnxEmbedder(model) if model else transformer.load_transformer()
     if scheme == "api":
         return EndpointEmbedder(model, settings)
     presets = {"default": static.ENGLISH, "static": static.ENGLISH, "multilingual": static.MULTILINGUAL}

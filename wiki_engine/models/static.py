@@ -26,8 +26,6 @@ class StaticEmbedder:
 
     def __init__(self, model: str) -> None:
         folder = cache_folder(model)
-        if model == ENGLISH and cache_folder("default").is_dir():
-            folder = cache_folder("default")  # the first release's table of the same model needs no download
         if not folder.is_dir():
             _install(model, folder)
         self.name = f"model2vec:{folder.name}"
