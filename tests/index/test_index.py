@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -81,10 +82,22 @@ def test_workers_give_the_same_index_as_one_process(many, root, monkeypatch):
     for cores, python in ((1, sys.executable), (2, sys.executable), (4, sys.executable), (2, shutil.which("false"))):
         with monkeypatch.context() as patch, Wiki(root, embedder=WordEmbedder()) as wiki:
             patch.setattr(os, "cpu_count", lambda cores=cores: cores)
-            patch.setattr(sys, "executable", python)
+            patch.setattr("multiprocessing.spawn._python_exe", python)
             wiki.index(rebuild=True)
         found.append(contents(root))
     assert len(found[0][0]) == 700 and all(each == found[0] for each in found)
+
+
+def test_workers_do_not_run_the_calling_script_again(many, root, tmp_path):
+    script = tmp_path / "unguarded.py"
+    script.write_text(
+        "import os, sys\nfrom wiki_engine import Wiki\nos.cpu_count = lambda: 2\nprint('started', flush=True)\n"
+        "print(Wiki(sys.argv[1]).index(rebuild=True)['pages'])\n"
+    )
+    ran = subprocess.run(
+        [sys.executable, script, root], capture_output=True, env=os.environ | {"NEXUS_WIKI_MODEL": "none"}
+    )
+    assert (ran.stdout.split(), ran.stderr) == ([b"started", b"700"], b"")
 
 
 def test_a_first_index_cut_off_between_its_commits_starts_again(many, root, monkeypatch):
