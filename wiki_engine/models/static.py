@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ MULTILINGUAL = "multilingual"
 DIMENSIONS = 256
 FEW_TEXTS = 200  # for fewer, numpy will do; building the model copies the whole table, at a cost in time and memory
 _MULTILINGUAL_SOURCE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_MULTILINGUAL_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 _FIRST_ORDINARY_TOKEN = {ENGLISH: 999, MULTILINGUAL: 4}
 _SMOOTHING = 1e-4  # a token this frequent gets half the weight of a rare one
 
@@ -83,9 +84,10 @@ def _fetch(model: str) -> Any:
         tokenizer = Tokenizer.from_file(str(transformer.install() / "tokenizer.json"))
         table = transformer.token_table()
     elif model == MULTILINGUAL:
-        check_hub(_MULTILINGUAL_SOURCE, None, "model.safetensors")
-        tokenizer = Tokenizer.from_file(hf_hub_download(_MULTILINGUAL_SOURCE, "tokenizer.json"))
-        with safe_open(hf_hub_download(_MULTILINGUAL_SOURCE, "model.safetensors"), framework="numpy") as tensors:
+        check_hub(_MULTILINGUAL_SOURCE, _MULTILINGUAL_REVISION, "model.safetensors")
+        fetched = partial(hf_hub_download, _MULTILINGUAL_SOURCE, revision=_MULTILINGUAL_REVISION)
+        tokenizer = Tokenizer.from_file(fetched("tokenizer.json"))
+        with safe_open(fetched("model.safetensors"), framework="numpy") as tensors:
             table = tensors.get_tensor("embeddings.word_embeddings.weight")
     else:
         if not os.path.isdir(model):
