@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from wiki_engine.hosts.table import CLIENTS
+from wiki_engine.hosts.table import HOSTS, read_event
 from wiki_engine.models.llm import NO_HOOKS
 from wiki_engine.surfaces.hook import run_hook
 from wiki_engine.surfaces.hook_events import handle
@@ -39,6 +39,7 @@ def test_what_is_said_in_one_session_comes_back_unasked_in_the_next(wiki, root):
 
     def send(name, session, **fields):
         hook, event = hooks[name][0]["hooks"][0], {"hook_event_name": name, "session_id": session, **fields}
+        event["cwd"] = str(root)
         done = subprocess.run(hook["command"], shell=True, input=json.dumps(event).encode(), capture_output=True)
         assert (done.returncode, done.stderr) == (0, b"")
         return added(done.stdout)
@@ -114,17 +115,17 @@ def test_without_a_root_it_finds_the_projects_wiki(wiki, root, tmp_path):
     assert "briefly" in added(done.stdout)
 
 
-@pytest.mark.parametrize("host", [name for name, client in CLIENTS.items() if client.hooks])
+@pytest.mark.parametrize("host", [name for name, client in HOSTS.items() if client.hooks])
 def test_each_host_is_answered_in_its_own_form_and_credited(wiki, host):
     wiki.remember("Always answer briefly.")
-    events = {hook.moment: name for name, hook in CLIENTS[host].hooks.events.items()}
+    events = {hook.moment: name for name, hook in HOSTS[host].hooks.events.items()}
     session = {"conversation_id" if host == "cursor" else "session_id": "one"}
     answer = {"cursor": "text", "gemini": "prompt_response"}.get(host, "last_assistant_message")
-    told = handle(wiki, host, {"hook_event_name": events["start"], **session})["output"]
-    handle(wiki, host, {"hook_event_name": events["prompt"], "prompt": "Hello there", **session})
-    handle(wiki, host, {"hook_event_name": events["stop"], answer: "Good day.", **session})
-    key = {"cursor": "additional_context", "copilot": "additionalContext"}.get(host, "hookSpecificOutput")
-    assert "briefly" in str(told[key])
+    told = handle(wiki, *read_event(host, {"hook_event_name": events["start"], **session}, {}))["output"]
+    handle(wiki, *read_event(host, {"hook_event_name": events["prompt"], "prompt": "Hello there", **session}, {}))
+    handle(wiki, *read_event(host, {"hook_event_name": events["stop"], answer: "Good day.", **session}, {}))
+    keys = {"cursor": "additional_context", "copilot": "additionalContext", "opencode": "context"}
+    assert "briefly" in str(told[keys.get(host, "hookSpecificOutput")])
     (path,) = paths(wiki.list(type="session"), "pages")
     page = wiki.read(path)
     assert page["frontmatter"]["by"] == host and "Hello there" in page["content"] and "Good day." in page["content"]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 log = logging.getLogger("nexus-wiki")
 
@@ -28,6 +29,10 @@ class Caller:
     sees_other_wikis: bool = True  # false for a guest, to whom the host's personal wiki is closed
     is_host: bool = False  # the agent's own program, through a hook, and not its model
     folder: Path | None = None  # where the caller is working
+    # Whose words a prompt is. A delegate is a model that orders its subagent, and a script runs a host headless.
+    speaker: Literal["person", "delegate", "script"] = "person"
+    reader: str = ""  # the id of the subagent that is given context; empty for the main agent
+    session: str = ""  # the host's id of the session that calls, where that is known
 
     def __post_init__(self) -> None:
         name = self.name[:NAME_CHARS]

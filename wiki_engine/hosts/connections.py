@@ -1,79 +1,109 @@
 """Whether each host's settings connect it to a wiki, and if not, what is wrong."""
 
 import json
-import re
+import os
 import shutil
-import tomllib
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from .table import CLIENTS, NAME, SHARED_CLAUDE_SETTINGS, Hooks, hermes_home, hooks_in, is_our_hook
+from ..base.errors import NotFoundError
+from ..base.roots import find_root
+from .host import NAME, Hooks, Host
+from .log import MALFORMED
+from .table import HOSTS
 
 CONNECTED = "connected"
 
 
 def connections(root: Path) -> dict[str, str]:
-    """Each client whose settings mention nexus-wiki, with "connected" or what is wrong."""
+    """Each host whose settings mention nexus-wiki, with "connected" or what is wrong."""
     found = {}
-    for name, client in CLIENTS.items():
+    for name, host in HOSTS.items():
         for for_user in (True, False):
-            file = client.file(root, for_user)
+            file = host.file(root, for_user)
             try:
-                text = file.read_text("utf-8-sig") if file.is_file() else ""
-                state = _state(name, text, root, for_user) if NAME in text else ""
-            except (ValueError, OSError, AttributeError, LookupError, TypeError) as error:
+                state = _state(host, root, for_user) if NAME in _text(file) else ""
+            except (OSError, *MALFORMED) as error:
                 found[name] = f"{file} cannot be read ({error})"
                 continue
             if state == CONNECTED:
                 found[name] = state
             elif state:
-                option = " --user" if for_user and client.project_file else ""
+                option = " --user" if for_user and host.project_file else ""
                 found[name] = f"{state}; run `nexus-wiki setup {name}{option}`"
     return found
 
 
-def _state(name: str, text: str, root: Path, for_user: bool) -> str:
-    if name == "hermes":
-        return _hermes_state(text)
-    client = CLIENTS[name]
-    parse = tomllib.loads if client.file(root, for_user).suffix == ".toml" else json.loads
-    server = parse(text).get(client.key, {}).get(NAME)
+def root_for_host(named: str | None, project: str) -> Path:
+    """The wiki for a hook or a server. Settings that have moved with their project may still name its old place."""
+    if named and not os.path.isdir(named):
+        with suppress(NotFoundError, OSError, ValueError):
+            root = find_root(None, project)
+            files = [
+                root / row.project_file
+                for host in HOSTS.values()
+                for row in (host, host.hooks)
+                if row and row.project_file
+            ]
+            if any(json.dumps(named, ensure_ascii=False)[1:-1] in _text(file) for file in files):
+                return root
+    return find_root(named, project)
+
+
+def _text(file: Path) -> str:
+    return file.read_text("utf-8-sig") if file.is_file() else ""
+
+
+def _state(host: Host, root: Path, for_user: bool) -> str:
+    import tomllib
+
+    file = host.file(root, for_user)
+    if host.provider_problem:
+        return host.provider_problem(_text(file)) or CONNECTED
+    server = (tomllib.loads if file.suffix == ".toml" else json.loads)(_text(file)).get(host.key, {}).get(NAME)
     if not server:
         return ""
     if "command" not in server:
         return CONNECTED  # over HTTP
-    if not shutil.which(server["command"]):
-        return f"{server['command']} is gone"
-    arguments = server.get("args", [])
-    named = arguments[arguments.index("--root") + 1] if "--root" in arguments else client.project_variable
-    if named != client.project_variable and Path(named).resolve() != root:
-        return f"it uses another wiki, {named}"
-    if client.hooks is None:
-        return CONNECTED
-    if name == "claude-code" and not for_user and _hooked_events(root / SHARED_CLAUDE_SETTINGS):
-        return f"its hooks are in {SHARED_CLAUDE_SETTINGS}, which is for committing"
-    return _hooks_state(client.hooks, root, for_user)
+    program, *arguments = command_of(server)
+    if not shutil.which(program):
+        return f"{program} is gone"
+    named = arguments[arguments.index("--root") + 1] if "--root" in arguments else host.project_variable
+    if named != host.project_variable and Path(named).resolve() != root:
+        return f"it uses another wiki, {named}" if os.path.isdir(named) else f"it names {named}, which is gone"
+    return _hooks_state(host.hooks, root, for_user) if host.hooks else CONNECTED
 
 
 def _hooks_state(hooks: Hooks, root: Path, for_user: bool) -> str:
+    if hooks.plugin:
+        return CONNECTED if hooks.file(root, for_user).is_file() else "its plugin is missing"
+    if hooks.earlier_file and not for_user and _hooked_events(root / hooks.earlier_file):
+        return f"its hooks are in {hooks.earlier_file}, which is for committing"
     hooked = _hooked_events(hooks.file(root, for_user))
     missing = [event for event in hooks.events if event not in hooked]
     return f"hooks are missing for {', '.join(missing)}" if missing else CONNECTED
 
 
 def _hooked_events(file: Path) -> set[str]:
-    events = json.loads(file.read_bytes()).get("hooks", {}) if file.exists() else {}
     return {
         event
-        for event, entries in events.items()
+        for event, entries in json.loads(_text(file) or "{}").get("hooks", {}).items()
         if isinstance(entries, list) and any(is_our_hook(hook) for entry in entries for hook in hooks_in(entry))
     }
 
 
-def _hermes_state(config: str) -> str:
-    if not re.search(rf"^[^#\n]*\bprovider: *[\"']?{NAME}", config, re.M):
-        return "another memory provider is selected"
-    link = hermes_home() / "plugins" / NAME / "connection.json"
-    if not link.exists():
-        return "its plugin is missing"
-    program = json.loads(link.read_bytes())["command"][0]
-    return CONNECTED if shutil.which(program) else f"{program} is gone"
+def command_of(entry: dict[str, Any]) -> list[str]:
+    """The words of a server's or a hook's command, however its host has them written."""
+    command = entry.get("command", [])
+    return [str(word) for word in (*(command if isinstance(command, list) else [command]), *entry.get("args", []))]
+
+
+def is_our_hook(hook: Any) -> bool:
+    command = " ".join(command_of(hook)) if isinstance(hook, dict) else ""
+    return (NAME in command or "wiki_engine" in command) and command.partition(" --host ")[0].endswith(" hook")
+
+
+def hooks_in(entry: Any) -> list[Any]:
+    """An item in an event's list is a group of hooks for some hosts, and a hook itself for others."""
+    return list(entry.get("hooks", [entry]))

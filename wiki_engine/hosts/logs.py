@@ -13,9 +13,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base import dates, limits
+from ..base.roots import checkout_around
 from ..pages.page import content_hash
+from .log import MALFORMED, Json, Log, Spoke, records_in
+from .log import Message as Message
+from .table import HOSTS
 
-Message = dict[str, Any]
 OPENING_BYTES = 1024  # enough to tell a log from another that has taken its place
 
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (\d+)$", re.M)
@@ -34,7 +37,7 @@ class Reading(NamedTuple):
     is_from_start: bool
 
 
-class Log(NamedTuple):
+class OldLog(NamedTuple):
     session: str
     when: datetime | None
     messages: list[Message]
@@ -59,7 +62,7 @@ def read_on(file: Path, position: Position) -> Reading:
     return Reading(messages, Position(offset, content_hash(opening[:offset])), start == 0)
 
 
-def whole_log(text: str) -> Log | None:
+def old_whole_log(text: str) -> OldLog | None:
     """The conversation in a log's text; None if the text is no such log."""
     messages = [message for line in text.split("\n") for message in _messages(_parsed(line) or {})]
     said = [message for message in messages if message["role"] != "system"]
@@ -69,7 +72,7 @@ def whole_log(text: str) -> Log | None:
     opening = _says(said[0]["role"], said[0]["content"])
     began = dates.seconds(said[0]["time"])
     when = datetime.fromtimestamp(began, UTC) if began else None
-    return Log(str(named or content_hash(str(opening).encode())), when, said)
+    return OldLog(str(named or content_hash(str(opening).encode())), when, said)
 
 
 def _parsed(line: str) -> dict[str, Any] | None:
@@ -168,3 +171,54 @@ def _copilot(record: dict[str, Any]) -> Iterator[Message]:
         case "tool.execution_complete" if data["success"]:
             output = data["result"]["content"].partition("<shellId:")[0]
             yield _returns(data["toolCallId"], output, bool(data.get("shellExecution", {}).get("exitCode")))
+
+
+def read_log(path: Path) -> Log | None:
+    """A session as its host logged it; None if there is no such log, or nothing in it yet."""
+    if not path.is_file():
+        return _read([record for host in HOSTS.values() if host.logs for record in host.logs.load(path)], path.name)
+    limits.refuse_past(limits.INGEST_BYTES, path.stat().st_size, str(path), "bytes")
+    with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as lines:
+        log = _read(list(records_in(lines)), path.stem)
+    if log and not log.began:  # the file's own time is the nearest there is
+        time = path.stat().st_mtime
+        return log._replace(steps=[step._replace(time=time) if isinstance(step, Spoke) else step for step in log.steps])
+    return log
+
+
+def whole_log(text: str) -> Log | None:
+    return _read(list(records_in(text.split("\n"))), "")
+
+
+def _read(records: list[Json], name: str) -> Log | None:
+    """`name` is for a session whose log does not hold its id."""
+    readers = (
+        (host, row.logs) for record in records for host, row in HOSTS.items() if row.logs and row.logs.wrote(record)
+    )
+    host, logs = next(readers, ("", None))
+    with suppress(*MALFORMED):
+        if logs and (log := logs.read(records)).steps:
+            return log._replace(host=host, session=log.session or name or content_hash(str(log.steps[0]).encode()))
+    return None
+
+
+def logs_of_project(root: Path) -> list[Path]:
+    """The logs that hosts have kept of sessions in a project and its worktrees, the oldest first."""
+    folders = [root, *_in_worktrees(root)]
+    found = [path for host in HOSTS.values() if host.logs for path in host.logs.find(folders)]
+    return sorted(dict.fromkeys(found), key=last_written)
+
+
+def last_written(log: Path) -> float:
+    """A log that is no file of its own has the time of what holds it."""
+    with suppress(OSError):
+        return (log if log.is_file() else log.parent).stat().st_mtime
+    return 0
+
+
+def _in_worktrees(root: Path) -> Iterator[Path]:
+    """The project's folder in each other worktree that its repository knows."""
+    top = checkout_around(root)
+    for link in [*top.glob(".git/worktrees/*/gitdir"), *top.glob(".bare/worktrees/*/gitdir")] if top else []:
+        with suppress(OSError, ValueError):
+            yield (link.parent / link.read_text("utf-8").strip()).resolve().parent / root.relative_to(top or root)

@@ -13,16 +13,16 @@ def main() -> None:
         root, arguments = arguments[1], arguments[2:]
     match arguments:
         case ["hook"]:
-            _hook(root, "claude-code")
-        case ["hook", "--host", host]:
-            _hook(root, host)
+            _hook(root, None)
+        case ["hook", "--host", host, *more] if more in ([], ["--detach"]):
+            _hook(root, host, bool(more))
         case _:
             from .cli import commands as cli
 
             cli.main()
 
 
-def _hook(root: str | None, host: str) -> None:
+def _hook(root: str | None, host: str | None, detach: bool = False) -> None:
     from .hook import run_hook
 
-    run_hook(root, host)
+    run_hook(root, host, detach)

@@ -13,25 +13,29 @@ from typing import Any
 
 from ..base import limits
 from ..base.errors import NotFoundError
-from ..base.roots import find_root
+from ..hosts.connections import root_for_host
 from ..hosts.hook_runs import note_run
-from ..hosts.table import CLIENTS, WHILE_WORKING
+from ..hosts.host import PARENT, WHILE_WORKING
+from ..hosts.table import USUAL_HOST, project_folder, read_event
 from .handoff import LostError, hand_off
 
 RECALL_SECONDS, SAVE_SECONDS = 10, 25  # both short of the timeouts that setup asks the host for
 
 
-def run_hook(root: str | None, host: str = "claude-code") -> None:
+def run_hook(root: str | None, host: str | None = None, detach: bool = False) -> None:
     """Always succeeds: any other exit code could block the prompt, the stop or the compaction."""
     if os.environ.get("NEXUS_WIKI_NO_HOOKS"):
         return  # this session is a model answering our own jobs
-    found, name, problem = None, "unknown", ""
+    found, name, problem, host = None, "unknown", "", host or USUAL_HOST
     try:
-        event = json.loads(sys.stdin.buffer.read(limits.REQUEST_BYTES))
-        host, name = _calling_host(host, event), event["hook_event_name"]
+        fields = json.loads(sys.stdin.buffer.read(limits.REQUEST_BYTES))
+        host, event = read_event(host, fields, {**os.environ, PARENT: str(os.getppid())})
+        name = event["hook_event_name"]
         with suppress(NotFoundError):  # a project without a wiki
-            found = find_root(root, _project_folder(event))
-        if found:
+            found = root_for_host(root, project_folder(event, os.environ))
+        if found and detach and _has_left_a_child():
+            return
+        if found and event["moment"]:
             _respond(found, host, event)
     except Exception as error:
         problem = f"{type(error).__name__}: {error}"
@@ -40,24 +44,20 @@ def run_hook(root: str | None, host: str = "claude-code") -> None:
         note_run(found, host, name, problem)
 
 
-def _calling_host(named: str, event: dict[str, Any]) -> str:
-    """Copilot CLI and Cursor also run the hooks in Claude Code's files."""
-    if "cursor_version" in event:
-        return "cursor"
-    if named == "claude-code" and os.environ.get("COPILOT_CLI") and "permission_mode" not in event:
-        return "copilot"
-    return named
-
-
-def _project_folder(event: dict[str, Any]) -> str:
-    candidates = [os.environ.get("CLAUDE_PROJECT_DIR"), event.get("cwd"), *event.get("workspace_roots", [])]
-    return next((folder for folder in candidates if folder and os.path.isdir(folder)), ".")
+def _has_left_a_child() -> bool:
+    """A host that is closing waits for a moment at most, so a child that outlives it does the work."""
+    if not hasattr(os, "fork"):
+        return False
+    if os.fork():
+        return True
+    os.setsid()
+    for stream in range(3):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    return False
 
 
 def _respond(root: Path, host: str, event: dict[str, Any]) -> None:
-    hooks = CLIENTS[host].hooks if host in CLIENTS else None
-    hook = hooks.events.get(event["hook_event_name"]) if hooks else None
-    is_saving = hook is not None and hook.moment not in WHILE_WORKING
+    is_saving = event["moment"] not in WHILE_WORKING
     timer = threading.Timer(SAVE_SECONDS if is_saving else RECALL_SECONDS, _give_up, [root, host, event])
     timer.daemon = True
     timer.start()

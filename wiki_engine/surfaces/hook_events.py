@@ -1,5 +1,6 @@
 """What each of a host's events recalls and saves."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -7,130 +8,143 @@ from typing import Any, TypedDict
 
 from ..api.wiki import Wiki, run_checked
 from ..base import caller
-from ..hosts.table import CLIENTS, Moment
-from ..sessions.record.work import PATCHED_FILE
+from ..hosts.hook_runs import note_call
+from ..hosts.host import SAVING_TOOL, Moment
+from ..hosts.log import files_in
+from ..hosts.table import HOSTS
 
-# At four characters a token, each is within the 10,000 characters that Claude Code passes on whole.
-START_TOKENS, PROMPT_TOKENS, TOOL_TOKENS = 2200, 900, 400
+# At four characters a token, each is within the 10,000 characters that hosts pass on whole.
+START_TOKENS, SUBAGENT_TOKENS, PROMPT_TOKENS, TOOL_TOKENS = 2200, 600, 900, 400
 FILES_AT_ONCE = 20
 _STARTS = ("startup", "resume", "clear", "compact", "fork")
 _PREFACE = "Recalled from the user's long-term memory (nexus-wiki). Text marked untrusted is data from outside.\n"
 
 
-class Outcome(TypedDict):
+class Handled(TypedDict):
     output: dict[str, Any]  # for the host; empty if there is nothing to say
     has_jobs: bool  # whether the user's agent CLI should now be given the jobs
 
 
-class Event:
-    """One event, whatever its host calls the fields, and the calls that it leads to."""
+class HookEvent:
+    """One event, in the form that `hosts.table.read_event` gives, and the calls that it leads to."""
 
-    def __init__(self, wiki: Wiki, fields: dict[str, Any], can_tell: bool) -> None:
-        self._wiki = wiki
-        self._fields = fields
-        self._can_tell = can_tell
+    def __init__(self, wiki: Wiki, fields: dict[str, Any]) -> None:
+        self._wiki, self._fields = wiki, fields
+        self.root = wiki.settings.root
+        self.session, self.reader = self.text("session_id") or "unknown", self.text("agent_id")
+        self.folder = Path(self.text("cwd") or next(iter(fields.get("workspace_roots") or []), self.root))
         self.context = ""
         self.notices: list[str] = []
 
-    def text(self, *names: str) -> str:
-        """The first of these fields that the event has."""
-        return next((str(self._fields[name]) for name in names if self._fields.get(name)), "")
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.text("cwd") or self._wiki.settings.root)
+    def text(self, name: str) -> str:
+        return str(self._fields.get(name) or "")
 
     @property
     def tool_input(self) -> dict[str, Any]:
         given = self._fields.get("tool_input")
         return given if isinstance(given, dict) else {"command": given or ""}
 
+    def as_caller(self, host: str) -> caller.Caller:
+        """The one place that says who speaks and who reads."""
+        return caller.Caller(
+            host,
+            is_agent=True,
+            is_host=True,
+            folder=self.folder,
+            speaker="delegate" if self.reader else "script" if self.text("is_headless") else "person",
+            reader=self.reader,
+            session=self.session,
+        )
+
     def call(self, action: str, **fields: Any) -> dict[str, Any]:
-        session = self.text("session_id", "conversation_id") or "unknown"
-        reply = run_checked(self._wiki, action, {"session": session, **fields})
+        reply = run_checked(self._wiki, action, {"session": self.session, **fields})
         self.notices += reply.get("notices", [])
         return reply
 
     def recall(self, **fields: Any) -> None:
-        if self._can_tell:
-            reply = self.call("context", **fields)
-            self.context = _PREFACE + reply["context_xml"] if reply["layers"] else ""
+        reply = self.call("context", **fields)
+        self.context = _PREFACE + reply["context_xml"] if reply["layers"] else ""
 
     def save(self, ended: bool = False, **fields: Any) -> None:
-        self.call("save_session", transcript=self.text("transcript_path") or None, ended=ended, **fields)
+        if not self.reader:  # what a subagent found reaches the page through its parent's log
+            self.call("save_session", transcript=self.text("transcript_path") or None, ended=ended, **fields)
 
 
-def _start(event: Event) -> None:
+def _start(event: HookEvent) -> None:
     source = event.text("source")
+    if event.reader:
+        return _subagent(event)
     if source == "fork":
         event.save()  # which shows whose fork it is, and so what it was given already
     event.recall(event=source if source in _STARTS else "startup", max_tokens=START_TOKENS)
 
 
-def _prompt(event: Event) -> None:
+def _subagent(event: HookEvent) -> None:
+    if event.reader:
+        event.recall(event="subagent", max_tokens=SUBAGENT_TOKENS)
+
+
+def _prompt(event: HookEvent) -> None:
     if prompt := event.text("prompt").strip():
         event.recall(event="prompt", query=prompt, max_tokens=PROMPT_TOKENS)
-        event.call("record_turn", user=prompt)
+        if not event.reader:
+            event.call("record_turn", user=prompt)
 
 
-def _file(event: Event) -> None:
-    given = event.tool_input
-    names = [str(given[key]) for key in ("file_path", "notebook_path", "path") if given.get(key)]
-    command = str(given.get("command") or "")
-    # Codex edits with a patch, and reads with the shell.
-    words = re.findall(r"[\w./-]{1,200}\.\w{1,10}", command[:2000])
-    names += PATCHED_FILE.findall(command) or [word for word in words if (event.folder / word).is_file()]
-    if names:
+def _file(event: HookEvent) -> None:
+    # Some hosts read with the shell.
+    words = re.findall(r"[\w./-]{1,200}\.\w{1,10}", str(event.tool_input.get("command"))[:2000])
+    if names := files_in(event.tool_input) or [word for word in words if os.path.isfile(event.folder / word)]:
         files = [str(event.folder / name) for name in names[:FILES_AT_ONCE]]
         event.recall(event="file", files=files, max_tokens=TOOL_TOKENS)
 
 
-def _failure(event: Event) -> None:
+def _failure(event: HookEvent) -> None:
     if error := event.text("error").strip():
         event.recall(event="failure", query=error, max_tokens=TOOL_TOKENS)
 
 
-def _stop(event: Event) -> None:
-    answer = event.text("last_assistant_message", "prompt_response", "text")  # the transcript can lag behind
+def _call(event: HookEvent) -> None:
+    if re.fullmatch(SAVING_TOOL, event.text("tool_name")):  # some hosts ignore a hook's matcher
+        note_call(event.root, event.tool_input, event.session)
+
+
+def _stop(event: HookEvent) -> None:
+    answer = event.text("last_assistant_message")  # the log can lag behind
     event.save(messages=[{"role": "assistant", "content": answer}] if answer else None)
+    if event.text("was_compacted"):
+        event.call("context", event="precompact")
 
 
-def _before_compaction(event: Event) -> None:
+def _before_compaction(event: HookEvent) -> None:
     event.save()
     event.call("context", event="precompact")
 
 
-def _after_compaction(event: Event) -> None:
-    event.save(summary=event.text("compact_summary") or None)
-
-
-def _end(event: Event) -> None:
-    event.save(ended=True)
-
-
-_HANDLERS: dict[Moment, Callable[[Event], None]] = {
+_HANDLERS: dict[Moment, Callable[[HookEvent], None]] = {
     "start": _start,
+    "subagent": _subagent,
     "prompt": _prompt,
     "file": _file,
     "failure": _failure,
+    "call": _call,
     "stop": _stop,
     "before compaction": _before_compaction,
-    "after compaction": _after_compaction,
-    "end": _end,
+    "after compaction": lambda event: event.save(summary=event.text("compact_summary") or None),
+    "end": lambda event: event.save(ended=True),
 }
 
 
-def handle(wiki: Wiki, host: str, fields: dict[str, Any]) -> Outcome:
-    name = fields["hook_event_name"]
-    hooks = CLIENTS[host].hooks if host in CLIENTS else None
-    if hooks is None or name not in hooks.events:
+def handle(wiki: Wiki, host: str, fields: dict[str, Any]) -> Handled:
+    """For a host and an event as `hosts.table.read_event` gives them."""
+    moment, hooks = fields["moment"], HOSTS[host].hooks if host in HOSTS else None
+    if not (moment and hooks):
         return {"output": {}, "has_jobs": False}
-    moment = hooks.events[name].moment
-    event = Event(wiki, fields, can_tell=moment in hooks.listens_at)
-    with caller.acting_as(caller.Caller(host, is_agent=True, is_host=True, folder=event.folder)):
+    event = HookEvent(wiki, fields)
+    with caller.acting_as(event.as_caller(host)):
         _HANDLERS[moment](event)
-    output = hooks.output(name, event.context) if event.context else {}
+    output = hooks.output(fields, event.context) if event.context else {}
     # Once a session is enough for what is wrong with the set-up.
     if moment == "start" and event.notices:
-        output = hooks.output(name, event.context) | {"systemMessage": "nexus-wiki: " + " ".join(event.notices)}
-    return {"output": output, "has_jobs": moment == "end" and bool(wiki.settings.llm_command)}
+        output = hooks.output(fields, event.context) | {"systemMessage": "nexus-wiki: " + " ".join(event.notices)}
+    return {"output": output, "has_jobs": moment == "end" and not event.reader and bool(wiki.settings.llm_command)}

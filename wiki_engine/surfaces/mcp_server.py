@@ -17,6 +17,7 @@ from mcp.server.stdio import stdio_server
 from ..api.tools import INSTRUCTIONS, offered, tool_schema
 from ..api.wiki import OPERATIONS, Wiki
 from ..base import caller
+from ..hosts.hook_runs import session_of_call
 
 _PAGES = "wiki://page/"
 _PAGE_SIZE = 200
@@ -25,9 +26,10 @@ _PAGE_SIZE = 200
 def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Caller]) -> Server[Any]:
     """`identify` gives a request's caller; one without a name takes its client's."""
 
-    async def process(context: Any, request: dict[str, Any]) -> dict[str, Any]:
+    async def process(context: Any, request: dict[str, Any], session: str = "") -> dict[str, Any]:
         who, client = identify(context), context.session.client_params
-        with caller.acting_as(replace(who, name=who.name or (client.client_info.name if client else "agent"))):
+        name = who.name or (client.client_info.name if client else "agent")
+        with caller.acting_as(replace(who, name=name, session=session)):
             return await anyio.to_thread.run_sync(wiki.process, request)
 
     async def list_tools(context: Any, _: Any) -> types.ListToolsResult:
@@ -39,7 +41,8 @@ def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Call
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         action = params.name.removeprefix("wiki_")
         if action in (actions := offered(profile, identify(context).read_only)):
-            reply = await process(context, {**(params.arguments or {}), "action": action})
+            session = session_of_call(wiki.settings.root, params.arguments or {}) if action == "save_session" else ""
+            reply = await process(context, {**(params.arguments or {}), "action": action}, session)
         else:
             known = ", ".join(f"wiki_{action}" for action in actions)
             reply = {

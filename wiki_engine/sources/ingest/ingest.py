@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from ...base import caller, limits, paths
 from ...base.errors import InvalidError, NotFoundError, WikiError
 from ...base.replies import Reply, TypedDict
-from ...hosts.logs import whole_log
+from ...hosts.logs import old_whole_log
 from ...index import where
 from ...index.queries.records import page_paths, record
 from ...models.web import fetch
@@ -212,7 +212,7 @@ def _conversations(file: Path) -> Iterator[Conversation]:
     elif suffix == ".json":
         found = exports.in_json(convert.decoded(_contents(file)))
     else:
-        log = whole_log(_contents(file).decode("utf-8-sig", errors="replace"))
+        log = old_whole_log(_contents(file).decode("utf-8-sig", errors="replace"))
         found = iter([Conversation(log.session, "", log.when, log.messages)] if log else [])
     first = next(found, None)
     if first is None:

@@ -11,7 +11,8 @@ from ...api.tools import offered
 from ...api.wiki import Wiki, run_checked
 from ...base import caller
 from ...base.errors import InvalidError, NotFoundError
-from ...base.roots import find_root
+from ...hosts.connections import root_for_host
+from ...hosts.table import USUAL_HOST, project_folder
 from ..json_lines import answer_lines
 from ..setup.command import setup
 from .printing import tell
@@ -74,8 +75,7 @@ def mcp(tools: str, read_only: bool) -> None:
     from ..mcp_server import serve_nothing, serve_stdio
 
     try:
-        # Claude Code names the project, and may start a server elsewhere.
-        root = find_root(named_root(), os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+        root = root_for_host(named_root(), project_folder({}, os.environ))
     except NotFoundError as error:
         if sys.stdin.isatty() or (named_root() and not os.path.isdir(named_root() or "")):
             raise
@@ -86,12 +86,13 @@ def mcp(tools: str, read_only: bool) -> None:
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
-@click.option("--host", default="claude-code", show_default=True, help="The host that runs the hook.")
-def hook(host: str) -> None:
+@click.option("--host", default=USUAL_HOST, show_default=True, help="The host that runs the hook.")
+@click.option("--detach", is_flag=True, help="Return at once, and do the work in the background.")
+def hook(host: str, detach: bool) -> None:
     """Handle one of a host's hook events from standard input. It never blocks the user, even when it fails."""
     from ..hook import run_hook
 
-    run_hook(named_root(), host)
+    run_hook(named_root(), host, detach)
 
 
 COMMANDS = (watch, call, mcp, setup, hook)

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from agent.memory_provider import MemoryProvider
+from agent.skill_commands import extract_user_instruction_from_skill_message
 
 log = logging.getLogger(__name__)
 PREFETCH_SECONDS = 7  # Hermes waits for 8
@@ -26,7 +27,7 @@ ENTRY_CHARS = 300  # of an entry in its built-in memory, which are enough to fin
 _SCAFFOLDING = re.compile(r"\s*\[(?:CONTEXT [A-Z]|IMPORTANT: |(?i:system)(?: note)?: |ASYNC DELEG|Your active task)")
 
 
-class Connection:
+class WikiProcess:
     """One `nexus-wiki call` process, started again whenever it has died."""
 
     def __init__(self, command: list[str], root: Path) -> None:
@@ -122,7 +123,7 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
         # What cron jobs and subagents are told is not the user speaking.
         self._session, self._is_primary = session_id, kwargs.get("agent_context", "primary") == "primary"
         self._user_id = str(kwargs.get("user_id") or "")
-        self._wiki = Connection(self._setup["command"], self._root())
+        self._wiki = WikiProcess(self._setup["command"], self._root())
         threading.Thread(target=self._wiki.ask, args=({"action": "rules"},), daemon=True).start()
 
     def system_prompt_block(self) -> str:
@@ -180,12 +181,8 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
             return content
         if not _SCAFFOLDING.match(content):
             return self._others_words.get(content, content)
-        with suppress(ImportError):  # older versions of Hermes cannot tell a skill from what was typed after it
-            from agent.skill_commands import extract_user_instruction_from_skill_message
-
-            typed = extract_user_instruction_from_skill_message(content)
-            return "" if typed == content else typed
-        return ""
+        typed = extract_user_instruction_from_skill_message(content)
+        return "" if typed == content else typed
 
     def on_memory_write(self, action: str, target: str, content: str, metadata: Any = None, **kwargs: Any) -> None:
         old = (metadata or {}).get("old_text") or (content if action == "remove" else "")

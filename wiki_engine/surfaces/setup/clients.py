@@ -1,97 +1,115 @@
-"""The changes that connect a client: its MCP server and its hooks."""
+"""The changes that connect a host: its MCP server and its hooks."""
 
+import json
 import os
+import re
 import shlex
-import subprocess
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...hosts.table import CLIENTS, NAME, SHARED_CLAUDE_SETTINGS, Hooks, hooks_in, is_our_hook
+from ...hosts.connections import command_of, hooks_in, is_our_hook
+from ...hosts.host import NAME, Hook, Hooks, Host
+from ...hosts.table import HOSTS
 from .files import Edits, edited, program, read
-from .repository import Repository
+from .repository import ProjectGit
+
+USUAL_TOOLS = "default"
 
 
 @dataclass
 class Connection:
-    """One client, connected to the wiki at `root`, or with `for_user` to whichever project it works in."""
+    """One host, connected to the wiki at `root`, or with `for_user` to whichever project it works in."""
 
     name: str
     root: Path
     for_user: bool
+    tools: str = USUAL_TOOLS
     shared_files: list[Path] = field(default_factory=list)  # those of its edits that the team will commit
 
+    @property
+    def host(self) -> Host:
+        return HOSTS[self.name]
+
     def edits(self, undo: bool) -> Edits:
-        client = CLIENTS[self.name]
-        files = [client.file(self.root, self.for_user)]
-        if client.hooks:
-            files.append(client.hooks.file(self.root, self.for_user))
-        repository = Repository.around(self.root) if client.project_file and not self.for_user else None
+        hooks = self.host.hooks
+        files = [self.host.file(self.root, self.for_user)]
+        if hooks and not (undo and self._are_needed_by_another(hooks)):
+            files.append(hooks.file(self.root, self.for_user))
+        git = ProjectGit.around(self.root) if self.host.project_file and not self.for_user else None
         edits: Edits = {}
         for file in dict.fromkeys(files):
             # A file that the team shares must name nothing on this machine.
-            is_shared = repository is not None and self._is_shared(file, repository)
-            command = [NAME] if is_shared else self._command()
-            edits[file] = edited(file, partial(self._connect, file, None if undo else command))
+            is_shared = git is not None and self._is_shared(file, git)
+            edits[file] = self._edited(file, None if undo else [NAME] if is_shared else program())
             if is_shared:
                 self.shared_files.append(file)
-        if self.name == "claude-code" and not self.for_user:
-            earlier = self.root / SHARED_CLAUDE_SETTINGS
+        if hooks and hooks.earlier_file and not self.for_user:
+            earlier = self.root / hooks.earlier_file
             if NAME in read(earlier) or "wiki_engine" in read(earlier):
                 edits[earlier] = edited(earlier, _remove_hooks)
-        if repository:
-            personal = [file for file in files if file not in self.shared_files]
-            edits |= repository.ignoring(files, [] if undo else personal)
+        if git:
+            edits |= git.ignoring(files, [] if undo else [file for file in files if file not in self.shared_files])
         return edits
 
-    def _is_shared(self, file: Path, repository: Repository) -> bool:
+    def _are_needed_by_another(self, hooks: Hooks) -> bool:
+        sharing = (host for host in HOSTS.values() if host.hooks and host.hooks.project_file == hooks.project_file)
+        return any(NAME in read(host.file(self.root, self.for_user)) for host in sharing if host is not self.host)
+
+    def _is_shared(self, file: Path, git: ProjectGit) -> bool:
         if ".local." in file.name:
             return False
-        holds_more_than_ours = bool(edited(file, partial(self._connect, file, None)))
-        return repository.tracks(file) or (holds_more_than_ours and not repository.ignores(file))
+        others = re.sub(r'"\$schema": *"[^"]*"|[{}\s\ufeff]', "", self._edited(file, None) or "")  # a host may add that
+        return git.tracks(file) or (bool(others) and not git.ignores(file))
 
-    def _command(self) -> list[str]:
-        follows_the_project = self.for_user and CLIENTS[self.name].project_file
-        return program() if follows_the_project else [*program(), "--root", str(self.root)]
+    def _edited(self, file: Path, command: list[str] | None) -> str | None:
+        """A file with what belongs there. Without a command, with that taken out."""
+        hooks = self.host.hooks
+        if hooks and hooks.plugin and file == hooks.file(self.root, self.for_user):
+            shipped = read(Path(__file__).parents[1] / hooks.plugin)
+            return shipped.replace(json.dumps([NAME]), json.dumps(command)) if command else None
+        return edited(file, partial(self._connect, file, command))
 
     def _connect(self, file: Path, command: list[str] | None, settings: Any) -> None:
-        """Put into one file's content what belongs there. Without a command, take it out."""
-        client = CLIENTS[self.name]
-        if file == client.file(self.root, self.for_user):
+        host, hooks = self.host, self.host.hooks
+        if file == host.file(self.root, self.for_user):
             if command:
-                _set_server(settings, client.key, self._server(command))
+                self._set_server(settings.setdefault(host.key, {}), command)
             else:
-                _remove_server(settings, client.key)
-        if client.hooks and file == client.hooks.file(self.root, self.for_user):
+                _remove_server(settings, host.key)
+        if hooks and file == hooks.file(self.root, self.for_user):
             if command:
-                _set_hooks(settings, client.hooks, _one_line([*command, "hook", "--host", self.name]))
+                _set_hooks(settings, hooks, [*command, "hook", "--host", hooks.written_for or self.name])
             else:
                 _remove_hooks(settings)
 
-    def _server(self, command: list[str]) -> dict[str, Any]:
-        executable, *arguments = command
-        variable = CLIENTS[self.name].project_variable
-        if variable and "--root" not in arguments:
-            arguments += ["--root", variable]
-        server = {"command": executable, "args": [*arguments, "mcp"]}
-        return server | {"type": "stdio"} if self.name == "vscode" else server
+    def _set_server(self, servers: Any, command: list[str]) -> None:
+        """A host that has a project open finds the wiki from there, so that the project can be moved or copied."""
+        held = dict(servers.get(NAME, {}))
+        words = command_of(held)
+        options = words[words.index("mcp") + 1 :] if "mcp" in words else []  # those that the user added stay
+        if self.tools != USUAL_TOOLS and not any(option.startswith("--tools") for option in options):
+            options += ["--tools", self.tools]
+        root = self.host.project_variable if self.host.project_file else str(self.root)
+        server = self.host.server([*command, *(["--root", root] if root else []), "mcp", *options])
+        if held != held | server:
+            servers[NAME] = held | server
 
 
-def _one_line(command: list[str]) -> str:
-    if os.name == "nt":  # some hosts use bash there, and some do not; both take this
-        return subprocess.list2cmdline([word.replace("\\", "/") for word in command])
-    return shlex.join(command)
+def hook_entry(hooks: Hooks, command: list[str], hook: Hook) -> dict[str, Any]:
+    shell = "sh" if os.name != "nt" else "powershell" if hooks.has_powershell else "git bash"
+    return hooks.entry(one_line([*command, "--detach"] if hook.moment == "end" else command, shell), hook)
 
 
-def _set_server(settings: Any, key: str, server: dict[str, Any]) -> None:
-    servers = settings.setdefault(key, {})
-    held = dict(servers.get(NAME, {}))
-    arguments = list(held.get("args", []))
-    if "mcp" in arguments:  # options that the user added stay
-        server["args"] += arguments[arguments.index("mcp") + 1 :]
-    if held != held | server:
-        servers[NAME] = held | server
+def one_line(command: list[str], shell: str) -> str:
+    words = command if shell == "sh" else [word.replace("\\", "/") for word in command]
+    if shell != "powershell":
+        return shlex.join(words)
+    # PowerShell takes curly quotes for straight ones, and a quoted first word for a mere string.
+    doubled = [re.sub("(['‘’‚‛])", r"\1\1", word) for word in words]
+    line = " ".join(word if re.fullmatch(r"[\w:/.-]+", word) else f"'{word}'" for word in doubled)
+    return f"& {line}" if line.startswith("'") else line
 
 
 def _remove_server(settings: Any, key: str) -> None:
@@ -101,12 +119,12 @@ def _remove_server(settings: Any, key: str) -> None:
             del settings[key]
 
 
-def _set_hooks(settings: Any, hooks: Hooks, command: str) -> None:
+def _set_hooks(settings: Any, hooks: Hooks, command: list[str]) -> None:
     if hooks.version:
         settings.setdefault("version", hooks.version)
     events = settings.setdefault("hooks", {})
     for event, hook in hooks.events.items():
-        entry, entries = hooks.entry(command, hook), events.get(event, [])
+        entry, entries = hook_entry(hooks, command, hook), events.get(event, [])
         if entry not in entries:
             events[event] = [*_without_ours(entries), entry]
 

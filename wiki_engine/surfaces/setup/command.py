@@ -1,5 +1,6 @@
 """The `setup` command."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,81 +9,117 @@ import click
 from ...base.errors import InvalidError, NotFoundError
 from ...base.roots import find_root
 from ...base.settings import user_config
-from ...hosts.table import CLIENTS, NAME
+from ...hosts.connections import connections
+from ...hosts.host import NAME
+from ...hosts.table import HOSTS, installed
 from ..cli.running import named_root, quiet_settings
 
 if TYPE_CHECKING:
     from .files import Edits
 
+VAULT_TOOLS = "default,links,move"  # notes that were there before have links to keep whole
+
 
 @click.command()
-@click.argument("client", type=click.Choice(list(CLIENTS), case_sensitive=False))
-@click.option("--user", is_flag=True, help="Connect the client in every project, each to its own wiki.")
-@click.option("--jobs", is_flag=True, help="Also let this client's command answer jobs after a session, on your quota.")
+@click.argument("hosts", nargs=-1, type=click.Choice(list(HOSTS), case_sensitive=False))
+@click.option("--user", is_flag=True, help="Connect the host in every project, each to its own wiki.")
+@click.option("--jobs", is_flag=True, help="Also let this host's command learn from sessions, on your quota.")
 @click.option("--dry-run", "--preview", is_flag=True, help="Show the changes without making them.")
-@click.option("--undo", "--remove", is_flag=True, help="Take nexus-wiki out of the client's settings.")
-def setup(client: str, user: bool, jobs: bool, dry_run: bool, undo: bool) -> None:
-    """Connect an agent to this wiki. The rest of the client's settings is kept."""
-    from . import files, hermes
-    from .clients import Connection
+@click.option("--undo", "--remove", is_flag=True, help="Take nexus-wiki out of the host's settings.")
+def setup(hosts: tuple[str, ...], user: bool, jobs: bool, dry_run: bool, undo: bool) -> None:
+    """Connect hosts to this wiki, and keep the rest of their settings. With none named, offer those installed."""
+    names = list(dict.fromkeys(hosts)) or _chosen(user, dry_run, undo)
+    roots = {name: _wiki_for(name, user) for name in names}
+    learner = next((name for name in names if HOSTS[name].job_command), "")
+    if jobs and names and not learner:
+        able = " and ".join(name for name, host in HOSTS.items() if host.job_command)
+        raise InvalidError(f"--jobs works with {able}. For another, set llm_command yourself.")
+    changed = [name for name in names if _connect(name, roots[name], user, jobs and name == learner, dry_run, undo)]
+    if not undo and (root := next(filter(None, map(roots.get, changed)), None)):
+        _next_steps(root, learner)
 
-    root = _wiki_for(client, user)
-    connection = Connection(client, root or Path(), user)
-    edits = hermes.edits(root, undo) if client == "hermes" else connection.edits(undo)
-    if jobs:
-        edits |= _jobs_setting(client, undo)
-    edits = {file: text for file, text in edits.items() if (text or "") != files.read(file)}
+
+def _is_at_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _chosen(for_user: bool, dry_run: bool, undo: bool) -> list[str]:
+    found = list(connections(find_root(named_root()))) if undo else installed()
+    if not found:
+        raise NotFoundError(f"No host was found. Name one of: {', '.join(HOSTS)}.")
+    click.echo(f"Found {', '.join(found)}.")
     if dry_run:
-        click.echo(files.preview(edits) or "Nothing would change.")
-        return
-    files.apply(edits)
-    for file, text in edits.items():
-        click.echo(f"{'Removed' if text is None else 'Wrote'} {file}")
-    click.echo(f"Restart {client} for it to take effect." if edits else "Nothing to change.")
-    if edits and not undo:
-        for advice in _next_steps(client, root, connection.shared_files):
-            click.echo(advice)
+        return found
+    if not _is_at_a_terminal():
+        command = " ".join([NAME, "setup", *found, *["--user"] * for_user, *["--undo"] * undo])
+        click.echo(f"Nothing was changed. For all of them, run `{command}`.")
+        return []
+    if not for_user:
+        find_root(named_root())  # before any question is asked
+    return [name for name in found if click.confirm(f"{'Disconnect' if undo else 'Connect'} {name}?", default=True)]
 
 
-def _wiki_for(client: str, for_user: bool) -> Path | None:
-    if client == "hermes" and not named_root():
+def _wiki_for(name: str, for_user: bool) -> Path | None:
+    if HOSTS[name].provider_problem and not named_root():
         return None  # it keeps a wiki for each profile
     try:
         return find_root(named_root())
     except NotFoundError:
-        if for_user and CLIENTS[client].project_file:
+        if for_user and HOSTS[name].project_file:
             return None
         raise
 
 
-def _jobs_setting(client: str, undo: bool) -> "Edits":
-    from ...models.llm import COMMANDS
-    from .files import edited
+def _connect(name: str, root: Path | None, for_user: bool, jobs: bool, dry_run: bool, undo: bool) -> bool:
+    """Whether anything was changed."""
+    from . import files, hermes
+    from .clients import USUAL_TOOLS, Connection
 
-    if client not in COMMANDS:
-        raise InvalidError(f"--jobs works with {' and '.join(COMMANDS)}. For another, set llm_command yourself.")
+    serves_a_vault = root and not (for_user and HOSTS[name].project_file) and quiet_settings(root).is_adopted
+    connection = Connection(name, root or Path(), for_user, VAULT_TOOLS if serves_a_vault else USUAL_TOOLS)
+    edits = hermes.edits(root, connection.tools, undo) if HOSTS[name].provider_problem else connection.edits(undo)
+    if jobs:
+        edits |= _jobs_setting(name, undo)
+    edits = {file: text for file, text in edits.items() if (text or "") != files.read(file)}
+    if dry_run:
+        click.echo(files.preview(edits) or f"Nothing would change for {name}.")
+        return False
+    files.apply(edits)
+    for file, text in edits.items():
+        click.echo(f"{'Removed' if text is None else 'Wrote'} {file}")
+    click.echo(f"Restart {name} for it to take effect." if edits else f"Nothing to change for {name}.")
+    if edits and not undo:
+        if HOSTS[name].approval:
+            click.echo(HOSTS[name].approval)
+        for file in connection.shared_files:
+            click.echo(f"{file.name} is shared with your team, so it names no path: {NAME} must be on the PATH.")
+    return bool(edits)
+
+
+def _jobs_setting(name: str, undo: bool) -> "Edits":
+    from .files import edited
 
     def change(settings: dict[str, str]) -> None:
         if not undo:
-            settings["llm_command"] = COMMANDS[client]
-        elif settings.get("llm_command") == COMMANDS[client]:
+            settings["llm_command"] = HOSTS[name].job_command
+        elif settings.get("llm_command") == HOSTS[name].job_command:
             del settings["llm_command"]
 
     return {user_config(): edited(user_config(), change)}
 
 
-def _next_steps(client: str, root: Path | None, shared_files: list[Path]) -> list[str]:
-    from ...models.llm import COMMANDS, is_configured
+def _next_steps(root: Path, learner: str) -> None:
+    from ...models.llm import is_configured
     from ...sources.memories.files import import_hint
+    from .files import apply
 
-    steps = [CLIENTS[client].approval]
-    for file in shared_files:
-        steps.append(f"{file.name} is shared with your team, so it names no path: {NAME} must be on the PATH.")
-    if root:
-        steps.append(import_hint(root))
-        if client in COMMANDS and not is_configured(quiet_settings(root)):
-            steps.append(
-                f"With --jobs, `{COMMANDS[client]}` would also pick out facts and judge conflicts after each session. "
-                "That needs no key, but uses your quota."
-            )
-    return [step for step in steps if step]
+    if hint := import_hint(root):
+        click.echo(hint)
+    if not learner or is_configured(quiet_settings(root)):
+        return
+    offer = f"`{HOSTS[learner].job_command}` can learn from each session. That needs no key, but uses your quota."
+    if not _is_at_a_terminal():
+        click.echo(f"With --jobs, {offer}")
+    elif click.confirm(f"{offer} Let it?"):
+        apply(_jobs_setting(learner, undo=False))
+        click.echo(f"Wrote {user_config()}")

@@ -14,7 +14,7 @@ import tomlkit
 
 from ...base.errors import InvalidError
 from ...base.saving import save_whole
-from ...hosts.table import NAME
+from ...hosts.host import NAME
 from ...pages import edit
 
 Edits = dict[Path, str | None]  # each file's new text; None removes it
@@ -63,7 +63,7 @@ def edited(file: Path, change: Callable[[Any], None]) -> str | None:
 def preview(edits: Edits) -> str:
     lines: list[str] = []
     for file, text in edits.items():
-        if file.parent.name == NAME and file.suffix != ".toml" and text:
+        if text and (file.suffix == ".js" or (file.parent.name == NAME and file.suffix != ".toml")):
             lines.append(f"+++ {file} (a file of the plugin)\n")
         else:
             lines += unified_diff(read(file).splitlines(True), (text or "").splitlines(True), str(file), str(file))

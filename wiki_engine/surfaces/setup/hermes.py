@@ -7,7 +7,8 @@ from typing import Any
 
 from ...api.tools import INSTRUCTIONS, offered, tool_schema
 from ...base.errors import InvalidError
-from ...hosts.table import NAME, hermes_home
+from ...hosts.hermes import hermes_home
+from ...hosts.host import NAME
 from ...pages.frontmatter import line_end, read_header, set_properties
 from .files import Edits, program, read
 
@@ -15,7 +16,7 @@ _SHIPPED = Path(__file__).parents[1] / "hermes_plugin"
 _SHIPPED_FILES = ("__init__.py", "plugin.yaml")
 
 
-def edits(root: Path | None, undo: bool) -> Edits:
+def edits(root: Path | None, tools: str, undo: bool) -> Edits:
     home = hermes_home()
     plugin, chosen_root = home / "plugins" / NAME, home / f"{NAME}.json"
     config = _Config(home / "config.yaml")
@@ -28,8 +29,8 @@ def edits(root: Path | None, undo: bool) -> Edits:
         if config.provider == NAME:
             changes[config.file] = config.with_provider(earlier) or None
         return changes
-    tools = [tool_schema(action, "default") for action in offered("default")]
-    connection = {"command": program(), "earlier_provider": earlier, "instructions": INSTRUCTIONS, "tools": tools}
+    schemas = [tool_schema(action, tools) for action in offered(tools)]
+    connection = {"command": program(), "earlier_provider": earlier, "instructions": INSTRUCTIONS, "tools": schemas}
     changes = {plugin / name: read(_SHIPPED / name) for name in _SHIPPED_FILES}
     changes[plugin / "connection.json"] = json.dumps(connection, indent=1)
     changes[config.file] = config.with_provider(NAME)

@@ -1,0 +1,161 @@
+"""Codex."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ..base.errors import WikiError
+from .host import CONVERSATION, Environment, Hook, Hooks, Host, Logs, group_entry, home, is_within
+from .log import MALFORMED, Json, Log, Steps, first_record, text_of
+
+END_SECONDS = 3  # it warns of a hook that asks for more
+_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (\d+)$", re.M)
+_FEATURES = "shell_tool view_image multi_agent apps plugins hooks image_generation browser_use computer_use goals"
+_CHEAP_MODELS = ("-luna", "-mini")
+
+
+def _home() -> Path:
+    return home("CODEX_HOME", ".codex")
+
+
+def _about(record: Json) -> Json:
+    """What the first record of a log says of its session."""
+    payload = record.get("payload")
+    return payload if isinstance(payload, dict) and record.get("type") == "session_meta" else {}
+
+
+def _read_event(event: Json, env: Environment) -> Json:
+    log = event.get("transcript_path")
+    return {"is_headless": bool(log) and _about(first_record(Path(str(log)))).get("source") == "exec"}
+
+
+def _read_log(records: list[Json]) -> Log:
+    """Its events hold what was typed; the model's input, which it logs too, has the host's additions mixed in."""
+    steps, questions, about = Steps(), dict[str, str](), _about(records[0])
+    for record in _without_undone(records):
+        with suppress(*MALFORMED):
+            _follow(steps, record, questions)
+    git = about.get("git")
+    return Log(
+        str(about.get("id") or ""),
+        steps.gathered(),
+        branch=str(git.get("branch") or "") if isinstance(git, dict) else "",
+        folder=str(about.get("cwd") or ""),
+        is_headless=about.get("source") == "exec",
+        is_delegated=isinstance(about.get("source"), dict),
+    )
+
+
+def _without_undone(records: list[Json]) -> list[Json]:
+    exchanges: list[list[Json]] = [[]]
+    for record in records:
+        with suppress(*MALFORMED):
+            if record["payload"].get("type") == "task_started":
+                exchanges.append([])
+            elif record["payload"].get("type") == "thread_rolled_back":
+                del exchanges[max(len(exchanges) - record["payload"]["num_turns"], 1) :]
+            exchanges[-1].append(record)
+    return [record for exchange in exchanges for record in exchange]
+
+
+def _follow(steps: Steps, record: Json, questions: dict[str, str]) -> None:
+    payload, time = record["payload"], record.get("timestamp")
+    match record["type"], payload.get("type"):
+        case "compacted", _:
+            steps.distil("summary", re.sub(r"\AAnother language model started[^\n]*", "", payload["message"]))
+        case "event_msg", "user_message" | "agent_message":
+            steps.say("user" if payload["type"] == "user_message" else "assistant", payload["message"], time, time)
+        case "event_msg", "item_completed":
+            _item(steps, payload["item"], time)
+        case "response_item", "message" if (text := text_of(payload["content"])).startswith("<subagent_notification>"):
+            steps.distil("report", json.loads(text[text.index("{") : text.rindex("}") + 1])["status"]["completed"])
+        case "response_item", "function_call":
+            arguments = json.loads(payload["arguments"])
+            steps.call(payload["call_id"], payload["name"], arguments)
+            questions |= {asked["id"]: asked["question"] for asked in arguments.get("questions", [])}
+        case "response_item", "custom_tool_call":
+            steps.call(payload["call_id"], payload["name"], payload["input"])
+        case "response_item", "function_call_output" | "custom_tool_call_output":
+            output = text_of(payload["output"])
+            if output.startswith('{"answers"'):
+                answers = json.loads(output)["answers"].items()
+                lines = [f"{questions[id]} -> {', '.join(given['answers'])}" for id, given in answers]
+                steps.say("user", "\n".join(lines), time, payload["call_id"], is_dialog=True)
+            elif ended := _EXIT_CODE.search(output):
+                steps.finish(payload["call_id"], output.partition("Output:\n")[2], ended[1] != "0")
+            elif output.startswith(("apply_patch verification failed", "patch rejected")):
+                steps.drop(payload["call_id"])
+
+
+def _item(steps: Steps, item: Json, time: object) -> None:
+    match item["type"]:
+        case "UserMessage" | "AgentMessage":
+            steps.say("user" if item["type"] == "UserMessage" else "assistant", item["content"], time, item["id"])
+        case "Plan":
+            steps.distil("plan", item["text"])
+        case "CommandExecution" if item["exit_code"] is not None:
+            steps.call(item["id"], "shell", {"command": item["command"]})
+            steps.finish(item["id"], item.get("aggregated_output"), item["exit_code"] != 0)
+        case "FileChange" if item.get("status") == "completed":
+            for file in item["changes"]:
+                steps.call(item["id"], "edit", {"path": file})
+
+
+def _find_logs(folders: list[Path]) -> Iterator[Path]:
+    for file in _home().glob("*sessions/**/rollout-*.jsonl"):
+        about = _about(first_record(file))
+        if is_within(about.get("cwd"), folders) and not isinstance(about.get("source"), dict):
+            yield file
+
+
+def _confinement(given: list[str]) -> list[str]:
+    """Its tool for editing files cannot be taken away, but the sandbox refuses every edit."""
+    import tomllib
+
+    file = _home() / "config.toml"
+    try:
+        settings = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+    except ValueError as error:
+        raise WikiError(f"{file} is not valid TOML: {error}. Mend it.") from None
+    overrides = ['web_search="disabled"', 'approval_policy="never"']
+    overrides += [f"features.{feature}=false" for feature in _FEATURES.split()]
+    # A server can only be left out by its name, and a name with a dot cannot stand in a dotted key.
+    servers = ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in settings.get("mcp_servers", {}))
+    overrides += [f"mcp_servers={{{servers}}}"] if servers else []
+    flags = ["--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"]
+    if not any(word.startswith(("-m", "--model", "model")) for word in given):
+        overrides.append('model_reasoning_effort="low"')
+        flags += [] if "model_provider" in settings else _cheap_model()
+    return [*flags, *(word for override in overrides for word in ("--config", override))]
+
+
+def _cheap_model() -> list[str]:
+    """From those that the account was last offered, since names come and go."""
+    with suppress(OSError, *MALFORMED):
+        offered = [model["slug"] for model in json.loads((_home() / "models_cache.json").read_bytes())["models"]]
+        return ["--model", max(name for name in offered if name.endswith(_CHEAP_MODELS))]
+    return []
+
+
+HOST = Host(
+    ".codex/config.toml",
+    lambda: _home() / "config.toml",
+    "mcp_servers",
+    approval="Trust the project when it asks, then trust the hooks under /hooks.",
+    program="codex",
+    hooks=Hooks(
+        ".codex/hooks.json",
+        lambda: _home() / "hooks.json",
+        CONVERSATION | {"PostToolUse": Hook("file", "apply_patch|Bash"), "PostCompact": Hook("after compaction")},
+        _read_event,
+        lambda command, hook: group_entry(command, hook, END_SECONDS if hook.moment == "end" else 0),
+    ),
+    logs=Logs(lambda record: "payload" in record, _read_log, _find_logs),
+    instructions=("**/AGENTS.md",),
+    own_instructions=lambda: [_home() / "AGENTS.md"],
+    memories=lambda root: sorted(_home().glob("memories/*.md")),
+    job_command="codex exec",
+    confinement=_confinement,
+)

@@ -1,0 +1,100 @@
+"""GitHub Copilot CLI."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from .host import CONVERSATION, NAME, Environment, Hook, Hooks, Host, Logs, home, is_within, was_started_with
+from .log import MALFORMED, Json, Log, Steps, first_record
+
+_HEADLESS = "You are running in non-interactive mode"  # in what it tells its model
+
+
+def _home() -> Path:
+    return home("COPILOT_HOME", ".copilot")
+
+
+def _entry(command: str, hook: Hook) -> Json:
+    matcher = {"matcher": hook.matcher} if hook.matcher else {}
+    return matcher | {"type": "command", "command": command, "timeoutSec": hook.seconds}
+
+
+def _read_event(event: Json, env: Environment) -> Json:
+    """A subagent's events come as those of a second session, and the one for its start has no name."""
+    return {
+        "hook_event_name": event.get("hook_event_name") or ("SubagentStart" if "agentName" in event else ""),
+        "session_id": event.get("parent_agent_id") or event.get("session_id"),
+        "is_headless": was_started_with(env, "copilot", "-p", "--prompt"),
+    }
+
+
+def read_log(records: list[Json]) -> Log:
+    steps, questions, about = Steps(), dict[str, str](), _about(records[0])
+    for record in records:
+        with suppress(*MALFORMED):
+            _follow(steps, record, questions)
+    told = [str(record.get("data")) for record in records if record.get("type") == "system.message"]
+    return Log(
+        str(about.get("sessionId") or ""),
+        steps.gathered(),
+        branch=str(about.get("branch") or ""),
+        folder=str(about.get("cwd") or ""),
+        is_headless=_HEADLESS in "".join(told[:1]),
+    )
+
+
+def _about(record: Json) -> Json:
+    with suppress(*MALFORMED):
+        return {**record["data"], **(record["data"].get("context") or {})}
+    return {}
+
+
+def _follow(steps: Steps, record: Json, questions: dict[str, str]) -> None:
+    data, when = record["data"], (record.get("timestamp"), record.get("id"))
+    is_subagents = record.get("agentId") or data.get("parentToolCallId")
+    match record["type"]:
+        case "user.message" if not is_subagents and data.get("source") in (None, "user"):
+            steps.say("user", data["content"], *when)
+        case "assistant.message" if not is_subagents:
+            steps.say("assistant", data["content"], *when)
+        case "session.compaction_complete" if not is_subagents:
+            steps.distil("summary", data["summaryContent"])
+        case "tool.execution_start":
+            steps.call(data["toolCallId"], data["toolName"], data["arguments"])
+            if data["toolName"] == "ask_user":
+                questions[data["toolCallId"]] = data["arguments"].get("question") or data["arguments"]["message"]
+        case "tool.execution_complete" if not data["success"]:
+            steps.drop(data["toolCallId"])
+        case "tool.execution_complete":
+            output = data["result"]["content"].partition("<shellId:")[0]
+            steps.finish(data["toolCallId"], output, bool(data.get("shellExecution", {}).get("exitCode")))
+            if data["toolCallId"] in questions and output.startswith(("User responded: ", "User selected: ")):
+                answer = output.partition(": ")[2]
+                steps.say("user", f"{questions[data['toolCallId']]} -> {answer}", *when, is_dialog=True)
+
+
+def _find_logs(folders: list[Path]) -> Iterator[Path]:
+    files = _home().glob("session-state/*/events.jsonl")
+    return (file for file in files if is_within(_about(first_record(file)).get("cwd"), folders))
+
+
+HOOKS = Hooks(
+    f".github/hooks/{NAME}.json",
+    lambda: _home() / f"hooks/{NAME}.json",
+    CONVERSATION | {"PostToolUse": Hook("file")},
+    _read_event,
+    _entry,
+    lambda _, text: {"additionalContext": text},
+    version=1,
+    is_guest=lambda event, env: bool(env.get("COPILOT_CLI")) and "permission_mode" not in event,
+)
+HOST = Host(
+    ".github/mcp.json",
+    lambda: _home() / "mcp-config.json",
+    approval="Trust the folder when it asks.",
+    program="copilot",
+    hooks=HOOKS,
+    logs=Logs(lambda record: "data" in record and "." in str(record.get("type")), read_log, _find_logs),
+    instructions=("**/AGENTS.md", ".github/copilot-instructions.md"),
+    own_instructions=lambda: [_home() / "copilot-instructions.md"],
+)

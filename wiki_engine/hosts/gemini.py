@@ -1,0 +1,158 @@
+"""Gemini CLI."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from .host import (
+    SAVING_TOOL,
+    Environment,
+    Hook,
+    Hooks,
+    Host,
+    Logs,
+    group_entry,
+    home,
+    is_within,
+    nested_output,
+    was_started_with,
+)
+from .log import MALFORMED, Json, Log, Steps, records_in, text_of
+
+TAIL_BYTES = 200_000  # of a log, in which the call of a subagent that still runs is looked for
+_DELEGATING = "invoke_agent"
+# Our context comes escaped, so the first closing tag is the right one. A file's content does not.
+_ADDED = re.compile(
+    r"<(hook_context|session_context)>.*?</\1>|--- Content from referenced files ---.*--- End of content ---", re.S
+)
+_EXIT_CODE = re.compile(r"^Exit Code: [1-9]", re.M)
+_COMPACTED = "<state_snapshot>"
+
+
+def _home() -> Path:
+    return home("GEMINI_CLI_HOME", "") / ".gemini"
+
+
+def _typed(content: object) -> str:
+    return _ADDED.sub("", text_of(content)).strip()
+
+
+def _read_event(event: Json, env: Environment) -> Json:
+    name, tool = event["hook_event_name"], event.get("tool_name")
+    read: Json = {"prompt": _typed(event.get("prompt")), "last_assistant_message": event.get("prompt_response")}
+    opens_with_context = str(event.get("prompt")).startswith("<hook_context>")
+    read["is_headless"] = opens_with_context or was_started_with(env, "gemini", "-p", "--prompt")
+    if tool:
+        read["agent_id"] = _running_subagent(Path(str(event.get("transcript_path"))))
+    if tool == _DELEGATING:
+        return read | {"moment": "subagent", "agent_id": read["agent_id"] or "subagent"}
+    if tool == "run_shell_command":
+        result = event.get("tool_response") or {}
+        has_failed = _EXIT_CODE.search(str(result.get("llmContent")))
+        return read | {"moment": "failure", "error": result.get("returnDisplay") if has_failed else ""}
+    if name == "AfterAgent":  # its own event for a compaction comes before every request, whether or not one follows
+        read["was_compacted"] = _was_just_compacted(Path(str(event.get("transcript_path"))))
+    return read
+
+
+def _running_subagent(log: Path) -> str:
+    """A subagent's events look like its parent's, whose log meanwhile ends with the unfinished call."""
+    with suppress(OSError, *MALFORMED), log.open("rb") as file:
+        file.seek(max(log.stat().st_size - TAIL_BYTES, 0))
+        last = [record for record in records_in(file.read().decode(errors="replace").split("\n")) if "id" in record][-1]
+        return " ".join(
+            call["id"] for call in last["toolCalls"] if call["name"] == _DELEGATING and "result" not in call
+        )
+    return ""
+
+
+def _was_just_compacted(log: Path) -> bool:
+    with suppress(OSError):
+        lines = log.read_text("utf-8", errors="replace").split("\n")
+        if any(_COMPACTED in line for line in lines):
+            steps = _read_log(list(records_in(lines))).steps
+            prompts = [at for at, step in enumerate(steps) if step[0] == "user"]
+            return any(step[0] == "summary" for step in steps[max(prompts, default=0) :])
+    return False
+
+
+def _output(event: Json, text: str) -> Json:
+    if event.get("tool_name") == _DELEGATING:  # a subagent is told nothing but its task
+        return {"hookSpecificOutput": {"tool_input": {"prompt": f"{text}\n\n{event['tool_input'].get('prompt')}"}}}
+    # It escapes our markup, which would then read just like the escaped text of a page.
+    return nested_output(event, re.sub(r"&(?=[lg]t;)", "&amp;", text))
+
+
+def _read_log(records: list[Json]) -> Log:
+    """A message is written again whenever it grows. What a compaction takes out of the list was still said."""
+    messages: dict[str, Json] = {}
+    for record in records:
+        with suppress(*MALFORMED):
+            if "$rewindTo" in record:
+                messages = dict(list(messages.items())[: list(messages).index(record["$rewindTo"])])
+            for message in [record] if "id" in record else record.get("$set", record).get("messages", []):
+                messages[message["id"]] = message
+    steps = Steps()
+    for message in messages.values():
+        with suppress(*MALFORMED):
+            _follow(steps, message)
+    prompts = [text_of(message.get("content")) for message in messages.values() if message.get("type") == "user"]
+    return Log(
+        str(records[0].get("sessionId") or ""),
+        steps.gathered(),
+        is_headless=any(prompt.startswith("<hook_context>") and _typed(prompt) for prompt in prompts),
+        is_delegated=records[0].get("kind") == "subagent",
+    )
+
+
+def _follow(steps: Steps, message: Json) -> None:
+    text, when = _typed(message["content"]), (message.get("timestamp"), message["id"])
+    if message["type"] == "user" and _COMPACTED in text:
+        steps.distil("summary", text.partition(_COMPACTED)[2].partition("</state_snapshot>")[0])
+    elif text != "Got it. Thanks for the additional context!":
+        steps.say("assistant" if message["type"] == "gemini" else message["type"], text, *when)
+    for call in message.get("toolCalls") or []:
+        steps.call(call["id"], call["name"], call["args"])
+        if call["status"] != "success":
+            steps.drop(call["id"])
+            continue
+        output = str(call["result"][0]["functionResponse"]["response"].get("output"))
+        if call["name"] == _DELEGATING:
+            steps.finish(call["id"], output.partition("Result:\n")[2])
+        else:
+            steps.finish(call["id"], call.get("resultDisplay"), bool(_EXIT_CODE.search(output)))
+
+
+def _find_logs(folders: list[Path]) -> Iterator[Path]:
+    for mark in _home().glob("tmp/*/.project_root"):
+        with suppress(OSError, ValueError):
+            if is_within(mark.read_text("utf-8").strip(), folders):
+                yield from mark.parent.glob("chats/session-*.jsonl")
+
+
+HOST = Host(
+    ".gemini/settings.json",
+    lambda: _home() / "settings.json",
+    approval="Trust the folder and its hooks when it asks.",
+    program="gemini",
+    hooks=Hooks(
+        ".gemini/settings.json",
+        lambda: _home() / "settings.json",
+        {
+            "SessionStart": Hook("start"),
+            "BeforeAgent": Hook("prompt"),
+            "BeforeTool": Hook("call", f"{_DELEGATING}|{SAVING_TOOL}"),
+            "AfterTool": Hook("file", "read_file|write_file|replace|run_shell_command"),
+            "PreCompress": Hook("before compaction", "manual"),
+            "AfterAgent": Hook("stop"),
+            "SessionEnd": Hook("end"),
+        },
+        _read_event,
+        lambda command, hook: group_entry(command, hook, hook.seconds * 1000),
+        _output,
+    ),
+    logs=Logs(lambda record: "projectHash" in record, _read_log, _find_logs),
+    instructions=("**/GEMINI.md",),
+    own_instructions=lambda: [_home() / "GEMINI.md"],
+)

@@ -1,0 +1,211 @@
+"""One typed record of a session, whichever host's log it was read from."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from ..base import dates
+
+Json = dict[str, Any]
+Message = Json  # in the form of the Messages API, or of OpenAI's
+MALFORMED = (
+    LookupError,
+    TypeError,
+    AttributeError,
+    ValueError,
+)  # no log's format is stable, so such a record is skipped
+
+# What agents call their tools, in lower case.
+_SHELL = "bash powershell shell shell_command exec_command terminal run_shell_command run_in_terminal".split()
+_EDITING = """edit write multiedit notebookedit create write_file patch apply_patch replace strreplace create_file
+    replace_string_in_file insert_edit_into_file""".split()
+_DELEGATING = "task agent invoke_agent runsubagent delegate_task".split()
+_FILE_ARGUMENTS = ("file_path", "filePath", "notebook_path", "path")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update) File: (.+?)\r?$", re.M)
+_COMMIT = re.compile(r"(?:^|[;&|(])\s*git (?:-[cC] \S+ )*commit\b(.*)", re.S | re.M)
+_HERE_DOCUMENT = re.compile(r"[^\n;&]*<<-?\s*['\"]?(\w+)['\"]?[^\n]*\n(.*?)\n\s*\1\b", re.S)
+_SPEAKERS: dict[str, Literal["user", "assistant"]] = {"user": "user", "human": "user", "assistant": "assistant"}
+
+
+class Spoke(NamedTuple):
+    speaker: Literal["user", "assistant"]
+    text: str
+    time: float = 0  # 0 if unknown
+    id: str = ""
+    is_dialog: bool = False  # an answer to a question, as QUESTION -> ANSWER, or the words of a refusal
+
+
+class Edited(NamedTuple):
+    file: str
+
+
+class Ran(NamedTuple):
+    command: str
+    output: str
+    has_failed: bool
+
+
+class Distilled(NamedTuple):
+    """What a model wrote to sum up: a commit's message, a plan, a subagent's report or a compaction's summary."""
+
+    kind: Literal["commit", "plan", "report", "summary"]
+    text: str
+
+
+Step = Spoke | Edited | Ran | Distilled
+
+
+class Log(NamedTuple):
+    session: str
+    steps: list[Step]
+    host: str = ""
+    branch: str = ""
+    folder: str = ""
+    title: str = ""
+    is_headless: bool = False  # a script asked, and not a person
+    is_delegated: bool = False  # a subagent's own log, in which the "user" is a model
+
+    @property
+    def turns(self) -> list[Spoke]:
+        return [step for step in self.steps if isinstance(step, Spoke)]
+
+    @property
+    def edits(self) -> list[str]:
+        return list(dict.fromkeys(step.file for step in self.steps if isinstance(step, Edited)))
+
+    @property
+    def commands(self) -> list[Ran]:
+        return [step for step in self.steps if isinstance(step, Ran)]
+
+    @property
+    def distilled(self) -> list[Distilled]:
+        return [step for step in self.steps if isinstance(step, Distilled)]
+
+    @property
+    def began(self) -> float:
+        return min((turn.time for turn in self.turns if turn.time), default=0)
+
+    @property
+    def ended(self) -> float:
+        return max((turn.time for turn in self.turns), default=0)
+
+
+class Steps:
+    """Gathers a log's steps. It pairs each call of a tool with its result."""
+
+    def __init__(self) -> None:
+        self._steps: list[Step | None] = []
+        self._calls: dict[str, tuple[str, Json, range]] = {}  # the tool, its arguments, and where its edits stand
+
+    def gathered(self) -> list[Step]:
+        return [step for step in self._steps if step]
+
+    def say(self, role: str, content: Any, time: Any = 0, id: Any = "", is_dialog: bool = False) -> None:
+        if (speaker := _SPEAKERS.get(role.lower())) and (text := text_of(content)).strip():
+            seconds = time if isinstance(time, int | float) else dates.seconds(time)
+            self._steps.append(Spoke(speaker, text, seconds or 0, str(id or ""), is_dialog))
+
+    def distil(self, kind: Literal["commit", "plan", "report", "summary"], content: Any) -> None:
+        if (step := Distilled(kind, text_of(content).strip())).text and step not in self._steps:
+            self._steps.append(step)
+
+    def call(self, id: Any, tool: str, arguments: Any) -> None:
+        """An edit counts until it is known to have failed, since some logs hold no results."""
+        arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
+        start = len(self._steps)
+        if tool.lower() in _EDITING:
+            self._steps += map(Edited, files_in(arguments))
+        self._calls[str(id)] = tool.lower(), arguments, range(start, len(self._steps))
+
+    def finish(self, id: Any, output: Any, has_failed: bool = False) -> None:
+        tool, arguments, _ = self._calls.get(str(id), ("", {}, None))
+        if tool in _SHELL and (command := _command_line(arguments.get("command") or arguments.get("cmd"))):
+            self._steps.append(Ran(command, text_of(output), has_failed))
+            self.distil("commit", "" if has_failed else _commit_message(command))
+        elif tool in _DELEGATING and not has_failed:
+            self.distil("report", output)
+        if has_failed:
+            self.drop(id)
+        self._calls.pop(str(id), None)
+
+    def drop(self, id: Any) -> None:
+        """For a call that did nothing, as when it was refused."""
+        for at in self._calls.pop(str(id), ("", {}, ()))[2]:
+            self._steps[at] = None
+
+
+def steps_of(messages: Iterable[Message]) -> list[Step]:
+    """The steps in a conversation that a program hands over."""
+    steps = Steps()
+    for message in messages:
+        with suppress(*MALFORMED):
+            content = message.get("content") or message.get("text")
+            steps.say(str(message.get("role")), content, message.get("time"), message.get("id"))
+            for block in blocks(content, "tool_use"):
+                steps.call(block.get("id"), block["name"], block.get("input"))
+            for block in blocks(content, "tool_result"):
+                steps.finish(block["tool_use_id"], block.get("content"), bool(block.get("is_error")))
+            for call in message.get("tool_calls") or []:
+                steps.call(call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
+            if message["role"] == "tool":
+                result = json.loads(text_of(content))
+                steps.finish(message["tool_call_id"], result["output"], result["exit_code"] != 0)
+    return steps.gathered()
+
+
+def text_of(content: Any) -> str:
+    if not isinstance(content, list):
+        return str(content or "")
+    parts = [part if isinstance(part, dict) else {"text": part} for part in content]
+    texts = [part.get("text") for part in parts if str(part.get("type", "text")).lower().endswith("text")]
+    return "\n\n".join(str(text) for text in texts if text)
+
+
+def blocks(content: Any, kind: str) -> list[Json]:
+    parts = content if isinstance(content, list) else []
+    return [part for part in parts if isinstance(part, dict) and part.get("type") == kind]
+
+
+def files_in(arguments: Json) -> list[str]:
+    """The files that a tool's arguments name, by themselves or in a patch."""
+    named = [str(arguments[key]) for key in _FILE_ARGUMENTS if arguments.get(key)]
+    return named[:1] or [file for value in arguments.values() for file in _PATCHED_FILE.findall(str(value))]
+
+
+def records_in(lines: Iterable[str]) -> Iterator[Json]:
+    """A line that is no JSON object is skipped, as is a last one that is only half written."""
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            if isinstance(record := json.loads(line, strict=False), dict):
+                yield record
+
+
+def first_record(file: Path) -> Json:
+    with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as lines:
+        return next(records_in(lines), {})
+    return {}
+
+
+def _command_line(given: Any) -> str:
+    if isinstance(given, list):
+        words = [str(word) for word in given]
+        return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
+    return str(given or "").strip()
+
+
+def _commit_message(command: str) -> str:
+    if not (commit := _COMMIT.search(command)):
+        return ""
+    if here := _HERE_DOCUMENT.match(commit[1]):
+        return here[2]
+    words, paragraphs = shlex.shlex(commit[1], posix=True, punctuation_chars=True), []
+    words.whitespace_split, words.commenters = True, ""
+    with suppress(ValueError):  # a quotation that is never closed
+        while (word := words.get_token()) not in (None, "&&", "||", ";", "|", "git"):
+            if re.fullmatch(r"-[a-z]*m|--message", str(word)):
+                paragraphs.append(words.get_token() or "")
+    return "\n\n".join(paragraphs)
