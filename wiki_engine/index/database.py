@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import Stemmer
 
-from ..base import limits
 from ..base.caller import notify
-from ..base.errors import NotFoundError, WikiError
+from ..base.errors import NotFoundError
+from ..base.locks import ProcessLock
 from ..pages.conditions import passes
 from .location import index_file
 
@@ -26,7 +26,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"10/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"11/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage
@@ -112,29 +112,19 @@ class Database:
         self.knn_problem = ""
         self._local = threading.local()
         self.thread_lock = threading.RLock()
-        self._processes: Any = None
+        self._processes: ProcessLock | None = None
         self._memo: tuple[Any, dict[Any, Any]] = (None, {})
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
         with self.thread_lock:
             if not self.home.is_dir():  # taking the lock would make the folder again
                 raise NotFoundError(
                     f"The wiki is no longer at {self.home.parent}. If it was moved, start this program again there."
                 )
-            self._processes = self._processes or FileLock(self.home / "lock", thread_local=False)
-            try:
-                self._processes.acquire(timeout=limits.LOCK_SECONDS, poll_interval=0.005)
-            except Timeout:
-                raise WikiError(
-                    "Another process has held the wiki's lock for minutes. Try again, or stop it."
-                ) from None
-            try:
+            self._processes = self._processes or ProcessLock(self.home / "lock")
+            with self._processes.held():
                 yield
-            finally:
-                self._processes.release()
 
     def open(self) -> None:
         """Connect this thread to the file that is now the index, making it if need be."""

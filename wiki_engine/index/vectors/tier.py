@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...base.caller import notify, progress
 from ...base.errors import WikiError
+from ...base.locks import BusyError, ProcessLock
 from ...base.settings import Settings
 from ...models.embedders import Embedder, TokenEmbedder, load_embedder
 from ...models.endpoint import EndpointEmbedder
@@ -338,13 +339,11 @@ class SecondTier:
 
     def fill_behind(self, seconds: float) -> bool:
         """Embed for about this long at low priority, unless another process is at it. Returns whether any was done."""
-        from filelock import Timeout
-
         if not self.waiting() or not self._prepare():
             return False
         order: list[int] = self._db.memo("second order", list)
         # Only the model runs at low priority: a thread that holds the wiki's lock must not be kept waiting.
-        with suppress(Timeout), self._turn_to_fill(timeout=0):
+        with suppress(BusyError), self._turn_to_fill(seconds=0):
             if not order:
                 order += self._tables.waiting_in_order()
             done = self._fill(order, seconds, _low_priority_thread().map)
@@ -352,10 +351,8 @@ class SecondTier:
             return done > 0
         return False
 
-    def _turn_to_fill(self, timeout: float = -1) -> AbstractContextManager[object]:
-        from filelock import FileLock
-
-        return FileLock(self._db.file.with_name("fill.lock"), timeout=timeout)
+    def _turn_to_fill(self, seconds: float = math.inf) -> AbstractContextManager[object]:
+        return ProcessLock(self._db.file.with_name("fill.lock")).held(seconds)
 
     def _prepare(self) -> bool:
         """Load the model and make its tables. Returns whether it could."""
