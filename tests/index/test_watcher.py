@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -137,3 +138,18 @@ def test_when_the_queue_overflows_the_disk_is_scanned(watched, put, monkeypatch)
     monkeypatch.setattr(InotifyWatchGroup, "on_event", lose_pages)
     put("a.md", "alpha")
     assert found(watched, "alpha") == ["a.md"]
+
+
+@pytest.mark.parametrize("platform", ["win32", "darwin"])
+def test_what_another_system_leaves_unsaid_leads_to_a_scan(folder, monkeypatch, platform):
+    from watchdog.events import FileDeletedEvent
+
+    from wiki_engine.index import watcher
+
+    watching = watcher.Watcher(folder, folder.parent, lambda: None)
+    watching.take_hints()
+    monkeypatch.setattr(watcher, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(watcher, "UNCHECKED_SECONDS", 0)
+    watching.on_any_event(FileDeletedEvent(str(folder / "trips")))
+    assert watching.take_hints() is None
+    watching.stop()

@@ -1,7 +1,9 @@
 """Watch the pages folder. Events only say that something may have changed; reconcile finds out what."""
 
 import os
+import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,9 +13,11 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from ..base.caller import notify
+from ..base.paths import is_indexed
 from ..pages.selection import Selection, holds_rules, is_hidden
 
 MARKER_SECONDS = 1  # how long the marker's event may take before the watch counts as dead
+UNCHECKED_SECONDS = 30  # macOS does not say when it has lost events, so there the disk is checked this often
 
 # Reading a page emits events too, so only these are asked for.
 _CHANGES = [
@@ -32,6 +36,7 @@ class Watcher(events.FileSystemEventHandler):
         # Folders that may have no watch. When the system has none left to give, only starting a watch says so.
         self._doubtful: set[str] = set()
         self._observer: BaseObserver | None = None
+        self._checked = time.monotonic()
         self.start()
 
     def start(self) -> None:
@@ -56,7 +61,7 @@ class Watcher(events.FileSystemEventHandler):
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for name in filter(None, (os.fsdecode(event.src_path), os.fsdecode(event.dest_path))):
             path = name[len(str(self._folder)) + 1 :].replace(os.sep, "/")
-            if marker := self._awaited.get(name):
+            if marker := self._awaited.get(os.path.basename(name)):
                 marker.set()
             elif holds_rules(path):
                 self.hint(None)
@@ -64,6 +69,8 @@ class Watcher(events.FileSystemEventHandler):
                 continue
             elif isinstance(event, events.DirCreatedEvent):
                 self._doubt(f"{path}/")
+            elif sys.platform == "win32" and isinstance(event, events.FileDeletedEvent) and not is_indexed(path):
+                self.hint(None)  # it may have been a folder
             else:
                 self.hint(None if event.is_directory or not path.isprintable() else path)
 
@@ -99,17 +106,21 @@ class Watcher(events.FileSystemEventHandler):
         if not is_alive or self._holds_pages(doubtful):
             self.start()
             return None
+        if sys.platform == "darwin" and time.monotonic() > self._checked + UNCHECKED_SECONDS:
+            self._checked = time.monotonic()
+            return None
         return hints
 
     def _await_marker(self) -> bool:
         """Events arrive in order, so once a marker file's event is here, every earlier edit's is too."""
-        marker = str(self._markers / f".nexus-{os.getpid()}-{os.urandom(4).hex()}")
-        seen = self._awaited[marker] = threading.Event()
+        marker = self._markers / f".nexus-{os.getpid()}-{os.urandom(4).hex()}"
+        # By its name alone, since an event spells the folder in the disk's own letter case.
+        seen = self._awaited[marker.name] = threading.Event()
         try:
             os.close(os.open(marker, os.O_CREAT | os.O_WRONLY))
             return seen.wait(MARKER_SECONDS)
         finally:
-            del self._awaited[marker]
+            del self._awaited[marker.name]
             with suppress(OSError):
                 os.unlink(marker)
 
