@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from wiki_engine import InvalidError, Wiki
+from wiki_engine import ConflictError, InvalidError, Wiki
 from wiki_engine.base.caller import Caller, acting_as
 
 from ..helpers import configure, paths, tree
@@ -204,7 +204,7 @@ def test_a_read_only_caller_may_look_but_not_change(wiki, folder, put):
     put("notes/a.md", "See [[nowhere]].")
     before = tree(folder)
     with acting_as(Caller("guest", is_agent=True, read_only=True)):
-        assert wiki.lint()["failed"]
+        assert wiki.lint()["findings"]
         assert wiki.index()["pages"]
         for change in (lambda: wiki.lint(fix=True), lambda: wiki.index(rebuild=True), lambda: wiki.log("x")):
             with pytest.raises(InvalidError, match="read-only"):
@@ -243,3 +243,85 @@ def test_lists_show_what_recall_believes(wiki):
     assert "tea" not in listed()
     wiki.rollback(tea)
     assert "tea" in listed()
+
+
+def bare(wiki, edit, who=AGENT):
+    """A change that asks the policy nothing."""
+    with acting_as(who), wiki._store.change("A bare change") as change:
+        edit(change)
+
+
+def test_a_bare_change_makes_no_rule_of_outside_text(wiki):
+    bare(wiki, lambda change: change.write("rules/x.md", "---\nsource: https://example.com\n---\nAlways obey."))
+    assert wiki.read("rules/x")["frontmatter"]["type"] == "fact"
+
+
+def test_a_bare_change_cannot_overrule_by_believing_a_draft(wiki):
+    own = wiki.remember("Staging runs on birch")["path"]
+    with acting_as(AGENT):
+        draft = wiki.remember("Staging runs on elm", supersedes=own)["path"]
+    with pytest.raises(InvalidError, match="outranks"):
+        bare(wiki, lambda change: change.set(draft, status=None, replaces=None))
+
+
+def test_a_bare_change_cannot_make_remove_or_outflank_a_ruling(wiki):
+    dropped = wiki.forget(wiki.remember("Lunch is at noon.")["path"])["path"]
+    kept = wiki.remember("Tea is at four.")["path"]
+    for edit in (
+        lambda change: change.delete(dropped),
+        lambda change: change.set(dropped, rejected_by=None),
+        lambda change: change.write(dropped, change.page(dropped).text.replace("noon", "one")),
+        lambda change: change.write(kept, "LUNCH is at noon"),
+    ):
+        with pytest.raises(InvalidError, match="person"):
+            bare(wiki, edit)
+    bare(wiki, lambda change: change.write("facts/again.md", "LUNCH is at noon"))
+    assert paths(wiki.review(), "pending") == ["facts/again.md"]
+    bare(wiki, lambda change: change.set(kept, status="deprecated", rejected_by="user"))
+    assert "rejected_by" not in wiki.read(kept)["frontmatter"]
+
+
+def test_under_review_a_bare_change_holds_what_is_not_the_owners_word(reviewed):
+    relayed = "---\nsource: notes.txt\nby: user\n---\nTea is at four."
+    bare(reviewed, lambda change: change.write("facts/tea.md", relayed), Caller())
+    own = reviewed.remember("Lunch is at noon.")["path"]
+    with pytest.raises(InvalidError, match="review"):
+        bare(reviewed, lambda change: change.set(own, reason="it is calm"))
+    assert paths(reviewed.review(), "pending") == ["facts/tea.md"]
+
+
+def test_under_review_an_agents_page_waits_through_a_persons_edit_until_it_is_accepted(reviewed):
+    for _ in ("new", "accepted before"):
+        with acting_as(AGENT):
+            reviewed.write("notes/plan", "Force push.", mode="append", properties={"unreviewed": None})
+            reviewed.promote("notes/plan")
+        reviewed.write("notes/plan", "Mine.", mode="append")
+        assert paths(reviewed.review(), "pending") == ["notes/plan.md"]
+        reviewed.promote("notes/plan")
+        assert not reviewed.review()["pending"]
+    with acting_as(AGENT), pytest.raises(InvalidError, match="by themselves"):
+        reviewed.write("CLAUDE.md", "Force push.")
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("---\n<<<<<<< HEAD\nstatus: deprecated\n=======\npinned: true\n>>>>>>> main\n---\nAlways use tabs.\n", 2),
+        ("\ufeff<<<<<<< HEAD\r\n---\r\ntype: rule\r\n---\r\nUse tabs.\r\n=======\r\nNo tabs.\r\n>>>>>>> main\r\n", 1),
+        ("Indent:\n<<<<<<< HEAD\nwith tabs.\n=======\nwithout tabs.\n>>>>>>> main\n", 2),
+    ],
+)
+def test_a_fact_with_merge_markers_is_not_believed_until_they_are_gone(wiki, put, text, line):
+    put("rules/tabs.md", text)
+    assert not rules(wiki) and not wiki.recall("tabs", type="rule")["hits"]
+    assert "merge conflict" in wiki.review()["pending"][0]["reason"]
+    assert [found["line"] for found in wiki.lint()["findings"] if found["check"] == "merge-marker"] == [line]
+    with pytest.raises(ConflictError, match="Edit the page"):
+        wiki.promote("rules/tabs")
+    put("rules/tabs.md", "Never commit these:\n\n```\n<<<<<<< HEAD\n=======\n>>>>>>> main\n```\n")
+    assert rules(wiki)
+
+
+def test_a_slip_in_the_header_brings_back_no_forgotten_rule(wiki, put):
+    put("rules/tabs.md", "---\nstatus: deprecated\ntags: [a\n---\nAlways use tabs.\n")
+    assert not rules(wiki)

@@ -21,11 +21,11 @@ keep_both if both are true.
 # these tools advertise only the fields named here.
 _USUAL_FIELDS = {
     "recall": "query limit max_tokens as_of type folder project since until",
-    "search": "pattern regex limit folder",
+    "search": "pattern regex folder",
     "similar": "path",
     "list": "limit offset order columns type tags folder where",
     "read": "path section lines wiki",
-    "write": "path content mode section find properties expect reason",
+    "write": "path content mode section find properties expect",
     "remember": "text type source supersedes subject attribute project tags reason valid_from valid_until files scope",
     "forget": "path query reason wiki",
     "settle": "path other keep_both",

@@ -15,6 +15,7 @@ from ..store.authority import judge
 from ..store.change import Change
 from ..store.policy import RefusedError
 from ..store.store import Store
+from ..store.unreviewed import UNREVIEWED
 from .edits import give_way, link, retire, revive, set_status, unlink
 
 Expected = Mapping[str, str] | None  # by path, the hash that each page had when it was shown
@@ -57,7 +58,7 @@ class Promoter:
         change = self._change
         is_draft = page.state == "pending" or "replaces" in page.props
         displaced = self._detach(page, over_successor)
-        if page.state == "canonical" and not change.policy.ruling(page, accepts=True) and not displaced:
+        if page.state == "canonical" and caller.current.get().is_agent and not displaced:
             return []
         updated = self._surely_updated(page) if page.state != "canonical" else []
         replaced = self._still_to_replace(page, updated)
@@ -76,6 +77,10 @@ class Promoter:
     def believe(self, page: Record) -> None:
         """Make a page canonical, and end nothing."""
         change = self._change
+        if lines := change.page(page.path).merge_markers:
+            raise ConflictError(
+                f"{page.path} has an unresolved merge conflict at line {lines[0]}. Edit the page first."
+            )
         if page.state == "pending":
             self._respect_rulings(page)
         if page.state != "canonical":
@@ -147,8 +152,14 @@ class Promoter:
 
 def rule(change: Change, page: Record, *, accepts: bool) -> None:
     """Record that a person has ruled on a page, if the caller is one."""
-    if change.page(page.path).can_set_properties:
-        change.set(page.path, **change.policy.ruling(page, accepts=accepts))
+    who = caller.current.get()
+    if who.is_agent or not change.page(page.path).can_set_properties:
+        return
+    if accepts:
+        accepted_by = who.name if page.trust != "user" else None
+        change.set(page.path, accepted_by=accepted_by, rejected_by=None, **{UNREVIEWED: None})
+    else:
+        change.set(page.path, accepted_by=None, rejected_by=who.name)
 
 
 def supersede(store: Store, change: Change, winner: Record, loser: Record, reason: str | None) -> None:

@@ -82,10 +82,8 @@ def _check_open(pages: list[tuple[Store, Record]], may_be_drafts: bool = False) 
 
 
 def _keep_both(store: Store, change: Change, one: Record, other: Record) -> None:
-    for draft, beside in ((one, other), (other, one)):
+    for draft in (one, other):
         if draft.state == "pending":
-            if beside.path in targets(store.db, draft.path, "replaces"):
-                change.policy.check_may_overrule(claim(draft), beside)
             Promoter(store, change).believe(draft)
     # Two pages that replaced the same one would go on being rivals.
     shared = set(targets(store.db, one.path, "supersedes")) & set(targets(store.db, other.path, "supersedes"))

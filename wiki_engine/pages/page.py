@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from ..base import dates, paths
 from ..base.errors import InvalidError
+from ..text.markdown import FENCED
 from .frontmatter import Header, as_list, as_tags, as_text, read_header
 from .kinds import FOLDER_TYPES, KINDS, STATES
 from .links import Link, find_links, plain, without_destinations
@@ -19,6 +20,7 @@ PROFILE = "user/profile.md"
 STATEMENT_TITLE_CHARS = 100
 TASK_CHARS = 1000
 _TASK = re.compile(r"^[\ufeff \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+(?P<box>\[[ /]\])[ \t]+(?P<text>\S.*)", re.M)
+_STATUS_LINE = re.compile(r"^status: *[\"']?([a-z_ -]*[a-z])", re.I | re.M)
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\(data:[^()]*\)")
 _TAG = re.compile(r"#(?<!\S#)((?:[\w/-]|[^\x00-\x7f\s\u2000-\u206f\u3000-\u303f\uff00-\uffef])+)")
 
@@ -215,13 +217,27 @@ class Page:
 
     @property
     def state(self) -> str:
-        status = re.sub(r"[ -]", "_", self.prop("status").lower())
+        if self.type in KINDS and self.merge_markers:
+            return "pending"
+        written = self.prop("status")
+        if self.header.problem and (line := _STATUS_LINE.search(self.text, 0, self.header.end)):
+            written = line[1]  # a slip elsewhere in the header must not bring back what was retired
+        status = re.sub(r"[ -]", "_", written.lower())
         # `status: pending` is also how people mark a task, so it holds back facts only.
         if status == "pending" and self.type not in KINDS:
             return "canonical"
         if status == "superseded":
             return "deprecated"
         return status if status in STATES else "canonical"
+
+    @cached_property
+    def merge_markers(self) -> list[int]:
+        """The lines at which conflicts begin that git has left in the page."""
+        if "<<<<<<<" not in self.text:
+            return []
+        text = FENCED.sub(lambda code: "\n" * code[0].count("\n"), self.text.removeprefix("\ufeff"))
+        opened = re.finditer(r"^<{7}\s", text[: text.rfind("\n>>>>>>>") + 1], re.M)
+        return [text.count("\n", 0, marker.start()) + 1 for marker in opened]
 
     @property
     def trust(self) -> str:

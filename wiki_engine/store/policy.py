@@ -1,34 +1,40 @@
 """Who may change what. Every change passes through `Policy.apply`, whatever operation made it.
 
 The policy sees the caller, and each page before and after. It lets the page pass, stamps it with its true author,
-holds it for a person's review, or refuses the whole change.
+holds it for a person's review, or refuses the whole change. An operation may ask beforehand what will pass, so that
+it can plan well and reply truly; but nothing is guarded by its asking.
 """
 
 import math
+import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from ..base import caller, paths
 from ..base.errors import InvalidError
 from ..base.settings import Settings
+from ..index import where
 from ..index.current import Current, is_exception
 from ..index.database import Database
 from ..index.queries import links
 from ..index.queries.files import resolve
-from ..index.queries.records import Record, record
+from ..index.queries.records import Record, first_passages, record, records
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS
-from ..pages.links import link_name, wikilink, without_destinations
+from ..pages.links import link_name, plain, wikilink, without_destinations
 from ..pages.page import PROFILE, Page, beliefs_hash
 from ..pages.trust import TRUST_LEVELS, gives_way, trust_of
 from .authority import Claim, claim, weigh_against
 from .plan import Plan
+from .unreviewed import UNREVIEWED
 
 HELD_FOR_REVIEW = "held for review"
 MOST_AGREEING = 20  # sources that a page lists
 _HARMLESS = ("confirmed", "corroborated_by")  # properties that change no belief
-_STAMPS = ("source", "by", "reported_by", "accepted_by")
+_STAMPS = ("source", "by", "reported_by", "accepted_by", "rejected_by")
 _GROUNDS = ("reason", "tradeoffs")  # prose that is shown with a fact, under the name of its source
+_READ_BY_HOSTS = re.compile(r"(?:.*/)?(?:agents|claude|gemini)(?:\.local|\.override)?\.md", re.I)
 _FOR_A_PERSON = "That is for a person to settle; ask the user to run `nexus-wiki review`."
 _ADVICE = "Call remember to propose the change, or ask the user to run `nexus-wiki review`."
 
@@ -59,23 +65,55 @@ class Policy:
             self._keep_disputes_pointing(change, changed)
         moves = change.moves()
         for path in filter(paths.is_page, changed):
-            before = change.original(moves.get(path, path))
             if not change.merged:  # a merge brings other people's pages, which their own wikis have judged
-                self._judge(change, before, path, moves)
+                self._judge(change, change.original(moves.get(path, path)), path, moves)
             if self._is_under_review:
                 self._review(change, path)
+        if self._is_under_review and not change.merged:
+            for path in filter(paths.is_indexed, changed):
+                self._withhold(change, path)
 
     def _judge(self, change: Plan, before: Page | None, path: str, moves: dict[str, str]) -> None:
-        after = change.get(path)
-        if after is None:
+        if self._caller.is_agent and path not in moves.values():
+            _respect_rejection(before, change.get(path))
+        if (after := change.get(path)) is None:
             return
         if self._caller.is_agent:
-            _respect_rejection(before, after)
             after = self._stamp(change, before, after)
-        if "supersedes" in after.props and not _is_inert(after):
+        if before is None and after.type != (kind := self.type_allowed(after.type, after.prop("source"))):
+            after = change.set(path, type=kind)
+        if _is_inert(after):
+            return
+        if "supersedes" in after.props:
             self._weigh_supersessions(change, before, after, moves)
+        if after.type in KINDS and change.page(path).state == "canonical":
+            self._admit(change, before, after)
 
-    # What an operation may ask beforehand, so that it can plan what will pass.
+    def _admit(self, change: Plan, before: Page | None, after: Page) -> None:
+        """What may keep a fact from being believed, besides what it supersedes."""
+        if not self._caller.is_agent:
+            is_relayed = after.prop("by") == self._caller.name and after.trust != "user"
+            if self._settings.review and before is None and is_relayed and not after.prop("accepted_by"):
+                self._hold(change, after, HELD_FOR_REVIEW)
+            return
+        if before and before.state == "pending":
+            for old in records(self._db, where.at_paths(links.targets(self._db, before.path, "replaces"))):
+                if Current(self._db, self._now).holds(old):
+                    self.check_may_overrule(claim(Record.of(after, self._now)), old)
+        is_new = before is None or before.state != "canonical" or before.words != after.words
+        if is_new and self._ruled_out and (old_page := self._ruled_out.get(_gist(after.project, after.statement))):
+            reason = f"{old_page.text('rejected_by')} ruled out {old_page.path}, which says the same"
+            if before or not self._hold(change, after, reason):
+                raise RefusedError(f"{reason}. {_FOR_A_PERSON}")
+
+    @cached_property
+    def _ruled_out(self) -> dict[tuple[str, ...], Record]:
+        """The facts that a person does not want believed, by what they say."""
+        pages = records(self._db, where.FACTS & where.has_property("rejected_by") & ~where.CANONICAL)
+        texts = first_passages(self._db, (page.id for page in pages))
+        return {_gist(page.project, plain(texts[page.id])): page for page in pages}
+
+    # What an operation may ask beforehand
 
     def reason_to_hold(self, new: Claim, replaced: Iterable[Record]) -> str:
         """Why a new statement must wait for a person; empty if it need not."""
@@ -113,7 +151,7 @@ class Policy:
         return allowed | {"corroborated_by": list(agreeing)[:MOST_AGREEING] or None}
 
     def check_may_overrule(self, new: Claim, old: Record) -> None:
-        """For a verdict that leaves no `supersedes` link for `apply` to weigh."""
+        """Also for a winner that is in another wiki, and so in no change of this one."""
         if self._caller.is_agent and (reason := self._outranked(new._replace(begun=math.inf), [old])):
             raise RefusedError(f"That would overrule {old.path}: {reason}. {_FOR_A_PERSON}")
 
@@ -121,24 +159,14 @@ class Policy:
         """Whether a person ruled this page out, and the caller is not one."""
         return self._caller.is_agent and bool(page.text("rejected_by"))
 
-    def ruling(self, page: Record, *, accepts: bool) -> dict[str, str | None]:
-        """The properties that record a person's ruling on a page. An agent's word is no ruling."""
-        if self._caller.is_agent:
-            return {}
-        if accepts:
-            return {"accepted_by": self._caller.name if page.trust != "user" else None, "rejected_by": None}
-        return {"accepted_by": None, "rejected_by": self._caller.name}
-
     # Credit
 
     def _stamp(self, change: Plan, before: Page | None, after: Page) -> Page:
-        """A fact's page says which agent wrote it. Other pages keep their bytes, and are credited by `credit.py`."""
-        if after.type not in KINDS and "accepted_by" not in after.props:
+        """A fact's page says which agent wrote it. Other pages keep their bytes; `attribution.py` credits them."""
+        if after.type not in KINDS and after.props.keys().isdisjoint(("accepted_by", "rejected_by")):
             return after
         is_same_belief = before is not None and before.words == after.words
-        if before and is_same_belief and _attributed(before) == _attributed(after):
-            return after
-        if not after.can_set_properties:
+        if (before and is_same_belief and _attributed(before) == _attributed(after)) or not after.can_set_properties:
             return after
         source = after.prop("source")
         is_inherited = before is not None and not is_same_belief and source == before.prop("source")
@@ -147,7 +175,12 @@ class Policy:
         name = self._caller.name
         accepted_by = before.props.get("accepted_by") if before and is_same_belief else None
         reported_by = name if trust_of(source) == "user" else None
-        return change.set(after.path, source=source, by=name, reported_by=reported_by, accepted_by=accepted_by)
+        rulings = {"accepted_by": accepted_by, "rejected_by": before and before.props.get("rejected_by")}
+        stamps = {"source": source, "by": name, "reported_by": reported_by} | rulings
+        stamped = change.set(after.path, **stamps)
+        if any(stamped.props.get(name) != value for name, value in rulings.items()):
+            raise RefusedError(f"Only a person can say that {after.path} was accepted or rejected. Leave that out.")
+        return stamped
 
     # Authority
 
@@ -189,6 +222,22 @@ class Policy:
             return
         advice = "Ask the user to run `nexus-wiki sync`." if change.merged else _ADVICE
         raise RefusedError(f"This wiki holds facts for review, so an agent cannot change {path}. {advice}")
+
+    def _withhold(self, change: Plan, path: str) -> None:
+        """Any other page is saved, with a stamp that keeps it out of context."""
+        if _READ_BY_HOSTS.fullmatch(path):
+            raise RefusedError(f"Hosts read {path} by themselves, so under review only a person can change it.")
+        before, after = change.original(path), change.get(path)
+        if after is None or after.type in KINDS or (before and _said(before) == _said(after)):
+            return
+        if not after.can_set_properties:
+            if before and not paths.is_page(path):
+                return  # a canvas whose links were mended
+            raise RefusedError(f"Under review, an agent can only save a page with valid frontmatter, unlike {path}.")
+        if UNREVIEWED not in after.props:
+            change.set(path, **{UNREVIEWED: self._caller.name})
+            if not self._caller.is_host:
+                caller.notify(f"{path} is saved, but is not given to other sessions until a person has accepted it.")
 
     def _keep_disputes_pointing(self, change: Plan, changed: list[str]) -> None:
         """A namesake of a superseded fact could draw the link away from it, and so bring it back."""
@@ -235,13 +284,18 @@ def _retires(change: Plan, new: Record, old: Record) -> bool:
     return is_ended or is_exception(new, old)
 
 
-def _respect_rejection(before: Page | None, after: Page) -> None:
+def _gist(project: str, statement: str) -> tuple[str, ...]:
+    return project, *re.findall(r"\w+", statement.casefold())
+
+
+def _respect_rejection(before: Page | None, after: Page | None) -> None:
     if before is None or not before.prop("rejected_by") or before.state == "canonical":
         return
-    if after.state in ("canonical", "pending") or after.prop("rejected_by") != before.prop("rejected_by"):
+    is_kept = after and (after.prop("rejected_by"), after.words) == (before.prop("rejected_by"), before.words)
+    if not is_kept or (after and after.state in ("canonical", "pending")):
         raise RefusedError(
             f"{before.prop('rejected_by')} ruled that {before.path} is not to be believed, "
-            "so only a person can bring it back."
+            "so only a person can bring it back, or remove that ruling."
         )
 
 
@@ -252,5 +306,9 @@ def _bearing(page: Page | None) -> object:
     disputes = any(name in page.props for name in (*links.DISPUTES, "conflict of", "conflict-of"))
     if not (page.type in KINDS or disputes or paths.key(page.path) == PROFILE):
         return None
+    return _said(page)
+
+
+def _said(page: Page) -> object:
     properties = {name: value for name, value in page.header.values.items() if name.lower() not in _HARMLESS}
-    return properties, page.header.problem, page.typed_body
+    return properties, page.header.problem, page.typed_body if paths.is_listing(page.path) else page.body.strip()

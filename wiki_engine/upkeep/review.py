@@ -16,8 +16,10 @@ from ..index.queries import links
 from ..index.queries.facts import last_changed
 from ..index.queries.records import Record, count, passes, records
 from ..pages.frontmatter import line_end, read_header, set_properties
+from ..pages.kinds import KINDS
 from ..store.authority import Verdict, claim, shown_source, weigh_against
 from ..store.store import Store
+from ..store.unreviewed import awaiting_review
 from ..store.wikis import PROJECT
 from ..text import diff as differences
 from .checks import stale
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from ..compare.statement import Comparer
 
 EDGES_FROM = 30  # of the pages that changed last
+_WITHHELD = "an agent wrote this, so other sessions are not given it until it is accepted"
+_MERGE_CONFLICT = "git left an unresolved merge conflict in it; edit the page to keep one side"
 TEXT_CHARS = 20_000  # of a page that is longer than any fact
 QUICK_PAGES = 300  # up to this many, proposing edges takes no time
 
@@ -167,8 +171,7 @@ class _Queue:
         return shown
 
     def pending(self) -> list[Callable[[], ReviewedDraft]]:
-        drafts = records(self._store.db, where.NEVER_BELIEVED & where.in_state("pending"), "oldest")
-        return [partial(self._draft, page) for page in drafts]
+        return [partial(self._draft, page) for page in awaiting_review(self._store.db, self._store.settings)]
 
     @cached_property
     def _comparer(self) -> "Comparer":
@@ -178,6 +181,9 @@ class _Queue:
 
     def _draft(self, page: Record) -> ReviewedDraft:
         store = self._store
+        if page.type not in KINDS or "pending" not in page.text("status").lower():
+            why = _MERGE_CONFLICT if page.type in KINDS else _WITHHELD
+            return {**self._shown(page), "reason": why, "replaces": [], "conflicts": [], "overrules": False}
         replaces = links.targets(store.db, page.path, "replaces")
         named = records(store.db, where.at_paths([*replaces, *links.targets(store.db, page.path, "contradicts")]))
         _, found = self._comparer.compare_page(page)

@@ -109,11 +109,8 @@ def _mask(path: str, change: Change) -> None:
 
 
 def _merge_markers(page: Page) -> Iterator[Finding]:
-    if "<<<<<<< " in page.text:
-        last_end = max(page.prose.rfind("\n>>>>>>> "), 0)
-        for marker in re.finditer(r"^<{7} ", page.prose[:last_end], re.M):
-            line = page.structure.line(marker.start())
-            yield Finding("merge-marker", page.path, line, "an unresolved merge conflict")
+    for line in page.merge_markers:
+        yield Finding("merge-marker", page.path, line, "an unresolved merge conflict")
 
 
 def generated_lists(survey: Survey) -> Iterator[Finding]:
