@@ -18,8 +18,8 @@ from .likeness import Evidence, Likenesses, Profile, run_together
 from .mentions import NOT_ON_A_THING, is_about_a_thing, is_standing_page
 
 # The log-odds that two pages are twins, from tools/fit/twins.py.
-BASE, ODDS = -10.7, Evidence(6.4, 6.0, -12.7, 3.3, 4.2, 8.8, -2.3)
-WORTH_A_LOOK = 0.13  # the chance from which a pair is reported
+BASE, ODDS = -12.2, Evidence(7.5, 7.4, -8.9, 3.5, 6.9, 8.7, -2.4)
+WORTH_A_LOOK = 0.3  # the chance from which a pair is reported
 FEWEST_SHARED_TERMS = 12  # for twins by their texts alone; two jottings are easily alike by chance
 # A new page is compared with this many pages of each kind: with like names, with like words, and any at all.
 POOL = 15
@@ -76,7 +76,7 @@ class TwinSearch:
             [Profile(p.path, _called(p), terms.get(p.id, b""), frozenset(linked_from[p.path])) for p in pages]
         )
 
-    def pairs(self, positions: Iterable[int]) -> Iterator[tuple[Record, Record, Evidence]]:
+    def pairs(self, positions: Iterable[int], least_chance: float = 0) -> Iterator[tuple[Record, Record, Evidence]]:
         """Those worth weighing, each with the page that has less text first."""
         near = {(min(one, other), max(one, other)) for one in positions for other in self._likenesses.candidates(one)}
         for one, other in sorted(near):
@@ -84,14 +84,17 @@ class TwinSearch:
             if frozenset((lesser.path, greater.path)) in self._related or _are_meant_apart(lesser, greater):
                 continue
             evidence = self._likenesses.evidence(one, other)
+            if _chance(evidence) < least_chance:
+                continue
             are_named_alike = evidence.same_name or evidence.longer_name
             if are_named_alike or self._likenesses.vocabulary.shared_terms(one, other) >= FEWEST_SHARED_TERMS:
                 yield lesser, greater, evidence
 
     def twins_of(self, positions: Iterable[int]) -> list[Twins]:
         """The likeliest first."""
-        weighed = (Twins(one, other, _chance(found), _reason(found)) for one, other, found in self.pairs(positions))
-        return sorted((twins for twins in weighed if twins.chance >= WORTH_A_LOOK), key=lambda twins: -twins.chance)
+        likely = self.pairs(positions, WORTH_A_LOOK)
+        weighed = (Twins(one, other, _chance(found), _reason(found)) for one, other, found in likely)
+        return sorted(weighed, key=lambda twins: -twins.chance)
 
 
 def _chance(evidence: Evidence) -> float:

@@ -13,7 +13,7 @@ from .secret_values import Verdict, compiled, is_password, is_random, is_stand_i
 
 class Rule(NamedTuple):
     kind: str
-    hints: tuple[str, ...]  # in lower case
+    hints: tuple[str, ...]  # in lower case; none for a secret that is one long word
     pattern: str  # its group `value` is what gets judged; its group `secret`, or else all of it, what gets masked
     judge: Callable[[re.Match[str]], Verdict]
 
@@ -94,9 +94,9 @@ _PRIVATE_KEY = (
 RULES = (
     Rule("private key", ("private key",), _PRIVATE_KEY, _if_key_material),
     Rule("key", ("akia", "asia", "aiza"), r"\b(?:(?:AKIA|ASIA)[A-Z\d]{16}\b|AIza[\w-]{35})", _always),
-    Rule("token", tuple(prefix.lower() for prefix in _TOKEN_PREFIXES), _PREFIXED, _if_not_words),
+    Rule("token", (), _PREFIXED, _if_not_words),
     Rule("token", ("eyj",), r"\beyJ[\w-]{8,500}+\.eyJ[\w-]{8,}+\.[\w-]{8,}", _always),
-    Rule("token", ("",), rf"(?<![\w~.-])(?P<value>{'|'.join(_SHAPES.values())})(?![\w-])", _if_not_words),
+    Rule("token", (), rf"(?<![\w~.-])(?P<value>{'|'.join(_SHAPES.values())})(?![\w-])", _if_not_words),
     Rule(
         "token",
         ("hooks.slack.com", "/api/webhooks/", "webhook.office.com"),
@@ -139,10 +139,11 @@ RULES = (
     ),
     Rule("secret", KEYWORDS, LABELLED, by_label),
     # The shape that most services give their tokens, with a prefix that is not listed above.
-    Rule("token", ("_",), r"(?<![\w/-])[a-z]{2,8}_(?:[a-z]{2,6}_)?(?P<value>[A-Za-z\d]{32,})\b", _maybe_if_random),
+    Rule("token", (), r"(?<![\w/-])[a-z]{2,8}_(?:[a-z]{2,6}_)?(?P<value>[A-Za-z\d]{32,})\b", _maybe_if_random),
 )
 # Every secret holds one of these, or is given with one. Most prompts hold none, and need no rule at all.
 _UNLIKE_PROSE = r"\d|[a-z][A-Z]|[!-~]{16}|[=:|>：是]"
+_LONG_WORD = r"[!-~]{22,}"
 _OVERLAP = 100  # how far back into a rejected match the search resumes; unbounded, a long one would be quadratic
 
 
@@ -150,9 +151,13 @@ def suspects(text: str) -> Iterator[Suspect]:
     """Whatever may be a secret, rule by rule. They can overlap."""
     if not compiled(_UNLIKE_PROSE, re.A).search(text):
         return
-    lower = text.lower()
+    lower, long_words = text.lower(), " ".join(compiled(_LONG_WORD).findall(text))
     for rule in RULES:
-        if any(hint in lower for hint in rule.hints):
+        if rule.hints:
+            is_worth_trying = any(hint in lower for hint in rule.hints)
+        else:
+            is_worth_trying = bool(long_words and compiled(rule.pattern, re.A).search(long_words))
+        if is_worth_trying:
             yield from _found_by(rule, text)
 
 
