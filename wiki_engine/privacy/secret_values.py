@@ -29,7 +29,9 @@ _SHORTEST_RANDOM_PIECE = 8  # dates, versions and names of algorithms come in sh
 
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # These are compiled on first use, which most hook calls never come to.
-_PLACEHOLDER = r"(?i)example|changeme|change_?this|placeholder|redacted|dummy|your||\*{3}|\.{3}|^pass(?:word|wd)?\d*$"
+_PLACEHOLDER = (
+    r"(?i)example|changeme|change_?this|placeholder|redacted|dummy|your|xxxx|\*{3}|\.{3}|^pass(?:word|wd)?\d*$"
+)
 _REFERENCE = (
     r"\$[{(]|\$[A-Z_][A-Z_\d]*$|\$[a-z_]+$|\$env:|%\w+%|%[(s]|#?\{.*\}|\{\{|<.*>|[(\[]masked"  # a variable or a blank
     r"|~/|\.\.?/|/[a-z]{3,}/|[A-Z]:\\|arn:|[a-z]+://"  # a path or an address
