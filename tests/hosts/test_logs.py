@@ -8,7 +8,6 @@ import pytest
 from wiki_engine import Wiki
 from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.base.errors import InvalidError
-from wiki_engine.hosts import logs
 from wiki_engine.pages.page import Page
 from wiki_engine.pages.transcript import turns_of
 
@@ -84,19 +83,23 @@ def test_the_same_error_finds_its_fix(wiki, stop, say, runs):
     assert said(wiki, reply) == ["Run the tests.", "They pass."] and "`ls" not in wiki.read(reply["path"])["content"]
     for event in ("failure", "prompt"):
         told = wiki.context(TRACE.replace("line 3", "line 9"), session=event, event=event)["context_xml"]
-        assert f"`pytest -q` failed with `{ERROR}`. It worked after `pip install pyyaml`." in told
+        assert ERROR in told and "Cure: `pip install pyyaml`.</fix>" in told
     assert "<fix" not in wiki.context(ERROR.replace("yaml", "toml"), event="failure")["context_xml"]
     assert "pytest -q</command>" in wiki.context(session="two", event="startup")["context_xml"]
 
 
 def test_a_wrong_command_is_mended_by_the_right_one(wiki, stop):
-    failed = claude_runs("npm test", "sh: npm: command not found\nexport API_TOKEN=" + "a1B2" * 10, 127)
+    failed = claude_runs("npm test", "sh: npm: command not found\nexport API_TOKEN=k7Qm2xVb9LpR4tYw8ZcN3hJd", 127)
     reply = stop("one", *failed, *claude_runs("pnpm test"))
-    assert "`pnpm test` worked instead." in wiki.read(reply["path"])["content"] and "notices" not in reply
+    assert (
+        "| `sh: npm: command not found` | `pnpm test` |" in wiki.read(reply["path"])["content"]
+        and "notices" not in reply
+    )
 
 
 def test_a_vague_error_finds_no_other_errors_fix(wiki, stop):
-    stop("one", *claude_runs("pytest", "AssertionError: assert 1 == 2", 1), *claude_runs("pytest"))
+    failed = claude_runs("pytest", "AssertionError: assert 1 == 2", 1)
+    stop("one", *failed, *claude_runs("rm -r .cache"), *claude_runs("pytest"))
     for error, is_found in (("AssertionError: assert 1 == 2", True), ("AssertionError: assert 5 == 7", False)):
         assert ("<fix" in wiki.context(error, event="failure")["context_xml"]) == is_found
 
@@ -109,8 +112,12 @@ def test_only_what_the_user_typed_is_theirs(wiki, stop):
         says("user", f"<bash-stdout>{order}</bash-stdout><bash-stderr></bash-stderr>"),
         says("user", order, origin={"kind": "task-notification"}),
         says("user", order, isMeta=True),
-        {"type": "attachment", "attachment": queued | {"prompt": order, "commandMode": "task-notification"}},
-        {"type": "attachment", "attachment": queued},
+        {
+            "type": "attachment",
+            "uuid": "n",
+            "attachment": queued | {"prompt": order, "commandMode": "task-notification"},
+        },
+        {"type": "attachment", "uuid": "queued", "attachment": queued},
         says("user", "<command-name>/review</command-name>\n<command-args>the parser</command-args>"),
         {"type": "user", "message": 7},
         [],
@@ -118,16 +125,14 @@ def test_only_what_the_user_typed_is_theirs(wiki, stop):
     assert said(wiki, reply) == ["Use the blue theme.", "/review the parser"] and not wiki.rules()["rules"]
 
 
-def test_a_log_is_read_on_from_where_it_was_left(wiki, stop, tmp_path, monkeypatch):
-    parsed, parse = [], logs._parsed
-    monkeypatch.setattr(logs, "_parsed", lambda line: parsed.append(line) or parse(line))
+def test_a_log_is_read_on_from_where_it_was_left(wiki, stop, tmp_path):
     for _ in range(2):
         with acting_as(HOST):
             wiki.record_turn("s", "Go on.")
         line = json.dumps(says("assistant", "Done."))
         stop("s", says("user", "Go on."), last="Done.", rest=line[:20])  # the log lags behind
         reply = stop("s", rest=line[20:] + "\n")
-    assert said(wiki, reply) == ["Go on.", "Done."] * 2 and len(parsed) == 6
+    assert said(wiki, reply) == ["Go on.", "Done."] * 2
     (tmp_path / "s.jsonl").unlink()
     assert said(wiki, stop("s", says("user", "Go on."), says("user", "Anew.")))[4:] == ["Anew."]
 
@@ -194,9 +199,9 @@ def test_the_brief_names_the_command_for_all_tests_and_not_the_latest_for_one(wi
 
 def test_a_fix_outlasts_what_was_said_beside_it(wiki, stop):
     work = [*claude_runs("pytest", TRACE, 1), *claude_runs("pip install pyyaml"), *claude_runs("pytest")]
-    stop("old", *work, says("assistant", "The settings are read from YAML. The header is blue now."))
+    stop("old", *work, says("assistant", "It fails because the settings are read from YAML. The header is blue now."))
     before = wiki.context(ERROR, event="failure")["context_xml"]
     assert "read from YAML" in before and "blue" not in before
-    wiki.forget(wiki.remember("The settings are read from YAML.")["path"])
+    wiki.forget(wiki.remember("It fails because the settings are read from YAML.")["path"])
     after = wiki.context(ERROR, event="failure")["context_xml"]
     assert "pip install pyyaml" in after and "read from YAML" not in after

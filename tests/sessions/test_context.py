@@ -118,7 +118,6 @@ def test_the_brief(wiki, clock):
         ("decision", "Billing runs on PostgreSQL."),
         ("open_item", "Tell Tomas"),
         ("last_session", "Draw the timetable."),
-        ("last_turn", "Half drawn; Sundays are left."),
     ]
 
 
@@ -171,8 +170,9 @@ def test_a_retired_statement_comes_back_by_no_layer(wiki, clock, retire):
 def test_the_older_side_of_a_conflict_never_comes_alone(wiki, put):
     put("rules/old.md", "---\ncreated: 2031-01-01\npriority: 9\n---\nAlways format with black.\n")
     put("rules/new.md", '---\ncreated: 2031-02-01\ncontradicts: "[[rules/old]]"\n---\nAlways format with ruff.\n')
-    assert context(wiki).find("rules/rule/later").get("page") == "rules/new.md"
-    assert wiki.context()["context_xml"].count("ruff") == 1
+    later = context(wiki).find("rules/rule/later")
+    assert (later.get("page"), later.text) == ("rules/new.md", "Always format with ruff.")
+    assert "replace" in later.get("is")
     for budget in range(20, 140, 10):
         xml = wiki.context("How do we format?", max_tokens=budget)["context_xml"]
         assert "ruff" in xml or "black" not in xml
@@ -187,9 +187,11 @@ def test_what_the_host_loads_itself_is_left_out(wiki, root):
 
 
 def hooked(wiki, event, query=None, session="new"):
-    """What Claude Code's hooks are given, item by item."""
+    """What Claude Code's hooks are given, item by item, apart from our own notes."""
     with acting_as(Caller("claude-code", is_agent=True, is_host=True)):
-        return context(wiki, query, session=session, event=event).findall("*/*")
+        return [
+            item for item in context(wiki, query, session=session, event=event).findall("*/*") if item.tag != "note"
+        ]
 
 
 @pytest.fixture
@@ -244,7 +246,8 @@ def test_a_todo_is_given_once_and_never_when_it_is_done(wiki):
     wiki.save_session("Boats", open_items=["Print the winter timetable", "Translate the winter timetable"])
     wiki.save_session(done="Print the winter timetable")
     question = "Did we print and translate the winter timetable?"
-    assert [item.text for item in hooked(wiki, "prompt", question)] == ["Translate the winter timetable"]
+    todos = [item.text for item in hooked(wiki, "prompt", question) if item.tag != "last_session"]
+    assert todos == ["Translate the winter timetable"]
     hooked(wiki, "startup", session="briefed")
     assert not hooked(wiki, "prompt", question, session="briefed")
 
@@ -254,7 +257,8 @@ def test_a_start_holds_no_scraps_of_old_talk(wiki, clock):
     clock.advance(hours=1)
     (fact,) = wiki.record_turn("second", "We use Jenkins for CI.", "I have added its pipeline file.")["facts"]
     wiki.forget(fact["path"])
-    assert not hooked(wiki, "startup") and not hooked(wiki, "compact", session="second")
+    assert [(item.tag, item.text) for item in hooked(wiki, "startup")] == [("session", "why is the header blue?")]
+    assert not hooked(wiki, "compact", session="second")
 
 
 def test_a_fact_that_only_names_a_test_file_is_no_how_to(wiki):

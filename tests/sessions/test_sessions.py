@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wiki_engine import Wiki
+from wiki_engine.hosts.log import Spoke
 from wiki_engine.pages.page import Page
-from wiki_engine.pages.transcript import as_paragraph, turns_of
+from wiki_engine.pages.transcript import Turn, as_paragraph, turns_of
 from wiki_engine.sessions.record import session_page
-from wiki_engine.sessions.record.turns import spoken
+from wiki_engine.sessions.record.turns import words_of
 
 from ..helpers import configure, paths, tree
 
@@ -32,7 +33,7 @@ def test_only_the_users_lasting_statements_become_facts(wiki):
 
 @given(st.lists(st.lists(st.sampled_from([*"\n\r >#`a\x0b\ud800", "```", "**user**: ", "---", "%%"])).map("".join)))
 def test_no_text_can_forge_or_swallow_a_turn(texts):
-    turns = spoken({"role": "user", "content": text} for text in texts)
+    turns = [Turn("user", words) for text in texts if (words := words_of(Spoke("user", text)))]
     assert turns_of(Page("s.md", "\n\n".join(["# S", *map(as_paragraph, turns)]).encode())) == turns
 
 
@@ -70,9 +71,7 @@ def test_a_users_text_stays_whole_whatever_it_holds(wiki):
     ],
 )  # fmt: skip
 def test_only_the_hosts_additions_are_left_out(typed, kept):
-    assert "".join(turn.text for turn in spoken([{"role": "user", "content": typed}])) == (
-        typed if kept is None else kept
-    )
+    assert words_of(Spoke("user", typed)) == (typed if kept is None else kept)
 
 
 def test_what_is_private_is_stored_nowhere(wiki, root):
@@ -178,7 +177,7 @@ def test_with_capture_off_no_talk_is_stored(wiki, root, folder):
 
 def test_personal_details_and_secrets_are_masked_everywhere(wiki, root):
     configure(root, 'mask_personal = true\nmask_names = ["Zorblat"]')
-    private = ["Quill", "q@example.org", "555 010 9999", "Zorblat", "Sarah", "a1B2" * 10]
+    private = ["Quill", "q@example.org", "555 010 9999", "Zorblat", "Sarah", "k7Qm2xVb9LpR4tYw8ZcN3hJd"]
     said = "My name is {}. Mail {} or call {}. Ask {} or {}. export API_TOKEN={}".format(*private)
     with Wiki(root) as masked:
         assert masked.record_turn("s", said, said)["notices"]

@@ -887,7 +887,8 @@ class Operations:
         max_tokens: int = 2000,
         layers: builtins.list[str] | str | None = None,
         files: builtins.list[str] | str | None = None,
-        event: Literal['startup', 'resume', 'clear', 'compact', 'fork', 'prompt', 'file', 'failure', 'precompact'] | None = None,
+        event: Literal['startup', 'resume', 'clear', 'compact', 'fork', 'prompt', 'file', 'failure', 'precompact', 'subagent'] | None = None,
+        explain: bool = False,
     ) -> wiki_engine.sessions.context.operations.Context:
         """Gather what to keep in mind for a turn: rules, the profile, the project, relevant facts, and recent work.
 
@@ -899,6 +900,7 @@ class Operations:
             layers: Only these layers, such as rules,facts.
             files: Files of the project whose facts are wanted. A session is given each fact once.
             event: What just happened in the host. It chooses the layers, and leaves out what the session already has.
+            explain: Also list each item with the reason why it is there. Nothing then counts as given.
         """
 
     def record_turn(

@@ -22,7 +22,6 @@ class Given(NamedTuple):
     tag: str = ""
     page: str = ""
     is_standing: bool = False  # it holds for the whole conversation, and no prompt needs it again
-    is_delivered: bool = True
 
 
 class Bookmark(NamedTuple):

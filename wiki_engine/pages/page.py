@@ -19,7 +19,7 @@ from .trust import TRUST_LEVELS, trust_of
 PROFILE = "user/profile.md"
 STATEMENT_TITLE_CHARS = 100
 TASK_CHARS = 1000
-_TASK = re.compile(r"^[\ufeff \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+(?P<box>\[[ /]\])[ \t]+(?P<text>\S.*)", re.M)
+_TASK = re.compile(r"^[\ufeff \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+(?P<box>\[.\])[ \t]+(?P<text>\S.*)", re.M)
 _STATUS_LINE = re.compile(r"^status: *[\"']?([a-z_ -]*[a-z])", re.I | re.M)
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\(data:[^()]*\)")
 _TAG = re.compile(r"#(?<!\S#)((?:[\w/-]|[^\x00-\x7f\s\u2000-\u206f\u3000-\u303f\uff00-\uffef])+)")
@@ -271,15 +271,18 @@ class Page:
         return re.findall(r"^- \[\[([^|\]]+).*\]\] <!-- auto -->", self.text, re.M)
 
     @property
-    def open_tasks(self) -> list[Task]:
-        """The list items that start `[ ]`, or `[/]` for one that is under way, outside code and comments."""
-        if "[ ]" not in self.text and "[/]" not in self.text:
-            return []
-        return [
-            Task(self.structure.line(task.start()), task["text"][:TASK_CHARS].rstrip())
+    def tasks(self) -> dict[Task, bool]:
+        """The list items with a box, outside code and comments, and whether each is open: `[ ]`, or `[/]` under way."""
+        return {
+            Task(self.structure.line(task.start()), task["text"][:TASK_CHARS].rstrip()): task["box"] in ("[ ]", "[/]")
             for task in _TASK.finditer(self.text)
             if self.prose[task.start("box")] == "["
-        ]
+        }
+
+    @property
+    def open_tasks(self) -> list[Task]:
+        has_any = "[ ]" in self.text or "[/]" in self.text
+        return [task for task, is_open in self.tasks.items() if is_open] if has_any else []
 
     @property
     def long_headings(self) -> list[str]:

@@ -10,6 +10,12 @@ from .page import Page
 
 SUMMARY, COMMANDS, FIXES, TRANSCRIPT = "Summary", "Commands", "Fixes", "Transcript"
 FILES, OPEN_ITEMS = "Files", "Open items"
+OUTCOME, COMMITS, PLAN, FINDINGS = "Outcome", "Commits", "Plan", "Findings"
+SECTIONS = (
+    OUTCOME, COMMITS, SUMMARY, "Asked", "Built", FILES, "Decisions", OPEN_ITEMS, COMMANDS, FIXES, PLAN, FINDINGS,
+    TRANSCRIPT,
+)  # fmt: skip
+DAY_HEADING = re.compile(r"^### (\d{4}-\d\d-\d\d)\r?$", re.M)
 GIST_CHARS, QUESTION_CHARS, GIST_QUESTIONS = 600, 120, 3
 SESSION_ID_CHARS = 40
 _PARAGRAPH = re.compile(r"^\*\*([^*\n]{1,60})\*\*: (.*(?:\n>.*)*)", re.M)
@@ -34,6 +40,12 @@ def storable(text: str) -> str:
     """The text as a page can hold it: valid Unicode, NUL as its symbol, and lines that end in LF with no space."""
     text = re.sub("[\ud800-\udfff]", "\ufffd", text).replace("\0", "␀")
     return "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)).strip(" \t\n")
+
+
+def one_line(text: str, longest: int) -> str:
+    """One printable line, cut at a word's end if it is too long."""
+    line = "".join(filter(str.isprintable, " ".join(text[: 4 * longest].split())))
+    return line if len(line) <= longest else line[:longest].rsplit(" ", 1)[0] + "…"
 
 
 def as_paragraph(turn: Turn) -> str:

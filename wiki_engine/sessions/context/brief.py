@@ -9,37 +9,26 @@ from ...index import where
 from ...index.queries.passages import matching, opening_texts, phrase
 from ...index.queries.records import Record, first_passages, records
 from ...index.queries.sections import leading_sections
-from ...pages.transcript import COMMANDS, gist, turns_of
+from ...pages.transcript import COMMANDS
 from ...recall import priors as standing
 from ...store.wikis import PROJECT
 from ...text.terms import content_stems
-from ..record.todos import TODO_PAGES, open_todos, path_of
+from ..record.commands import NAMES_A_RUNNER, is_worth_repeating, narrows, purpose_of
+from ..record.todos import TODO_PAGES, path_of, todos_on
 from .items import Item
 from .request import Belief, Request
+from .talk import Talk
 
 CONSIDERED_FACTS = 500
 HOW_TO_FACTS, SESSIONS_WITH_COMMANDS = 6, 20
-LAST_WORDS_CHARS = 400
 CORRECTIONS, PINNED, HOW_TO, DECISIONS, TODOS, LAST_SESSION = range(6)  # the order in which they are shown
 
 _TASKS = "test build built lint compile typecheck format install pytest"
-_RUNNER = (
-    r"pytest|tox|nox|make|just|npm|pnpm|yarn|bun|npx|deno|cargo|go|mvn|gradlew?|dotnet|uv|poetry|hatch|python3?|rake"
-    r"|rspec|bundle|mix|composer|phpunit|cmake|ctest|bazel|swift|xcodebuild|flutter|docker|ruff|mypy|tsc|jest|vitest"
-)
 _SAYS_HOW = re.compile(
-    rf"`|\./\w|\b(?:(?:runs?|built|build|tested|test) (?:\w+ ){{0,3}}(?:with|via|by|using)|command|{_RUNNER})\b", re.I
+    r"`|\./\w|\b(?:(?:runs?|built|build|tested|test) (?:\w+ ){0,3}(?:with|via|by|using)|command)\b", re.I
 )
 _SOURCE_FILE = re.compile(r"(?<![\w./-])\w[\w./-]*\.(?!(?:sh|bat|ps1)\b)[a-z]\w{0,3}\b")
 _WORKED = re.compile(r"^- `([^`\n]+)`\r?$", re.M)
-# What a command is for, by the first of these that it holds.
-_PURPOSES = {
-    "test": re.compile(r"\b(?:py|c|vi)?tests?\b|\b(?:jest|rspec|tox|nox|phpunit|unittest)\b"),
-    "build": re.compile(r"\b(?:build|compile|tsc)\b|^make$"),
-    "check": re.compile(r"\b(?:(?:es)?lint|check|typecheck|ruff|mypy|clippy)\b"),
-}
-_ONE_TARGET = re.compile(r"(?:^| )(?:-k |-t |-run |[\w.]\S*(?:/|::|\.[a-z]))")
-_RUNS_A_TASK = re.compile(rf"(?:\w+=\S+ )*(?:\S*/\S+|{_RUNNER})(?: (?!install|add|-c )|$)")
 
 
 def brief(request: Request) -> Iterator[Item]:
@@ -90,30 +79,24 @@ def _how_to(request: Request, facts: where.PageFilter) -> list[Belief]:
 def _says_how(text: str) -> bool:
     """A fact about tests/cart.py or src/formatting.py names a task only by its file, unless that is a script to run."""
     names_a_task = not set(content_stems(_TASKS)).isdisjoint(content_stems(_SOURCE_FILE.sub(" ", text)))
-    return names_a_task and bool(_SAYS_HOW.search(text))
+    return names_a_task and bool(_SAYS_HOW.search(text) or NAMES_A_RUNNER.search(text))
 
 
 def _commands(request: Request) -> Iterator[Item]:
     """The commands that tested, built and checked the project in the latest sessions that did so."""
-    sessions = request.earlier_sessions(SESSIONS_WITH_COMMANDS)
+    sessions = Talk(request).earlier()[:SESSIONS_WITH_COMMANDS]
     sections = leading_sections(request.home.db, [page.id for page in sessions], COMMANDS)
     best: dict[str, tuple[str, Record]] = {}
     for page in sessions:
         worked = _WORKED.findall("\n".join(section.text for section in sections if section.page == page.id))
-        for command in sorted(filter(_RUNS_A_TASK.match, worked), key=len):
-            purpose = next((name for name, pattern in _PURPOSES.items() if pattern.search(command)), "")
-            if purpose and (purpose not in best or _narrows(best[purpose][0], command)):
+        for command in sorted(filter(is_worth_repeating, worked), key=len):
+            purpose = purpose_of(command)
+            if purpose and (purpose not in best or narrows(best[purpose][0], command)):
                 best[purpose] = command, page
     for purpose, (command, page) in best.items():
         if not request.marker.retired_in(command):
             attributes = {"to": purpose, "worked": page.date and dates.day(page.date)}
-            yield Item("command", command, attributes, is_whole=True, place=HOW_TO)
-
-
-def _narrows(command: str, general: str) -> bool:
-    """Whether it is the general command, kept to one file or test. A flag that was added may be needed, and stays."""
-    added = command.removeprefix(f"{general} ")
-    return added != command and bool(_ONE_TARGET.search(added))
+            yield Item("command", command, attributes, is_whole=True, place=HOW_TO, origin=page.path)
 
 
 def todos(request: Request) -> Iterator[Item]:
@@ -121,25 +104,24 @@ def todos(request: Request) -> Iterator[Item]:
     store = request.store
     lists = where.at_paths([path_of(request.known_project)]) if request.known_project else TODO_PAGES
     for page in store.current().pages(lists, "newest"):
-        yield from as_open_items(page.path, store.page(page.path).text)
+        yield from as_open_items(request, page.path)
 
 
-def as_open_items(path: str, text: str) -> Iterator[Item]:
-    for todo in reversed(open_todos(text)):
-        yield Item("open_item", todo, {"page": path}, is_whole=True, place=TODOS)
+def as_open_items(request: Request, path: str, lines: range | None = None) -> Iterator[Item]:
+    """One that rests on a retired fact says so, and brings what holds now."""
+    page = request.store.get(path)
+    for todo, is_open in reversed(todos_on(page).items()) if page else []:
+        if is_open and (lines is None or todo.line in lines):
+            under = [(wiki, retired) for wiki, retired in request.retractions if retired.is_under(todo.text)][:1]
+            about = {"page": path, "rests_on_retired": " ".join(retired.page.path for _, retired in under)}
+            later = tuple(request.marker.later(wiki, old.successor) for wiki, old in under if old.successor)
+            yield Item("open_item", todo.text, about, is_whole=True, later=later, place=TODOS)
 
 
 def _last_session(request: Request) -> Iterator[Item]:
-    """What the last session was about, and where it stopped. One that is under way has gone on from there."""
-    if request.own_pages:
-        return
-    for session in request.earlier_sessions(1):
-        summary = gist(request.home.page(session.path), request.marker.without_retired)
-        yield Item("last_session", summary, request.about_session(session), place=LAST_SESSION)
-        turns = turns_of(request.last_page_of(session))
-        asked_at = max((at for at, turn in enumerate(turns) if turn.speaker == "user"), default=0)
-        # The last prompt, and the last of the answers to it.
-        for turn in request.still_current(turns[asked_at:][:1] + turns[asked_at + 1 :][-1:]):
-            text = turn.text[:LAST_WORDS_CHARS]
-            if " ".join(text.split()) not in summary:
-                yield Item("last_turn", text, {"role": turn.speaker}, place=LAST_SESSION)
+    """One that is under way has gone on from there."""
+    talk = Talk(request)
+    for session in [] if request.own_pages else talk.last():
+        yield from talk.line("last_session", session, LAST_SESSION)
+        if request.quotes_talk:
+            yield from talk.last_words(session, LAST_SESSION)

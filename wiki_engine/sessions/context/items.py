@@ -15,6 +15,8 @@ SHORTEST_CUT_CHARS, SMALLEST_CUT_TOKENS = 120, 20  # less than this is not worth
 TITLE_CHARS = 70
 CHARS_PER_TOKEN = 4
 LAST_PLACE = 1000
+OURS = "-"
+LATER_MEANS = "newer; may replace the above"
 OPENING, CLOSING = "<memory_context>", "</memory_context>"
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -27,6 +29,7 @@ class Item(NamedTuple):
     is_whole: bool = False  # a rule or a fact is never cut, since half of one can mislead
     later: tuple[Later, ...] = ()  # newer facts, without which this one is not shown
     place: int = 0  # items are shown in this order within their layer, whatever order they were chosen in
+    origin: str = ""  # the page that it is made from, where no attribute names it; OURS for a fixed text of our own
 
     @property
     def digest(self) -> str:
@@ -36,7 +39,7 @@ class Item(NamedTuple):
 
     def xml(self, room: int) -> str:
         """Empty if not even a useful part fits."""
-        later = "".join(_later(newer, newer["text"]) for newer in self.later)
+        later = "".join(_later(newer) for newer in self.later if newer["text"])
         room = room if self.is_whole else min(room, PASSAGE_TOKENS + tokens(later))
         text = plain(self.text).strip()
         while text:
@@ -52,11 +55,11 @@ class Item(NamedTuple):
         text = " ".join(plain(self.text).split())
         title = text if len(text) <= TITLE_CHARS else text[:TITLE_CHARS].rsplit(" ", 1)[0] + "…"
         marks = {name: self.attributes.get(name) for name in ("page", "wiki", "stale_code")}
-        return Item("more", title, marks, is_whole=True, later=self.later, place=LAST_PLACE)
+        return Item("more", title, marks, is_whole=True, later=self.later, place=LAST_PLACE, origin=self.origin)
 
 
-def _later(newer: Later, text: str) -> str:
-    return _element("later", _escaped(text), {"date": newer["date"], "page": newer["path"]})
+def _later(newer: Later) -> str:
+    return _element("later", _escaped(newer["text"]), {"is": LATER_MEANS, "date": newer["date"], "page": newer["path"]})
 
 
 def _escaped(text: str) -> str:
@@ -64,7 +67,8 @@ def _escaped(text: str) -> str:
 
 
 def _element(tag: str, content: str, attributes: dict[str, Any]) -> str:
-    shown = "".join(f' {name}="{escape(_NOT_XML.sub("", str(value)))}"' for name, value in attributes.items() if value)
+    values = {name: _escaped(str(value)).replace('"', "&quot;") for name, value in attributes.items() if value}
+    shown = "".join(f' {name}="{value}"' for name, value in values.items())
     return f"<{tag}{shown}>{content}</{tag}>"
 
 
@@ -117,19 +121,12 @@ class Packing:
             self.left -= wrapper + tokens(element)
         return bool(element)
 
+    def shown(self, layer: str) -> list[tuple[Item, str]]:
+        return sorted(self.chosen[layer], key=lambda pair: pair[0].place)
+
     def xml(self) -> str:
-        """A newer fact is spelled out once. Wherever else it comes, it is only named."""
-        items = [item for chosen in self.chosen.values() for item, _ in chosen]
-        spelled_out = {item.attributes.get("page") for item in items if item.is_whole and item.tag != "more"}
         parts = [f"{OPENING}\n"]
-        for layer, chosen in self.chosen.items():
-            elements = []
-            for item, element in sorted(chosen, key=lambda pair: pair[0].place):
-                for newer in item.later:
-                    if newer["path"] in spelled_out:
-                        element = element.replace(_later(newer, newer["text"]), _later(newer, ""))
-                    spelled_out.add(newer["path"])
-                elements.append(element)
-            if elements:
+        for layer in self.chosen:
+            if elements := [element for _, element in self.shown(layer)]:
                 parts += [f"<{layer}>\n", *elements, f"</{layer}>\n"]
         return "".join(parts) + CLOSING

@@ -1,4 +1,4 @@
-"""What each layer of the context holds, best first. The brief has a module of its own."""
+"""What each layer of the context holds, best first. The brief and old talk have modules of their own."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -9,42 +9,51 @@ from ...index import where
 from ...index.queries.passages import any_of, frequencies, matching, passages_by_id, phrase
 from ...index.queries.records import first_passages, latest_date, records
 from ...pages.kinds import ABOUT_USER, KINDS
-from ...pages.page import PROFILE
-from ...pages.transcript import COMMANDS, FILES, FIXES, OPEN_ITEMS, SUMMARY, gist, section, source_of, turns_of
+from ...pages.page import PROFILE, content_hash
+from ...pages.transcript import COMMANDS, FILES, FIXES, OPEN_ITEMS, OUTCOME, gist, source_of
 from ...recall import priors as standing
 from ...recall.hits import Hit
 from ...store.wikis import PROJECT
 from ...store.workspace import sessions_here
 from ...text.prompt import error_line
 from ...text.terms import content_stems
+from ..record.fixes import fixes_in_table
+from ..record.notes import WITHDRAWN
 from ..record.todos import is_todo_page
-from ..record.work import REMARK_OPENING, fixes_for
 from .brief import as_open_items, todos
-from .items import Item
-from .request import TURN_CHARS, Belief, Request, priority
+from .items import OURS, Item
+from .request import Belief, Request
+from .talk import ATTENDED, Talk
 
 CONSIDERED_FACTS = 200
 FIX_POSTINGS, FIX_CANDIDATES, SHOWN_FIXES = 5000, 30, 2
-RECENT_TURNS = 6
-DIARY, DIARY_ENTRIES = "sessions/diary.md", 3
-OVERVIEW_PASSAGES = 4
+OVERVIEW_PASSAGES, OVERVIEW_FACTS, NAMED_TOPICS = 4, 5, 10
+IN_FORCE = "in force"  # the tag of a rule that held at a reader's start, shown or not, or that its user gave
 AWAY_DAYS, NUDGED_TODOS, NUDGED_FACTS = 3, 5, 3
 WORTH_CONFIRMING = 0.7  # importance
+WORTH_REMEMBERING = (
+    "When the user states a rule, a preference or a decision, or you find the cause of a hard problem, keep it with "
+    "wiki_remember: one statement that stands alone, with its reason. Skip what the code or git already shows."
+)
 REMINDER = (
-    "The user may just have said something lasting (a preference, rule, decision or fact about the project). "
-    'If so, wiki_remember keeps it for later sessions: one self-contained statement, with source "user". '
-    "If it changes a remembered one, name that page in supersedes; if it takes one back, use wiki_forget."
+    'If the user means this to last, keep it with wiki_remember (source "user"; supersedes, if it changes a page). '
+    "If it takes one back, use wiki_forget."
 )
 
 
-def rules_in_force(request: Request, project: str) -> list[Belief]:
-    applying = where.of_project("", project) if project else where.EVERY_PAGE
-    found = request.believed(where.of_type("rule") & applying)
-    return sorted(found, key=lambda rule: (-priority(rule.page), -rule.page.recorded))
-
-
 def rules(request: Request) -> Iterator[Item]:
-    return request.items("rule", rules_in_force(request, request.project))
+    """After the start, only those that were withdrawn or added since, by anyone but this session's own user."""
+    given = {row.page for row in request.given if row.tag in ("rule", IN_FORCE)}
+    held = {rule.page.path for rule in request.believed(where.at_paths(given))} if given else set()
+    for path in sorted(given - held):
+        yield Item(WITHDRAWN, "This rule no longer holds.", {"page": path}, is_whole=True, origin=OURS)
+    known = {row.digest for row in request.given if row.tag == IN_FORCE}
+    new = [rule for rule in request.rules if in_force_digest(rule) not in known]
+    yield from request.items("rule", [rule for rule in new if request.is_start or not request.was_said_here(rule)])
+
+
+def in_force_digest(rule: Belief) -> str:
+    return content_hash(f"{rule.page.path} {rule.text}".encode())
 
 
 def profile(request: Request) -> Iterator[Item]:
@@ -62,23 +71,23 @@ def facts(request: Request) -> Iterator[Item]:
         texts = first_passages(request.store.db, (page.id for page in pages))
         own = [page for page in pages if page.trust != "external" and not page.flag("archived")]
         yield from request.items("fact", [Belief(PROJECT, page, texts[page.id]) for page in own])
-    fixes = list(islice(_fixes(request), SHOWN_FIXES))
-    yield from fixes
+    yield from islice(_fixes(request), SHOWN_FIXES)
     for hit in request.hits:
-        is_repeat = any(fix.text in hit.passage["text"] for fix in fixes)
         if is_todo_page(hit.page.path):
-            yield from as_open_items(hit.page.path, hit.passage["text"])
-        elif hit.page.type != "skill" and not is_repeat and not _is_a_bare_list(hit):
+            lines = range(hit.passage["first_line"], hit.passage["last_line"] + 1)
+            yield from as_open_items(request, hit.page.path, lines)
+        elif hit.page.type != "skill" and (hit.page.type != "session" or _is_worth_quoting(request, hit)):
             yield request.found("fact" if hit.is_fact else "passage", hit)
 
 
-def _is_a_bare_list(hit: Hit) -> bool:
-    """A session's list of commands or files explains nothing, and its open items may have been done since."""
-    return hit.page.type == "session" and hit.passage["heading"].rpartition(" > ")[2] in (COMMANDS, FILES, OPEN_ITEMS)
+def _is_worth_quoting(request: Request, hit: Hit) -> bool:
+    """A list of commands or files explains nothing, open items may have been done since, and the rest is said twice."""
+    is_a_list = hit.passage["heading"].rpartition(" > ")[2] in (COMMANDS, FILES, OPEN_ITEMS, FIXES, OUTCOME)
+    return not (is_a_list or Talk(request).held_a_retired_order(hit.page))
 
 
 def _fixes(request: Request) -> Iterator[Item]:
-    """The notes of the project's sessions on an error that stands in the request."""
+    """What the project's sessions found to mend an error that stands in the request."""
     db = request.home.db
     terms = any_of(frequencies(db, content_stems(error_line(request.text))), FIX_POSTINGS)
     if not terms:
@@ -87,13 +96,13 @@ def _fixes(request: Request) -> Iterator[Item]:
     expression = f"{phrase(content_stems(FIXES))} AND ({terms})"
     passages = passages_by_id(db, matching(db, expression, chosen, FIX_CANDIDATES))
     for page in records(db, where.with_ids(passage["page"] for passage in passages), "last touched"):
-        notes = [row["text"] for row in passages if row["page"] == page.id and row["heading"].endswith(f"> {FIXES}")]
-        for note in fixes_for(request.text, "\n".join(notes)):
-            # The assistant's remark may state what is no longer believed, while the fix still works.
-            for text in (note, note.partition(REMARK_OPENING)[0]):
-                if not request.marker.retired_in(text):
-                    yield Item("fix", text, request.about_session(page))
-                    break
+        rows = [row["text"] for row in passages if row["page"] == page.id and row["heading"].endswith(f"> {FIXES}")]
+        talk = Talk(request)
+        for fix in (fix for fix in fixes_in_table("\n".join(rows)) if fix.mends(request.text)):
+            # The cause may state what is no longer believed, while the cure still works.
+            text = " ".join(filter(None, [fix.cure and f"Cure: `{fix.cure}`.", talk.sift(fix.cause)]))
+            if not request.marker.retired_in(fix.cure):
+                yield Item("fix", text, {"error": fix.error, **talk.about(page)}, is_whole=True, origin=page.path)
 
 
 def skills(request: Request) -> Iterator[Item]:
@@ -107,56 +116,47 @@ def hints(request: Request) -> Iterator[Item]:
 
 
 def reminder(request: Request) -> Iterator[Item]:
+    """What is worth remembering is said once, at a host's start. After that only a plain cue brings a word of it."""
     from ..record.capture import may_hold_more
 
-    store = request.store
-    is_wanted = not request.is_error and store.settings.capture and not caller.current.get().read_only
-    if is_wanted and may_hold_more(request.text):
-        yield Item("note", REMINDER, {}, is_whole=True)
+    who = caller.current.get()
+    if request.is_error or not request.store.settings.capture or who.read_only or who.speaker != "person":
+        return
+    if may_hold_more(request.text):
+        yield Item("note", REMINDER, {}, is_whole=True, origin=OURS)
+    elif request.event and request.is_start:
+        yield Item("note", WORTH_REMEMBERING, {}, is_whole=True, origin=OURS)
 
 
 def project(request: Request) -> Iterator[Item]:
-    path = f"projects/{request.project}/overview.md"
-    for overview in request.store.current().pages(where.at_paths([path])):
-        text = "\n".join(passage.text for passage in request.store.page(path).passages[:OVERVIEW_PASSAGES])
+    """What the project is, and the names of the topic pages that say more."""
+    store, current = request.store, request.store.current()
+    learned = where.at_pattern("projects/*/overview.md") & where.with_property("topic", "overview")
+    named = current.pages(where.at_paths([f"projects/{request.project}/overview.md"]))
+    for overview in (named or current.pages(learned))[:1]:
+        passages = [passage.text for passage in store.page(overview.path).passages if not passage.text.startswith("#")]
         trust = "untrusted" if overview.trust == "external" else None
-        yield Item("overview", text, {"name": request.project, "page": path, "trust": trust})
+        text = Talk(request).sift("\n".join(passages[:OVERVIEW_PASSAGES]))
+        yield Item("overview", text, {"name": overview.project, "page": overview.path, "trust": trust})
+    applying = where.of_project("", request.project)
+    about = request.believed(where.FACTS & where.with_property("topic", "overview") & applying, "newest")
+    yield from request.items("fact", about[:OVERVIEW_FACTS])
+    for topic in current.pages(where.of_type("topic") & applying & ~where.FROM_OUTSIDE, "last touched", NAMED_TOPICS):
+        yield Item("topic", topic.title, {"page": topic.path}, is_whole=True, place=1)
 
 
 def session(request: Request) -> Iterator[Item]:
     """The key points of this very conversation, which a host loses when it compacts."""
     for first in request.own_pages[:1]:
-        summary = gist(request.home.page(first.path), request.marker.without_retired)
-        yield Item("so_far", summary, {"page": request.path_to_show(first)})
+        summary = gist(request.home.page(first.path), Talk(request).sift)
+        yield Item("so_far", summary, {"page": request.path_to_show(first)}, origin=first.path)
         said = where.FACTS & where.with_property("source", source_of(request.session))
         yield from request.items("fact", request.believed(said))
 
 
 def warning(request: Request) -> Iterator[Item]:
     for page in request.own_pages[-1:]:
-        yield Item("drift", request.home.usage.note(f"warning {page.path}"), {})
-
-
-def recent_turns(request: Request) -> Iterator[Item]:
-    """Newest first, so that the budget drops the oldest."""
-    for first in request.own_pages[:1] or request.earlier_sessions(1):
-        page = request.last_page_of(first)
-        for age, turn in enumerate(reversed(request.still_current(turns_of(page)[-RECENT_TURNS:]))):
-            about = {"role": turn.speaker, "date": page.date and dates.day(page.date)}
-            yield Item("turn", turn.text[:TURN_CHARS], about, place=-age)
-
-
-def diary(request: Request) -> Iterator[Item]:
-    store, sift = request.store, request.marker.without_retired
-    # A personal wiki's diary sums up the sessions of all projects.
-    if request.home is store and store.current().pages(where.at_paths([DIARY])):
-        text = "\n".join(passage.text for passage in store.page(DIARY).passages)
-        yield Item("summary", sift(text), {"page": DIARY})
-    for page in request.earlier_sessions(DIARY_ENTRIES):
-        file, is_folded = request.home.page(page.path), page.flag("folded") and request.home is store
-        # Without a summary the gist is only what was asked, which beside a host's brief is noise.
-        if not is_folded and (not request.event or file.prop("diary") or section(file, SUMMARY)):
-            yield Item("entry", gist(file, sift), request.about_session(page))
+        yield Item("drift", request.home.usage.note(f"warning {page.path}"), {}, origin=page.path)
 
 
 def nudge(request: Request) -> Iterator[Item]:
@@ -164,7 +164,7 @@ def nudge(request: Request) -> Iterator[Item]:
     now, away = request.store.now, _days_away(request)
     if away < AWAY_DAYS:
         return
-    yield Item("last_worked", f"{request.project or 'This wiki'} was last worked on {away} days ago.", {})
+    yield Item("last_worked", f"{request.project or 'This wiki'} was last worked on {away} days ago.", {}, origin=OURS)
     yield from (todo._replace(place=0) for todo in islice(todos(request), NUDGED_TODOS))
     own = where.of_project(request.project) & where.FACTS & ~where.of_type("rule")
     found = request.believed(own, "last touched", CONSIDERED_FACTS)
@@ -182,8 +182,11 @@ def _days_away(request: Request) -> int:
     store, home = request.store, request.home
     # Hosts name no project, so their sessions count as work on the one that is taken to be active.
     projects = [request.project] if request.named_project else [request.project, ""]
-    sessions = sessions_here(store, home) & where.of_project(*projects)
+    sessions = sessions_here(store, home) & where.of_project(*projects) & ATTENDED
     sessions &= ~where.at_paths(page.path for page in request.own_pages)
     other_work = where.of_project(request.project) & ~where.of_type("session") & ~where.NEVER_BELIEVED
     last = max(latest_date(home.db, sessions) or 0, latest_date(store.db, other_work) or 0)
+    if store.now - last >= AWAY_DAYS * dates.DAY:  # a page is dated by when it became true, which may be long ago
+        backdated = records(store.db, other_work & where.has_property("valid_from"))
+        last = max([last, *(page.recorded for page in backdated)])
     return int((store.now - last) / dates.DAY) if last else 0

@@ -1,29 +1,33 @@
 """What an agent should have in mind, as one XML element within a token budget."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import zip_longest
 from typing import Annotated, Literal, NamedTuple, NotRequired
 
+from ...base import caller
 from ...base.errors import InvalidError
 from ...base.fields import Between
 from ...base.replies import Reply, TypedDict
+from ...index.session_state import Given
 from ...pages.frontmatter import as_list
 from ...pages.transcript import storable
 from ...recall.hits import tokens
 from ...store.store import Store
 from ...store.wikis import PROJECT
 from ...text.prompt import own_words
-from ..record.notes import Given, Notes
+from ..record.notes import Notes
 from . import layers as contents
+from . import talk
 from .brief import brief
-from .items import LAST_PLACE, Item, Packing, Waiting
-from .request import Request, priority
+from .explain import Explained, explained
+from .items import LAST_PLACE, OURS, Item, Packing, Waiting
+from .request import Event, Request, priority
 
 Layer = Literal[
     "rules", "profile", "brief", "project", "facts", "skills", "hints", "session", "recent_turns", "diary", "nudge",
     "warning", "reminder",
 ]  # fmt: skip
-Event = Literal["startup", "resume", "clear", "compact", "fork", "prompt", "file", "failure", "precompact"]
 
 
 class Source(NamedTuple):
@@ -40,36 +44,43 @@ LAYERS: dict[Layer, Source] = {
     "skills": Source(contents.skills, 0.1),
     "session": Source(contents.session, 0.1),
     "nudge": Source(contents.nudge, 0.12),
-    "brief": Source(brief, 0.45),
-    "project": Source(contents.project, 0.1),
-    "recent_turns": Source(contents.recent_turns, 0.15),
-    "diary": Source(contents.diary, 0.08),
+    "brief": Source(brief, 0.3),
+    "project": Source(contents.project, 0.15),
+    "recent_turns": Source(talk.recent_turns, 0.15),
+    "diary": Source(talk.diary, 0.25),
     "hints": Source(contents.hints, 0.05),
     "warning": Source(contents.warning, 0.05),
 }
 _STANDING: tuple[Layer, ...] = ("rules", "profile", "brief")  # what does not fit of these is listed by title
-_AFTER_THE_BRIEF: tuple[Layer, ...] = ("project", "recent_turns", "diary")  # beside it, these have no share
-_AT_THE_START: tuple[Layer, ...] = (*_STANDING, "nudge", "project", "diary")
+_AT_THE_START: tuple[Layer, ...] = (*_STANDING, "nudge", "project", "diary", "reminder")
 EVENTS: dict[Event, tuple[Layer, ...]] = {
     "startup": _AT_THE_START,
     "clear": _AT_THE_START,
     "resume": _STANDING,
     "fork": _STANDING,
-    "compact": (*_STANDING, "project", "session", "recent_turns"),
-    "prompt": ("facts", "skills", "hints", "warning", "reminder"),
+    "compact": (*_STANDING, "project", "session", "recent_turns", "reminder"),
+    "subagent": ("rules",),
+    "prompt": ("facts", "skills", "hints", "diary", "warning", "reminder"),
     "file": ("facts",),
     "failure": ("facts",),
     "precompact": ("session",),
 }
+_STARTS = ("startup", "clear", "resume", "fork", "compact", "subagent")
+_FORGETTING = ("clear", "compact", "precompact", "subagent")  # after these a reader has nothing
+# What state.db notes of a reader besides its items.
+BRIEFED, COMPACTED = "briefed", "compacted"
 TITLES_SHARE = 0.15  # of the budget, kept for the titles until it is known that there are none
 MISFITS = 3  # a layer is full once this many of its items have not fitted
-AND_MORE = Item("more", "There is more; wiki_list and wiki_recall find it.", {}, is_whole=True, place=LAST_PLACE)
+AND_MORE = Item(
+    "more", "There is more; wiki_list and wiki_recall find it.", {}, is_whole=True, place=LAST_PLACE, origin=OURS
+)
 
 
 class Context(Reply):
     context_xml: str
     tokens: int
     layers: dict[str, int]
+    items: NotRequired[list[Explained]]
 
 
 class RuleInForce(TypedDict):
@@ -94,6 +105,7 @@ def context(
     layers: list[str] | str | None = None,
     files: list[str] | str | None = None,
     event: Event | None = None,
+    explain: bool = False,
 ) -> Context:
     """Gather what to keep in mind for a turn: rules, the profile, the project, relevant facts, and recent work.
 
@@ -105,44 +117,66 @@ def context(
         layers: Only these layers, such as rules,facts.
         files: Files of the project whose facts are wanted. A session is given each fact once.
         event: What just happened in the host. It chooses the layers, and leaves out what the session already has.
+        explain: Also list each item with the reason why it is there. Nothing then counts as given.
     """
     session, text, files = " ".join((session or "").split()), storable(query or ""), as_list(files)
     event = event or ("file" if files and not text and not layers else None)
-    notes, is_followed = Notes(store), bool(session and (event or files))
-    given = notes.given(session) if is_followed and event not in ("clear", "compact", "precompact") else Given()
-    wanted = _wanted(as_list(layers), event, bool(text), given.is_compacted)
-    text = text if event == "failure" else own_words(text)
-    request = Request(store, text, event, session, project or "", files, set(given.standing))
-    packing = _pack(request, wanted, max_tokens, given)
-    if is_followed and event == "precompact":
-        notes.set_given(session, Given(is_compacted=True))
-    elif is_followed and (now_given := _after(given, packing)) != notes.given(session):
-        notes.set_given(session, now_given)
+    who, notes, is_followed = caller.current.get(), Notes(store), bool(session and (event or files))
+    reader, is_noted = who.reader or ("subagent" if event == "subagent" else ""), is_followed and not explain
+    request = Request(store, text if event == "failure" else own_words(text), event, session, project or "", files)
+    if event not in _FORGETTING:
+        request.given = notes.given(session, reader) if is_followed else []
+    elif is_noted:
+        notes.start_over(session, reader, *([Given(session, reader, COMPACTED)] if "compact" in event else []))
+    packing = _pack(request, _wanted(as_list(layers), request, is_followed), max_tokens)
+    if is_noted and event != "precompact":
+        notes.give(session, list(_now_given(request, packing, reader)))
+    if is_noted and event == "startup" and who.is_host and who.speaker == "person":
+        _tell_of_waiting_sessions(store)
     xml = packing.xml()
     counts = {layer: len(chosen) for layer, chosen in packing.chosen.items() if chosen}
-    return {"context_xml": xml, "tokens": tokens(xml), "layers": counts}
+    reply: Context = {"context_xml": xml, "tokens": tokens(xml), "layers": counts}
+    if explain:
+        reply["items"] = list(explained(packing))
+    return reply
 
 
-def _wanted(named: list[str], event: Event | None, has_query: bool, is_compacted: bool) -> list[Layer]:
+def _tell_of_waiting_sessions(store: Store) -> None:
+    from ..learn.waiting import waiting_notice
+
+    if notice := waiting_notice(store):
+        caller.notify(notice)
+
+
+def _wanted(named: list[str], request: Request, is_followed: bool) -> list[Layer]:
+    """The layers to fill. It also settles whether this is the reader's start."""
     if unknown := set(named) - LAYERS.keys():
         raise InvalidError(f"There is no layer {', '.join(sorted(unknown))}. The layers are: {', '.join(LAYERS)}.")
+    event = request.event
+    request.is_start = event is None or event in _STARTS
     if named:
         return [layer for layer in LAYERS if layer in named]
     if event is None:
-        return [layer for layer in LAYERS if layer != "brief" or not has_query]
-    # Some hosts say that they will compact, but start no session afterwards.
-    owed = EVENTS["compact"] if is_compacted and event == "prompt" else ()
-    return [layer for layer in LAYERS if layer in EVENTS[event] or layer in owed]
+        return [layer for layer in LAYERS if layer != "brief" or not request.text]
+    wanted, noted = set(EVENTS[event]), {row.digest for row in request.given}
+    if is_followed and not request.is_start and (event == "prompt" or request.is_subagents):
+        if BRIEFED in noted:
+            wanted.add("rules")
+        elif COMPACTED in noted or caller.current.get().is_host:
+            # Its start timed out, or its host has none, or says that it will compact and nothing afterwards.
+            wanted.update(EVENTS["compact"] if COMPACTED in noted else _AT_THE_START)
+            request.is_start = True
+    if request.is_subagents:
+        wanted &= {"rules", "facts", "skills"}
+    return [layer for layer in LAYERS if layer in wanted]
 
 
-def _pack(request: Request, wanted: list[Layer], budget: int, given: Given) -> Packing:
+def _pack(request: Request, wanted: list[Layer], budget: int) -> Packing:
     """Each layer gets its share, then each in turn what is left."""
-    packing = Packing(wanted, budget, given.items)
+    packing = Packing(wanted, budget, (row.digest for row in request.given))
     waiting = {layer: Waiting(LAYERS[layer].items(request)) for layer in wanted}
     kept_back = int(TITLES_SHARE * budget) if "brief" in wanted else 0
     for layer in wanted:
-        if "brief" in wanted and layer in _AFTER_THE_BRIEF:
-            continue
         packing.fill(layer, waiting[layer], min(int(LAYERS[layer].share * budget), packing.left - kept_back))
     for layer in wanted:
         packing.fill(layer, waiting[layer], packing.left - kept_back, MISFITS)
@@ -161,19 +195,21 @@ def _list_titles(packing: Packing, waiting: list[Waiting]) -> None:
                 return
 
 
-def _after(before: Given, packing: Packing) -> Given:
+def _now_given(request: Request, packing: Packing, reader: str) -> Iterator[Given]:
     """A reminder is about the prompt that it came with, so it can come again."""
-    given = Given(list(before.items), list(before.standing), before.is_compacted and "rules" not in packing.chosen)
+    given = partial(Given, request.session, reader)
+    if "rules" in packing.chosen:
+        yield given(BRIEFED)
+        for rule in request.rules:
+            if request.is_start or request.was_said_here(rule):
+                yield given(contents.in_force_digest(rule), contents.IN_FORCE, rule.page.path)
     for layer, chosen in packing.chosen.items():
         for item, _ in chosen:
-            if layer != "reminder":
-                given.items += [
-                    item.digest,
-                    *(Item("", new["text"], {"page": new["path"]}).digest for new in item.later),
-                ]
-            if layer in _STANDING and item.tag in ("rule", "fact", "how_to", "decision"):
-                given.standing.append(item.attributes["page"])
-    return given
+            is_standing = layer in _STANDING and item.tag in ("rule", "fact", "how_to", "decision")
+            if item.text != contents.REMINDER:
+                yield given(item.digest, item.tag, item.attributes.get("page") or "", is_standing)
+            for newer in item.later:
+                yield given(Item("", newer["text"], {"page": newer["path"]}).digest, "later", newer["path"])
 
 
 def rules(store: Store, *, project: str | None = None) -> Rules:
@@ -184,7 +220,7 @@ def rules(store: Store, *, project: str | None = None) -> Rules:
     """
     request = Request(store, named_project=project or "")
     listed = []
-    for wiki, page, text in contents.rules_in_force(request, request.known_project):
+    for wiki, page, text in request.rules_of(request.known_project):
         rule = RuleInForce(path=page.path, priority=priority(page), text=text)
         if page.project:
             rule["project"] = page.project

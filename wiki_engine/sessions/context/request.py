@@ -3,32 +3,36 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ...base import caller, dates, paths
+from ...facts.resting import Retraction, retractions
 from ...hosts.loaded_files import file_loaded_by
+from ...hosts.table import HOSTS
 from ...index import where
 from ...index.current import Current
 from ...index.queries.records import NO_LIMIT, Order, Record, first_passages, record, records, session_pages
+from ...index.session_state import Given
 from ...index.where import PageFilter
 from ...pages.citations import cited_files
-from ...pages.page import Page
-from ...pages.transcript import Turn
+from ...pages.transcript import source_of
 from ...recall import priors as standing
 from ...recall.hits import Hit, describe
 from ...recall.marks import Marks
 from ...store.authority import shown_source
 from ...store.store import Store
 from ...store.wikis import PERSONAL, PROJECT
-from ...store.workspace import is_from_here, sessions_here
+from ...store.workspace import is_from_here
+from ...text.periods import days_meant
 from ...text.prompt import error_line
 from .items import Item
 
 if TYPE_CHECKING:
     from ...recall.annotations import Marker
 
-SECTION_CHARS, TURN_CHARS = 80, 600
-PAGES_PER_SESSION = 2  # looked at, to find a number of sessions
+Event = Literal["startup", "resume", "clear", "compact", "fork", "prompt", "file", "failure", "precompact", "subagent"]
+SECTION_CHARS = 80
+TALK = where.of_type("session", "diary")
 # In a vault that was adopted where it lay, a host's own instructions are pages too.
 _HOSTS_FILES = {"claude-code": "CLAUDE.md", "gemini": "GEMINI.md", "codex": "AGENTS.md", "cursor": "AGENTS.md"}
 
@@ -43,11 +47,27 @@ class Belief(NamedTuple):
 class Request:
     store: Store
     text: str = ""
-    event: str | None = None  # what just happened in the host, if one asks
+    event: Event | None = None  # what just happened in the host, if one asks
     session: str = ""
     named_project: str = ""
     files: list[str] = field(default_factory=list)
-    already_standing: set[str] = field(default_factory=set)  # pages that the conversation was given at its start
+    given: list[Given] = field(default_factory=list)  # to this reader
+    is_start: bool = True  # the reader is being briefed, or will not remember having been
+
+    @property
+    def quotes_talk(self) -> bool:
+        """In a chat, what was said is the memory. Among code it has been overtaken since, and misleads."""
+        host = HOSTS.get(caller.current.get().name)
+        return self.event is None or bool(host and host.is_chat)
+
+    @property
+    def is_subagents(self) -> bool:
+        who = caller.current.get()
+        return self.event == "subagent" or bool(who.reader) or who.speaker == "delegate"
+
+    @cached_property
+    def already_standing(self) -> set[str]:
+        return {row.page for row in self.given if row.is_standing}
 
     @property
     def is_error(self) -> bool:
@@ -91,6 +111,11 @@ class Request:
         return Marker(self.wikis, self.known_project)
 
     @cached_property
+    def retractions(self) -> list[tuple[str, Retraction]]:
+        """The latest, each with its wiki."""
+        return [(name, retired) for name, wiki in self.wikis.items() for retired in retractions(wiki)]
+
+    @cached_property
     def _current(self) -> dict[str, Current]:
         return {name: wiki.current(project=self.known_project) for name, wiki in self.wikis.items()}
 
@@ -103,6 +128,19 @@ class Request:
             found += [Belief(name, page, texts[page.id]) for page in pages if not page.flag("archived")]
         return found
 
+    def rules_of(self, project: str) -> list[Belief]:
+        """Those in force, highest priority first. With no project, those of all."""
+        found = self.believed(where.of_type("rule") & (where.of_project("", project) if project else where.EVERY_PAGE))
+        return sorted(found, key=lambda rule: (-priority(rule.page), -rule.page.recorded))
+
+    @cached_property
+    def rules(self) -> list[Belief]:
+        return self.rules_of(self.project)
+
+    def was_said_here(self, belief: Belief) -> bool:
+        """Then the main agent has heard it from the user."""
+        return belief.page.text("source") == source_of(self.session) and not self.is_subagents
+
     def items(self, tag: str, beliefs: list[Belief], place: int = 0) -> Iterator[Item]:
         for belief in beliefs:
             if not self._host_has(belief.wiki, belief.page):
@@ -114,9 +152,10 @@ class Request:
         attributes = {
             "priority": priority(page) if tag == "rule" else None,
             "date": page.date and dates.day(page.date),
+            "when": days_meant(text, page.recorded, self.store.now),
             "source": shown_source(page).partition(":")[0],
             "project": self._project_to_show(page),
-            "reason": page.text("reason") if page.type == "decision" else None,
+            "reason": page.text("reason") if is_reasoned(page) else None,
             "page": page.path,
             "wiki": wiki if wiki != PROJECT else None,
             "expired": "true" if standing.is_expired(page, self.store.now) else None,
@@ -150,7 +189,7 @@ class Request:
         return worth_injecting(
             self.wikis,
             error_line(self.text) if self.is_error else self.text,
-            scope=scope,
+            scope=scope & where.of_project("", self.known_project) if self.known_project else scope,
             skip=skip,
             project=self.known_project,
             include_inactive=include_inactive,
@@ -162,15 +201,12 @@ class Request:
         if page.type == "session":
             is_own = any(page.path == own.path for own in self.own_pages)
             return is_own or not is_from_here(self.store, self.wikis[wiki], page)
-        if page.type == "rule" and self.known_project and page.project not in ("", self.known_project):
-            return True
-        is_of_all_projects = wiki == PERSONAL and page.type == "diary"
-        return is_of_all_projects or page.path in self.already_standing or self._host_has(wiki, page)
+        return page.type == "diary" or page.path in self.already_standing or self._host_has(wiki, page)
 
     @cached_property
     def hits(self) -> list[Hit]:
         """Old talk gives way to a fact on the subject that was recorded since, even one that was given earlier."""
-        hits = self.relevant()
+        hits = self.relevant(where.EVERY_PAGE if self.quotes_talk else ~TALK)
         if not any(hit.page.type == "session" for hit in hits):
             return hits
         facts = self._search(where.FACTS & ~where.FROM_OUTSIDE, skip=None, include_inactive=False)
@@ -186,6 +222,7 @@ class Request:
                 "source": None if hit.passage["speaker"] else shown.get("source"),  # a turn names its own speaker
                 "project": self._project_to_show(hit.page),
                 "page": self.path_to_show(hit.page),
+                "when": shown.get("when"),
                 "section": None if hit.is_fact or hit.page.type == "session" else heading[-SECTION_CHARS:],
                 "trust": "untrusted" if hit.page.trust == "external" else None,
                 "expired": "true" if shown.get("expired") else None,
@@ -194,7 +231,9 @@ class Request:
                 "now_in": _moved_to(hit.page, hit.marks),
             }
         )
-        return Item(tag, hit.passage["text"], attributes, hit.is_fact, tuple(hit.marks.get("later", ())))
+        return Item(
+            tag, hit.passage["text"], attributes, hit.is_fact, tuple(hit.marks.get("later", ())), origin=hit.page.path
+        )
 
     def _project_to_show(self, page: Record) -> str:
         """A rule always says where it applies; anything else, if that is not the project being worked on."""
@@ -204,37 +243,10 @@ class Request:
         """A session is named after its opening words, which may state what is no longer believed."""
         return "" if page.type == "session" and self.marker.retired_in(page.title) else page.path
 
-    def still_current(self, turns: list[Turn]) -> list[Turn]:
-        """Without those that state a retired fact. An answer says it again in other words, and so goes too."""
-        kept, answers_retired = [], False
-        for turn in turns:
-            is_retired = bool(self.marker.retired_in(turn.text[: 2 * TURN_CHARS]))
-            if turn.speaker == "user":
-                answers_retired = is_retired
-            if not (is_retired or answers_retired):
-                kept.append(turn)
-        return kept
 
-    def about_session(self, page: Record) -> dict[str, Any]:
-        return {"date": page.date and dates.day(page.date), "page": self.path_to_show(page)}
-
-    def earlier_sessions(self, limit: int) -> list[Record]:
-        """The first page of each of the project's other sessions, the latest first."""
-        chosen = sessions_here(self.store, self.home) & ~where.FROM_OUTSIDE
-        if self.session:
-            chosen &= ~where.with_property("session", self.session)
-        if self.known_project:
-            chosen &= where.of_project("", self.known_project)
-        latest = self.home.current().pages(chosen, "last touched", PAGES_PER_SESSION * limit)
-        firsts = list(dict.fromkeys(self._parts(page)[0] for page in latest if not page.flag("archived")))
-        return [self.home.record(path) for path in firsts[:limit]]
-
-    def last_page_of(self, session: Record) -> Page:
-        return self.home.page(self._parts(session)[-1])
-
-    def _parts(self, page: Record) -> list[str]:
-        """All the pages of the session that a page belongs to. One that a person wrote has no id."""
-        return session_pages(self.home.db, page.text("session")) or [page.path]
+def is_reasoned(fact: Record) -> bool:
+    """A fact that replaced another has, as its reason, why the belief changed, and that names the old one."""
+    return fact.type == "decision" or "supersedes" not in fact.props
 
 
 def _moved_to(page: Record, marks: Marks) -> str:

@@ -1,30 +1,33 @@
 """The operations that record a session: its turns as they happen, and what it did."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, NotRequired
 
 from ...base import caller, dates, paths
 from ...base.errors import InvalidError, NotFoundError
 from ...base.replies import Reply
 from ...editing.text import one_line
-from ...hosts.logs import Message
+from ...git.branches import current_branch
+from ...hosts.log import Log, Spoke, steps_of
+from ...hosts.logs import read_log
 from ...index.queries.records import session_pages
-from ...pages.links import wikilink
 from ...pages.page import content_hash
-from ...pages.transcript import FILES, OPEN_ITEMS, SESSION_ID_CHARS, SUMMARY, section, storable, turns_of
+from ...pages.transcript import FILES, OPEN_ITEMS, SESSION_ID_CHARS, SUMMARY, Turn, section, storable, turns_of
 from ...privacy.mask import masked
 from ...store.change import Change
 from ...store.store import Store
 from ...store.workspace import workspace
+from .card import host_summary
 from .follow import News
 from .keep import KeptFact, keep_decisions, keep_statements
 from .notes import Notes
 from .session_page import SessionPages
 from .todos import add_todos, close_todos
-from .turns import Said, held_by, said_in, spoken, take_unrecorded
+from .turns import Said, held_by, said_in, take_unrecorded, words_of
 
-HOST_SUMMARY_CHARS = 20_000
+Imported = tuple[str, Literal["created", "updated", "unchanged"]]
 
 
 class Recorded(Reply):
@@ -60,6 +63,7 @@ class Written(NamedTuple):
     project: str
     turns: list[Said]
     decisions: list[str]
+    is_unattended: bool = False
 
 
 def record_turn(
@@ -80,23 +84,24 @@ def record_turn(
         _tell_a_caller("Capture is off, so the turn was not stored.")
         return reply
     session, project = one_line(session, "session"), paths.slug(project) if project else ""
-    said = said_in([{"role": "user", "content": user}, {"role": "assistant", "content": assistant}], store.settings)
-    turns = [item.turn for item in said]
+    who = caller.current.get()
+    if who.speaker == "delegate":
+        return reply
+    said = said_in([Spoke("user", user or "", 0, ""), Spoke("assistant", assistant or "", 0, "")], store.settings)
     if home := _home(store):
         with home.change(f"Record turns of session {session[:SESSION_ID_CHARS]}") as change:
             change.later = True
-            pages = _pages(store, home, change, session, "", project)
-            if pages.paths and turns_of(pages.pages(-1)[0])[-len(turns) :] == turns:
-                said = []  # a host that retries must not double the turn
-            if said:
-                pages.add_turns(turns)
-                if pages.first.prop("ended"):
-                    change.set(pages.first.path, ended=None)
+            pages = _pages(store, home, change, session, project=project)
+            if pages.paths and turns_of(pages.pages(-1)[0])[-len(said) :] == [item.turn for item in said]:
+                said = [item._replace(time=store.now) for item in said]  # a host that retries says nothing anew
+            elif said:
+                pages.add_turns(said, is_live=True)
+                _update(change, pages, ended=None, **({"unattended": None} if who.speaker == "person" else {}))
         reply["path"] = next(iter(pages.paths), None)
         if pages.paths and home is not store:
             reply["wiki"] = "personal"
-    if turns and caller.current.get().is_host:
-        Notes(store).note_activity(session, is_answering=not assistant, has_ended=False)
+    if said:
+        Notes(store).note_activity(session, is_answering=not assistant)
     reply["facts"] = keep_statements(store, home, session, said, project, is_live=True)
     return reply
 
@@ -153,7 +158,8 @@ def save_session(
     if not (account.title or session):
         raise InvalidError("Give the session a `title`, or the `session` id that its turns were recorded under.")
     if not session:
-        opening = next(iter(spoken(messages or [])), dates.day_of(store.clock()))
+        spoken = (Turn(step.speaker, words_of(step)) for step in steps_of(messages or []) if isinstance(step, Spoke))
+        opening = next((turn for turn in spoken if turn.text), dates.day_of(store.clock()))
         session = content_hash(f"{account.title} {opening}".encode())
     reply: Saved = {"path": None, "turns_added": 0, "facts": []}
     if not store.settings.capture and (messages or transcript or who.is_host):
@@ -163,18 +169,20 @@ def save_session(
             return reply
     home, written = _home(store), Written(None, project, [], account.decisions)
     if home:
-        news = News(store, home, session, messages or [], transcript)
+        news = News(store, home, session, steps_of(messages or []), _read(transcript) if transcript else None)
         written = _write(store, home, session, account, news, project, ended)
+        if who.is_host:
+            Notes(store).note_activity(session, has_ended=ended)
         if not (written.path or finished or transcript or who.is_host):
             raise InvalidError("There is nothing to save. Give a summary, messages or both.")
         if written.path and home is not store:
             reply["wiki"] = "personal"
-    # A to-do is shared, so it names its session only if that is shared too.
-    link = written.path if home is store and not store.settings.private_from_git else None
+    link = written.path if home is store else None
     closed = _update_todos(store, written.project, account.open_items, finished, link)
     reply["path"], reply["turns_added"] = written.path, len(written.turns)
     reply["facts"] = keep_decisions(store, written.decisions, written.project)
-    reply["facts"] += keep_statements(store, home, session, written.turns, written.project, is_live=False)
+    if not written.is_unattended:
+        reply["facts"] += keep_statements(store, home, session, written.turns, written.project, is_live=False)
     if finished:
         reply["closed"] = closed
     return reply
@@ -185,37 +193,57 @@ def _live_session(store: Store, named: str, brings_turns: bool) -> str:
     who = caller.current.get()
     if who.is_host or (not who.is_agent and (named or brings_turns)):
         return ""
-    if named and any(session_pages(wiki.db, named) for wiki in store.wikis.searched().values()):
+    if named not in ("", who.session) and any(
+        session_pages(wiki.db, named) for wiki in store.wikis.searched().values()
+    ):
         return ""
-    return Notes(store).live_session(only_of_the_caller=bool(named or brings_turns))
+    return who.session or Notes(store).live_session(only_of_the_caller=bool(named or brings_turns))
+
+
+def _read(transcript: str) -> Log | None:
+    file = Path(transcript).expanduser()
+    if file.is_file():
+        return read_log(file)
+    if caller.current.get().is_host:  # a host names its log before it has written any of it
+        return None
+    raise InvalidError(f"There is no transcript at {file}. Name the .jsonl file that the host keeps.")
 
 
 def _write(store: Store, home: Store, session: str, account: Account, news: News, project: str, ended: bool) -> Written:
-    is_host = caller.current.get().is_host
+    who, log = caller.current.get(), news.log
     written = Written(None, project, [], [])
     with home.change(f"Save session: {account.title or session}") as change:
-        change.later = is_host and not ended
-        pages = _pages(store, home, change, session, account.title, project)
+        change.later = not ended if who.is_host else bool(log) and not any(account)
+        pages = _pages(store, home, change, session, account.title, project, log)
         added = news.unrecorded(pages)
-        if pages.paths or added or account.has_content or news.has_work:
-            pages.add_turns([item.turn for item in added])
+        if pages.paths or added or account.has_content or news.card.has_work:
+            pages.add_turns(added)
             held = section(pages.first, "Decisions").splitlines()
             decisions = [decision for decision in account.decisions if f"- {decision}" not in held]
+            news.card.write(pages, news.new_turns)
             _add_account(pages, account)
-            news.add_work(pages)
             first = pages.first
-            written = Written(first.path, project or first.project, added, decisions)
+            written = Written(first.path, project or first.project, added, decisions, first.prop("unattended") != "")
             is_changed = first.path in change.files and change.differs(first.path)
             if added or is_changed or (ended and not first.prop("ended")):
-                ending = dates.stamp(store.clock()) if ended else None
-                change.set(first.path, project=written.project or None, ended=ending)
-        bookmark = news.bookmark(pages, ended)
-    notes = Notes(store)
-    if bookmark:
-        notes.set_bookmark(session, bookmark)
-    if bookmark or is_host:
-        notes.note_activity(session, is_answering=False, has_ended=ended, first_message=news.first_message)
+                ending = log.ended if log and log.ended and not who.is_host else store.now
+                _update(change, pages, log, project=written.project or None, ended=_stamp(ending) if ended else None)
+    if log:
+        Notes(store).set_bookmark(news.bookmark)
     return written
+
+
+def _update(change: Change, pages: SessionPages, log: Log | None = None, **properties: Any) -> None:
+    """A session's branch is the one that it was last on."""
+    who = caller.current.get()
+    if branch := (log and log.branch) or (who.is_host and who.folder and current_branch(who.folder)):
+        properties["branch"] = branch
+    if changed := {name: value for name, value in properties.items() if pages.first.props.get(name) != value}:
+        change.set(pages.first.path, **changed)
+
+
+def _stamp(epoch: float) -> str:
+    return dates.stamp(datetime.fromtimestamp(epoch, UTC))
 
 
 def _add_account(pages: SessionPages, account: Account) -> None:
@@ -236,9 +264,22 @@ def _update_todos(
         return []
     with store.change("Update the to-dos") as change:
         closed = close_todos(store, change, project, finished)
-        link = wikilink(page, dates.day_of(store.clock())) if page else ""
-        add_todos(store, change, project or paths.slug(store.settings.root.name), new, link)
+        add_todos(store, change, project or paths.slug(store.settings.root.name), new, page)
     return closed
+
+
+def record_log(store: Store, file: Path) -> Imported | None:
+    """Take in a log that a host kept, with its own dates, or what is new in it. None if nothing of it is kept."""
+    log, home = read_log(file), _home(store)
+    if not (log and home):
+        return None
+    before = session_pages(home.db, log.session)
+    news = News(store, home, log.session, [], log)
+    if news.is_empty:
+        return (before[0], "unchanged") if before else None
+    written = _write(store, home, log.session, Account("", "", "", [], [], [], []), news, "", ended=True)
+    outcome: Literal["updated", "unchanged"] = "updated" if written.turns else "unchanged"
+    return (written.path, outcome if before else "created") if written.path else None
 
 
 def import_chat(
@@ -247,11 +288,11 @@ def import_chat(
     session: str,
     title: str,
     when: datetime | None,
-    messages: list[Message],
+    messages: list[dict[str, Any]],
     project: str | None,
-) -> tuple[str, Literal["created", "updated", "unchanged"]] | None:
+) -> Imported | None:
     """Old talk becomes a searchable session, not facts: what was said then may not hold now. None if nobody spoke."""
-    said = said_in(messages, store.settings)
+    said = said_in(steps_of(messages), store.settings)
     if not said:
         return None
     title = masked(store.settings, " ".join(storable(title).split()))
@@ -260,7 +301,7 @@ def import_chat(
     new = take_unrecorded(said, held_by(pages.pages()))
     if not new:
         return pages.paths[0], "unchanged"
-    pages.add_turns([item.turn for item in new])
+    pages.add_turns(new)
     return pages.paths[0], "updated" if was_there else "created"
 
 
@@ -273,8 +314,13 @@ def _home(store: Store) -> Store | None:
         return None
 
 
-def _pages(store: Store, home: Store, change: Change, session: str, title: str, project: str) -> SessionPages:
-    return SessionPages(home, change, session, title, project=project, workspace=home is not store and workspace(store))
+def _pages(
+    store: Store, home: Store, change: Change, session: str, title: str = "", project: str = "", log: Log | None = None
+) -> SessionPages:
+    is_unattended = caller.current.get().speaker != "person" or bool(log and (log.is_headless or log.is_delegated))
+    when = datetime.fromtimestamp(log.began, UTC) if log and log.began else None
+    stamp = home is not store and workspace(store)
+    return SessionPages(home, change, session, title, when, project=project, workspace=stamp, unattended=is_unattended)
 
 
 def _tell_a_caller(message: str) -> None:
@@ -284,11 +330,8 @@ def _tell_a_caller(message: str) -> None:
 
 
 def _summary(store: Store, text: str) -> str:
-    """A host's summary of a compacted conversation comes with the model's working, and can be very long."""
-    if caller.current.get().is_host:
-        text = text.rpartition("</analysis>")[2].strip().removeprefix("<summary>").removesuffix("</summary>")
-        return masked(store.settings, storable(text))[:HOST_SUMMARY_CHARS]
-    return masked(store.settings, storable(text))
+    text = masked(store.settings, storable(text))
+    return host_summary(text) if caller.current.get().is_host else text
 
 
 def _items(value: list[str] | str | None) -> list[str]:

@@ -4,19 +4,22 @@ import math
 import re
 from fnmatch import fnmatchcase
 
-from ...base import caller
+from ...base import caller, dates
 from ...editing.text import text_or_template
 from ...index import where
 from ...index.queries.records import page_paths
 from ...pages import edit
+from ...pages.links import wikilink
+from ...pages.page import TASK_CHARS, Page, Task
 from ...store.change import Change
 from ...store.store import Store
-from ...text.terms import content_stems
+from ...text.markdown import WIKILINK
+from ...text.overlap import share_held
 
 TODO_PAGES = where.at_pattern("projects/*/todos.md")
 SHARED_WORDS = 0.6  # a to-do that is named in other words must share this much of them
 SHOWN_IN_A_NOTICE = 10
-_TODO = re.compile(r"^[ \t]*[-*+] \[(?P<mark>.)\] (?P<text>.*?)(?: \(\[\[[^\n]*\]\]\))?[ \t]*\r?$", re.M)
+_SESSION_LINK = re.compile(rf" \({WIKILINK.pattern}\)$")
 
 
 def path_of(project: str) -> str:
@@ -27,19 +30,27 @@ def is_todo_page(path: str) -> bool:
     return fnmatchcase(path, path_of("*"))
 
 
-def open_todos(text: str) -> list[str]:
-    return [todo["text"] for todo in _TODO.finditer(text) if todo["mark"] == " " and todo["text"]]
+def todos_on(page: Page) -> dict[Task, bool]:
+    """Each to-do, without the link to its session, and whether it is open."""
+    return {task._replace(text=_SESSION_LINK.sub("", task.text)): is_open for task, is_open in page.tasks.items()}
 
 
-def add_todos(store: Store, change: Change, project: str, items: list[str], link: str) -> None:
-    """An item that the list has, open or closed, is not added again."""
+def add_todos(store: Store, change: Change, project: str, items: list[str], session: str | None) -> None:
+    """An item that the list has, open or closed, is not added again.
+
+    What a session leaves is as private as the session, unless the list is shared. Then it does not name the session.
+    """
     if not items:
         return
-    text = text_or_template(store, change, path_of(project), project=project)
-    held = {todo["text"].casefold() for todo in _TODO.finditer(text)}
+    path = path_of(project)
+    page = Page(path, text_or_template(store, change, path, project=project).encode())
+    held = {todo.text.casefold() for todo in todos_on(page)}
+    link = wikilink(session, dates.day_of(store.clock())) if session and page.prop("scope") != "project" else ""
     suffix = f" ({link})" if link else ""
-    if new := [f"- [ ] {item}{suffix}" for item in dict.fromkeys(items) if item.casefold() not in held]:
-        change.write(path_of(project), edit.append(text, "\n".join(new)))
+    if new := [f"- [ ] {item}{suffix}" for item in dict.fromkeys(items) if item[:TASK_CHARS].casefold() not in held]:
+        change.write(path, edit.append(page.text, "\n".join(new)))
+        if not (session or page.prop("scope")):
+            change.set(path, scope="personal")
 
 
 def close_todos(store: Store, change: Change, project: str, names: list[str]) -> list[str]:
@@ -49,23 +60,22 @@ def close_todos(store: Store, change: Change, project: str, names: list[str]) ->
     if path_of(project) in lists:
         lists = [path_of(project)]
     for name in names:
-        todos = [(path, todo) for path in lists for todo in _TODO.finditer(change.page(path).editable)]
-        best = max((_likeness(name, todo["text"]) for _, todo in todos), default=0)
-        meant = [(path, todo) for path, todo in todos if _likeness(name, todo["text"]) == best >= SHARED_WORDS]
-        still_open = [(path, todo) for path, todo in meant if todo["mark"] == " "]
+        todos = [(path, *todo) for path in lists for todo in todos_on(change.page(path)).items()]
+        best = max((_likeness(name, todo.text) for _, todo, _ in todos), default=0)
+        meant = [todo for todo in todos if _likeness(name, todo[1].text) == best >= SHARED_WORDS]
+        still_open = [todo for todo in meant if todo[2]]
         if len(still_open) == 1:
-            path, todo = still_open[0]
-            change.write(path, todo.string[: todo.start("mark")] + "x" + todo.string[todo.end("mark") :])
-            closed.append(todo["text"])
+            path, todo, _ = still_open[0]
+            lines = change.page(path).editable.split("\n")
+            lines[todo.line - 1] = re.sub(r"\[.\]", "[x]", lines[todo.line - 1], count=1)
+            change.write(path, "\n".join(lines))
+            closed.append(todo.text)
         elif still_open or not meant:
-            others = [todo["text"] for _, todo in still_open or todos if todo["mark"] == " "][:SHOWN_IN_A_NOTICE]
+            others = [todo.text for _, todo, is_open in still_open or todos if is_open][:SHOWN_IN_A_NOTICE]
             caller.notify(f"No single to-do matches '{name}', so none was closed. Open: {'; '.join(others) or 'none'}.")
     return closed
 
 
 def _likeness(name: str, todo: str) -> float:
-    """The share of the name's words that the to-do has. The very same text beats any share."""
-    if name.casefold().rstrip(".") == todo.casefold().rstrip("."):
-        return math.inf
-    wanted = set(content_stems(name))
-    return len(wanted & set(content_stems(todo))) / len(wanted) if wanted else 0
+    """The very same text beats any share of words."""
+    return math.inf if name.casefold().rstrip(".") == todo.casefold().rstrip(".") else share_held(name, todo)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, NotRequired
@@ -12,7 +13,8 @@ from urllib.parse import urlsplit
 from ...base import caller, limits, paths
 from ...base.errors import InvalidError, NotFoundError, WikiError
 from ...base.replies import Reply, TypedDict
-from ...hosts.logs import old_whole_log
+from ...hosts.log import Log
+from ...hosts.logs import whole_log
 from ...index import where
 from ...index.queries.records import page_paths, record
 from ...models.web import fetch
@@ -205,6 +207,11 @@ def _contents(file: Path) -> bytes:
     return file.read_bytes()
 
 
+def _conversation_in(log: Log) -> Conversation:
+    messages = [{"role": turn.speaker, "content": turn.text, "time": turn.time} for turn in log.turns]
+    return Conversation(log.session, log.title, datetime.fromtimestamp(log.began, UTC) if log.began else None, messages)
+
+
 def _conversations(file: Path) -> Iterator[Conversation]:
     suffix = file.suffix.lower()
     if suffix == ".zip":
@@ -212,8 +219,8 @@ def _conversations(file: Path) -> Iterator[Conversation]:
     elif suffix == ".json":
         found = exports.in_json(convert.decoded(_contents(file)))
     else:
-        log = old_whole_log(_contents(file).decode("utf-8-sig", errors="replace"))
-        found = iter([Conversation(log.session, "", log.when, log.messages)] if log else [])
+        log = whole_log(_contents(file).decode("utf-8-sig", errors="replace"))
+        found = iter([_conversation_in(log)] if log else [])
     first = next(found, None)
     if first is None:
         raise InvalidError(

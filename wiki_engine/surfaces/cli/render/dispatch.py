@@ -19,7 +19,7 @@ RENDERERS: dict[str, Renderer] = {
 
 def render(action: str, reply: Fields, request: Fields) -> str:
     """The text for the reply that `action` gave to `request`."""
-    if finished_text := reply.get("text") or reply.get("context_xml"):
+    if finished_text := reply.get("text"):
         return str(harmless(finished_text))
     renderer = RENDERERS.get(action, outline)
     return "\n".join(renderer(harmless(reply), request)).rstrip() or "Nothing to show."

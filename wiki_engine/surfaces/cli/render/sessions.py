@@ -8,4 +8,10 @@ def _rules(reply: Fields, request: Fields) -> Lines:
         yield f"{rule['priority']:2}  {rule['text']}  ({rule['path']})"
 
 
-RENDERERS: dict[str, Renderer] = {"rules": _rules}
+def _context(reply: Fields, request: Fields) -> Lines:
+    yield reply["context_xml"]
+    for item in reply.get("items", []):
+        yield f"{item['tokens']:4} tokens  {item['page'] or item['tag']}: {item['why']}"
+
+
+RENDERERS: dict[str, Renderer] = {"rules": _rules, "context": _context}

@@ -1,0 +1,118 @@
+"""The head of a session's page, made from its log with no model."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...base import caller
+from ...base.settings import Settings
+from ...hosts.log import Distilled, Edited, Log, Ran, Spoke, Step
+from ...pages.transcript import (
+    COMMANDS,
+    COMMITS,
+    FILES,
+    FINDINGS,
+    FIXES,
+    OUTCOME,
+    PLAN,
+    SUMMARY,
+    one_line,
+    section,
+    storable,
+)
+from ...privacy.mask import masked
+from ...privacy.private_tags import without_private
+from ...text.markdown import FENCED
+from .commands import is_worth_repeating, narrows, trimmed
+from .fixes import HEADER, fixes_in
+from .session_page import SessionPages
+from .titles import titles_for
+from .turns import Said
+
+OUTCOME_CHARS, COMMIT_CHARS, FINDING_CHARS, PLAN_CHARS, SUMMARY_CHARS = 700, 500, 1000, 2000, 4000
+LISTED_COMMANDS, PATH_CHARS = 12, 200
+SHORT_ANSWER = 200  # characters; the last longer answer says how the work stands
+
+
+class Card:
+    """What the steps from `start` on add to a card. It is masked when it is made, so that no lock is held for it."""
+
+    def __init__(self, settings: Settings, steps: Sequence[Step], start: int = 0, log: Log | None = None) -> None:
+        self._settings, new, title = settings, steps[start:], log.title if log else ""
+        self._bases = [settings.root, caller.current.get().folder, log and log.folder]
+        self._files = [self._relative(step.file) for step in new if isinstance(step, Edited)]
+        worked = (trimmed(step.command) for step in new if isinstance(step, Ran) and not step.has_failed)
+        self._commands = [self._mask(run) for run in dict.fromkeys(worked) if run and is_worth_repeating(run)]
+        self._fixes = fixes_in(steps, start, self._mask)
+        self._commits, self._findings = self._distilled(new, "commit"), self._distilled(new, "report")
+        self._plans, self._summaries = self._distilled(new, "plan"), self._distilled(new, "summary")
+        self._named = [self._mask(title), *self._distilled(steps, "plan")[:1], *self._distilled(steps, "commit")[:1]]
+        self._used_tools = any(not isinstance(step, Spoke) for step in steps)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._files or self._commands or self._fixes or self._commits)
+
+    def _mask(self, text: str) -> str:
+        """Nobody is told of a secret here, since most of what a tool printed is not kept anyway."""
+        token = caller.notices.set([])
+        try:
+            return masked(self._settings, without_private(storable(text)), strict=True)
+        finally:
+            caller.notices.reset(token)
+
+    def _distilled(self, steps: Sequence[Step], kind: str) -> list[str]:
+        return [self._mask(step.text) for step in steps if isinstance(step, Distilled) and step.kind == kind]
+
+    def _relative(self, file: str) -> str:
+        """Empty for a host's own scratch files, which lie in a hidden folder outside the project."""
+        path = Path(storable(file))
+        for base in filter(None, self._bases):
+            if path.is_relative_to(base):
+                return path.relative_to(base).as_posix()
+        return "" if path.is_absolute() and any(part.startswith(".") for part in path.parts[:-1]) else str(path)
+
+    def write(self, pages: SessionPages, added: list[Said]) -> None:
+        self._retitle(pages)
+        answers = [item.turn.text for item in added if item.turn.speaker == "assistant"]
+        telling = [answer for answer in answers if len(answer) > SHORT_ANSWER]
+        if self._used_tools and answers and (telling or not section(pages.first, OUTCOME)):
+            pages.set_prose(OUTCOME, _opening((telling or answers)[-1], OUTCOME_CHARS))
+        pages.add_items(COMMITS, [_commit(message) for message in self._commits])
+        pages.add_items(FILES, [f"`{one_line(file, PATH_CHARS).replace('`', '')}`" for file in self._files if file])
+        general = [run for run in self._commands if not any(narrows(run, other) for other in self._commands)]
+        pages.add_items(COMMANDS, [f"`{run}`" for run in sorted(general, key=len) if "`" not in run], LISTED_COMMANDS)
+        pages.add_lines(FIXES, [*HEADER, *(fix.row for fix in self._fixes)] if self._fixes else [])
+        pages.add_items(FINDINGS, [one_line(_opening(text, FINDING_CHARS), FINDING_CHARS) for text in self._findings])
+        for plan in self._plans[-1:]:
+            pages.set_prose(PLAN, _opening(plan, PLAN_CHARS))
+        for summary in self._summaries[-1:]:
+            pages.set_prose(SUMMARY, host_summary(summary))
+
+    def _retitle(self, pages: SessionPages) -> None:
+        """A title that a person or a model chose is none of ours, and stays."""
+        titles = titles_for(pages.prompts(), self._named) or [pages.first.title]
+        if pages.first.title in (*titles, pages.untitled) and not pages.first.prop("learned"):
+            pages.retitle(titles[0])
+
+
+def host_summary(text: str) -> str:
+    """A host's summary of a compacted conversation comes with the model's working, and can be very long."""
+    text = text.rpartition("</analysis>")[2].strip().removeprefix("<summary>").removesuffix("</summary>")
+    return _opening(text, SUMMARY_CHARS)
+
+
+def _commit(message: str) -> str:
+    subject, _, body = message.strip().partition("\n")
+    body = re.sub(r"^[A-Z]\w+(?:-\w+)+: .*", "", body, flags=re.M).strip()  # git's trailers
+    return one_line(f"{subject.rstrip('.')}. {body}" if body else subject, COMMIT_CHARS)
+
+
+def _opening(text: str, longest: int) -> str:
+    """The first lines of a model's text, without its code blocks, and with its headings as plain lines."""
+    text = re.sub(r"^ {0,3}(?:#+ +|[-=*_]{3,} *$)", "", FENCED.sub("", text), flags=re.M)
+    text = re.sub(r"\n{3,}", "\n\n", text).strip()
+    if len(text) <= longest:
+        return text
+    lines = text[:longest].rpartition("\n")[0].rstrip()
+    return (lines if len(lines) > longest / 2 else text[:longest].rsplit(" ", 1)[0]) + " […]"

@@ -1,0 +1,38 @@
+"""What a session is called until a person or a model names it."""
+
+import re
+from collections.abc import Sequence
+
+from ...pages.transcript import one_line
+from ...text.prompt import questions_in, sentences, subject_words
+
+TITLE_CHARS = 80
+OPENING_PROMPTS, OPENING_LINES = 4, 4
+TELLING_WORDS = 4  # "fix the lint errors" could be any session
+
+_HEADING = re.compile(r"#{1,3} +(?:(?:implementation )?plan: *)?(\S.*)", re.I)
+
+
+def titles_for(prompts: Sequence[str], named: Sequence[str] = ()) -> list[str]:
+    """The possible titles, best first: what a host or its model named the work, then what the user asked for."""
+    opening = prompts[:OPENING_PROMPTS]
+    headings = [*(_heading(text) or text.strip().partition("\n")[0] for text in named), *map(_heading, opening)]
+    asked = sorted(map(_request, opening), key=lambda text: -min(len(subject_words(text)), TELLING_WORDS))
+    return [title for title in map(as_title, [*headings, *asked]) if title]
+
+
+def as_title(text: str, longest: int = TITLE_CHARS) -> str:
+    return one_line(re.sub(r"[\[\]<>`]|%%|\*\*", "", text[: 4 * longest]), longest).strip("# ")
+
+
+def _heading(text: str) -> str:
+    """That of a plan or a ticket which the text opens with."""
+    found = filter(None, map(_HEADING.match, text.strip().split("\n", OPENING_LINES)[:OPENING_LINES]))
+    return next((heading[1] for heading in found), "")
+
+
+def _request(prompt: str) -> str:
+    """The first typed sentence that says what it is about, which may stand below a paste."""
+    typed = (sentence.text for sentence in sentences(prompt) if len(subject_words(sentence.text)) >= TELLING_WORDS)
+    first_line = prompt.partition("\n")[0]
+    return next(typed, "") or (first_line if first_line == prompt else next(iter(questions_in(prompt)), first_line))
