@@ -39,6 +39,14 @@ def pair(join):
 
 
 @pytest.fixture
+def mine(pair):
+    """Two machines of one person, whose remote takes private pages too."""
+    for wiki in pair:
+        wiki.sync(private=True)
+    return pair
+
+
+@pytest.fixture
 def clone(pair, remote, tmp_path):
     """Someone who uses plain git on the remote."""
     git(tmp_path, "clone", remote, "clone")

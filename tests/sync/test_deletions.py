@@ -10,8 +10,8 @@ from wiki_engine.base.caller import Caller, acting_as
 from .machines import QUIET, edit, files, git, on_remote, pages, save, sync
 
 
-def test_an_empty_folder_deletes_nothing_until_a_person_allows_it(pair, remote):
-    one, two = pair
+def test_an_empty_folder_deletes_nothing_until_a_person_allows_it(mine, remote):
+    one, two = mine
     before = files(two)
     shutil.rmtree(pages(one))
     pages(one).mkdir()
@@ -127,8 +127,8 @@ def test_a_fresh_history_deletes_nothing(pair):
 
 
 @pytest.mark.parametrize("syncs_between", [True, False])
-def test_what_is_written_into_an_empty_folder_replaces_nothing(pair, syncs_between):
-    one, two = pair
+def test_what_is_written_into_an_empty_folder_replaces_nothing(mine, syncs_between):
+    one, two = mine
     one.log("Before.")
     session = one.record_turn("talk", "Hello there.", "Hello.")["path"]
     one.sync()

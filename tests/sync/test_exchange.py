@@ -14,10 +14,10 @@ from .machines import edit, git, on_remote, pages, sync
 def test_a_new_machine_joins_with_init_and_sync(pair, remote, tmp_path):
     pair[0].observe("The user prefers short answers.")
     pair[0].log("Started.")
-    pair[0].sync()
+    pair[0].sync(private=True)
     root = tmp_path / "three"
     assert run(root, "init").returncode == 0
-    done = run(root, "sync", remote)
+    done = run(root, "sync", remote, "--private")
     assert done.returncode == 0, done.stderr
     assert tree(root / ".nexus" / "wiki") == tree(pages(pair[0]))
 
@@ -37,7 +37,8 @@ def test_different_lines_and_keys_merge_and_then_all_is_quiet(pair, remote):
     assert git(remote, "rev-parse", "main") == head
 
 
-def test_logs_and_transcripts_take_both_sides_and_lists_are_made_again(pair):
+def test_logs_and_transcripts_take_both_sides_and_lists_are_made_again(mine):
+    pair = mine
     for wiki, word, taste in zip(pair, ("alpha", "beta"), ("tabs in code", "tea at breakfast"), strict=True):
         wiki.log(f"Logged {word}.")
         session = wiki.record_turn("shared", f"Say {word}.", f"Said {word}.")["path"]

@@ -115,23 +115,11 @@ def test_an_odd_file_is_named_and_stops_nothing(pair, clone, remote):
     assert "huge.md" in on_remote(remote) and "mine.md" not in on_remote(remote)
 
 
-def test_a_page_that_an_older_machine_cannot_name_is_not_lost_through_it(pair, clone):
-    one = pair[0]
-    save(one, " leading.md", "Odd.")
-    one.sync()
-    git(clone, "commit", "--allow-empty", "-m", "Something")
-    git(clone, "pull", "--no-rebase", "--no-commit")
-    git(clone, "rm", "-f", " leading.md")
-    git(clone, "commit", "-m", "Sync: merge the remote's changes")
-    git(clone, "push")
-    assert one.sync() == QUIET | {"pushed": [" leading.md"]}
-
-
 def test_the_pages_that_init_made_give_way_to_the_remotes(pair, remote, tmp_path):
     one = pair[0]
     save(one, "index.md", "# Our map\n\nStart at [[plan]].\n")
     edit(one, "# Profile", "# About Ada", "user/profile.md")
-    one.sync()
+    one.sync(private=True)
     with Wiki.init(tmp_path / "three") as three:
         three.observe("The user prefers short answers.")
         assert three.sync(str(remote))["conflicts"] == []

@@ -28,10 +28,10 @@ print(os.read(terminal, 1000))
 def test_a_dry_run_says_what_the_first_sync_sends_and_changes_nothing(wiki, remote):
     wiki.record_turn("talk", "Where is the key?", "Under the mat.")
     save(wiki, "logo.png", b"\x89")
-    preview = wiki.sync(str(remote), dry_run=True)
+    preview = wiki.sync(str(remote), dry_run=True, private=True)
     assert preview["first_sync"] == {"pages": 4, "transcripts": 1, "attachments": 1}
     assert "transcripts" in preview["notices"][0] and not every_object(remote) and not wiki.status()["remote"]
-    assert wiki.sync(str(remote))["pushed"] == preview["pushed"] and wiki.sync() == QUIET
+    assert wiki.sync(str(remote), private=True)["pushed"] == preview["pushed"] and wiki.sync() == QUIET
 
 
 def test_a_dry_run_previews_a_merge(pair, remote):
@@ -85,7 +85,7 @@ def test_ignored_notes_are_not_sent_even_if_the_history_once_took_them(tmp_path,
 
 def test_a_purged_page_leaves_the_remote_and_never_comes_back(pair, remote):
     one, two = pair
-    path = one.remember("I prefer zanzibar pills")["path"]
+    path = one.remember("The store sells zanzibar pills")["path"]
     sync(one, two)
     edit(two, "second", "2nd")
     two.sync()

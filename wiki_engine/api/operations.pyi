@@ -1020,14 +1020,18 @@ class Operations:
         dry_run: bool = False,
         allow_deletions: bool = False,
         join: bool = False,
+        private: bool | None = None,
+        branch: str | None = None,
     ) -> wiki_engine.sync.sync.SyncReply:
-        """Fetch, merge and push the pages through a git remote. In a true conflict both texts stay, as two pages.
+        """Fetch, merge and push the shared pages through a git remote. In a true conflict both texts stay, as two pages.
 
         Args:
-            remote: A git URL or path, of a repository for this wiki alone. It is remembered.
+            remote: A git URL or path. It is remembered.
             dry_run: Only say what would come and go.
             allow_deletions: Go ahead with the deletions that were held back.
             join: Merge with a remote that holds something other than this wiki.
+            private: This remote is mine alone, so private pages travel too. It is remembered for that remote.
+            branch: Use only this branch of the remote, which is the project's own if none is given. It is remembered.
         """
 
     def history(

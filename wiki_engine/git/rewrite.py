@@ -1,10 +1,15 @@
-"""Make many commits at once, without touching the pages, git's index or any branch."""
+"""Make commits again without some of what they hold. This touches no page, no branch, and not git's index."""
 
 import os
 import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-from .log import Commit, FileChange
+from ..base.paths import is_indexed
+from .log import Commit, FileChange, read_changes, read_commits
 from .repository import Repository, blob_id
+
+BLOBS_AT_ONCE = 500
 
 _NO_LIMIT = 2**31 - 1
 _SCRATCH = b"refs/copy"  # fast-import wants a name; it is never written
@@ -50,6 +55,90 @@ class ImportStream:
         options = ("-c", f"fastimport.unpackLimit={_NO_LIMIT}") if loose else ()
         ids = self._repository.git(*options, "fast-import", "--quiet", feed=feed).decode().split()
         return dict(zip(self._marks, ids, strict=True))
+
+
+class Sieve(NamedTuple):
+    """
+    Args:
+        holds_back: Whether a file with this path and blob is left out.
+        cleaned: A page's text as it is to be copied, or None to leave that version out.
+        reason: Said in place of a reason that may quote what was left out.
+        names: What no reason may hold.
+    """
+
+    holds_back: Callable[[str, str], bool]
+    cleaned: Callable[[str, bytes], bytes | None]
+    reason: str = "Change pages"
+    names: frozenset[str] = frozenset()
+
+
+class _Version(NamedTuple):
+    """What a sieve leaves of a file."""
+
+    blob: str | None
+    lost_lines: frozenset[bytes] = frozenset()
+
+
+def rewrite(
+    repository: Repository,
+    tip: str,
+    done: Mapping[str, str],
+    sieve: Sieve,
+    *,
+    anchor: str | None = None,
+    in_place: bool = False,
+) -> dict[str, str]:
+    """Copy the commits up to `tip` that are not `done`, with their authors and times. Returns each one's copy.
+
+    Copies are for another history. There a file that is left out stays as it was, a commit of which nothing is left
+    has its parent's copy, and `anchor` stands in for a parent that has none. With `in_place` they are to take the
+    place of their originals: such a file is gone, and a commit keeps its id until the first that changes.
+    """
+    commits = read_commits(repository, "--topo-order", "--reverse", revisions=[tip, *(f"^{old}" for old in done)])
+    # A merge's last parent is the other history's, and holds what this one does not take in.
+    all_changes = read_changes(repository, commits, parent=0 if in_place else -1)
+    stream = ImportStream(repository)
+    sifted = _sifted(repository, stream, all_changes, sieve)
+    copies: dict[str, str | None] = {}
+    for commit, changes in zip(commits, all_changes, strict=True):
+        parents = [copies.get(old, done.get(old, anchor)) for old in commit.parents[:: 1 if in_place else -1]]
+        passing, may_quote = [], any(name in commit.reason or name in commit.body for name in sieve.names)
+        for change in changes:
+            old, new = (sifted.get((change.path, blob), _Version(blob)) for blob in (change.old, change.new))
+            is_held = bool(change.new and not new.blob)
+            may_quote |= is_held or bool(change.old and not old.blob) or old.lost_lines != new.lost_lines
+            if in_place or (old.blob != new.blob and not is_held):
+                passing.append(change._replace(new=new.blob))
+        if in_place and not may_quote and (parents, passing) == (commit.parents, changes):
+            copies[commit.id] = commit.id
+        elif passing or in_place:
+            said = commit._replace(reason=sieve.reason, body="") if may_quote else commit
+            copies[commit.id] = stream.add(said, [parent for parent in parents if parent], passing)
+        else:
+            copies[commit.id] = next(iter(parents), None)
+    made = stream.run()
+    return {commit: made.get(copy, copy) for commit, copy in copies.items() if copy}
+
+
+def _sifted(
+    repository: Repository, stream: ImportStream, all_changes: list[list[FileChange]], sieve: Sieve
+) -> dict[tuple[str, str | None], _Version]:
+    """By path and blob, the versions that do not pass as they are."""
+    versions = {
+        (each.path, blob) for changes in all_changes for each in changes for blob in (each.old, each.new) if blob
+    }
+    sifted: dict[tuple[str, str | None], _Version] = {
+        version: _Version(None) for version in versions if sieve.holds_back(*version)
+    }
+    texts = [version for version in versions if version not in sifted and is_indexed(version[0])]
+    for start in range(0, len(texts), BLOBS_AT_ONCE):
+        batch = texts[start : start + BLOBS_AT_ONCE]
+        for (path, blob), data in zip(batch, repository.contents(*(blob for _, blob in batch)), strict=True):
+            if data is None or (clean := sieve.cleaned(path, data)) == data:
+                continue
+            lost = frozenset(data.splitlines()).difference((clean or b"").splitlines())
+            sifted[path, blob] = _Version(None) if clean is None else _Version(stream.add_blob(clean), lost)
+    return sifted
 
 
 def _quoted(path: str) -> bytes:

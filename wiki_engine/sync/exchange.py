@@ -9,15 +9,16 @@ from ..base.errors import ConflictError, WikiError
 from ..git.history import History
 from ..git.log import read_commits
 from ..git.repository import PLAIN_FILE, File, Repository, Tree, blob_id
+from ..git.rewrite import Sieve, rewrite
 from ..store.store import Store
-from .copying import Sieve, copy_commits
 from .incoming import Merge, Outcome
 from .ledger import Counterparts, Ledger, digest
 from .our_work import OurWork, read_our_work
 from .outgoing import Delivery
 from .remote import Remote, remember_remote
 from .sides import Base, read_side
-from .travel import Travel, first_release_carries
+from .sieve import without_entries
+from .travel import Travel
 
 MERGE_REASON = "Sync: merge the remote's changes"
 Files = dict[str, bytes | None]
@@ -27,6 +28,7 @@ class Options(NamedTuple):
     dry_run: bool
     allow_deletions: bool
     join: bool
+    private: bool
 
 
 @contextmanager
@@ -64,7 +66,7 @@ class Round:
         self._base = self._read_base()
         self._their_side = read_side(self._repository, self._theirs, self._counterparts.base, self._base)
         self._follow_purged()
-        self.travel = Travel(store.settings)
+        self.travel = Travel(store, options.private)
         self.our_work = self._read_our_work()
         self.pulled: Files = {}
         self.outcome = Outcome()
@@ -78,7 +80,8 @@ class Round:
             held = "another wiki than the one that this has synced with" if is_a_wiki else "something that is no wiki"
             raise ConflictError(
                 f"The remote holds {held}; its last commit is '{commits[0].reason[:80]}'. Nothing was sent or changed. "
-                "Give the wiki an empty repository. To merge the two after all, add `--join`, first with `--dry-run`."
+                "Give the wiki an empty repository, or a new branch of this one with `--branch NAME`. "
+                "To merge the two after all, add `--join`, first with `--dry-run`."
             )
 
     def _read_base(self) -> Base:
@@ -86,8 +89,6 @@ class Round:
         if self._counterparts.base is None:
             return {}
         base = {path: file.blob for path, file in self._repository.tree(self._counterparts.base).items()}
-        if not self._ledger.has_synced:  # so whatever it took in, it did as the first release
-            base = {path: blob for path, blob in base.items() if first_release_carries(path)}
         return {path: blob for path, blob in (base | self._ledger.behind).items() if blob}
 
     def _follow_purged(self) -> None:
@@ -108,8 +109,8 @@ class Round:
         ledger, counterparts = self._ledger, self._counterparts
         if not self._theirs or not (counterparts.are_copies or ledger.purged):
             return {}
-        sieve = Sieve(holds_back=ledger.is_purged, hides=ledger.is_purged)
-        copies = copy_commits(self._repository, self._theirs, counterparts.here, counterparts.base_here, sieve)
+        sieve = Sieve(lambda path, _: ledger.is_purged(path), lambda _, data: without_entries(data, ledger.is_purged))
+        copies = rewrite(self._repository, self._theirs, counterparts.here, sieve, anchor=counterparts.base_here)
         tip = (counterparts.here | copies).get(self._theirs, self._ours)
         if self._repository is not self._history:
             pack = self._repository.git("pack-objects", "--revs", "--stdout", feed=f"{tip}\n^{self._ours}\n".encode())
@@ -181,7 +182,7 @@ class Round:
     def _note_synced(self) -> None:
         self._ledger.has_synced = True
         self._ledger.save(self._history)
-        remember_remote(self._store, self._remote.url)
+        remember_remote(self._store, self._remote.address)
 
     # The push
 

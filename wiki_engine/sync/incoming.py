@@ -17,7 +17,8 @@ from ..store.store import Store
 from .contents import Texts, marked_as_conflict, merge_file, template_as_base
 from .ledger import Ledger
 from .sides import Base, Manner, Side
-from .travel import SkippedError, Travel, first_release_carries
+from .sieve import Screen
+from .travel import SkippedError, Travel
 
 
 class Arrival(NamedTuple):
@@ -68,16 +69,25 @@ class Merge:
         placements = []
         for arrival in arrivals:
             base, theirs = (blobs[blob] for blob in self._blobs(arrival))
-            if placement := self._take(arrival, base, theirs):
+            if self.travel.turns_away(arrival.theirs or arrival.origin or "", base if theirs is None else theirs):
+                self.outcome.behind.update({path: self.base.get(path) for path in arrival.names})
+            elif placement := self._take(arrival, base, theirs):
                 placements.append(placement)
         # Only once every old place is vacated, since one file may move to where another was.
         for placement in placements:
             self._place(placement)
         self._mend_links([*(placement.path for placement in placements), *self.outcome.conflicts.values()])
-        for path in (placement.path for placement in placements if paths.is_listing(placement.path)):
-            if self._has_changed_here(path) and LIST_START in self.change.page(path).text:
-                lists.refresh(self.store, self.change, path)
+        self._refresh_lists([placement.path for placement in placements])
         return self.outcome
+
+    def _refresh_lists(self, arrived: list[str]) -> None:
+        """Those that both sides have changed, and those that name a page which is now deleted."""
+        deleted = [f"[[{path.removesuffix('.md')}|" for path, page in self.change.pages.items() if page is None]
+        for path in sorted(filter(paths.is_listing, {*arrived, *lists.existing(self.store)})):
+            text = page.text if (page := self.change.get(path)) else ""
+            is_stale = (path in arrived and self._has_changed_here(path)) or any(entry in text for entry in deleted)
+            if is_stale and LIST_START in text:
+                lists.refresh(self.store, self.change, path)
 
     def _mend_links(self, arrived: list[str]) -> None:
         """A move mends the links on its own side only. The other may have linked to the old name meanwhile."""
@@ -109,7 +119,7 @@ class Merge:
         """Delete what is to go or to move. Returns what is then to be written. An edit outlives a deletion."""
         ours = self._on_disk(arrival.ours)
         if theirs is None or arrival.theirs is None:
-            self._take_deletion(arrival, is_unchanged=ours == base)
+            self._take_deletion(arrival, is_unchanged=ours == base or self._was_sent_as(arrival, ours, base))
             return None
         if ours is None and theirs == base and arrival.origin in self.meant_deletions:
             self.outcome.followed_deletions.add(arrival.theirs)
@@ -120,6 +130,14 @@ class Merge:
             self.change.delete(arrival.ours)
             self.outcome.moves[arrival.ours] = path
         return Placement(path, merge_file(path, base, ours, theirs), path != arrival.ours)
+
+    def _was_sent_as(self, arrival: Arrival, ours: bytes | None, base: bytes | None) -> bool:
+        """Whether our page has only what was kept from the remote over the base. That is no edit."""
+        if not (arrival.ours and ours):
+            return False
+        return (
+            Screen(self.repository, self.travel, self.ours.tree, self.theirs.tree).cleaned(arrival.ours, ours) == base
+        )
 
     def _arrivals(self) -> Iterator[Arrival]:
         followed = set()
@@ -173,16 +191,13 @@ class Merge:
             self.outcome.deleted_elsewhere.add(arrival.origin)
 
     def _is_doubtful(self, origin: str) -> bool:
-        """Such a deletion comes from an older nexus-wiki or from plain git, which hold nothing back."""
+        """Such a deletion comes from plain git, which holds nothing back."""
         if origin in self.theirs.deletions:
             return self.theirs.deletions[origin] is Manner.IN_A_SWEEP
         return origin in self.ledger.deleted_elsewhere
 
     def _take_deletion(self, arrival: Arrival, is_unchanged: bool) -> None:
         if not (arrival.origin and arrival.ours and is_unchanged):
-            return
-        was_only_dropped = arrival.origin not in self.theirs.deletions and arrival.origin not in self.ledger.behind
-        if was_only_dropped and not first_release_carries(arrival.origin):
             return
         if self._is_doubtful(arrival.origin) and not self.allows_deletions:
             self._skip(arrival, "")

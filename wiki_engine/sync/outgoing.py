@@ -2,23 +2,24 @@
 
 import re
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..base import caller
-from ..base.paths import is_listing
+from ..base.paths import is_page
 from ..base.settings import Settings
 from ..git.authors import WIKI_EMAIL, author_of, git_name
-from ..git.log import Commit, FileChange, read_changes, read_commits, with_moves
+from ..git.log import Commit, FileChange, read_changes, read_commits
 from ..git.repository import PLAIN_FILE, File, Repository, Tree, blob_id
-from ..git.rewrite import ImportStream
+from ..git.rewrite import ImportStream, Sieve, rewrite
 from ..store.history_files import size_problem
-from .copying import Sieve, copy_commits
 from .ledger import Counterparts, Ledger, digest
+from .sieve import Screen
 from .travel import Travel
 
 _NO_FILE = File(PLAIN_FILE, "", 0)
+_SOURCE_IS_GONE = "it was made from a page that is not on the remote, and may be private; `share` lets it go"
 
 
 @dataclass
@@ -37,19 +38,20 @@ class Delivery:
     held_deletions: set[str] = field(default_factory=set)
     allowed_deletions: set[str] = field(default_factory=set)
     skipped: dict[str, str] = field(default_factory=dict)
+    masked: set[str] = field(default_factory=set)  # the pages that go without a secret that they hold
     _cleaned: list[bytes] = field(default_factory=list)
 
     def plan(self, meant: set[str], moves: Mapping[str, str], allows_deletions: bool) -> None:
         """A deletion goes only if it is among the `meant`, or is one half of a move whose other half goes."""
-        for path in sorted(self.ours.keys() | self.theirs.keys()):
-            ours = self.ours.get(path)
-            if _blob(ours) == _blob(self.theirs.get(path)):
-                continue
-            if not self._may_go(path):
-                self.withheld.add(path)
-            elif ours:
-                self._add(path, ours)
-            elif self.ledger.is_purged(path) or path in meant or (path in moves and self._may_go(moves[path])):
+        files = self.ours.keys() | self.theirs.keys()
+        differing = sorted(path for path in files if _blob(self.ours.get(path)) != _blob(self.theirs.get(path)))
+        going = {path for path in differing if self._may_go(path)}
+        self.withheld.update(path for path in differing if path not in going)
+        self._screen.read_remote_versions(going)
+        self._add({path: self.ours[path] for path in going & self.ours.keys()})
+        for path in going - self.ours.keys():
+            is_moved = path in moves and moves[path] not in self.withheld
+            if self.ledger.is_purged(path) or path in meant or is_moved:
                 self.changes[path] = None
             elif allows_deletions:
                 self.changes[path] = None
@@ -59,7 +61,7 @@ class Delivery:
                 self.held_deletions.add(path)
 
     def _may_go(self, path: str) -> bool:
-        if self.travel.is_private(path) or path in self.ledger.behind:
+        if self._screen.stays(path) or path in self.ledger.behind:
             return False
         if path not in self.ours:
             if not self.ledger.purged.get(digest(path), True):
@@ -70,70 +72,48 @@ class Delivery:
             self.skipped[path] = "the remote has a folder of this name"
         return path not in self.skipped
 
-    def _add(self, path: str, file: File) -> None:
-        if is_listing(path):
-            data = self.unsaved.get(path) or self.repository.contents(file.blob)[0] or b""
-            if (clean := self._sieve().cleaned(data)) != data:
+    def _add(self, files: Tree) -> None:
+        pages = {path: file.blob for path, file in files.items() if is_page(path)}
+        blobs = self.repository.blobs(*pages.values())
+        texts = {path: self.unsaved.get(path) or blobs[blob] or b"" for path, blob in pages.items()}
+        self.skipped |= dict.fromkeys(self._screen.hide_private(texts), _SOURCE_IS_GONE)
+        for path, file in files.items():
+            data = texts.get(path, b"")
+            if (clean := self._screen.cleaned(path, data)) is None:
+                self.withheld.add(path)
+                continue
+            if clean != data:
                 self._cleaned.append(clean)
                 file = File(PLAIN_FILE, blob_id(clean), len(clean))
-        if file.blob != _blob(self.theirs.get(path)):
-            self.changes[path] = file
+            if file.blob != _blob(self.theirs.get(path)):
+                self.changes[path] = file
+                if clean.count(b"(masked ") > data.count(b"(masked "):
+                    self.masked.add(path)
 
     @cached_property
     def _their_folders(self) -> set[str]:
         return _folders(self.theirs)
 
     @cached_property
-    def _their_listed_lines(self) -> frozenset[bytes]:
-        listings = self.repository.blobs(*(file.blob for path, file in self.theirs.items() if is_listing(path)))
-        return frozenset(line for data in listings.values() if data for line in data.splitlines(keepends=True))
-
-    def _sieve(self, former_names: Collection[str] = ()) -> Sieve:
-        def is_private(path: str) -> bool:
-            return path in former_names or self.travel.is_private(path)
-
-        # Deletions that had to be allowed are left to a commit of their own, which lets other machines take them.
-        held_back = self.withheld | self.allowed_deletions
-        return Sieve(lambda path: path in held_back or is_private(path), is_private, self._their_listed_lines)
+    def _screen(self) -> Screen:
+        return Screen(self.repository, self.travel, self.ours, self.theirs)
 
     def commit(self, ours: str, theirs: str | None, counterparts: Counterparts) -> str | None:
-        """The commit to push, which is `ours` itself if all of it may go. Copies are entered in the ledger."""
-        unsent = self._unsent_changes(ours, counterparts)
-        sieve = self._sieve(self._former_names(unsent))
-        must_copy = (
-            counterparts.are_copies
-            or self.ledger.purged
-            or self.withheld
-            or self._cleaned
-            or self.allowed_deletions
-            or any(sieve.holds_back(change.path) for changes in unsent for change in changes)
-        )
-        if not must_copy:
-            return ours
+        """The commit to push. The remote gets copies of ours, which the ledger pairs with their originals."""
         tip = theirs
         if self.changes:
-            copies = copy_commits(self.repository, ours, counterparts.there, counterparts.base, sieve)
+            known = (f"^{commit}" for commit in counterparts.there)
+            unsent = read_commits(self.repository, "--no-merges", "--topo-order", revisions=[ours, *known])
+            self._screen.follow(read_changes(self.repository, unsent))
+            # Deletions that had to be allowed are left to a commit of their own, which lets other machines take them.
+            held_back = self.withheld | self.allowed_deletions
+            sieve = Sieve(lambda path, _: path in held_back or self._screen.stays(path), self._screen.cleaned)
+            copies = rewrite(self.repository, ours, counterparts.there, sieve, anchor=counterparts.base)
             self.ledger.pairs += copies.items()
             tip = self._completed(copies.get(ours) or counterparts.there.get(ours), theirs)
         if tip:
             self.ledger.pairs.append((ours, tip))
         return tip
-
-    def _unsent_changes(self, ours: str, counterparts: Counterparts) -> list[list[FileChange]]:
-        """Those of each commit, newest first."""
-        known = (f"^{commit}" for commit in counterparts.there)
-        commits = read_commits(self.repository, "--no-merges", "--topo-order", revisions=[ours, *known])
-        return read_changes(self.repository, commits)
-
-    def _former_names(self, unsent: list[list[FileChange]]) -> set[str]:
-        """A page that was moved to a private place is as private under the names that it had before."""
-        names: set[str] = set()
-        for changes in unsent:
-            private = {each.path for each in changes if each.path in names or self.travel.is_private(each.path)}
-            if private:
-                moves = with_moves(self.repository, changes)
-                names.update(move.moved_from for move in moves if move.moved_from and move.path in private)
-        return names
 
     def _completed(self, copy: str | None, theirs: str | None) -> str | None:
         """The copy; or, if it is not yet just what the remote is to hold, one more commit that is."""

@@ -2,8 +2,6 @@
 
 import re
 import shutil
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NotRequired
 
 from ..base import caller, paths
@@ -13,17 +11,17 @@ from ..editing import lists
 from ..editing.history import exact_versions
 from ..facts.edits import unlink
 from ..git.history import History
-from ..git.log import Commit, FileChange, PageVersion, read_changes, read_commits
+from ..git.log import PageVersion
 from ..git.packing import note_changed_paths, packing_lock
 from ..git.repository import BRANCH
-from ..git.rewrite import ImportStream
+from ..git.rewrite import Sieve, rewrite
 from ..index.queries.links import links_to
 from ..store.store import Store
 from .ledger import Ledger, digest, ledger_lock
 from .remote import remembered_remote, without_password
+from .sieve import without_entries
 
 REASON_WITHHELD = "A change to a purged page"
-BLOBS_AT_ONCE = 500
 _UNFINISHED = "purging"  # a file in the history, with the digest of the path, until nothing is left to erase
 # Whatever else in the history could name the page or hold its objects.
 _LEFTOVERS = (
@@ -93,8 +91,8 @@ def _erase(store: Store, path: str, versions: list[PageVersion]) -> None:
     held = {(version.change.path, version.change.new) for version in versions}
     # Its other names may be other pages' by now.
     vacant = {name for name, _ in held if name == path or not (store.folder / name).exists()}
-    history, traces = store.history, Traces(path, held, vacant)
-    rewritten = _rewritten(history, traces, {})
+    history, sieve = store.history, _sieve(path, held, vacant)
+    rewritten = rewrite(history, BRANCH, {}, sieve, in_place=True)
     history.git("repack", "-a", "-d", "-q", "-n", "--keep-unreachable")  # the next one can then copy most of this
     with store.db.lock():
         if not store.commit_everything():
@@ -102,7 +100,7 @@ def _erase(store: Store, path: str, versions: list[PageVersion]) -> None:
         for name in vacant:
             store.usage.erase(name)
         with history.guarded():
-            rewritten = _rewritten(history, traces, rewritten)
+            rewritten |= rewrite(history, BRANCH, rewritten, sieve, in_place=True)
             ledger = Ledger.of(history)
             ledger.note_purge(vacant, rewritten)
             ledger.save(history)
@@ -131,66 +129,14 @@ def _delete(store: Store, path: str) -> list[str]:
     return sorted(linking)
 
 
-@dataclass
-class Traces:
-    """What a history holds of one page."""
+def _sieve(path: str, held: set[tuple[str, str | None]], vacant: set[str]) -> Sieve:
+    """`held` is each name that the page had, with each of its blobs there. The `vacant` ones vanish everywhere."""
+    targets = b"|".join(re.escape(name.removesuffix(".md").encode()) for name in vacant)
 
-    path: str
-    held: set[tuple[str, str | None]]  # each name that it had, with each of its blobs there
-    vacant: set[str]  # the names that are to vanish from other pages and from reasons too
+    def cleaned(_: str, data: bytes) -> bytes:
+        return re.sub(rb'"\[\[(?:%s)\]\]"' % targets, b'"[[purged]]"', without_entries(data, vacant.__contains__))
 
-    def is_own(self, path: str, blob: str | None) -> bool:
-        return blob is not None and (path == self.path or (path, blob) in self.held)
-
-    @cached_property
-    def _targets(self) -> bytes:
-        return b"|".join(re.escape(name.removesuffix(".md").encode()) for name in self.vacant)
-
-    def cleaned(self, page: bytes) -> bytes:
-        """Another page, without this one in its generated list or its edges."""
-        page = re.sub(rb"(?m)^- \[\[(?:%s)(?:\|[^\]\n]*)?\]\] <!-- auto -->\r?\n" % self._targets, b"", page)
-        return re.sub(rb'"\[\[(?:%s)\]\]"' % self._targets, b'"[[purged]]"', page)
-
-    def is_about(self, commit: Commit, changes: list[FileChange]) -> bool:
-        is_named = any(name in commit.reason or name in commit.body for name in self.vacant)
-        return is_named or any(self.is_own(each.path, blob) for each in changes for blob in (each.old, each.new))
-
-
-def _rewritten(history: History, traces: Traces, done: dict[str, str]) -> dict[str, str]:
-    """Make the history again without the traces, going on from the commits that are `done`.
-
-    Returns each commit's new id. Those before the first trace keep theirs.
-    """
-    commits = read_commits(history, "--topo-order", "--reverse", revisions=[BRANCH, *(f"^{old}" for old in done)])
-    all_changes = read_changes(history, commits)
-    stream = ImportStream(history)
-    cleaned = _cleaned_blobs(history, stream, traces, all_changes)
-    remade = {old: new for old, new in done.items() if new != old}
-    for commit, changes in zip(commits, all_changes, strict=True):
-        is_about = traces.is_about(commit, changes)
-        if is_about or remade.keys() & commit.parents or any(each.new in cleaned for each in changes):
-            changes = [
-                each._replace(new=None if traces.is_own(each.path, each.new) else cleaned.get(each.new, each.new))
-                for each in changes
-            ]
-            parents = [remade.get(parent, parent) for parent in commit.parents]
-            said = commit._replace(reason=REASON_WITHHELD, body="") if is_about else commit
-            remade[commit.id] = stream.add(said, parents, changes)
-    ids = stream.run()
-    return done | {commit.id: ids[remade[commit.id]] if commit.id in remade else commit.id for commit in commits}
-
-
-def _cleaned_blobs(
-    history: History, stream: ImportStream, traces: Traces, all_changes: list[list[FileChange]]
-) -> dict[str | None, str]:
-    """For each version of another page that names this one, a blob that does not."""
-    texts = list({each.new for changes in all_changes for each in changes if paths.is_indexed(each.path)})
-    cleaned = {}
-    for start in range(0, len(texts), BLOBS_AT_ONCE):
-        for blob, data in history.blobs(*texts[start : start + BLOBS_AT_ONCE]).items():
-            if data and (clean := traces.cleaned(data)) != data:
-                cleaned[blob] = stream.add_blob(clean)
-    return cleaned
+    return Sieve(lambda name, blob: name == path or (name, blob) in held, cleaned, REASON_WITHHELD, frozenset(vacant))
 
 
 def _drop_unreachable(history: History) -> None:

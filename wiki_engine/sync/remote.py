@@ -5,10 +5,12 @@ import re
 import sys
 import threading
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base import caller, paths
 from ..base.errors import InvalidError
 from ..base.settings import user_config
+from ..git.branches import is_branch_name, own_remote
 from ..git.repository import BRANCH, Repository
 from ..git.run import GitError
 from ..pages.page import content_hash
@@ -30,6 +32,25 @@ def spelled(remote: str) -> str:
         raise InvalidError(f"'{remote}' is not a git URL or path.")
     is_url = "://" in remote or re.match(r"[^/\\]{2,}:", remote)
     return remote if is_url else os.path.abspath(os.path.expanduser(remote))
+
+
+class Address(NamedTuple):
+    url: str
+    branch: str = ""  # the remote's main one, if empty
+
+
+def chosen_address(store: Store, remote: str | None, branch: str | None) -> Address:
+    """What a request leaves out is as it was remembered. A branch alone is one of the project's own remote."""
+    known = _remembered(store)
+    if branch is not None and not is_branch_name(store.folder, branch):
+        raise InvalidError(f"'{branch[:100]}' cannot be the name of a git branch. Take a plain one, such as `wiki`.")
+    url = spelled(remote) if remote else known.url
+    if branch and not remote and not known.branch:
+        url = (own := own_remote(store.settings.root)) and spelled(own)
+    if not url:
+        who = "The project's git" if branch else "This wiki"
+        raise InvalidError(f"{who} has no remote yet. Give one: nexus-wiki sync URL.")
+    return Address(url, branch or (known.branch if url == known.url else ""))
 
 
 def without_password(url: str) -> str:
@@ -56,6 +77,10 @@ def _root_note(history: Path) -> Path | None:
 
 def remembered_remote(store: Store) -> str:
     """The remote's URL, or the empty text."""
+    return _remembered(store).url
+
+
+def _remembered(store: Store) -> Address:
     root, root_note = store.settings.root, _root_note(store.history.directory)
     if not _url_note(root).exists() and root_note and root_note.exists():
         former = Path(os.fsdecode(root_note.read_bytes()))
@@ -63,14 +88,15 @@ def remembered_remote(store: Store) -> str:
         if not is_a_copy and _url_note(former).exists():
             _url_note(former).replace(_url_note(root))
             root_note.write_bytes(bytes(root))
-    return _url_note(root).read_text("utf-8").strip() if _url_note(root).exists() else ""
+    lines = _url_note(root).read_text("utf-8").strip().splitlines() if _url_note(root).exists() else []
+    return Address(*lines[:2]) if lines else Address("")
 
 
-def remember_remote(store: Store, url: str) -> None:
+def remember_remote(store: Store, address: Address) -> None:
     root = store.settings.root
     _notes().mkdir(parents=True, exist_ok=True)
-    if remembered_remote(store) != url:
-        _url_note(root).write_text(url, "utf-8")
+    if _remembered(store) != address:
+        _url_note(root).write_text("\n".join(address), "utf-8")
     root_note = _root_note(store.history.directory)
     if not (root_note and root_note.exists() and root_note.read_bytes() == bytes(root)):
         wiki_id = os.urandom(16).hex()
@@ -78,17 +104,34 @@ def remember_remote(store: Store, url: str) -> None:
         store.history.put(_WIKI_ID, wiki_id)
 
 
+def _mark_note(address: Address) -> Path:
+    return _notes() / f"private-{content_hash(' '.join(address).encode())}"
+
+
+def marked(address: Address) -> bool | None:
+    """Whether the user has said that this remote is theirs alone; None if they have said neither."""
+    note = _mark_note(address)
+    return note.read_text() == "True" if note.exists() else None
+
+
+def mark(address: Address, is_private: bool) -> None:
+    _notes().mkdir(parents=True, exist_ok=True)
+    _mark_note(address).write_text(str(is_private))
+
+
 class Remote:
-    def __init__(self, repository: Repository, url: str) -> None:
+    def __init__(self, repository: Repository, address: Address) -> None:
         self.repository = repository
-        self.url = url
-        self._branch = BRANCH
+        self.address = address
+        self._branch = f"refs/heads/{address.branch}" if address.branch else BRANCH
 
     def fetch(self) -> str | None:
         """The remote's newest commit, or None if it is still empty."""
         try:
             if self._fetch_branch():
                 return self.repository.resolve("FETCH_HEAD")[0]
+            if self.address.branch:
+                return None
             self._branch = self._other_branch() or BRANCH
             if self._branch != BRANCH and self._fetch_branch():
                 return self.repository.resolve("FETCH_HEAD")[0]
@@ -115,7 +158,7 @@ class Remote:
         if len(branches) > 1 and not defaults:
             raise InvalidError(
                 "The remote has several branches, and neither `main` nor a default. Nothing was sent. "
-                "Give the wiki a repository of its own."
+                "Name one for the wiki with `--branch`."
             )
         return next(iter(defaults or branches), None)
 
@@ -128,7 +171,7 @@ class Remote:
             raise kind(f"The remote's changes are merged here, but it refused ours: {error}") from error
 
     def _talk(self, *command: str, what: str = "") -> bytes:
-        target = [self.url, what] if what else [self.url]
+        target = [self.address.url, what] if what else [self.address.url]
         if not _is_someone_at_a_terminal():
             return self.repository.git(*command, "--", *target, timeout=SECONDS)
         # They may take their time over a password or a large first sync, and can press Ctrl-C.

@@ -19,11 +19,12 @@ from ..store.store import Store
 from .exchange import Options, Round, workshop_for
 from .ledger import ledger_lock
 from .outgoing import Delivery
-from .remote import OvertakenError, Remote, remembered_remote, spelled
+from .remote import OvertakenError, Remote, chosen_address, mark, marked
 from .travel import Travel
 
 TRIES = 5  # while others push first
 NAMES_SHOWN = 3  # in a notice
+_IF_YOURS = "If this remote is yours alone, run `nexus-wiki sync --private` once, and they travel too."
 
 
 class SyncConflict(TypedDict):
@@ -54,26 +55,40 @@ class SyncReply(Reply):
 
 
 def sync(
-    store: Store, remote: str | None = None, *, dry_run: bool = False, allow_deletions: bool = False, join: bool = False
+    store: Store,
+    remote: str | None = None,
+    *,
+    dry_run: bool = False,
+    allow_deletions: bool = False,
+    join: bool = False,
+    private: bool | None = None,
+    branch: str | None = None,
 ) -> SyncReply:
-    """Fetch, merge and push the pages through a git remote. In a true conflict both texts stay, as two pages.
+    """Fetch, merge and push the shared pages through a git remote. In a true conflict both texts stay, as two pages.
 
     Args:
-        remote: A git URL or path, of a repository for this wiki alone. It is remembered.
+        remote: A git URL or path. It is remembered.
         dry_run: Only say what would come and go.
         allow_deletions: Go ahead with the deletions that were held back.
         join: Merge with a remote that holds something other than this wiki.
+        private: This remote is mine alone, so private pages travel too. It is remembered for that remote.
+        branch: Use only this branch of the remote, which is the project's own if none is given. It is remembered.
     """
-    if caller.current.get().is_agent and (remote or allow_deletions or join):
+    if caller.current.get().is_agent and (remote or allow_deletions or join or branch or private is not None):
         raise InvalidError(
-            "Only a person can choose the remote, join it or allow deletions. Ask the user to run `nexus-wiki sync`."
+            "Only a person can choose the remote, say whose it is, join it or allow deletions. "
+            "Ask the user to run `nexus-wiki sync`."
         )
-    url = spelled(remote) if remote else remembered_remote(store)
-    if not url:
-        raise InvalidError("This wiki has no remote yet. Give one: nexus-wiki sync URL.")
+    address = chosen_address(store, remote, branch)
+    if private is False and not dry_run:
+        mark(address, private)  # at once, so that no timer sends more if this sync fails
+    is_private = marked(address) if private is None else private
     store.catch_up(thorough=True)
     with ledger_lock(store.history), workshop_for(store.history) as repository:
-        rounds, delivery = _exchange(store, Remote(repository, url), Options(dry_run, allow_deletions, join))
+        options = Options(dry_run, allow_deletions, join, bool(is_private))
+        rounds, delivery = _exchange(store, Remote(repository, address), options)
+    if private and not dry_run:
+        mark(address, private)
     pulled = {path for each in rounds for path in each.pulled}
     kept_twice = {original: copy for each in rounds for original, copy in each.outcome.conflicts.items()}
     reply: SyncReply = {
@@ -90,7 +105,14 @@ def sync(
     if skipped := _skipped(store, rounds[-1].travel, delivery.skipped | rounds[-1].outcome.skipped):
         reply["skipped"] = skipped
     if rounds[0].is_first and delivery.changes:
-        reply["first_sync"] = _first_sync(store, reply["pushed"], dry_run)
+        reply["first_sync"] = _first_sync(store, rounds[-1].travel, reply["pushed"], dry_run)
+    if is_private is None and any(map(delivery.travel.is_private, delivery.theirs)):
+        caller.notify(
+            f"Transcripts, the profile and other private pages no longer travel through this remote. {_IF_YOURS} "
+            "If others share it, `sync --no-private` ends this notice; what was sent before stays in its history."
+        )
+    if delivery.masked:
+        caller.notify(f"A secret is masked on the remote, and still stands here, in: {_some_of(delivery.masked)}.")
     if dry_run:
         reply["dry_run"] = True
     return reply
@@ -151,18 +173,20 @@ def _skipped(store: Store, travel: Travel, reasons: dict[str, str]) -> list[Skip
     unkept = {path: reason.value for path, reason in listing.left_out.items() if reason is Reason.NOT_UNICODE}
     if store.settings.attachment_megabytes:
         large = too_large(store.settings, listing.files)
-        unkept |= {path: why for path, why in large.items() if not travel.is_private(path)}
+        unkept |= {path: why for path, why in large.items() if not travel.is_barred(path)}
     return [{"path": readable(path), "reason": reason} for path, reason in sorted((unkept | reasons).items())]
 
 
-def _first_sync(store: Store, pushed: list[str], is_dry_run: bool) -> FirstSync:
+def _first_sync(store: Store, travel: Travel, pushed: list[str], is_dry_run: bool) -> FirstSync:
     pages = [path for path in pushed if paths.is_page(path)]
-    transcripts = count(store.db, where.of_type("session") & where.at_paths(pages))
+    transcripts = count(store.db, where.of_type("session") & where.PRIVATE & where.at_paths(pages))
     attachments = len(pushed) - len(pages)
+    private = f"Private pages that stay here: {len(travel.private_pages)}. {_IF_YOURS}"
+    if travel.takes_private:
+        private = f"Private pages are among them, with transcripts of conversations: {transcripts}."
     caller.notify(
         f"This first sync {'would send' if is_dry_run else 'sent'} these, with their history. Pages: {len(pages)}. "
-        f"Among them, transcripts of conversations: {transcripts}. Attachments: {attachments}. To keep transcripts "
-        'or any folder on this machine, set `never_send = ["sessions/"]` in .nexus/config.toml.'
+        f"Attachments: {attachments}. {private}"
     )
     return {"pages": len(pages), "transcripts": transcripts, "attachments": attachments}
 

@@ -1,19 +1,23 @@
 """Which files may come from a remote, and go to it."""
 
 import os
-import re
+from functools import cached_property
 
 from ..base import paths
 from ..base.errors import InvalidError
-from ..base.settings import Settings, load_settings
+from ..base.settings import load_settings
 from ..git.repository import File
+from ..index.queries.files import resolve
+from ..index.queries.overview import private_pages
+from ..pages.audience import is_private, is_private_path
 from ..pages.merge import conflict_original
+from ..pages.page import Page
 from ..pages.patterns import matches_any
 from ..pages.selection import Reason, Selection
 from ..store.history_files import is_of_a_kept_kind, size_problem
 from ..store.journal import check_writable
+from ..store.store import Store
 
-FIRST_RELEASE_NAME_BYTES = 240
 _WORTH_TELLING = (Reason.NOT_UNICODE, Reason.SYMLINK, Reason.UNREADABLE)  # nobody asked for these to be left out
 
 
@@ -22,24 +26,47 @@ class SkippedError(Exception):
 
 
 class Travel:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    """`takes_private` is for a remote that its owner has marked as theirs alone."""
+
+    def __init__(self, store: Store, takes_private: bool) -> None:
+        self._settings = settings = store.settings
+        self._db = store.db
+        self.takes_private = takes_private
         self.selection = Selection(settings.root, settings.folder)
         # Read again, since a server that syncs on a timer must heed a pattern that was added after it started.
         self._never_send = load_settings(settings.root).never_send
-        self._private: dict[str, bool] = {}
+        self._barred: dict[str, bool] = {}
 
-    def is_private(self, path: str) -> bool:
-        """Whether no version of this file may be sent."""
-        if path not in self._private:
+    def is_barred(self, path: str) -> bool:
+        """Whether this file goes to no remote at all."""
+        if path not in self._barred:
             # A conflict's copy holds most of the original's text.
             names = {path, conflict_original(path) or path}
-            self._private[path] = (
+            self._barred[path] = (
                 not is_of_a_kept_kind(path)
                 or self.selection.why_left_out(path) is not None
                 or any(matches_any(self._never_send, name) for name in names)
             )
-        return self._private[path]
+        return self._barred[path]
+
+    @cached_property
+    def private_pages(self) -> set[str]:
+        """Those that this remote does not get."""
+        return set() if self.takes_private else set(private_pages(self._db))
+
+    def is_private(self, path: str) -> bool:
+        names = {path, conflict_original(path) or path}
+        return not self.takes_private and (is_private_path(path) or not names.isdisjoint(self.private_pages))
+
+    def target(self, written: str, source: str) -> str:
+        """The file that a link leads to, or else the page that it spells."""
+        return resolve(self._db, written, source, {}) or f"{written.removesuffix('.md')}.md"
+
+    def turns_away(self, path: str, data: bytes | None) -> bool:
+        """A private page on a shared remote may be anyone's, so it must not come to pass for this person's."""
+        if self.takes_private:
+            return False
+        return is_private_path(path) or bool(data and paths.is_page(path) and is_private(Page(path, data)))
 
     def check_arriving(self, path: str, file: File) -> None:
         if not file.is_plain or not is_of_a_kept_kind(path):
@@ -66,10 +93,3 @@ class Travel:
             raise SkippedError(f"it cannot be written here ({error})") from error
         if problem := size_problem(self._settings, path, size):
             raise SkippedError(problem)
-
-
-def first_release_carries(path: str) -> bool:
-    """Version 0.1 puts only these on its disk. It passes attachments on, but drops pages with other names."""
-    is_plain = path == path.strip() and not re.search(r"[\\\x00-\x1f]|^[A-Za-z]:/|^~/", path)
-    is_short = all(len(os.fsencode(name)) <= FIRST_RELEASE_NAME_BYTES for name in path.split("/"))
-    return paths.is_page(path) and is_plain and is_short
