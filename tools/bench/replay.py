@@ -1,8 +1,7 @@
 """Two people's real logs, sent through the hooks' code event by event, each person into a wiki of their own.
 
-python -m tools.bench.replay --data DIR --dump FILE   also keeps what each prompt could have named
-python -m tools.bench.replay --fit FILE               what each threshold would then give, on the fitting part
-python -m tools.bench.replay --data DIR --show 10     prints what is stored and injected for b's first ten sessions
+python -m tools.bench.replay --data DIR --keep OUT   leaves the wikis in OUT, with all that was injected, to be read
+python -m tools.bench.replay --fit OUT               what each threshold for naming would give, on the fitting part
 """
 
 import argparse
@@ -27,9 +26,11 @@ from wiki_engine.surfaces.hook_events import handle
 from wiki_engine.text.prompt import own_words
 
 from .datasets import load, located
+from .vector_cache import use_vector_cache
 
 FITTING, REST = "fitting part", "the rest"
 ANSWER_CHARS = 4000
+TOLD = "told.json"
 THRESHOLDS = [step / 100 for step in range(50, 95, 5)]
 Rows = dict[str, dict[str, float]]
 
@@ -49,10 +50,10 @@ class Told:
     part: str
     session: str
     is_start: bool
-    chars: int
-    is_reminded: bool
     named: list[str]  # sessions
     needed: list[str]  # any one of them; at a start, the last session on its branch
+    prompt: str
+    text: str
     evidence: dict[str, float] = field(default_factory=dict)
 
 
@@ -96,7 +97,7 @@ class Replay:
         Wiki.init(self._root).close()
         self.wiki = Wiki(self._root, clock=lambda: self._now)
 
-    def run(self, with_evidence: bool = False) -> Iterator[tuple[Told, str]]:
+    def run(self, with_evidence: bool = False) -> Iterator[Told]:
         last_on: dict[str, str] = {}
         for event in self._events:
             branch, is_start = event.record.get("gitBranch") or "", event.name == "SessionStart"
@@ -105,13 +106,13 @@ class Replay:
                 needed = [last_on[branch]] if branch in last_on else []
                 needed = needed if is_start else self._needs.get(event.record.get("uuid"), [])
                 named = list(map(self._session_at, re.findall(r'page="(sessions/[^"]+)"', text)))
-                is_reminded = "<reminder>" in text and not is_start
-                told = Told(self.parts[event.session], event.session, is_start, len(text), is_reminded, named, needed)
+                prompt = "" if is_start else _typed(event.record)
+                told = Told(self.parts[event.session], event.session, is_start, named, needed, prompt, text)
                 if with_evidence and not is_start:
-                    request = Request(self.wiki._store, _typed(event.record), "prompt", event.session)
+                    request = Request(self.wiki._store, prompt, "prompt", event.session)
                     for path, relevance in talk.Talk(request).evidence().items():
                         told.evidence[self._session_at(path)] = relevance
-                yield told, f"{event.name}: {_typed(event.record)[:200]!r}\n{text}"
+                yield told
             if branch and not is_start:
                 last_on[branch] = event.session
             if event.name == "SessionEnd":
@@ -119,10 +120,11 @@ class Replay:
 
     def _send(self, event: Event, branch: str) -> str:
         self._now, log = datetime.fromisoformat(event.time), self._root.parent / f"{event.session}.jsonl"
-        written = "".join(f"{line}\n" for line in self._lines[event.session][: event.lines])
-        if worked_in := event.record.get("cwd"):
-            written = written.replace(f"{worked_in}/", f"{self._root.as_posix()}/")
-        log.write_text(written, "utf-8")
+        if event.name in ("Stop", "SessionEnd"):
+            written = "".join(f"{line}\n" for line in self._lines[event.session][: event.lines])
+            if worked_in := event.record.get("cwd"):
+                written = written.replace(f"{worked_in}/", f"{self._root.as_posix()}/")
+            log.write_text(written, "utf-8")
         (self._root / ".git/HEAD").write_text(f"ref: refs/heads/{branch}\n" if branch else "0" * 40 + "\n")
         fields = {"hook_event_name": event.name, "session_id": event.session, "source": "startup"}
         fields |= {"cwd": str(self._root), "transcript_path": str(log), "prompt": _typed(event.record)}
@@ -147,40 +149,41 @@ def _scores(told: list[Told]) -> dict[str, float]:
     prompts = [one for one in told if not one.is_start]
     return {
         "prompts": len(prompts),
-        "characters for a prompt": mean(one.chars for one in prompts),
-        "characters at a start": mean(one.chars for one in told if one.is_start),
-        "prompts with a reminder": mean(one.is_reminded for one in prompts),
+        "characters for a prompt": mean(len(one.text) for one in prompts),
+        "characters at a start": mean(len(one.text) for one in told if one.is_start),
+        "prompts with a reminder": mean("<reminder>" in one.text for one in prompts),
         "prompts that name a session": mean(bool(one.named) for one in prompts),
         "the needed session has been named": mean(met[False] or [0]),
         "the branch's last session is named at the start": mean(met[True] or [0]),
     }
 
 
-def measure(data: Path, dump: Path | None = None) -> dict[str, Rows]:
+def measure(data: Path, keep: Path | None = None) -> dict[str, Rows]:
     told: list[Told] = []
     answered: dict[str, dict[str, list[bool]]] = {FITTING: defaultdict(list), REST: defaultdict(list)}
+    use_vector_cache()
     with tempfile.TemporaryDirectory() as folder:
         for person in "ba":
-            replay = Replay(data, person, Path(folder))
+            replay = Replay(data, person, keep or Path(folder))
             with replay.wiki:
-                told += [one for one, _ in replay.run(with_evidence=bool(dump))]
+                told += replay.run(with_evidence=bool(keep))
                 for question in load(data, "team_questions.jsonl"):
                     parts = {replay.parts.get(session) for session in question["sessions"]} - {None}
                     if parts and question["evidence"]:
                         is_given, part = replay.gives_evidence(question), REST if REST in parts else FITTING
                         for kind in ("all", question["kind"]):
                             answered[part][kind].append(is_given)
-    if dump:
-        dump.write_text(json.dumps([asdict(one) for one in told if one.part == FITTING]), "utf-8")
+    if keep:
+        (keep / TOLD).write_text(json.dumps([asdict(one) for one in told], indent=1), "utf-8")
     return {
         "replay": {part: _scores([one for one in told if one.part == part]) for part in answered},
         "team questions": {part: {kind: mean(row) for kind, row in kinds.items()} for part, kinds in answered.items()},
     }
 
 
-def fit(dump: Path) -> None:
+def fit(kept: Path) -> None:
     for threshold in THRESHOLDS:
-        told = [Told(**one) for one in json.loads(dump.read_bytes())]
+        told = [Told(**one) for one in json.loads((kept / TOLD).read_bytes()) if one["part"] == FITTING]
         named: dict[str, set[str]] = defaultdict(set)
         for one in told:
             if not one.is_start:
@@ -190,27 +193,12 @@ def fit(dump: Path) -> None:
         print(threshold, {name: round(score, 3) for name, score in _scores(told).items() if "name" in name})
 
 
-def show(data: Path, sessions: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        replay, told = Replay(data, "b", Path(folder), sessions), []
-        with replay.wiki:
-            for one, text in replay.run(with_evidence=True):
-                told.append(one)
-                print(text, f"needed: {one.needed}; evidence: {one.evidence}\n" if one.evidence else "")
-        for page in sorted(Path(folder).glob("b/.nexus/wiki/*/*.md")):
-            print(page.name, page.read_text("utf-8").partition("## Transcript")[0], sep="\n")
-        print(_scores(told))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for option in ("--data", "--dump", "--fit"):
+    for option in ("--data", "--keep", "--fit"):
         parser.add_argument(option, type=Path)
-    parser.add_argument("--show", type=int)
     options = parser.parse_args()
     if options.fit:
         fit(options.fit)
-    elif options.show:
-        show(options.data, options.show)
     else:
-        print(json.dumps(measure(options.data, options.dump), indent=1))
+        print(json.dumps(measure(options.data, options.keep), indent=1))
