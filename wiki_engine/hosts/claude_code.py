@@ -29,8 +29,10 @@ def _home() -> Path:
 
 
 def _read_event(event: Json, env: Environment) -> Json:
-    is_notice = str(event.get("prompt")).lstrip().startswith("<task-notification>")
-    return {"is_headless": env.get("CLAUDE_CODE_ENTRYPOINT") == _HEADLESS} | ({"prompt": ""} if is_notice else {})
+    prompt, fields = str(event.get("prompt")).strip(), {"is_headless": env.get("CLAUDE_CODE_ENTRYPOINT") == _HEADLESS}
+    if prompt.startswith("<task-notification>"):
+        return fields | {"prompt": ""}
+    return fields | {"is_a_plan": bool(_PLAN.fullmatch(prompt))}
 
 
 def _read_log(records: list[Json]) -> Log:

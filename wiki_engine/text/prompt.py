@@ -75,7 +75,9 @@ _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # The first pattern that any line matches finds the line that best names an error.
 _ERROR_LINES = [
     re.compile(r"\w(?:Error|Exception): \S"),
-    re.compile(r"\b(?:error|fatal|panic(?:ked)?)\b(?: ?\[?\w*\d\]?)?:? +\S+ +\S", re.I),
+    re.compile(r"\b(?:error|fatal|panic(?:ked)?)\b(?: ?\[?\w*\d\]?)?: +\S+ +\S", re.I),
+    re.compile(r"\w\.\w{1,4}:\d+(?::\d+)?: \S+ +\S"),
+    re.compile(r"\b(?:error|fatal|panic(?:ked)?)\b(?: ?\[?\w*\d\]?)? +\S+ +\S", re.I),
     re.compile(r"not found|no such|denied|refused|cannot|can't|could not|unable to|missing|invalid|unknown", re.I),
     re.compile(r"fail|\bERR\b|timed out", re.I),
 ]

@@ -8,7 +8,8 @@ from ...git.branches import current_branch
 from ...index import where
 from ...index.queries.records import Record, session_pages
 from ...pages.kinds import ABOUT_USER
-from ...pages.transcript import COMMITS, SUMMARY, Turn, gist, one_line, section, turns_of
+from ...pages.page import Page
+from ...pages.transcript import COMMITS, FILES, SUMMARY, Turn, gist, one_line, section, turns_of
 from ...store.workspace import sessions_here
 from ...text.overlap import share_held
 from ...text.sentences import split_sentences
@@ -21,6 +22,7 @@ AT_THE_START, OF_THE_BRANCH, IN_A_CHAT = 7, 3, 3  # sessions
 # A prompt names a session from this relevance on, and at most so many. tools/bench/replay.py measures the choice.
 NAMING_RELEVANCE, NAMED_AT_ONCE = 0.6, 2
 LINE_CHARS, OWN_SUMMARY_CHARS = 140, 600  # a longer summary is a compaction's, which opens with nothing of note
+NAMED_FILES = 3
 RESTATED = 0.6  # a commit with this share of its words in the title adds nothing to it
 RECENT_TURNS, TURN_CHARS, LAST_WORDS_CHARS = 6, 600, 400
 AFTERMATH_SECONDS = 3600  # what is remembered so soon after a session's last turn may have been said in it
@@ -111,16 +113,12 @@ class Talk:
         """A session in one line, or nothing if even its title says what is no longer believed."""
         page, request = self._home.page(session.path), self._request
         is_in_doubt = self.held_a_retired_order(session)
-        if is_in_doubt and any(session.title.rstrip("…") in turn.text for turn in turns_of(page)):
+        if is_in_doubt and any(session.title.rstrip("…").lower() in turn.text.lower() for turn in turns_of(page)):
             return
         if request.quotes_talk:
             text = session.title if is_in_doubt else gist(page, self.sift)
         else:
-            summary, commits = section(page, SUMMARY), section(page, COMMITS).splitlines()
-            summary = page.prop("summary") or (summary if len(summary) <= OWN_SUMMARY_CHARS else "")
-            subjects = [split_sentences(commit.removeprefix("- "))[0] for commit in commits if commit.strip("- ")]
-            more = summary or next((said for said in subjects[::-1] if share_held(said, page.title) < RESTATED), "")
-            more = "" if is_in_doubt else one_line(self.sift(more), LINE_CHARS)
+            more = "" if is_in_doubt else one_line(self.sift(_what_came_of(page)), LINE_CHARS)
             text = " — ".join(filter(None, [self.sift(page.title), more]))
         about = {"branch": session.text("branch"), **self.about(session)}
         yield Item(tag, text, about, is_whole=not request.quotes_talk, place=place, origin=session.path)
@@ -161,6 +159,19 @@ class Talk:
     def _parts(self, page: Record) -> list[str]:
         """All the pages of the session that a page belongs to. One that a person wrote has no id."""
         return session_pages(self._home.db, page.text("session")) or [page.path]
+
+
+def _what_came_of(session: Page) -> str:
+    """Its summary, else the last commit that says more than its title, else the names of the files that it edited."""
+    summary, commits = section(session, SUMMARY), section(session, COMMITS).splitlines()
+    subjects = [split_sentences(commit.removeprefix("- "))[0] for commit in reversed(commits) if commit.strip("- ")]
+    files = dict.fromkeys(line.strip("-` ").rpartition("/")[2] for line in section(session, FILES).splitlines())
+    return (
+        session.prop("summary")
+        or (summary if len(summary) <= OWN_SUMMARY_CHARS else "")
+        or next((said for said in subjects if share_held(said, session.title) < RESTATED), "")
+        or ", ".join(list(files)[:NAMED_FILES])
+    )
 
 
 def diary(request: Request) -> Iterator[Item]:

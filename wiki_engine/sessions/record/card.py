@@ -23,7 +23,7 @@ from ...pages.transcript import (
 from ...privacy.mask import masked
 from ...privacy.private_tags import without_private
 from ...text.markdown import FENCED
-from .commands import is_worth_repeating, narrows, trimmed
+from .commands import is_worth_repeating, narrows, tasks_in, trimmed
 from .fixes import HEADER, fixes_in
 from .session_page import SessionPages
 from .titles import titles_for
@@ -32,6 +32,10 @@ from .turns import Said
 OUTCOME_CHARS, COMMIT_CHARS, FINDING_CHARS, PLAN_CHARS, SUMMARY_CHARS = 700, 500, 1000, 2000, 4000
 LISTED_COMMANDS, PATH_CHARS = 12, 200
 SHORT_ANSWER = 200  # characters; the last longer answer says how the work stands
+PREAMBLE_CHARS = 400
+
+_HEADING = re.compile(r"^ {0,3}#+ +(.*\S)", re.M)
+_FILLER = re.compile(r"\A(?:Perfect|Excellent|Great)[!.] |^ {0,3}[-=*_]{3,} *$", re.M)
 
 
 class Card:
@@ -41,7 +45,8 @@ class Card:
         self._settings, new, title = settings, steps[start:], log.title if log else ""
         self._bases = [settings.root, caller.current.get().folder, log and log.folder]
         self._files = [self._relative(step.file) for step in new if isinstance(step, Edited)]
-        worked = (trimmed(step.command) for step in new if isinstance(step, Ran) and not step.has_failed)
+        ran = (trimmed(step.command) for step in new if isinstance(step, Ran) and not step.has_failed)
+        worked = (task for command in ran for task in tasks_in(command))
         self._commands = [self._mask(run) for run in dict.fromkeys(worked) if run and is_worth_repeating(run)]
         self._fixes = fixes_in(steps, start, self._mask)
         self._commits, self._findings = self._distilled(new, "commit"), self._distilled(new, "report")
@@ -53,9 +58,16 @@ class Card:
     def has_work(self) -> bool:
         return bool(self._files or self._commands or self._fixes or self._commits)
 
+    @property
+    def title(self) -> str:
+        """What the host or its model called the work, if anything."""
+        return next(iter(titles_for([], self._named)), "")
+
     def _mask(self, text: str) -> str:
         """Nobody is told of a secret here, since most of what a tool printed is not kept anyway."""
         token = caller.notices.set([])
+        for base in filter(None, self._bases):
+            text = text.replace(f" {base}/", " ").replace(f"`{base}/", "`")
         try:
             return masked(self._settings, without_private(storable(text)), strict=True)
         finally:
@@ -74,16 +86,16 @@ class Card:
 
     def write(self, pages: SessionPages, added: list[Said]) -> None:
         self._retitle(pages)
-        answers = [item.turn.text for item in added if item.turn.speaker == "assistant"]
+        answers = [_opening(item.turn.text, OUTCOME_CHARS) for item in added if item.turn.speaker == "assistant"]
         telling = [answer for answer in answers if len(answer) > SHORT_ANSWER]
         if self._used_tools and answers and (telling or not section(pages.first, OUTCOME)):
-            pages.set_prose(OUTCOME, _opening((telling or answers)[-1], OUTCOME_CHARS))
+            pages.set_prose(OUTCOME, (telling or answers)[-1])
         pages.add_items(COMMITS, [_commit(message) for message in self._commits])
         pages.add_items(FILES, [f"`{one_line(file, PATH_CHARS).replace('`', '')}`" for file in self._files if file])
         general = [run for run in self._commands if not any(narrows(run, other) for other in self._commands)]
         pages.add_items(COMMANDS, [f"`{run}`" for run in sorted(general, key=len) if "`" not in run], LISTED_COMMANDS)
         pages.add_lines(FIXES, [*HEADER, *(fix.row for fix in self._fixes)] if self._fixes else [])
-        pages.add_items(FINDINGS, [one_line(_opening(text, FINDING_CHARS), FINDING_CHARS) for text in self._findings])
+        pages.add_items(FINDINGS, [_finding(report) for report in self._findings])
         for plan in self._plans[-1:]:
             pages.set_prose(PLAN, _opening(plan, PLAN_CHARS))
         for summary in self._summaries[-1:]:
@@ -108,11 +120,22 @@ def _commit(message: str) -> str:
     return one_line(f"{subject.rstrip('.')}. {body}" if body else subject, COMMIT_CHARS)
 
 
+def _finding(report: str) -> str:
+    """A report begins at its first heading, if a few words on having finished stand before that."""
+    start = heading.start() if (heading := _HEADING.search(report, 0, PREAMBLE_CHARS)) else 0
+    return one_line(_opening(report[start:], FINDING_CHARS), FINDING_CHARS)
+
+
 def _opening(text: str, longest: int) -> str:
-    """The first lines of a model's text, without its code blocks, and with its headings as plain lines."""
-    text = re.sub(r"^ {0,3}(?:#+ +|[-=*_]{3,} *$)", "", FENCED.sub("", text), flags=re.M)
-    text = re.sub(r"\n{3,}", "\n\n", text).strip()
+    """The first lines of a model's text. A code block is cut to its first line, and a heading is only bold."""
+    text = _HEADING.sub(lambda heading: f"**{heading[1].replace('*', '')}**", FENCED.sub(_first_line, text))
+    text = re.sub(r"\n{3,}", "\n\n", _FILLER.sub("", text)).strip()
     if len(text) <= longest:
         return text
     lines = text[:longest].rpartition("\n")[0].rstrip()
     return (lines if len(lines) > longest / 2 else text[:longest].rsplit(" ", 1)[0]) + " […]"
+
+
+def _first_line(block: re.Match[str]) -> str:
+    first, _, rest = block["code"].strip().replace("`", "'").partition("\n")
+    return f"`{one_line(first, PATH_CHARS)}`{' …' if rest else ''}" if first else ""

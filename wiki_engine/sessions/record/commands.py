@@ -17,7 +17,7 @@ _PURPOSES = {
     "check": re.compile(r"\b(?:(?:es)?lint|check|typecheck|ruff|mypy|clippy|vet)\b"),
 }
 # The folder that it ran in, and how its output was thinned, are no part of a command.
-_TRIMMINGS = re.compile(r"^cd \S+ *(?:&&|;) *|(?: +2>(?:&1|/dev/null))?(?: *\|+ *(?:head|tail|grep|true)\b.*)?$")
+_TRIMMINGS = re.compile(r"^cd \S+ *(?:&&|;) *| +2>(?:&1|/dev/null)| *\|+ *(?:head|tail|grep|true)\b.*$")
 # Commands that only look around. They teach nothing, and fail whenever they find nothing.
 _LOOKS = re.compile(
     r"(?:ls|cat|head|tail|grep|rg|find|fd|pwd|cd|echo|wc|sort|tree|which|diff|test|stat|file|nl|sleep|true|sed -n|jq"
@@ -40,6 +40,12 @@ def trimmed(command: str) -> str:
     command = _TRIMMINGS.sub("", " ".join(command.split()))
     parts = re.split(r"&&|\|\|?|;", _QUOTED.sub("x", command))
     return "" if all(_LOOKS.fullmatch(part.strip()) for part in parts) else command
+
+
+def tasks_in(command: str) -> list[str]:
+    """Tasks that were only chained are each a command of their own."""
+    parts = command.split(" && ")
+    return parts if all(map(_RUNS_A_TASK.match, parts)) and not _QUOTED.search(command) else [command]
 
 
 def is_worth_repeating(command: str) -> bool:

@@ -21,6 +21,7 @@ HEADER = ["| Command | Error | Cure | Cause |", "|---|---|---|---|"]
 _GIVES_A_CAUSE = re.compile(
     r"\b(?:because|caused by|due to|turns out|(?:issue|problem|reason|cause) (?:is|was)(?= \w+ \w+ \w))\b", re.I
 )
+_OF_ANY_FAILURE = "error errors fail failed exit exited status code task with"
 _CELL_END = re.compile(r"(?<!\\)\|")
 
 
@@ -38,7 +39,8 @@ class Fix(NamedTuple):
     def mends(self, text: str) -> bool:
         """Whether its error stands in a text, whatever the line numbers and folders."""
         wanted = _error_words(self.error)
-        is_telling = len(wanted) >= TELLING_WORDS or (len(wanted) > 1 and self.error in text)
+        own = wanted - _error_words(f"{self.command} {_OF_ANY_FAILURE}")
+        is_telling = len(own) >= TELLING_WORDS or (len(own) > 1 and self.error in text)
         return is_telling and wanted <= _error_words(both_ends(text))
 
 

@@ -202,10 +202,9 @@ def _live_session(store: Store, named: str, brings_turns: bool) -> str:
 
 def _read(transcript: str) -> Log | None:
     file = Path(transcript).expanduser()
-    if file.is_file():
-        return read_log(file)
-    if caller.current.get().is_host:  # a host names its log before it has written any of it
-        return None
+    log = read_log(file)
+    if log or file.is_file() or caller.current.get().is_host:  # a host names its log before it has written any of it
+        return log
     raise InvalidError(f"There is no transcript at {file}. Name the .jsonl file that the host keeps.")
 
 
@@ -214,7 +213,7 @@ def _write(store: Store, home: Store, session: str, account: Account, news: News
     written = Written(None, project, [], [])
     with home.change(f"Save session: {account.title or session}") as change:
         change.later = not ended if who.is_host else bool(log) and not any(account)
-        pages = _pages(store, home, change, session, account.title, project, log)
+        pages = _pages(store, home, change, session, account.title or news.card.title, project, log)
         added = news.unrecorded(pages)
         if pages.paths or added or account.has_content or news.card.has_work:
             pages.add_turns(added)

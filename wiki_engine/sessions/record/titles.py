@@ -11,6 +11,11 @@ OPENING_PROMPTS, OPENING_LINES = 4, 4
 TELLING_WORDS = 4  # "fix the lint errors" could be any session
 
 _HEADING = re.compile(r"#{1,3} +(?:(?:implementation )?plan: *)?(\S.*)", re.I)
+_LEAD_IN = re.compile(
+    r"^(?:/[\w:-]+ +)?(?:(?:(?:right )?now|ok|so|hey|hi|please|(?:can|could) (?:you|we)|let'?s|help me"
+    r"|I(?: want| need| would like|'d like)(?: you)? to)\b,? +)*",
+    re.I,
+)
 
 
 def titles_for(prompts: Sequence[str], named: Sequence[str] = ()) -> list[str]:
@@ -35,4 +40,6 @@ def _request(prompt: str) -> str:
     """The first typed sentence that says what it is about, which may stand below a paste."""
     typed = (sentence.text for sentence in sentences(prompt) if len(subject_words(sentence.text)) >= TELLING_WORDS)
     first_line = prompt.partition("\n")[0]
-    return next(typed, "") or (first_line if first_line == prompt else next(iter(questions_in(prompt)), first_line))
+    said = next(typed, "") or (first_line if first_line == prompt else next(iter(questions_in(prompt)), first_line))
+    request = _LEAD_IN.sub("", said)
+    return request if request == said else request[:1].upper() + request[1:]

@@ -1,0 +1,100 @@
+"""What a later session hears of earlier ones, and of what they left."""
+
+import pytest
+
+from wiki_engine.base.caller import Caller, acting_as
+from wiki_engine.sessions.context import talk
+
+ASKED, ANSWER = "Why does the invoice export skip refunded orders?", "The query joins on settled payments only."
+
+
+def test_old_talk_is_named_to_a_coding_agent_and_quoted_to_a_chat(claude, wiki, monkeypatch):
+    monkeypatch.setattr(talk, "AT_THE_START", 1)
+    old = claude().talk(ASKED, ANSWER)
+    claude().talk("Paint the hull.")
+    session = claude()
+    assert [item.text for item in session.start()] == ["Paint the hull."]
+    assert not session.prompt("Add a sort button to the table of boats.")
+    again = "The invoice export skips refunded orders again."
+    assert [(item.tag, item.get("page")) for item in session.prompt(again)] == [("session", old.page["path"])]
+    assert "settled" not in session.told and not session.prompt(f"{again} Why?")
+    assert "settled" in wiki.context(ASKED, layers="facts")["context_xml"]
+    with acting_as(Caller("hermes", is_agent=True)):
+        assert "settled" in wiki.context(ASKED, session="chat", event="prompt")["context_xml"]
+
+
+def test_what_is_worth_remembering_is_said_once_at_the_start(claude):
+    session = claude()
+    session.start()
+    assert "wiki_remember" in session.told
+    session.prompt("Draw the timetable.")
+    assert not session.told
+
+
+def test_the_start_gives_the_overview_and_names_the_topics(claude, wiki, put):
+    put("facts/a.md", "---\ntopic: Overview\n---\nFerry sells boat tickets.\n")
+    for name, text in (("b", "Invoices are monthly."), ("c", "Amounts are whole cents.")):
+        put(f"facts/{name}.md", f"---\ntopic: Billing\n---\n{text}\n")
+    wiki.update("facts/c", "Amounts are whole pence.")
+    told = [(item.tag, item.text) for item in claude().start()]
+    assert told == [("fact", "Ferry sells boat tickets."), ("topic", "Billing")]
+
+
+def test_the_user_hears_at_a_start_that_sessions_wait(claude):
+    for subject in ("timetable", "hull", "anchor"):
+        claude().talk(f"Look at the {subject}.", f"The {subject} is fine. " * 80)
+    first, second = claude(), claude()
+    first.start()
+    second.start()
+    assert "3 sessions wait" in first.output["systemMessage"] and "systemMessage" not in second.output
+
+
+def test_what_rests_on_a_replaced_decision_is_marked_or_dropped(claude, wiki):
+    old = wiki.remember("Background jobs run on Celery.", type="decision")["path"]
+    summary, todo = "Chose Celery for the background jobs. Painted the hull.", "Implement the Celery background jobs"
+    wiki.save_session("Planning", summary, open_items=todo)
+    reply = wiki.update(old, "Background jobs run on Dramatiq.")
+    assert todo in reply["notices"][0]
+    told = {item.tag: item for item in claude().start()}
+    assert told["open_item"].get("rests_on_retired") == old and "Dramatiq" in told["open_item"].findtext("later")
+    assert told["last_session"].text == "Planning — Painted the hull."
+
+
+def test_an_order_that_was_remembered_in_another_language_and_forgotten_is_not_quoted(wiki, clock):
+    order, question = (
+        "Bitte niemals freitags auf den Produktionsserver deployen.",
+        "Freitags Produktionsserver deployen?",
+    )
+    wiki.record_turn("old", order, "Verstanden.")
+    with acting_as(Caller("claude-code", is_agent=True)):
+        rule = wiki.remember("Never deploy to production on Fridays.", type="rule")["path"]
+    clock.advance(days=1)
+    assert "niemals" in wiki.context(question, session="new")["context_xml"]
+    wiki.forget(rule)
+    assert "niemals" not in wiki.context(question, session="new")["context_xml"]
+    assert "niemals" not in wiki.context(session="new", event="startup")["context_xml"]
+
+
+def test_a_decision_that_is_saved_again_in_other_words_is_one_fact_or_is_said_to_be_near(wiki):
+    with acting_as(Caller("claude-code", is_agent=True)):
+        path = wiki.remember("We use PostgreSQL for the billing database.", type="decision")["path"]
+        reply = wiki.save_session("Billing", decisions="Billing data is stored in PostgreSQL, not in MongoDB.")
+    assert reply["facts"][0]["path"] == path or path in reply["notices"][0]
+
+
+def test_a_question_that_was_just_asked_is_no_hit(claude, wiki):
+    claude().prompt(ASKED)
+    assert not wiki.recall(ASKED)["hits"]
+
+
+def test_a_fact_that_was_true_long_before_it_was_recorded_brings_no_nudge(wiki):
+    wiki.remember("Staging runs on cedar.", valid_from="2030-01-15")
+    assert "nudge" not in wiki.context()["layers"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_the_brief_has_the_tasks_that_list_has(wiki, put, ending):
+    put("projects/p/todos.md", ending.join(["```", "- [ ] x", "```", "", "1. [ ] y", "2. [x] z", ""]))
+    assert [item["text"] for item in wiki.context(layers="brief", explain=True)["items"]] == ["y"]
+    assert [task["text"] for task in wiki.list(tasks=True)["tasks"]] == ["y"]
+    assert wiki.save_session(done="y")["closed"] == ["y"] and not wiki.list(tasks=True)["tasks"]
