@@ -43,6 +43,15 @@ def test_claude_branches_and_thinking():
     assert said({"chat_messages": messages}) == ["Which glaze?", "Celadon."]
 
 
+def test_claudes_documents_are_kept():
+    def call(**given):
+        return {"type": "tool_use", "name": "artifacts", "input": {"id": "recipe", **given}}
+
+    blocks = [call(title="Celadon", content="Feldspar, 40 parts."), call(old_str="40", new_str="45 parts of feldspar")]
+    (text,) = said({"chat_messages": [{"sender": "assistant", "content": blocks}]})
+    assert "“Celadon”:\n\nFeldspar, 40 parts." in text and "45 parts of feldspar" in text
+
+
 def zipped(files):
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         for name, content in files.items():

@@ -141,6 +141,14 @@ def _claude_parts(message: Json) -> list[str]:
     blocks = message.get("content") or [{"text": message.get("text")}]
     if isinstance(blocks, str):
         return [blocks]
-    return [
-        block["text"] for block in blocks if block.get("type") in (None, "text", "voice_note") and block.get("text")
-    ]
+    return list(filter(None, map(_claude_block, blocks)))
+
+
+def _claude_block(block: Json) -> str:
+    """A document that Claude wrote stands in the call of a tool. Of a later edit, that has the new words."""
+    if block.get("type") in (None, "text", "voice_note"):
+        return str(block.get("text") or "")
+    given = block.get("input") or {} if block.get("name") in ("artifacts", "create_file", "str_replace") else {}
+    text = given.get("content") or given.get("file_text") or given.get("new_str")
+    name = given.get("title") or given.get("path") or given.get("id")
+    return f"{'Changed in' if given.get('new_str') else 'Document'} “{name}”:\n\n{text}" if text else ""
