@@ -8,8 +8,8 @@ from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.base.errors import InvalidError
 from wiki_engine.hosts.loaded_files import file_loaded_by
 from wiki_engine.pages.page import Page
-from wiki_engine.sources.memories import import_memory as memories
-from wiki_engine.sources.memories.files import import_hint
+from wiki_engine.sources.memories import importer as memories
+from wiki_engine.sources.memories.import_memory import import_hints
 
 from ..helpers import configure, is_free, tree
 
@@ -111,9 +111,9 @@ def test_run_again_it_brings_only_what_changed(wiki, folder, save):
     assert run()["counts"] == {"unchanged": 4} and tree(folder) == before
     lines[:2] = ["Deploys go to the cedar server.", "Backups run nightly."]
     reply = run()
-    assert reply["counts"] == {"superseded": 1, "created": 1, "unchanged": 2} and reply["gone"] == [logs]
-    assert wiki.read(birch)["superseded_by"] == reply["facts"][0]["path"] and "state" not in wiki.read(logs)
-    assert run()["gone"] == []
+    assert reply["counts"] == {"superseded": 1, "created": 1, "unchanged": 2} and reply["retired"] == [logs]
+    assert wiki.read(birch)["superseded_by"] == reply["facts"][0]["path"]
+    assert "retired" not in run()
 
 
 GRAPH = [
@@ -173,7 +173,7 @@ def test_the_users_own_files_are_found_and_go_to_their_own_wiki(root, home, save
     save(home / ".claude/CLAUDE.md", "- Always answer in Portuguese.\n")
     Wiki.init(tmp_path / "mine").close()
     monkeypatch.setenv("NEXUS_WIKI_PERSONAL", str(tmp_path / "mine"))
-    assert "/memory, ~/.claude/CLAUDE.md." in import_hint(root)
+    assert "/memory, ~/.claude/CLAUDE.md." in import_hints(root)[0]
     with Wiki(root) as wiki:
         with acting_as(Caller("x", is_agent=True)):
             assert wiki.import_memory()["found"] == []
@@ -224,3 +224,27 @@ def test_others_can_write_during_a_long_import(wiki, save, monkeypatch):
     assert wiki.import_memory("CLAUDE.md")["facts"] == expected
     assert len(waits) > 1 and not any(waits)
     assert wiki.import_memory("CLAUDE.md")["counts"] == {"unchanged": len(expected)}
+
+
+def test_a_page_of_an_export_says_so_and_retires_nothing(wiki, save):
+    def run(memory, **more):
+        export = {"results": [{"id": memory, "memory": memory}], **more}
+        return wiki.import_memory(str(save("mem0.json", json.dumps(export))))
+
+    first = run("Owns a kiln", next="https://example.org/?page=2")
+    assert "only one page" in first["notices"][0]
+    assert run("Bakes rye bread")["gone"] == [first["facts"][0]["path"]] and wiki.recall("kiln")["hits"]
+
+
+@pytest.mark.parametrize("globs", ["app/[id]/**", '["app/[id]/**", "lib/*"]', "\n  - app/[id]/**"])
+def test_brackets_are_part_of_a_rules_glob(wiki, save, globs):
+    wiki.import_memory(str(save(".cursor/rules/a.mdc", f"---\nglobs: {globs}\n---\nAlways await the params.\n")))
+    for file, applies in (("app/[id]/page.tsx", True), ("app/page.tsx", False)):
+        assert ("await" in wiki.context(event="file", files=[file])["context_xml"]) == applies
+
+
+def test_claude_codes_notes_are_found_from_a_package_of_a_monorepo(root, home, save):
+    (root / ".git").mkdir()
+    save(home / ".claude/projects" / re.sub(r"[\W_]", "-", str(root)) / "memory/MEMORY.md", "- The kiln is electric.\n")
+    with Wiki.init(root / "packages/kiln") as package:
+        assert [text for _, text in kept(package.import_memory("all"))] == ["The kiln is electric."]

@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args, get_type_hints
 from ..base import caller
 from ..base.errors import InvalidError, TooLargeError, WikiError
 from ..index.database import is_damage, sqlite3
+from ..sources.memories.follow import follow_files
 from ..store.journal import RacedError
 from ..store.store import Store
 from . import arguments
@@ -199,6 +200,8 @@ class Operation:
         try:
             if catches_up:
                 store.catch_up()
+                follow_files(store)
+                applied = store.changes_applied
             return dict(self.function(store, **fields))
         except (RacedError, sqlite3.DatabaseError) as error:
             if is_damage(error):

@@ -39,5 +39,6 @@ def _place(checkout: Checkout, file: str) -> str:
 
 def _covers(place: str, path: str) -> bool:
     if is_pattern(place):
-        return fnmatchcase(path, place) or fnmatchcase(path, place.replace("**/", ""))
+        forms = (place, place.replace("[", "[[]"))  # brackets may be part of a name, as in app/[id]/**
+        return any(fnmatchcase(path, form) or fnmatchcase(path, form.replace("**/", "")) for form in forms)
     return is_within(path, place) or is_within(place, path)

@@ -13,7 +13,7 @@ from ..pages.merge import conflict_original
 from ..store.authority import Verdict, judge
 from ..store.store import Store
 from .proof import proof, wording_of
-from .relation import Fact, were_said_apart
+from .relation import Fact, are_of_one_file, were_said_apart
 
 if TYPE_CHECKING:
     from .pairs import Comparison
@@ -65,6 +65,7 @@ def _by_wording(store: Store, believed: list[Record]) -> Iterator[tuple[Record, 
             if (
                 relation
                 and not were_said_apart(one, other)
+                and not are_of_one_file(one.page, other.page)
                 and not are_marked_unrelated(store.db, one.path, other.path)
             ):
                 yield one.page, other.page, relation

@@ -72,7 +72,7 @@ def relation(old: Fact, new: Fact, likeness: Likeness, is_likeliest: bool) -> Re
     has_other_slot = bool(old.slot and new.slot) and old.slot != new.slot
     if proved == "same" and not has_other_slot:
         return "same"
-    if _are_of_one_file(old.page, new.page):
+    if are_of_one_file(old.page, new.page):
         return "unrelated"
     if _are_apart(old, new) and not (old.slot and old.slot == new.slot):
         return "unrelated"
@@ -133,7 +133,7 @@ def _are_disjoint(some: list[str], others: list[str]) -> bool:
     return not any(is_within(one, other) or is_within(other, one) for one in some for other in others)
 
 
-def _are_of_one_file(one: Record, other: Record) -> bool:
+def are_of_one_file(one: Record, other: Record) -> bool:
     """The lines that a file holds are all true at once, however alike they are."""
     files = [{mark.rpartition("#")[0] for mark in as_list(page.props.get("imported"))} for page in (one, other)]
     return not files[0].isdisjoint(files[1])

@@ -48,3 +48,12 @@ def last_sequence(db: Database, stamp: str) -> int:
 def last_changed(db: Database, count: int) -> list[str]:
     """The canonical pages, facts or not, that were saved last."""
     return db.column("select path from pages where state = 'canonical' order by modified desc, path limit ?", count)
+
+
+def imported_files(db: Database) -> list[str]:
+    """The files that facts were imported from, where a host loads them."""
+    return db.column(
+        """select distinct substr(mark.value, 1, instr(mark.value, '#') - 1)
+        from pages p, json_each(p.props, '$.imported') mark
+        where p.id in (select page from properties where key = 'loaded_by')"""
+    )

@@ -1,4 +1,4 @@
-"""Where other tools keep their memories, and which hosts load each file without being asked."""
+"""Where other tools keep their memories, and in which format."""
 
 import os
 import re
@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from ...base import limits
 from ...base.errors import InvalidError, WikiError
-from ...base.phrases import first_few
-from ...hosts.table import claude_home, hermes_home
+from ...hosts.claude_code import taken_in_by
+from ...hosts.table import HOSTS, hosts_loading
+from ...pages.page import content_hash
 from ...privacy.private_tags import without_private
 from ..ingest.convert import decoded
 from . import formats as memory_formats
@@ -18,27 +19,22 @@ from .formats import Entry
 from .instructions import pieces
 
 MOST_ENTRIES = 20_000
-NAMED_IN_HINT = 4
 SEARCH_DEPTH = 3  # folders below the root in which a package's own CLAUDE.md or AGENTS.md is looked for
 _NOT_THE_PROJECTS = ("node_modules", "venv", "vendor", "site-packages", "dist", "build", "target")
-_IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")  # how CLAUDE.md takes in another file
 
 
 class Format(NamedTuple):
     name: str
     read: Callable[[str, Path], Iterator[Entry]]
     author: str  # what a fact's source begins with, which decides how far it is trusted
-    hosts: tuple[str, ...] = ()
 
 
-CLAUDE_MD = Format("claude-md", memory_formats.instructions, "user", ("claude-code",))
-AGENTS_MD = Format("agents-md", memory_formats.instructions, "user", ("codex", "copilot", "cursor", "vscode"))
-GEMINI_MD = Format("gemini-md", memory_formats.instructions, "user", ("gemini",))
-COPILOT = Format("copilot-instructions", memory_formats.instructions, "user", ("copilot", "vscode"))
-CURSOR = Format("cursor-rules", memory_formats.instructions, "user", ("cursor",))
-MARKDOWN = Format("markdown", memory_formats.instructions, "user")
+CLAUDE_MD, AGENTS_MD, GEMINI_MD, COPILOT, CURSOR, MARKDOWN = (
+    Format(name, memory_formats.instructions, "user")
+    for name in ("claude-md", "agents-md", "gemini-md", "copilot-instructions", "cursor-rules", "markdown")
+)
 AUTO_MEMORY = Format("claude-auto-memory", memory_formats.auto_memory, "agent")
-HERMES = Format("hermes", memory_formats.hermes, "agent", ("hermes",))
+HERMES = Format("hermes", memory_formats.hermes, "agent")
 MCP_MEMORY = Format("mcp-memory", memory_formats.knowledge_graph, "agent")
 MEM0 = Format("mem0", memory_formats.mem0, "agent")
 
@@ -46,10 +42,8 @@ _BY_NAME = {
     "claude.md": CLAUDE_MD, "claude.local.md": CLAUDE_MD, "agents.md": AGENTS_MD, "gemini.md": GEMINI_MD,
     "copilot-instructions.md": COPILOT, ".cursorrules": CURSOR, "user.md": HERMES,
 }  # fmt: skip
-_IN_PROJECT = (
-    "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md", "GEMINI.md", ".github/copilot-instructions.md",
-    ".cursorrules", ".cursor/rules/**/*.mdc", ".cursor/rules/**/*.md", "memory.jsonl", "mem0*.json",
-)  # fmt: skip
+_GLOBS = [*dict.fromkeys(glob for host in HOSTS.values() for glob in host.instructions), "memory.jsonl", "mem0*.json"]
+_IN_ANY_FOLDER = [glob.removeprefix("**/") for glob in _GLOBS if glob.startswith("**/")]
 SUFFIXES = (".md", ".mdc", ".markdown", ".jsonl", ".json")
 
 
@@ -59,12 +53,22 @@ class MemoryFile(NamedTuple):
     format: Format
     text: str
     hosts: tuple[str, ...]
+    hash: str
+
+    @property
+    def source(self) -> str:
+        return f"{self.format.author}:{self.name}"
+
+    @property
+    def is_instructions(self) -> bool:
+        """People keep such a file true. A model's notes lose lines for want of room, and an export may be a part."""
+        return self.format.author == "user"
 
     @property
     def scope(self) -> str:
         """The folder of the project that its instructions are for, if not the whole."""
         folder = PurePosixPath(self.name).parent
-        is_nested = self.format in (CLAUDE_MD, AGENTS_MD) and folder.parts and folder.parts[0][0] not in "~/."
+        is_nested = self.path.name in _IN_ANY_FOLDER and folder.parts and folder.parts[0][0] not in "~/."
         return str(folder) if is_nested else ""
 
     def entries(self) -> list[Entry]:
@@ -77,11 +81,11 @@ class MemoryFile(NamedTuple):
 
 def opened(path: Path, root: Path) -> MemoryFile:
     limits.refuse_past(limits.DOWNLOAD_BYTES, path.stat().st_size, "It", "bytes")
-    text = decoded(path.read_bytes())
+    text = decoded(data := path.read_bytes())
     format = _format(path, text)
     if format not in (MCP_MEMORY, MEM0):
         text = without_private(text)  # before it is cut up, since a private part can span several statements
-    return MemoryFile(path, shown_name(path, root), format, text, _hosts(path, root, format))
+    return MemoryFile(path, shown_name(path, root), format, text, hosts_loading(path, root), content_hash(data))
 
 
 def shown_name(path: Path, root: Path) -> str:
@@ -113,45 +117,16 @@ def _format(path: Path, text: str) -> Format:
     return AUTO_MEMORY if (path.parent / "MEMORY.md").is_file() else MARKDOWN
 
 
-def _hosts(path: Path, root: Path, format: Format) -> tuple[str, ...]:
-    """A copy that lies anywhere but in its host's own place is loaded by nobody."""
-    if path == (_auto_memory_folder(root) / "MEMORY.md").resolve():  # the notes beside it are read only on demand
-        return ("claude-code",)
-    if path.parent == _codex_home().resolve():
-        return ("codex",)
-    homes = [root, claude_home().resolve(), hermes_home().resolve()]
-    hosts = format.hosts if any(path.is_relative_to(home) for home in homes) else ()
-    if "claude-code" not in hosts and path in _taken_in_by(root / "CLAUDE.md"):
-        return (*hosts, "claude-code")
-    return hosts
-
-
-def _taken_in_by(claude_md: Path) -> list[Path]:
-    """The files that Claude Code loads through a CLAUDE.md: what it is a link to, and what it imports."""
-    if not claude_md.is_file():
-        return []
-    names = _IMPORT.findall(claude_md.read_text("utf-8-sig", errors="replace"))
-    files = [claude_md, *(claude_md.parent / name for name in names)]
-    return [file.resolve() for file in files if file.is_file()]
-
-
-def _codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-
-
-def _auto_memory_folder(root: Path) -> Path:
-    return claude_home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / "memory"
-
-
 def with_imports(file: Path) -> list[Path]:
     """A file, and those in or below its folder that it imports."""
-    taken_in = _taken_in_by(file) if file.name.lower() in _BY_NAME else []
+    taken_in = taken_in_by(file) if file.name.lower() in _BY_NAME else []
     return list(dict.fromkeys([file, *(other for other in taken_in if other.is_relative_to(file.parent))]))
 
 
 def in_project(root: Path) -> list[Path]:
     """Links are followed, but not out of the project: a cloned one could point them anywhere."""
-    files = [*_instruction_files(root), *(file for pattern in _IN_PROJECT for file in sorted(root.glob(pattern)))]
+    placed = [file for glob in _GLOBS if not glob.startswith("**/") for file in sorted(root.glob(glob))]
+    files = [*_instruction_files(root), *placed]
     real = [other for file in files if file.is_file() for other in with_imports(file.resolve())]
     return [file for file in dict.fromkeys(real) if file.is_relative_to(root)]
 
@@ -161,7 +136,7 @@ def instructions_in(root: Path) -> list[str]:
     said = []
     for path in in_project(root):
         with suppress(WikiError, OSError):
-            if (file := opened(path, root)).format.author == "user":
+            if (file := opened(path, root)).is_instructions:
                 said += [entry.said for entry in file.entries()]
     return said
 
@@ -179,7 +154,7 @@ def _instruction_files(root: Path) -> Iterator[Path]:
     for folder, inner, names in os.walk(root):
         is_deepest = len(Path(folder).relative_to(root).parts) == SEARCH_DEPTH
         inner[:] = [] if is_deepest else sorted(name for name in inner if _is_the_projects(Path(folder, name)))
-        yield from (Path(folder, name) for name in ("CLAUDE.md", "AGENTS.md") if name in names)
+        yield from (Path(folder, name) for name in _IN_ANY_FOLDER if name in names)
 
 
 def _is_the_projects(folder: Path) -> bool:
@@ -188,23 +163,15 @@ def _is_the_projects(folder: Path) -> bool:
 
 def about_the_user() -> list[Path]:
     """The files that follow the user into every project."""
-    memories = hermes_home() / "memories"
-    files = [claude_home() / "CLAUDE.md", _codex_home() / "AGENTS.md", memories / "MEMORY.md", memories / "USER.md"]
-    return [file.resolve() for file in files if file.is_file()]
+    return [file.resolve() for host in HOSTS.values() for file in host.own_instructions() if file.is_file()]
 
 
-def in_home(root: Path) -> list[Path]:
-    return [*(file.resolve() for file in sorted(_auto_memory_folder(root).glob("*.md"))), *about_the_user()]
+def notes_of_hosts(root: Path) -> list[Path]:
+    """What hosts' models have noted for themselves."""
+    return [file.resolve() for host in HOSTS.values() for file in host.memories(root)]
 
 
-def import_hint(root: Path) -> str:
-    """A sentence for `init` and `setup` about the memories that could move in; empty if there are none."""
-    folder = _auto_memory_folder(root).resolve()
-    places = [folder if file.parent == folder else file for file in [*in_project(root), *in_home(root)]]
-    names = list(dict.fromkeys(shown_name(place, root) for place in places))
-    if not names:
-        return ""
-    return (
-        f"Found the memory of other tools: {first_few(names, NAMED_IN_HINT)}. "
-        "`nexus-wiki import-memory all --dry-run` shows what could move in."
-    )
+def is_followed(path: Path, root: Path) -> bool:
+    """Whether it is a file of instructions that a host loads, in the project or for this user."""
+    is_in_place = path.is_relative_to(root) or path in about_the_user()
+    return is_in_place and bool(hosts_loading(path, root)) and opened(path, root).is_instructions

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...base import caller
 from ...base.errors import InvalidError
 from ...facts.infer import infer_type
 from ...pages.kinds import FactType
@@ -80,7 +81,8 @@ def instructions(text: str, file: Path) -> Iterator[Entry]:
     values, body = with_frontmatter(text)
     is_always = str(values.get("alwaysApply")).lower() == "true"
     globs = "" if is_always else str(values.get("globs") or values.get("paths") or "")
-    patterns = tuple(re.findall(r"(?:[^\s,'\"\[\]{]|\{[^}]*\})+", globs))
+    listed = globs[1:-1] if globs.startswith("[") and globs.endswith("]") else globs
+    patterns = tuple(re.findall(r"(?:[^\s,'\"{]|\{[^}]*\})+", listed))
     files = tuple(expanded for pattern in patterns for expanded in _without_braces(pattern))
     scope = ", ".join(f"`{pattern}`" for pattern in patterns)
     occasion = "" if is_always or patterns else str(values.get("description") or "")
@@ -150,6 +152,8 @@ def mem0(text: str, file: Path) -> Iterator[Entry]:
     memories = parsed.get("results", parsed.get("memories")) if isinstance(parsed, dict) else parsed
     if not isinstance(memories, list) or not all(isinstance(each, dict) and _mem0_text(each) for each in memories):
         raise InvalidError("It is not a mem0 export: a list of objects that each have a `memory`.")
+    if isinstance(parsed, dict) and parsed.get("next"):
+        caller.notify(f"{file.name} is only one page of the export. Save the pages after it, and import those too.")
     for memory in memories:
         if memory.get("state", "active") == "active":
             said, tags = _mem0_text(memory), memory.get("categories")

@@ -1,36 +1,25 @@
-"""Take over the memory of other tools, as facts and rules."""
+"""Take over the memory of other tools: their files as facts and rules, and their logs as sessions."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Literal, NamedTuple, NotRequired
+from typing import Literal, NotRequired
 
 from ...base import caller
 from ...base.errors import InvalidError, NotFoundError, WikiError
+from ...base.phrases import counted, first_few
 from ...base.replies import Reply, TypedDict
 from ...facts.remember import home_of
-from ...facts.statements import Details, Item, prepare
-from ...hosts.loaded_files import marks_in
-from ...index import where
-from ...index.queries.records import records
-from ...pages.frontmatter import as_list
-from ...pages.page import Page, content_hash
-from ...privacy.mask import masked
-from ...store.change import Change
+from ...hosts.logs import logs_of_project
+from ...sessions.learn.waiting import how_to_learn
+from ...sessions.record.operations import record_log
 from ...store.store import Store
-from ...text.terms import words
 from .. import readable as reach
 from . import files as memory_files
-from .files import MemoryFile
 from .formats import Entry
+from .importer import ImportedFact, Importer, Memory, memory_in
 
-EVERYTHING = "all"
-BATCH = 50  # facts that are kept in one turn at the lock
-_REWRITE = 0.5  # how alike, by difflib's ratio over words, a new line must be to take the place of one that has gone
-_HASH_CHARS = 8
-_NAMED_IN_COMMIT = 3
+EVERYTHING, SESSIONS = "all", "sessions"
+_NAMED = 3  # files, in a commit's message or a hint
 
 
 class FoundFile(TypedDict):
@@ -40,69 +29,112 @@ class FoundFile(TypedDict):
     error: NotRequired[str]
 
 
-class ImportedFact(TypedDict):
-    text: str
-    type: str
-    source: str
-    outcome: str
+class ImportedSession(TypedDict):
     path: str
-    wiki: NotRequired[str]
+    outcome: str
 
 
 class ImportedMemory(Reply):
     found: list[FoundFile]
     facts: NotRequired[list[ImportedFact]]  # without those that an earlier run brought
+    sessions: NotRequired[list[ImportedSession]]  # likewise
     counts: NotRequired[dict[str, int]]
-    gone: NotRequired[list[str]]  # facts that their file no longer holds
+    gone: NotRequired[list[str]]  # facts that their file no longer holds, and that are kept
+    retired: NotRequired[list[str]]  # facts that went with their lines
     dry_run: NotRequired[Literal[True]]
-
-
-class Memory(NamedTuple):
-    file: MemoryFile
-    entries: dict[str, Entry]  # by the mark that its fact carries in `imported`
 
 
 def import_memory(
     store: Store, source: str | None = None, *, dry_run: bool = False, project: str | None = None
 ) -> ImportedMemory:
-    """Turn another tool's memory, such as CLAUDE.md, into facts and rules. Without a source, list what there is.
+    """Take in another tool's memory, such as CLAUDE.md, or its past sessions. Without a source, list what there is.
 
     It reads CLAUDE.md, AGENTS.md, Claude Code's memory folder, Cursor's rules, Hermes's MEMORY.md and USER.md, the
     MCP reference server's memory.jsonl and a mem0 export. Run again, it brings only what has changed.
 
     Args:
-        source: A file, a folder, or "all" for everything that is listed.
+        source: A file, a folder, "all" for every file that is listed, or "sessions" for hosts' logs of this project.
         dry_run: Only show what would be kept.
         project: The project that the facts belong to.
     """
-    files = _files(store, source or EVERYTHING)
-    memories, found = _read(store, files)
-    if not source:
-        return {"found": found}
-    if not files:
-        raise NotFoundError(f"No memory of another tool was found in {source}. Name its file.")
-    if not memories:
-        raise InvalidError(f"{found[0]['source']} was not imported. {found[0]['error']}")
-    facts: list[ImportedFact] = []
-    gone: list[str] = []
-    for home, own in _by_wiki(store, memories, project).items():
-        importer = _Importer(home, _reason(own), project, dry_run)
-        for memory in own:
-            importer.take(memory)
-        home.commit_waiting()
-        facts += importer.facts if home is store else [{**fact, "wiki": "personal"} for fact in importer.facts]
-        gone += importer.gone
-    counts = Counter(fact["outcome"] for fact in facts)
-    counts["unchanged"] = sum(len(memory.entries) for memory in memories) - len(facts)
-    _warn_of_private_files(facts)
-    if gone:
-        caller.notify(
-            "The facts under `gone` are no longer in their file, but are kept. `forget` those that are wrong."
-        )
-    reply: ImportedMemory = {"found": found, "facts": facts, "counts": dict(+counts), "gone": gone}
+    if source == SESSIONS:
+        reply = _import_sessions(store, dry_run)
+    else:
+        memories, found = _read(store, _files(store, source or EVERYTHING))
+        if not source:
+            logs = [] if caller.current.get().is_agent else logs_of_project(store.settings.root)
+            return {"found": [*found, _found_logs(logs)] if logs else found}
+        if not found:
+            raise NotFoundError(f"No memory of another tool was found in {source}. Name its file.")
+        if not memories:
+            raise InvalidError(f"{found[0]['source']} was not imported. {found[0]['error']}")
+        reply = _import_files(store, memories, found, project, dry_run)
     if dry_run:
         reply["dry_run"] = True
     return reply
+
+
+def _import_files(
+    store: Store, memories: list[Memory], found: list[FoundFile], project: str | None, dry_run: bool
+) -> ImportedMemory:
+    reply: ImportedMemory = {"found": found, "facts": [], "gone": []}
+    for home, own in _by_wiki(store, memories, project).items():
+        importer = Importer(home, f"Import {first_few([memory.file.name for memory in own], _NAMED)}", project, dry_run)
+        importer.take(own)
+        reply["facts"] += importer.facts if home is store else [{**fact, "wiki": "personal"} for fact in importer.facts]
+        reply["gone"] += importer.gone
+        if importer.retired:
+            reply.setdefault("retired", []).extend(importer.retired)
+    counts = Counter(fact["outcome"] for fact in reply["facts"])
+    counts["unchanged"] = sum(len(memory.entries) for memory in memories) - len(reply["facts"])
+    reply["counts"] = dict(+counts)
+    if reply["gone"]:
+        caller.notify("The facts under `gone` have left their file, but are kept. `forget` those that are wrong.")
+    return reply
+
+
+def _found_logs(logs: list[Path]) -> FoundFile:
+    return {"source": SESSIONS, "format": "logs", "items": len(logs)}
+
+
+def _import_sessions(store: Store, dry_run: bool) -> ImportedMemory:
+    """A log that cannot be read is listed with its error, and the others go on."""
+    if caller.current.get().is_agent:
+        raise InvalidError("Hosts keep their logs outside the project. Ask the user to run this command.")
+    if not store.settings.capture:
+        raise InvalidError("Capture is off, so no session is stored. Set capture = true first.")
+    logs = logs_of_project(store.settings.root)
+    found, sessions = [_found_logs(logs)], []
+    for done, log in enumerate([] if dry_run else logs, 1):
+        try:
+            if imported := record_log(store, log):
+                sessions.append(ImportedSession(path=imported[0], outcome=imported[1]))
+        except (WikiError, OSError) as error:
+            found.append({"source": str(log), "format": "", "items": 0, "error": str(error)})
+        caller.progress("Importing sessions", done, len(logs))
+    store.wikis.personal.commit_waiting()
+    counts = dict(Counter(session["outcome"] for session in sessions))
+    if new := [session for session in sessions if session["outcome"] != "unchanged"]:
+        caller.notify(f"These sessions now wait to be learned. {how_to_learn(store)}")
+    return {"found": found, "sessions": new, "counts": counts}
+
+
+def import_hints(root: Path) -> list[str]:
+    """Sentences for `init` and `setup` about what could move in."""
+    hints = []
+    if logs := logs_of_project(root):
+        hints.append(
+            f"Found the logs of {counted(len(logs), 'earlier session')} in this project. "
+            "`nexus-wiki import-memory sessions` takes them in."
+        )
+    notes = memory_files.notes_of_hosts(root)
+    places = [*memory_files.in_project(root), *(file.parent for file in notes), *memory_files.about_the_user()]
+    if names := list(dict.fromkeys(memory_files.shown_name(place, root) for place in places)):
+        hints.append(
+            f"Found the memory of other tools: {first_few(names, _NAMED)}. "
+            "`nexus-wiki import-memory all --dry-run` shows what could move in."
+        )
+    return hints
 
 
 def _files(store: Store, source: str) -> list[Path]:
@@ -110,8 +142,8 @@ def _files(store: Store, source: str) -> list[Path]:
     settings = store.settings
     in_project = memory_files.in_project(settings.root)
     if source == EVERYTHING:
-        in_home = [file for file in memory_files.in_home(settings.root) if reach.is_allowed(settings, file)]
-        return list(dict.fromkeys([*in_project, *in_home]))
+        in_home = [*memory_files.notes_of_hosts(settings.root), *memory_files.about_the_user()]
+        return list(dict.fromkeys([*in_project, *(file for file in in_home if reach.is_allowed(settings, file))]))
     top = reach.resolved(settings, source)
     if not reach.is_allowed(settings, top):
         if own := [file for file in in_project if file.is_relative_to(top) and top.is_relative_to(settings.root)]:
@@ -129,14 +161,13 @@ def _read(store: Store, files: list[Path]) -> tuple[list[Memory], list[FoundFile
     found: list[FoundFile] = []
     for path in files:
         try:
-            file = memory_files.opened(path, store.settings.root)
-            entries = file.entries()
+            memory = memory_in(store, memory_files.opened(path, store.settings.root))
         except (WikiError, OSError) as error:
             name = memory_files.shown_name(path, store.settings.root)
             found.append({"source": name, "format": "", "items": 0, "error": str(error)})
             continue
-        memories.append(Memory(file, {_mark(file, entry): entry for entry in entries}))
-        found.append({"source": file.name, "format": file.format.name, "items": len(entries)})
+        memories.append(memory)
+        found.append({"source": memory.file.name, "format": memory.file.format.name, "items": len(memory.entries)})
     return memories, found
 
 
@@ -145,166 +176,11 @@ def _by_wiki(store: Store, memories: list[Memory], project: str | None) -> dict[
     about_the_user = memory_files.about_the_user()
     homes: dict[Store, list[Memory]] = {}
     for file, entries in memories:
-        if file.path in about_the_user:
-            homes.setdefault(store.wikis.personal, []).append(Memory(file, entries))
-            continue
-        parts: dict[Store, dict[str, Entry]] = {store: {}}
+        whole = store.wikis.personal if file.path in about_the_user else store if file.is_instructions else None
+        parts: dict[Store, dict[str, Entry]] = {whole or store: {}}
         for mark, entry in entries.items():
-            home = home_of(store, entry.text, {"type": entry.type, "project": project, "files": list(entry.files)})
+            home = whole or home_of(store, entry.text, {"type": entry.type, "project": project})
             parts.setdefault(home, {})[mark] = entry
         for home, part in parts.items():
             homes.setdefault(home, []).append(Memory(file, part))
     return homes
-
-
-def _reason(memories: list[Memory]) -> str:
-    if len(memories) > _NAMED_IN_COMMIT:
-        return f"Import {len(memories)} memory files"
-    return f"Import {', '.join(memory.file.name for memory in memories)}"
-
-
-def _warn_of_private_files(facts: list[ImportedFact]) -> None:
-    sources = dict.fromkeys(fact["source"] for fact in facts if "wiki" not in fact)
-    if private := [name for name in sources if name.startswith("~/.") or name.endswith(".local.md")]:
-        caller.notify(f"{private[0]} is yours alone, but its facts will be shared wherever this project's wiki is.")
-
-
-def _short_hash(text: str) -> str:
-    return content_hash(text.encode(errors="replace"))[:_HASH_CHARS]
-
-
-def _mark(file: MemoryFile, entry: Entry) -> str:
-    """FILE#TEXT, or FILE#KEY-TEXT for an entry that has an id of its own, with a hash for each."""
-    key = f"{_short_hash(entry.key)}-" if entry.key else ""
-    return f"{file.name}#{key}{_short_hash(' '.join(entry.text.split()))}"
-
-
-class _Importer:
-    """Brings one wiki's memory files in, a batch at a time, so that other writers get their turn in between."""
-
-    def __init__(self, store: Store, reason: str, project: str | None, dry_run: bool) -> None:
-        self.facts: list[ImportedFact] = []
-        self.gone: list[str] = []
-        self._store, self._reason, self._project = store, reason, project
-        store.catch_up()
-        self._preview = store.draft(reason) if dry_run else None
-        imported = records(store.db, where.has_property("imported"), "path")
-        self._marked = {mark: page for page in imported for mark in marks_in(page.props)}
-
-    @contextmanager
-    def _change(self) -> Iterator[Change]:
-        if self._preview:
-            yield self._preview
-            return
-        with self._store.change(self._reason) as change:
-            change.later = True  # so that the batches share one commit
-            yield change
-
-    def take(self, memory: Memory) -> None:
-        new = {mark: entry for mark, entry in memory.entries.items() if mark not in self._marked}
-        left = self._left(memory)
-        rewritten = _rewrites(new, left)
-        replaces = {mark: left[old_mark].path for mark, old_mark in rewritten.items()}
-        for marks in _batches(list(rewritten)):
-            self._keep(memory, marks, replaces)
-        for marks in _batches([mark for mark in new if mark not in rewritten]):
-            self._keep(memory, marks, {})
-        for marks in _batches(list(left)):
-            with self._change() as change:
-                for mark in marks:
-                    _unmark(change, left[mark].path, mark)
-        still_said = {self._marked[mark].path for mark in memory.entries if mark in self._marked}
-        still_said.update(fact["path"] for fact in self.facts)
-        dropped = [page.path for mark, page in left.items() if mark not in rewritten.values()]
-        self.gone += [path for path in dropped if path not in still_said]
-
-    def _left(self, memory: Memory) -> dict[str, Page]:
-        """The believed facts that came from this file, and that it no longer holds."""
-        current = self._store.current(self._preview)
-        return {
-            mark: self._store.page(page.path)
-            for mark, page in self._marked.items()
-            if mark.startswith(f"{memory.file.name}#") and mark not in memory.entries and current.holds(page)
-        }
-
-    def _keep(self, memory: Memory, marks: list[str], replaces: dict[str, str]) -> None:
-        """The lines of one file are true together, so none ends another. Only a rewrite can revive a retired fact."""
-        from ...facts.apply import Keeper
-
-        file = memory.file
-        items = [self._item(file, memory.entries[mark], replaces.get(mark)) for mark in marks]
-        statements = prepare(self._store, items, said_at=None if replaces else 0)
-        with self._change() as change:
-            results = Keeper(self._store, change, only_named=True).keep_all(statements)
-            for mark, kept in zip(marks, results, strict=True):
-                _add_mark(change, kept["path"], mark, file.hosts)
-        for (text, _), kept in zip(items, results, strict=True):
-            path, outcome = kept["path"], kept["outcome"]
-            self.facts.append(
-                {"text": text, "type": kept["type"], "source": file.name, "outcome": outcome, "path": path}
-            )
-
-    def _item(self, file: MemoryFile, entry: Entry, replaced: str | None) -> Item:
-        settings = self._store.settings
-        details: Details = {
-            "type": entry.type,
-            "source": f"{file.format.author}:{file.name}",
-            "project": self._project,
-            "tags": [masked(settings, tag) for tag in entry.tags],
-            "files": list(entry.files),
-            "supersedes": replaced,
-        }
-        return masked(settings, entry.text), details
-
-
-def _batches(marks: list[str]) -> list[list[str]]:
-    return [marks[start : start + BATCH] for start in range(0, len(marks), BATCH)]
-
-
-def _add_mark(change: Change, path: str, mark: str, hosts: tuple[str, ...]) -> None:
-    props = change.page(path).props
-    marks = list(dict.fromkeys([*marks_in(props), mark]))
-    loaded_by = list(dict.fromkeys([*as_list(props.get("loaded_by")), *hosts]))
-    _note(change, path, imported=marks, loaded_by=loaded_by or None)
-
-
-def _unmark(change: Change, path: str, mark: str) -> None:
-    if marks := [other for other in marks_in(change.page(path).props) if other != mark]:
-        _note(change, path, imported=marks)
-    else:
-        _note(change, path, imported=None, loaded_by=None)
-
-
-def _note(change: Change, path: str, **properties: list[str] | None) -> None:
-    """Under review an agent may not touch a fact that is believed. That costs only this note on it."""
-    if change.page(path).can_set_properties:
-        change.attempt(lambda attempt: attempt.set(path, **properties))
-
-
-def _rewrites(new: dict[str, Entry], left: dict[str, Page]) -> dict[str, str]:
-    """For each new entry that rewrites one which has left the file, that one's mark. The most alike pair up first."""
-    pairs = [
-        (_likeness(mark, entry, old_mark, page), mark, old_mark)
-        for mark, entry in new.items()
-        for old_mark, page in left.items()
-    ]
-    rewritten: dict[str, str] = {}
-    for likeness, mark, old_mark in sorted(pairs, reverse=True):
-        if likeness >= _REWRITE and mark not in rewritten and old_mark not in rewritten.values():
-            rewritten[mark] = old_mark
-    return rewritten
-
-
-def _likeness(mark: str, entry: Entry, old_mark: str, old: Page) -> float:
-    """The headings that two lines share say nothing about whether one is the other rewritten."""
-    if entry.key:
-        return float(mark.rpartition("-")[0] == old_mark.rpartition("-")[0])
-    lead = entry.text.removesuffix(entry.said)
-    if old.body.startswith(lead):
-        return _word_likeness(entry.said, old.body.removeprefix(lead))
-    return _word_likeness(entry.text, old.body)
-
-
-def _word_likeness(one: str, other: str) -> float:
-    matcher = SequenceMatcher(None, words(one), words(other), autojunk=False)
-    return matcher.ratio() if matcher.quick_ratio() >= _REWRITE else 0

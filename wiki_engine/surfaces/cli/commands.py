@@ -104,7 +104,7 @@ def _command(action: str) -> click.Command:
 @click.option("--here", is_flag=True, help="Adopt the markdown files in this folder, such as an Obsidian vault.")
 def init(here: bool) -> None:
     """Make a wiki in this folder, or in --root. No existing file is changed."""
-    from ...sources.memories.files import import_hint
+    from ...sources.memories.import_memory import import_hints
 
     root = Path(named_root() or os.environ.get("NEXUS_WIKI_ROOT") or ".").expanduser().resolve()
     is_new = lay_out(root, here)
@@ -115,7 +115,7 @@ def init(here: bool) -> None:
         return
     click.echo(f"{'Made a' if is_new else 'There is already a'} wiki; its pages are in {reply['folder']}")
     show("index", reply, {})
-    if hint := import_hint(root):
+    for hint in import_hints(root):
         click.echo(harmless(hint))
 
 

@@ -34,13 +34,15 @@ def _imported(reply: "ImportedMemory", request: Fields) -> Lines:
         for fact in (fact for fact in facts if fact["source"] == file["source"]):
             outcome = _OUTCOMES.get(fact["outcome"], fact["outcome"])
             yield f"  {outcome:8} {fact['type']:10} {shorten(fact['text'], _FACT_WIDTH, placeholder='…')}"
-    for path in reply.get("gone", []):
-        yield f"gone  {cyan(path)}"
+    yield from (f"  {session['outcome']:8} {cyan(session['path'])}" for session in reply.get("sessions", []))
+    yield from (f"retired  {cyan(path)}" for path in reply.get("retired", []))
+    yield from (f"gone  {cyan(path)}" for path in reply.get("gone", []))
     if "counts" in reply:
         counts = ", ".join(f"{number:,} {_OUTCOMES.get(name, name)}" for name, number in reply["counts"].items())
-        yield f"A preview, so nothing was saved: {counts}." if reply.get("dry_run") else f"{counts or 'Nothing'}."
+        preview = f"A preview, so nothing was saved{counts and ': '}{counts}."
+        yield preview if reply.get("dry_run") else f"{counts or 'Nothing is new'}."
     elif reply["found"]:
-        yield "Name one of them, or `all`. With --dry-run you see first what would be kept."
+        yield "Name one of them, or `all` for every file. With --dry-run you see first what would be kept."
     else:
         yield "No memory of another tool was found here. Name its file."
 
