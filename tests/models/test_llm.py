@@ -58,7 +58,7 @@ def test_a_command_gets_the_prompt_as_input_and_neither_tools_nor_hooks(program)
     report = "dict(prompt=sys.stdin.read(), argv=sys.argv, env=dict(os.environ), here=os.listdir())"
     seen = llm.ask(program("claude", f"print('Sure:', json.dumps({report}))"), "Say $(it) `é`.", 30)
     assert (seen["prompt"], seen["here"], seen["env"]["NEXUS_WIKI_NO_HOOKS"]) == ("Say $(it) `é`.", [], "1")
-    assert seen["argv"][1:4] == ["-p", "--tools", ""] and "--strict-mcp-config" in seen["argv"]
+    assert seen["argv"][1:6] == ["-p", "--model", "haiku", "--tools", ""] and "--strict-mcp-config" in seen["argv"]
 
 
 @pytest.mark.parametrize(

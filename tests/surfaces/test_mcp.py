@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -122,3 +123,19 @@ def test_a_noisy_model_cannot_corrupt_standard_output(wiki, root):
         rest, errors = process.communicate(timeout=60)
     assert [json.loads(line)["id"] for line in lines] == [1, 2] and rest == ""
     assert "noise from print" in errors and "noise from write" in errors
+
+
+def test_the_prompt_learn_has_the_model_at_hand_do_the_job(wiki, root):
+    said = "The kiln is fired on Fridays."
+    wiki.save_session(session="s", messages=[{"role": "user", "content": said}])
+
+    async def conversation(client):
+        assert [prompt.name for prompt in (await client.list_prompts()).prompts] == ["learn"]
+        text = (await client.get_prompt("learn")).messages[0].content.text
+        assert f"USER: {said}" in text
+        answer = {"items": [{"kind": "fact", "text": said, "quote": said}]}
+        reply = await call(client, "answer_job", id=re.search(r"with the id (\w+)", text)[1], answer=answer)
+        assert (reply["items"][0]["outcome"], reply["sessions_waiting"]) == ("created", 0)
+        assert "no session waits" in (await client.get_prompt("learn")).messages[0].content.text
+
+    talk(root, conversation)

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 import threading
 import time
@@ -12,7 +13,7 @@ from wiki_engine import Wiki
 from wiki_engine.base.errors import ConflictError, InvalidError
 from wiki_engine.recall import recall as finding
 from wiki_engine.sessions.learn import waiting
-from wiki_engine.upkeep.jobs import queue, spending
+from wiki_engine.upkeep.jobs import queue
 
 from ..helpers import configure, paths, tree
 from ..servers import serving
@@ -132,12 +133,14 @@ def test_an_endpoint_drains_the_jobs_and_sees_no_personal_details(wiki, with_mod
     assert not [prompt for prompt in prompts if "Sarah" in prompt or "9999" in prompt]
 
 
-def test_unasked_a_lone_session_waits_a_day_for_others_to_share_its_call(wiki, clock, folder, with_model, monkeypatch):
-    path = talk(wiki)
+def test_unasked_only_the_days_first_call_is_made_for_a_lone_session(wiki, clock, folder, with_model, monkeypatch):
+    first = talk(wiki, "first")
     monkeypatch.setattr(queue, "EVERY_SECONDS", 0.05)
     with with_model(lambda _: says(json.dumps(LEARNED))) as helped:
         queue.when_due(helped._store)
-        assert "learned:" not in (folder / path).read_text()
+        path = talk(wiki)
+        queue.when_due(helped._store)
+        assert ["learned:" in (folder / page).read_text() for page in (first, path)] == [True, False]
         clock.advance(days=1)
         helped.watch()
         eventually(lambda: "learned:" in (folder / path).read_text())
@@ -153,16 +156,16 @@ def test_a_prompt_that_the_server_refuses_holds_up_no_other(wiki, with_model, mo
 
 def test_the_daily_cap_holds_and_status_shows_what_was_spent(wiki, clock, with_model, monkeypatch):
     monkeypatch.setattr(waiting, "BATCH_SESSIONS", 1)
-    monkeypatch.setattr(spending, "CALLS_PER_DAY", 2)
+    monkeypatch.setenv("NEXUS_WIKI_LLM_CALLS_PER_DAY", "2")
     for session in "abc":
         talk(wiki, session)
-    assert wiki.status()["learning"].startswith("3 sessions waiting; the MCP prompt")
+    assert wiki.status()["learning"].startswith("3 sessions waiting. Run the MCP prompt")
     with with_model(lambda _: says('{"items": []}')) as helped:
         run = helped.run_jobs()
         assert len(run["done"]) == 2 and "used up" in run["notices"][0] and not helped.run_jobs()["done"]
-        assert helped.status()["learning"].startswith("1 session waiting; today 2 of")
+        assert re.match("1 session waiting.*Spent today: 2 of 2 calls", helped.status()["learning"])
         clock.advance(days=1)
-        assert len(helped.run_jobs()["done"]) == 1 and "in all 3 calls" in helped.status()["learning"]
+        assert len(helped.run_jobs()["done"]) == 1 and "In all: 3 calls" in helped.status()["learning"]
 
 
 @pytest.mark.parametrize(

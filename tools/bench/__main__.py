@@ -10,7 +10,7 @@ from typing import Any
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from . import capture, catch_up, changes, facts, load, masking, quality, speed, twins, web, year
+from . import capture, catch_up, changes, facts, learning, load, masking, quality, speed, twins, web, year
 from .datasets import PUBLIC_SETS, AbsentSetError
 
 PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
@@ -118,6 +118,7 @@ PARTS: dict[str, Callable[[Any], dict[str, Rows]]] = {
     "models": _models,
     "changes": _changes,
     "facts": _facts,
+    "learning": lambda options: {"learning": _turned(learning.measure(options.data))},
     "detectors": lambda options: _on_all_cores(
         options.data, twins=twins.twins, reminders=capture.reminders, masking=masking.measure
     ),

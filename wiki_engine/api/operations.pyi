@@ -839,13 +839,13 @@ class Operations:
         dry_run: bool = False,
         project: str | None = None,
     ) -> wiki_engine.sources.memories.import_memory.ImportedMemory:
-        """Turn another tool's memory, such as CLAUDE.md, into facts and rules. Without a source, list what there is.
+        """Take in another tool's memory, such as CLAUDE.md, or its past sessions. Without a source, list what there is.
 
         It reads CLAUDE.md, AGENTS.md, Claude Code's memory folder, Cursor's rules, Hermes's MEMORY.md and USER.md, the
         MCP reference server's memory.jsonl and a mem0 export. Run again, it brings only what has changed.
 
         Args:
-            source: A file, a folder, or "all" for everything that is listed.
+            source: A file, a folder, "all" for every file that is listed, or "sessions" for hosts' logs of this project.
             dry_run: Only show what would be kept.
             project: The project that the facts belong to.
         """
@@ -987,7 +987,7 @@ class Operations:
 
         Args:
             limit: Most jobs.
-            patient: Let sessions wait, for most of a day, until there are enough to fill a call.
+            patient: After the day's first call, let sessions wait until there are enough to fill one.
         """
 
     def research(

@@ -49,6 +49,7 @@ class Settings:
     llm_model: str = _own("")
     llm_key: str = _own("")
     llm_command: str = _own("")
+    llm_calls_per_day: int = _own(20)
     research: bool = _own(False)
     sync_minutes: int = _own(0)
     tokens: tuple[str, ...] = _own(())

@@ -9,7 +9,6 @@ import signal
 import subprocess
 import tempfile
 import threading
-import tomllib
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -17,15 +16,12 @@ from typing import Any
 
 from ..base.errors import InvalidError, WikiError
 from ..base.settings import Settings
+from ..hosts.table import confinement
 from .endpoint import RefusedError, post
 
 ANSWER_CHARS = 100_000
 ANSWER_TOKENS = 6000
 NO_HOOKS = "NEXUS_WIKI_NO_HOOKS"  # set in a command's environment, so that its session is not recorded in turn
-
-# The value of `llm_command` for each host.
-COMMANDS = {"claude-code": "claude -p", "codex": "codex exec"}
-_CODEX_FEATURES = "shell_tool view_image multi_agent apps plugins hooks image_generation browser_use computer_use goals"
 
 
 def is_configured(settings: Settings) -> bool:
@@ -104,33 +100,7 @@ def _command_line(command: str) -> list[str]:
         raise WikiError(f"llm_command is not a command line: {error}. Mend the setting.") from None
     if not (found := shutil.which(os.path.expanduser(program))):
         raise WikiError(f"llm_command names {program}, which was not found. Give its full path.")
-    return [os.path.abspath(found), *arguments, *_confinement(Path(program).stem.lower())]
-
-
-def _confinement(program: str) -> list[str]:
-    """A prompt holds text from anywhere, so a known program gets no tools, no hooks and no saved session."""
-    if program == "claude":
-        flags = ["--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"]
-        return ["--tools", "", "--settings", '{"disableAllHooks": true}', *flags]
-    if program == "codex":
-        # Its tool for editing files cannot be taken away, but the sandbox refuses every edit.
-        overrides = ['web_search="disabled"', 'approval_policy="never"']
-        overrides += [f"features.{feature}=false" for feature in _CODEX_FEATURES.split()]
-        overrides += [f"mcp_servers.{server}.enabled=false" for server in _codex_servers()]
-        flags = ["--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"]
-        return [*flags, *(word for override in overrides for word in ("--config", override))]
-    return []
-
-
-def _codex_servers() -> list[str]:
-    """Codex can only be told to leave out an MCP server by its name."""
-    file = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
-    try:
-        return list(tomllib.loads(file.read_text("utf-8-sig")).get("mcp_servers", {}))
-    except FileNotFoundError:
-        return []
-    except ValueError as error:
-        raise WikiError(f"{file} is not valid TOML: {error}. Mend it.") from None
+    return [os.path.abspath(found), *arguments, *confinement(Path(program).stem.lower(), arguments)]
 
 
 def _run(command: str, prompt: str, seconds: float) -> str:

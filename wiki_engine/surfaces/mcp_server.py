@@ -1,4 +1,4 @@
-"""The MCP server: operations as tools, and pages as resources."""
+"""The MCP server: operations as tools, pages as resources, and the prompt `learn`."""
 
 import json
 import sys
@@ -21,6 +21,11 @@ from ..hosts.hook_runs import session_of_call
 
 _PAGES = "wiki://page/"
 _PAGE_SIZE = 200
+_LEARN = types.Prompt(name="learn", description="Learn what lasts from the sessions that wait, with this model.")
+_HOW_TO_ANSWER = """\
+Do not print that object: pass it to the tool wiki_answer_job as `answer`, with the id {id}. While the reply has \
+`sessions_waiting`, call wiki_jobs and do the next job of the kind `learn` in the same way, five jobs at most. Then \
+tell me in a few lines what was learned, and how many sessions still wait."""
 
 
 def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Caller]) -> Server[Any]:
@@ -88,12 +93,28 @@ def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Call
         page = types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")
         return types.ReadResourceResult(contents=[page])
 
+    def can_learn(context: Any) -> bool:
+        return "answer_job" in offered(profile, identify(context).read_only)
+
+    async def list_prompts(context: Any, _: Any) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[_LEARN] if can_learn(context) else [])
+
+    async def get_prompt(context: Any, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        if params.name != _LEARN.name or not can_learn(context):
+            raise MCPError(types.INVALID_PARAMS, "The only prompt is `learn`, and it needs the tool wiki_answer_job.")
+        text = "Tell me that no session waits to be learned."
+        for job in (await answer(context, action="jobs", kind="learn", limit=1))["jobs"]:
+            text = f"{job['prompt']}\n\n{_HOW_TO_ANSWER.format(id=job['id'])}"
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
+
     return Server(
         "nexus-wiki",
         version=version("nexus-wiki"),
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
         on_list_resources=list_resources,
         on_list_resource_templates=list_templates,
         on_read_resource=read_resource,

@@ -11,10 +11,10 @@ from ..index.queries import meta
 from ..index.queries.records import count, sizes, type_counts
 from ..models import llm
 from ..sessions.context.operations import Layer, context
-from ..sessions.learn.waiting import count_waiting
+from ..sessions.learn.waiting import count_waiting, how_to_learn
 from ..store.store import Store
 from ..sync.remote import remembered_remote, without_password
-from .jobs.spending import CALLS_PER_DAY, spent_in_all, spent_today
+from .jobs.spending import spent_in_all, spent_today
 from .surroundings import Surroundings, describe_surroundings
 
 SHOWN_TYPES = 20
@@ -95,14 +95,12 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
 
 def _learning(store: Store) -> str:
     waiting, today, ever = count_waiting(store), spent_today(store), spent_in_all(store)
-    said = [f"{counted(waiting, 'session')} waiting"] if waiting else []
-    if waiting and not llm.is_configured(store.settings):
-        said.append("the MCP prompt `learn` or `nexus-wiki setup CLIENT --jobs` has a model read them")
+    said = [f"{counted(waiting, 'session')} waiting. {how_to_learn(store)}"] if waiting else []
     if ever.calls:
-        cap = f" of {CALLS_PER_DAY}" if CALLS_PER_DAY else ""
-        said.append(f"today {today.calls}{cap} calls and about {today.tokens:,} tokens")
-        said.append(f"in all {counted(ever.calls, 'call')} and about {ever.tokens:,} tokens")
-    return "; ".join(said)
+        cap = f" of {most}" if (most := store.settings.llm_calls_per_day) else ""
+        said.append(f"Spent today: {today.calls}{cap} calls, about {today.tokens:,} tokens.")
+        said.append(f"In all: {counted(ever.calls, 'call')}, about {ever.tokens:,} tokens.")
+    return " ".join(said)
 
 
 def _last_change(store: Store) -> str:

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from ...pages.page import Page
 from ...pages.transcript import Exchange, section
 
-PROMPT_CHARS, ANSWER_CHARS, REMARK_CHARS = 1500, 900, 400
+PROMPT_CHARS, ANSWER_CHARS = 1500, 900
+REMARK_CHARS, MOST_REMARKS = 300, 3
+SHORT_REMARK_CHARS = 120  # a shorter one only announces the next step
 SHORT_CODE_CHARS = 100  # a longer block of code is left out of an answer
 # The sections of a card that say more than the turns do, and how much of each is shown.
 CARD_CHARS = {"Summary": 1000, "Decisions": 600, "Plan": 1000, "Commits": 900, "Findings": 500, "Files": 400}
@@ -38,12 +40,14 @@ def card_lines(page: Page) -> list[Line]:
 def exchange_lines(exchange: Exchange) -> list[Line]:
     """The last answer tells how it ended. A cause is often told on the way, in the longest of the others."""
     *remarks, last = [_prose(answer) for answer in exchange.answers] or [""]
-    remark = max(remarks, key=len, default="")
+    longest = sorted(remarks, key=len)[-MOST_REMARKS:]
+    told = [remark for remark in dict.fromkeys(remarks) if remark in longest and len(remark) > SHORT_REMARK_CHARS]
     prompt = exchange.prompt if len(exchange.prompt) <= PROMPT_CHARS else _prose(exchange.prompt)
     lines = [
         Line(USER, _ends(" ".join(prompt.split()), PROMPT_CHARS), exchange.prompt),
-        Line(ASSISTANT, _ends(remark, REMARK_CHARS) if len(remark) > REMARK_CHARS / 2 else ""),
-        Line(ASSISTANT, _ends(last, ANSWER_CHARS)),
+        Line(
+            ASSISTANT, " ".join([*(_ends(remark, REMARK_CHARS) for remark in told), _ends(last, ANSWER_CHARS)]).strip()
+        ),
     ]
     return [line for line in lines if line.text]
 

@@ -18,7 +18,6 @@ IDLE_SECONDS = 1800  # a session that has been quiet this long has ended
 # With the task and the known facts a prompt stays under 47 KB, which a host still passes on whole as a tool's result.
 BATCH_CHARS, BATCH_SESSIONS = 30_000, 8
 LEAST_PART_CHARS = 6000  # a session is not begun in a call that has less room left, unless it fits whole
-PATIENCE_SECONDS = 20 * 3600  # for which a session waits for others to share its call, unless someone asks
 WORTH_TELLING = 3  # sessions
 
 
@@ -104,10 +103,9 @@ def batches(home: Store, project: Store) -> Iterator[list[Part]]:
         yield batch
 
 
-def is_worth_a_call(batch: list[Part], now: float) -> bool:
-    """Whether a batch is full, or has waited long enough."""
-    is_full = len(batch) == BATCH_SESSIONS or sum(part.size for part in batch) > BATCH_CHARS - LEAST_PART_CHARS
-    return is_full or batch[-1].end < batch[-1].total or now - batch[0].session.ended > PATIENCE_SECONDS
+def is_full(batch: list[Part]) -> bool:
+    has_no_room = sum(part.size for part in batch) > BATCH_CHARS - LEAST_PART_CHARS
+    return has_no_room or len(batch) == BATCH_SESSIONS or batch[-1].end < batch[-1].total
 
 
 def _size(lines: list[Line]) -> int:
@@ -131,7 +129,12 @@ def waiting_notice(project: Store) -> str:
     if count < WORTH_TELLING:
         return ""
     project.usage.set_note("told to learn", today)
-    return (
-        f"{counted(count, 'session')} wait to be learned. Run the nexus-wiki prompt `learn` here, "
-        "or have it done for you with `nexus-wiki setup CLIENT --jobs`."
-    )
+    return f"{counted(count, 'session')} wait to be learned. {how_to_learn(project)}"
+
+
+def how_to_learn(project: Store) -> str:
+    from ...models.llm import is_configured
+
+    if is_configured(project.settings):
+        return "Your model does a few calls each day; `nexus-wiki run-jobs` starts it now."
+    return "Run the MCP prompt `learn` in your agent, or have it done for you with `nexus-wiki setup HOST --jobs`."

@@ -110,14 +110,17 @@ def _jobs_setting(name: str, undo: bool) -> "Edits":
 
 def _next_steps(root: Path, learner: str) -> None:
     from ...models.llm import is_configured
-    from ...sources.memories.files import import_hint
+    from ...sources.memories.import_memory import import_hints
     from .files import apply
 
-    if hint := import_hint(root):
+    for hint in import_hints(root):
         click.echo(hint)
     if not learner or is_configured(quiet_settings(root)):
         return
-    offer = f"`{HOSTS[learner].job_command}` can learn from each session. That needs no key, but uses your quota."
+    offer = (
+        f"`{HOSTS[learner].job_command}` can learn from your sessions, on a cheap model and in at most "
+        f"{quiet_settings(root).llm_calls_per_day} calls a day. That needs no key, but uses your quota."
+    )
     if not _is_at_a_terminal():
         click.echo(f"With --jobs, {offer}")
     elif click.confirm(f"{offer} Let it?"):

@@ -3,9 +3,10 @@
 from ...pages.page import content_hash
 from ...sessions.learn.keep import apply_answer
 from ...sessions.learn.prompt import prompt_for
-from ...sessions.learn.waiting import batches, is_worth_a_call
+from ...sessions.learn.waiting import batches, is_full
 from ...sources.memories.files import instructions_in
 from .kind import Answer, Data, Due, Kind, Workplace
+from .spending import spent_today
 
 
 def _due(place: Workplace) -> Due:
@@ -30,5 +31,5 @@ LEARN = Kind(
     _apply,
     most=1,  # each call is told what the one before it learned
     is_noted=False,
-    can_wait=lambda place, data: not is_worth_a_call(data["_parts"], place.store.now),
+    can_wait=lambda place, data: spent_today(place.project).calls > 0 and not is_full(data["_parts"]),
 )

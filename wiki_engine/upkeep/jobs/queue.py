@@ -149,7 +149,7 @@ def run_jobs(store: Store, *, limit: Limit = 20, patient: bool = False) -> JobsR
 
     Args:
         limit: Most jobs.
-        patient: Let sessions wait, for most of a day, until there are enough to fill a call.
+        patient: After the day's first call, let sessions wait until there are enough to fill one.
     """
     if not llm.is_configured(store.settings):
         raise InvalidError(

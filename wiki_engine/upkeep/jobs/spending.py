@@ -6,8 +6,6 @@ from ...base import dates
 from ...index.state import Table
 from ...store.store import Store
 
-CALLS_PER_DAY = 20
-
 
 class Spent(NamedTuple):
     day: str
@@ -30,7 +28,7 @@ def spent_in_all(store: Store) -> Spent:
 
 
 def is_capped(store: Store) -> bool:
-    return 0 < CALLS_PER_DAY <= spent_today(store).calls
+    return 0 < store.settings.llm_calls_per_day <= spent_today(store).calls
 
 
 def spend(store: Store, calls: int, tokens: int, busy_until: float) -> None:
