@@ -42,6 +42,9 @@ def test_the_form_always_shows_the_filters_that_the_hits_obey(wiki, put, tab):
     tab.go_back()
     expect(tab.locator(".hit", has_text="regatta")).to_have_count(2)
     expect(tab.get_by_label("Until")).to_have_value("")
+    assert tab.goto("/?q=regatta&since=soon").status == 400
+    expect(tab.get_by_role("alert")).to_contain_text("not a date")
+    expect(tab.get_by_label("Query")).to_have_value("regatta")
 
 
 def test_replaced_pages_are_listed_only_when_asked_for(wiki, tab):
@@ -137,3 +140,13 @@ def test_the_graph_is_readable_puts_the_important_first_and_leads_to_the_rest(wi
     expect(tab.locator(".incoming .node")).to_have_count(4)
     seen += tab.locator(".incoming .node").all_inner_texts()
     assert len(set(seen)) == 16 and any("Why" in node and "forgotten" in node for node in seen)
+
+
+def test_hubs_that_all_link_to_each_other_are_no_tangle_and_large_text_fits_a_phone(put, tab):
+    for number in range(12):
+        put(f"p{number}.md", " ".join(f"[[p{other}]]" for other in range(12)))
+    tab.set_viewport_size(PHONE)
+    tab.goto("/graph")
+    expect(tab.locator(".drawing path")).to_have_count(11)
+    tab.evaluate("document.documentElement.style.fontSize = '200%'")
+    assert tab.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

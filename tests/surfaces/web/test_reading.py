@@ -47,6 +47,8 @@ def rendered(text):
         ("> Quote\n\n^abc", "blockquote#b-abc", "Quote"),
         ("- one ^abc\n- two", "li#b-abc", "one"),
         ("| a |\n|--:|\n| b |\n\n^abc", "table#b-abc td.align-right", "b"),
+        ("| a | b |\n|-|-|\n| [[other|label]] | c |", "td:has(a) + td", "c"),
+        ("| a |\n|-|\n| b | c |", "td", "b | c"),
         ("a[^n]\n\n[^n]: Note", "li#fn1", "Note ↩︎"),
         ("a^[Note]", "li#fn1", "Note ↩︎"),
         ("- [x] done", "li:has(input[checked][disabled])", "done"),
@@ -110,6 +112,16 @@ def test_a_vaults_page_shows_its_pictures_embeds_and_properties(put, tab):
     assert download.value.path().read_bytes() == b"%PDF-1.4"
     follow(tab, "jump")
     expect(tab.locator(":target")).to_have_text("A quote.")
+
+
+def test_properties_are_shown_as_written_or_said_to_be_unreadable(put, tab):
+    values = {"size": "2*3*4", "path": r"C:\a\_b_", "colour": "#ff0000", "was": "a barge"}
+    put("boat.md", "---\n" + "".join(f"{name}: '{value}'\n" for name, value in values.items()) + "---\nA boat.\n")
+    put("bad.md", "---\nsize: [2\n---\nA raft.\n")
+    tab.goto("/page/boat")
+    expect(tab.locator(".properties dd")).to_have_text(list(values.values()))
+    tab.goto("/page/bad")
+    expect(tab.locator(".banner pre")).to_contain_text("size: [2")
 
 
 def test_no_attachment_runs_script(put, tab):

@@ -36,6 +36,18 @@ def test_signing_in_leads_on_and_signing_out_ends_it(wiki, open_tab):
     assert tab.goto("/page/fares").status == 401
 
 
+def test_after_a_restart_a_button_leads_to_the_sign_in_page(wiki, open_tab, server):
+    path = wiki.remember("Tea costs one euro.", stage=True)["path"]
+    tab = open_tab(wiki, TOKENS)
+    sign_in(tab, PERSON)
+    server.serve(wiki, TOKENS)
+    with tab.expect_response("**/act") as reply:
+        button(tab, "Accept").click()
+    assert "Basic" not in reply.value.headers.get("www-authenticate", "")
+    expect(tab.get_by_label("Token")).to_be_visible()
+    assert state(wiki, path) == "pending"
+
+
 def test_signing_in_never_leads_to_another_site(wiki, open_tab):
     tab = open_tab(wiki, TOKENS)
     for address in ("//127.0.0.1:1", "/\\127.0.0.1:1", "/\t/127.0.0.1:1", "http://127.0.0.1:1"):

@@ -20,7 +20,7 @@ from starlette.routing import Route
 from ...api.wiki import Wiki, failure
 from ...base import caller, limits
 from ...base.caller import Caller
-from ...base.errors import WikiError
+from ...base.errors import NotFoundError, WikiError
 from ...base.phrases import counted
 from ...pages.links import plain
 from ...store.policy import is_under_review
@@ -46,6 +46,7 @@ class Banner(NamedTuple):
     text: str
     version: str = ""  # to undo it
     notices: Sequence[str] = ()
+    seen: Mapping[str, str] = {}  # the hash of each page that it names
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Visit:
                 return view(self)
             except Exception as error:
                 failed = failure(error)
-                return self.error(failed["error"], STATUS_CODES[failed["code"]])
+                return self.error(words.without_commands(failed["error"]), STATUS_CODES[failed["code"]])
 
     def asked(self, name: str) -> str:
         return self.request.query_params.get(name, "").strip()
@@ -135,11 +136,18 @@ class Visit:
         response.set_cookie(cookie_name(self.request, purpose), value, seconds, secure=is_tls, httponly=True)
 
     def page_at(self, path: Any) -> Mapping[str, Any]:
-        """Empty for a page that is gone."""
+        """The file at this very path, and never another of its name. Empty for one that is gone."""
         try:
-            return self.wiki.read(path, display=True)
-        except WikiError:
+            read = self.wiki.read(path, display=True)
+        except NotFoundError:
             return {}
+        except WikiError:
+            return {"hash": "unread"}
+        return read if read["path"] == path else {}
+
+    def hashes(self, *paths: Any) -> dict[str, str]:
+        """What a form takes as `seen`."""
+        return {path: self.page_at(path).get("hash", "") for path in paths if path}
 
     def title_of(self, path: Any) -> str:
         return words.bare(self.page_at(path).get("title", str(path)))
@@ -185,6 +193,7 @@ _templates.filters |= {
     "history_url": urls.history_url,
     "plain": plain,
     "bare": words.bare,
+    "visibly": words.visibly,
     "local_time": words.local_time,
     "counted": counted,
     "figure": "{:,}".format,

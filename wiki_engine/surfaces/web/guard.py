@@ -15,7 +15,7 @@ from ...base import limits
 from ...base.caller import Caller
 from .access import LOOPBACK, Access, Tickets
 
-OPEN_ROUTES = ("/health", "/sign-in", "/style.css", "/prose.css", "/icon.svg")
+OPEN_ROUTES = ("/health", "/sign-in", "/style.css", "/prose.css", "/review.js", "/icon.svg")
 PROGRAM_ROUTES = ("/api", "/mcp")
 _PROTECTION = {
     "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
@@ -126,7 +126,11 @@ class Guard:
         else:
             response = JSONResponse({"status": "error", "code": refusal.code, "error": refusal.message}, refusal.status)
             if refusal is NO_TOKEN:
-                response.headers["www-authenticate"] = challenge("Bearer" if is_program_route else "Basic")
+                # A browser that fetches a picture would answer Basic with a prompt of its own.
+                is_browser = "sec-fetch-mode" in request.headers or cookie_name(request, "screen") in request.cookies
+                response.headers["www-authenticate"] = challenge(
+                    "Bearer" if is_program_route or is_browser else "Basic"
+                )
         if refusal is TOO_MANY:
             response.headers["retry-after"] = "1"
         return response

@@ -1,9 +1,12 @@
 """The one word that the web page uses for each action, state and kind of thing."""
 
 import re
+import unicodedata
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ...api.operations import OPERATIONS
+from ...pages.frontmatter import as_text
 from ...pages.links import plain
 
 
@@ -79,7 +82,9 @@ PROPERTIES = RELATIONS | {"status_reason": "why", "tradeoffs": "trade-offs"}
 WAITING = {
     "pending": Term("Pending", "Agents are not given these until they are accepted."),
     "conflicts": Term("Conflicts", "These disagree, and agents are given both until one is kept."),
-    "related": Term("Maybe replaced", "A newer fact is close to an older one. Both stand until you choose."),
+    "related": Term(
+        "Maybe replaced", "A newer fact tells of a change, or rewrites an older one. Both stand until you choose."
+    ),
     "stale_code": Term("Code changed", "A file or name that these facts cite has changed or is gone."),
     "expired": Term("Still true?", "Nobody has confirmed these for some time."),
     "edges": Term("Proposed links", "Accepting one writes the link into the first page."),
@@ -96,6 +101,17 @@ CHECKS = {
     "old": "old page",
     "orphan": "not linked",
 }
+
+# What the wiki notes in a fact for its own use, or what is said of it in other words.
+_BOOKKEEPING = {
+    *"type status status_reason created by reported_by source scope branch project pinned".split(),
+    *"sequence replaces replaces_hash sources_hash".split(),
+}
+_CLAUSE_END = re.compile(r"(?<=[.;]) +")
+_COMMAND = re.compile(
+    rf"`(?:nexus-wiki|{'|'.join(OPERATIONS).replace('_', '[_-]')})\b|\bwiki_[a-z]|\bremember (?:it|the)\b"
+    r"|^(?:Roll|Read the whole|Call|Pass)\b"
+)
 
 READ_ONLY = "You can read this wiki, but not change it."
 FOR_A_PERSON = "Only a person can decide this, and you are signed in with an agent's token."
@@ -115,6 +131,41 @@ def check(name: str) -> str:
 
 def plainly(reason: str) -> str:
     return _RANK.sub(lambda rank: RANKS[rank[0]], reason)
+
+
+def without_commands(message: str) -> str:
+    """What a message says, without its advice for the command line. The screen has buttons for that."""
+    first, *rest = _CLAUSE_END.split(message)
+    said = " ".join([first, *(clause for clause in rest if not _COMMAND.search(clause))])
+    return re.sub(";$", ".", said).replace("superseded by", "replaced by")
+
+
+def scope(properties: dict[str, Any], is_private: bool) -> list[str]:
+    """Whom a page is for, and where it applies."""
+    said = ["private" if is_private else "shared"]
+    said += [f"{name} {as_text(properties[name])}" for name in ("project", "branch") if properties.get(name)]
+    return [*said, "pinned"] if as_text(properties.get("pinned")).lower() in ("true", "yes", "on", "1") else said
+
+
+def details(properties: dict[str, Any]) -> dict[str, str]:
+    """What else a fact tells an agent that reads it."""
+    return {
+        PROPERTIES.get(name, name.replace("_", " ")): ", ".join(
+            map(as_text, value if isinstance(value, list) else [value])
+        )
+        for name, value in properties.items()
+        if name not in _BOOKKEEPING and value not in (None, "", [])
+    }
+
+
+def visibly(text: str) -> str:
+    """Text with the characters that take no room spelled out. Joiners stay, since scripts and emoji need them."""
+    return "".join(
+        f"⟨U+{ord(char):04X}⟩"
+        if unicodedata.category(char) in ("Cf", "Cc") and char not in "\t\r\n\u200c\u200d"
+        else char
+        for char in text
+    )
 
 
 def bare(title: str) -> str:

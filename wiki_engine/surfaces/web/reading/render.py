@@ -21,7 +21,7 @@ from ....base.paths import is_page
 from ..urls import element_id, page_url, with_query
 from .attachments import embedded_file, media_type, split_size
 from .sanitiser import not_shown, sanitised
-from .syntax import obsidian_plugin
+from .syntax import obsidian_plugin, wikilink_plugin
 
 MOST_EMBEDS = 40  # in one page, with those inside others
 DEEPEST_EMBED = 4
@@ -77,8 +77,8 @@ def _blocks(context: _Context, most_chars: int, footnote_prefix: str | None = No
 
 
 def render_line(source: Markdown) -> Markup:
-    """A property's text, with its links."""
-    return sanitised(_markdown.renderInline(source.text, {"context": _Context(source, None)}))
+    """A property's text, as it is written but for its links."""
+    return sanitised(_links_only.renderInline(source.text, {"context": _Context(source, None)}))
 
 
 def as_text(markdown: str) -> str:
@@ -208,8 +208,10 @@ _markdown = (
     )
     .use(obsidian_plugin)
 )
+_links_only = MarkdownIt("zero").enable("link").use(gfm_autolink_plugin).use(wikilink_plugin)
 _RULES = {"heading_open": _heading, "th_open": _cell, "td_open": _cell, "fence": _fence} | dict.fromkeys(
     ("wikilink", "embed", "image", "link_open", "tag", "html_inline", "html_block"), _linked
 )
 for _name, _rule in _RULES.items():
     _markdown.add_render_rule(_name, _rule)
+    _links_only.add_render_rule(_name, _rule)

@@ -12,6 +12,7 @@ from ..urls import element_id
 
 _LONGEST_SPAN = 2000  # how far a rule looks for its closing mark, so that unclosed ones take linear time
 _HIGHLIGHT = re.compile(r"==(?=[^\s=])(.+?)(?<=\S)==", re.S)
+_PIPE = re.compile(r"(?<!\\)\|")
 _TAG = re.compile(r"(?<!\S)#(?!\d+(?![\w/-]))([\w/-]+)")
 _CALLOUT = re.compile(r"\[!(?P<kind>[^\]|\n]+)(?:\|[^\]\n]*)?\](?P<fold>[+-]?)[ \t]*(?P<title>[^\n]*)\n?")
 _BLOCK_ID = re.compile(r"(?:^|\s|(?<=\]\]))(\^[A-Za-z0-9-]+)$")
@@ -29,11 +30,16 @@ _TONES = {
 }
 
 
+def wikilink_plugin(markdown: MarkdownIt) -> None:
+    markdown.inline.ruler.before("link", "wikilink", _wikilink)
+
+
 def obsidian_plugin(markdown: MarkdownIt) -> None:
     markdown.core.ruler.after("normalize", "comments", _drop_comments)
+    markdown.core.ruler.after("comments", "cells", _keep_cells)
     markdown.core.ruler.after("block", "callouts", _callouts)
     markdown.core.ruler.after("callouts", "block_ids", _block_ids)
-    markdown.inline.ruler.before("link", "wikilink", _wikilink)
+    markdown.use(wikilink_plugin)
     markdown.inline.ruler.before("emphasis", "highlight", _highlight)
     markdown.inline.ruler.push("tag", _tag)
 
@@ -50,12 +56,31 @@ def _drop_comments(state: StateCore) -> None:
     state.src = "".join(kept) + state.src[cursor:]
 
 
-def _without_code_blocks(state: StateCore) -> str:
-    """The source with its blocks of code blanked, so that offsets still hold."""
+def _blocks(state: StateCore) -> list[Token]:
     blocks: list[Token] = []
     state.md.block.parse(state.src, state.md, {}, blocks)
+    return blocks
+
+
+def _keep_cells(state: StateCore) -> None:
+    """A table drops the cells that its header has no column for, so a `|` in a link, or one too many, is escaped."""
+    if "|" not in state.src:
+        return
+    lines, columns = state.src.split("\n"), 0
+    for block in _blocks(state):
+        if block.type in ("table_open", "th_open"):
+            columns = columns + 1 if block.type == "th_open" else 0
+        elif block.type == "tr_open" and block.map and columns:
+            row = WIKILINK.sub(lambda link: _PIPE.sub(r"\\|", link[0]), lines[block.map[0]]).rstrip()
+            *cells, last = _PIPE.split(row, maxsplit=columns - 1 + row.lstrip("> \t").startswith("|") or -1)
+            lines[block.map[0]] = "|".join([*cells, _PIPE.sub(r"\\|", last[:-1]) + last[-1:]])
+    state.src = "\n".join(lines)
+
+
+def _without_code_blocks(state: StateCore) -> str:
+    """The source with its blocks of code blanked, so that offsets still hold."""
     lines = state.src.split("\n")
-    for block in blocks:
+    for block in _blocks(state):
         if block.type in ("fence", "code_block") and block.map:
             for number in range(*block.map):
                 lines[number] = " " * len(lines[number])

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from ....base.errors import NotFoundError
-from ....base.paths import page_path
 from ....graph.report import GraphLink
-from .. import urls
 from ..frame import Visit
+from .page import at_address
 
 HUBS, NEIGHBOURS = 16, 12  # on one screen; neighbours are counted each way
+ARCS = 24  # more than these are a tangle
 _NARROWEST_ARC, _WIDEST_ARC = 10, 96
 
 
@@ -26,21 +25,31 @@ class Arc(NamedTuple):
 
 def graph(visit: Visit) -> Response:
     if path := visit.asked("path"):
-        paging = visit.paging(NEIGHBOURS)
-        try:
-            links = visit.wiki.links(path, order="importance", limit=paging.size, offset=paging.offset)
-        except NotFoundError:
-            return visit.redirect(urls.page_url(page_path(path)))  # which says where it went
-        centre = visit.wiki.read(links["path"], display=True)
+        centre, paging = at_address(visit, path), visit.paging(NEIGHBOURS)
+        if isinstance(centre, Response):
+            return centre
+        links = visit.wiki.links(centre["path"], order="importance", limit=paging.size, offset=paging.offset)
         return visit.show("around", centre=centre, links=links, paging=paging, middle=middle)
     paging = visit.paging(HUBS)
     hubs = visit.wiki.graph(format="nodes", limit=paging.size, offset=paging.offset)
-    drawn = arcs([node["path"] for node in hubs["nodes"]], hubs["links"])
+    paths = [node["path"] for node in hubs["nodes"]]
+    drawn = arcs(paths, hubs["links"] if len(hubs["links"]) <= ARCS else _one_each(paths, hubs["links"]))
     return visit.show("graph", hubs=hubs, arcs=drawn, paging=paging)
 
 
 def middle(row: int, rows: int) -> float:
     return round(100 * (row + 0.5) / rows, 2)
+
+
+def _one_each(paths: list[str], edges: Iterable[GraphLink]) -> Iterable[GraphLink]:
+    """For each page, one edge to a page above it: one with a relation if it has any, else that to the nearest."""
+    chosen: dict[int, GraphLink] = {}
+    rows = {path: row for row, path in enumerate(paths)}
+    for edge in sorted(
+        edges, key=lambda edge: (edge["relation"] == "link", abs(rows[edge["path"]] - rows[edge["to"]]))
+    ):
+        chosen.setdefault(max(rows[edge["path"]], rows[edge["to"]]), edge)
+    return chosen.values()
 
 
 def arcs(paths: list[str], edges: Iterable[GraphLink]) -> list[Arc]:

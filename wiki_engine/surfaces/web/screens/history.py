@@ -39,10 +39,7 @@ def _of_page(visit: Visit) -> Response:
         found = visit.wiki.history(visit.path, limit=paging.size, offset=paging.offset, diff=True)
     except NotFoundError:
         return visit.error(f"There has never been a page {visit.path}.", 404)
-    try:
-        page = visit.wiki.read(found.get("moved_to") or found["path"], display=True)
-    except NotFoundError:
-        page = None
+    page = visit.page_at(found.get("moved_to") or found["path"])
     return visit.show("history", history=found, page=page, paging=paging, diff_lines=diff_lines)
 
 

@@ -13,12 +13,13 @@ from ....api.wiki import Wiki
 from ....base import paths
 from ....base.errors import InvalidError, NotFoundError
 from ....editing.reading import ReadReply
+from ....pages.frontmatter import read_header
 from ....pages.kinds import KINDS
 from ....pages.links import plain
 from .. import urls, words
 from ..frame import Banner, Visit
 from ..reading.attachments import SANDBOX, media_type
-from ..reading.render import Markdown, render_line, render_page
+from ..reading.render import Markdown, as_text, render_line, render_page
 
 BACKLINKS = 15
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:]+Z")
@@ -26,10 +27,9 @@ _OPENING_HEADING = re.compile(r"\s*# +(.+?)[ #]*\r?(?:\n|$)")
 
 
 def page(visit: Visit) -> Response:
-    try:
-        read = visit.wiki.read(visit.path, display=True)
-    except NotFoundError:
-        return _gone(visit)
+    read = at_address(visit, visit.path)
+    if isinstance(read, Response):
+        return read
     path = read["path"]
     if not paths.is_page(path):
         return visit.redirect(urls.page_url(path))
@@ -43,7 +43,14 @@ def page(visit: Visit) -> Response:
         body=render_page(source, partial(_embedded, visit.wiki)),
         needs_title=not (has_title or is_statement),
         is_statement=is_statement,
-        properties={name: _property(value, source) for name, value in read["frontmatter"].items()},
+        properties={
+            name: _property(words.plainly(str(value)) if name == "status_reason" else value, source)
+            for name, value in read["frontmatter"].items()
+            if not _is_bookkeeping(name, value, read["type"] in KINDS)
+        },
+        header=read["content"].removesuffix(read["body"]),
+        problem=read_header(read["content"]).problem,
+        hides_text=bool(read.get("state")) and as_text(source.text).split() != words.visibly(source.text).split(),
         links=visit.wiki.links(path, order="importance", limit=BACKLINKS),
         provenance=visit.wiki.provenance(path),
         lineage=visit.wiki.lineage(path),
@@ -61,6 +68,13 @@ def _embedded(wiki: Wiki, path: str, anchor: str) -> Markdown | None:
         return None
 
 
+def _is_bookkeeping(name: str, value: object, is_fact: bool) -> bool:
+    """A person's own property may have the name of one that the wiki keeps."""
+    if name == "was":
+        return isinstance(value, list) and all(": " in str(entry) for entry in value)
+    return name in ("replaces_hash", "sources_hash") or (is_fact and name in ("sequence", "source", "by"))
+
+
 def _property(value: object, source: Markdown) -> Markup:
     """A frontmatter value, as Obsidian's properties view would word it."""
     if value is None or value in ("", [], {}):
@@ -75,26 +89,33 @@ def _property(value: object, source: Markdown) -> Markup:
     if _STAMP.fullmatch(str(value)):
         with suppress(ValueError, OverflowError):  # it only looks like a time
             return escape(words.local_time(str(value)))
-    return render_line(Markdown(source.path, words.plainly(str(value)), source.targets))
+    return render_line(Markdown(source.path, str(value), source.targets))
 
 
-def _gone(visit: Visit) -> Response:
-    """Lead on from an address whose page was moved, was deleted, or never was."""
-    path = paths.page_path(visit.path)
+def at_address(visit: Visit, address: str) -> ReadReply | Response:
+    """The file that an address means, or the way on. Its own history comes before another file of that name."""
+    read = None
+    with suppress(NotFoundError):
+        read = visit.wiki.read(address, display=True)
+    if read and read["path"] in (address, f"{address}.md"):
+        return read
     try:
-        history = visit.wiki.history(path, limit=1)
+        history = visit.wiki.history(address, limit=1)
     except NotFoundError:
-        return visit.error(f"There is no page {path}.", 404, wanted=paths.stem(path).replace("-", " "))
-    if moved_to := history.get("moved_to"):
-        return visit.redirect(urls.page_url(moved_to), Banner(f"{path} has moved here."))
-    return visit.show("deleted", 404, path=path, versions=history["versions"])
+        return read or visit.error(f"There is no {address}.", 404, wanted=paths.stem(address).replace("-", " "))
+    path = history.get("moved_to", history["path"])
+    if history.get("deleted"):
+        return visit.show("deleted", 404, path=path, first=history["path"], last=visit.wiki.history(path, limit=2))
+    if "moved_to" in history:
+        banner = Banner(f"{history['path']} has moved here.") if paths.is_page(path) else None
+        return visit.redirect(urls.page_url(path), banner)
+    return read or visit.error(f"{path} cannot be shown.", 404)
 
 
 def attachment(visit: Visit) -> Response:
-    try:
-        read = visit.wiki.read(visit.path, display=True)
-    except NotFoundError:
-        return visit.error(f"There is no file {visit.path}.", 404)
+    read = at_address(visit, visit.path)
+    if isinstance(read, Response):
+        return read
     if paths.is_page(read["path"]):
         return visit.redirect(urls.page_url(read["path"]))
     headers = {"content-security-policy": SANDBOX, "etag": f'"{read["hash"]}"', "cache-control": "private, no-cache"}

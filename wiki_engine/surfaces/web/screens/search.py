@@ -5,17 +5,19 @@ from typing import Any
 from markupsafe import Markup, escape
 from starlette.responses import Response
 
-from ....base.errors import WikiError
+from ....base.errors import InvalidError, NotFoundError, WikiError
 from ....text.terms import content_stems, stem, words
 from ...cli.render.text import highlighted
-from ..frame import Visit
+from ..frame import Paging, Visit
 from ..reading.render import as_text
+from ..words import without_commands
 
 HITS, HITS_PER_PAGE, PAGES, TYPES = 20, 2, 30, 30
 NEWS, OLD_NEWS = 20, 3  # the most of the agents' changes to show, and how many when few are new
 SNIPPET_WORDS, WORDS_BEFORE_MATCH = 60, 12
 FILTERS = ("type", "tags", "folder", "project", "since", "until")
 _UNCUT = 1_000_000  # tokens: the page makes its own snippets
+_SITTING = 30 * 60  # seconds for which news stays new
 _YEAR = 365 * 24 * 3600
 
 
@@ -25,6 +27,13 @@ def home(visit: Visit) -> Response:
     paging = visit.paging(HITS if query else PAGES)
     types = [counted["value"] for counted in visit.wiki.list(count="type", limit=TYPES)["counts"]]
     shown = {"query": query, "filters": filters, "include_inactive": include_inactive, "paging": paging, "types": types}
+    try:
+        return _results(visit, query, filters, include_inactive, paging, shown)
+    except (InvalidError, NotFoundError) as error:
+        return visit.show("search", 400, problem=without_commands(str(error)), **shown)
+
+
+def _results(visit: Visit, query: str, filters: Any, include_inactive: bool, paging: Paging, shown: Any) -> Response:
     if query:
         found = visit.wiki.recall(
             query,
@@ -46,17 +55,19 @@ def home(visit: Visit) -> Response:
 
 
 def _with_news(visit: Visit, **shown: Any) -> Response:
-    """A cookie holds the agents' latest version that this browser has been shown."""
+    """One cookie holds the agents' latest version that this browser was shown, and one that before this sitting."""
     try:
         versions = visit.wiki.history(actor="agents", limit=NEWS + 1)["versions"]
     except WikiError:  # search works without git; Activity says what is wrong
         versions = []
-    ids, seen = [version["id"] for version in versions], visit.cookie("seen")
+    ids, seen = [version["id"] for version in versions], visit.cookie("before") or visit.cookie("seen") or "nothing"
+    seen = visit.asked("seen") if visit.asked("seen") in ids else seen
     new = versions[: ids.index(seen)] if seen in ids else versions
     news = {"new": new[:NEWS], "has_more": len(new) > NEWS, "earlier": versions[len(new) : OLD_NEWS]}
     response = visit.show("search", news=news, **shown)
     if ids:
         visit.set_cookie(response, "seen", ids[0], _YEAR)
+    visit.set_cookie(response, "before", seen, _SITTING)
     return response
 
 
