@@ -4,13 +4,15 @@ The sizes were chosen on the fitting part of the sessions in docs/benchmarks.md,
 """
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...pages.page import Page
 from ...pages.transcript import Exchange, section
 
-PROMPT_CHARS, ANSWER_CHARS = 1500, 900
-REMARK_CHARS, MOST_REMARKS = 300, 3
+PROMPT_CHARS, ANSWER_CHARS = 1200, 800
+SESSION_CHARS, LEAST_SHARE = 6000, 0.5  # the answers in a longer session get only a share of their room
+REMARK_CHARS, MOST_REMARKS = 250, 2
 SHORT_REMARK_CHARS = 120  # a shorter one only announces the next step
 SHORT_CODE_CHARS = 100  # a longer block of code is left out of an answer
 # The sections of a card that say more than the turns do, and how much of each is shown.
@@ -32,24 +34,32 @@ class Line(NamedTuple):
         return f"{self.label}: {self.text}"
 
 
-def card_lines(page: Page) -> list[Line]:
-    lines = [Line(name.upper(), _ends(_prose(section(page, name)), most)) for name, most in CARD_CHARS.items()]
-    return [line for line in lines if line.text]
+def size_of(lines: Iterable[Line]) -> int:
+    return sum(len(str(line).encode()) + 1 for line in lines)
 
 
-def exchange_lines(exchange: Exchange) -> list[Line]:
+def excerpt(card: Page | None, exchanges: list[Exchange]) -> list[list[Line]]:
+    """The lines of each exchange. Those of the card go with the first."""
+    whole = size_of(line for exchange in exchanges for line in _exchange_lines(exchange, ANSWER_CHARS))
+    room = int(ANSWER_CHARS * max(SESSION_CHARS / max(whole, SESSION_CHARS), LEAST_SHARE))
+    first, *rest = (_exchange_lines(exchange, room) for exchange in exchanges)
+    distilled = [
+        Line(name.upper(), _ends(_prose(section(card, name)), CARD_CHARS[name])) for name in CARD_CHARS if card
+    ]
+    return [[line for line in lines if line.text] for lines in (distilled + first, *rest)]
+
+
+def _exchange_lines(exchange: Exchange, room: int) -> list[Line]:
     """The last answer tells how it ended. A cause is often told on the way, in the longest of the others."""
     *remarks, last = [_prose(answer) for answer in exchange.answers] or [""]
     longest = sorted(remarks, key=len)[-MOST_REMARKS:]
     told = [remark for remark in dict.fromkeys(remarks) if remark in longest and len(remark) > SHORT_REMARK_CHARS]
+    answers = [*(_ends(remark, REMARK_CHARS) for remark in told), _ends(last, room)]
     prompt = exchange.prompt if len(exchange.prompt) <= PROMPT_CHARS else _prose(exchange.prompt)
-    lines = [
+    return [
         Line(USER, _ends(" ".join(prompt.split()), PROMPT_CHARS), exchange.prompt),
-        Line(
-            ASSISTANT, " ".join([*(_ends(remark, REMARK_CHARS) for remark in told), _ends(last, ANSWER_CHARS)]).strip()
-        ),
+        Line(ASSISTANT, " ".join(answers).strip()),
     ]
-    return [line for line in lines if line.text]
 
 
 def _prose(text: str) -> str:

@@ -137,7 +137,7 @@ class _Learner:
         if branch and not is_personal:
             properties |= {"scope": "branch", "branch": branch}
         if missing and files:  # so that the fact is marked as stale until the code has them
-            cited = (str(Citation(properties["files"][0], name)) for name in missing)
+            cited = (str(Citation(statement.properties["files"][0], name)) for name in missing)
             properties["code"] = [*(properties["code"] or []), *cited]
         return wiki, replace(statement, properties=properties)
 

@@ -16,7 +16,7 @@ from ...store.store import Store
 from ...text.terms import content_stems
 from .waiting import Part
 
-KNOWN_CHARS, INSTRUCTION_CHARS, LINE_CHARS = 6000, 1500, 220
+KNOWN_CHARS, INSTRUCTION_CHARS, LINE_CHARS = 5500, 1200, 220
 MOST_TOPICS = 60
 ID_CHARS = 5
 

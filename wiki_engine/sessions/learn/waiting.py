@@ -8,16 +8,17 @@ from ...base import dates
 from ...base.phrases import counted
 from ...index import where
 from ...index.queries.records import Record, session_pages
-from ...pages.transcript import exchanges
+from ...pages.page import Page
+from ...pages.transcript import Exchange, exchanges
 from ...privacy.mask import masked
 from ...store.store import Store
 from ...store.workspace import sessions_here
-from .excerpts import Line, card_lines, exchange_lines
+from .excerpts import Line, excerpt, size_of
 
 IDLE_SECONDS = 1800  # a session that has been quiet this long has ended
 # With the task and the known facts a prompt stays under 47 KB, which a host still passes on whole as a tool's result.
-BATCH_CHARS, BATCH_SESSIONS = 30_000, 8
-LEAST_PART_CHARS = 6000  # a session is not begun in a call that has less room left, unless it fits whole
+BATCH_CHARS, BATCH_SESSIONS = 33_000, 8
+LEAST_PART_CHARS = 4000  # a session is not begun in a call that has less room left, unless it fits whole
 WORTH_TELLING = 3  # sessions
 
 
@@ -48,7 +49,7 @@ class Part(NamedTuple):
 
     @property
     def size(self) -> int:
-        return _size(self.lines)
+        return size_of(self.lines)
 
 
 def sessions_in(home: Store, project: Store) -> list[Session]:
@@ -68,17 +69,16 @@ def sessions_in(home: Store, project: Store) -> list[Session]:
     return sorted(found, key=lambda session: (session.first.recorded, session.first.path))
 
 
-def waiting(home: Store, project: Store) -> Iterator[tuple[Session, list[list[Line]]]]:
-    """Each ended session that has grown since it was learned, with the lines of each exchange that is new."""
+def waiting(home: Store, project: Store) -> Iterator[tuple[Session, Page, list[Exchange]]]:
+    """Each ended session that has grown since it was learned, with its first page and the exchanges that are new."""
     for session in sessions_in(home, project) if project.settings.capture else ():
         note, state = f"learned {session.first.path}", f"{session.first.hash} {session.last.hash}"
         if not session.has_ended or home.usage.note(note) == state:
             continue
         paths = session_pages(home.db, session.first.text("session"))
         pages = list(filter(None, map(home.get_if_readable, paths)))
-        if new := [exchange_lines(exchange) for exchange in exchanges(pages)[session.learned :]]:
-            new[0] = new[0] if session.learned else card_lines(pages[0]) + new[0]
-            yield session, new
+        if new := exchanges(pages)[session.learned :]:
+            yield session, pages[0], new
         else:
             home.usage.set_note(note, state)  # so that its pages need not be read again
 
@@ -86,13 +86,14 @@ def waiting(home: Store, project: Store) -> Iterator[tuple[Session, list[list[Li
 def batches(home: Store, project: Store) -> Iterator[list[Part]]:
     """What goes into each call. Of a session that is too long for one, the rest waits until its start is learned."""
     batch: list[Part] = []
-    for session, new in waiting(home, project):
+    for session, card, said in waiting(home, project):
+        new = excerpt(None if session.learned else card, said)
         room = BATCH_CHARS - sum(part.size for part in batch)
-        if len(batch) == BATCH_SESSIONS or room < min(sum(map(_size, new)), LEAST_PART_CHARS):
+        if len(batch) == BATCH_SESSIONS or room < min(sum(map(size_of, new)), LEAST_PART_CHARS):
             yield batch
             batch, room = [], BATCH_CHARS
         lines, taken = list(new[0]), 1
-        while taken < len(new) and _size(lines + new[taken]) <= room:
+        while taken < len(new) and size_of(lines + new[taken]) <= room:
             lines, taken = lines + new[taken], taken + 1
         shown = [line._replace(text=masked(project.settings, line.text)) for line in lines]
         batch.append(Part(session, session.learned, session.learned + taken, session.learned + len(new), shown))
@@ -106,10 +107,6 @@ def batches(home: Store, project: Store) -> Iterator[list[Part]]:
 def is_full(batch: list[Part]) -> bool:
     has_no_room = sum(part.size for part in batch) > BATCH_CHARS - LEAST_PART_CHARS
     return has_no_room or len(batch) == BATCH_SESSIONS or batch[-1].end < batch[-1].total
-
-
-def _size(lines: list[Line]) -> int:
-    return sum(len(str(line).encode()) + 1 for line in lines)
 
 
 def count_waiting(project: Store) -> int:

@@ -121,9 +121,8 @@ class Importer:
             if current.holds(page) or page.state == "pending"
         }
         added = [mark for mark in entries if not (self._is_unasked and before and mark in before)]
-        back = [
-            mark for mark in added if mark in self._marked and _was_deleted(self._marked[mark].text("status_reason"))
-        ]
+        deleted = {mark for mark, page in self._marked.items() if _was_deleted(page.text("status_reason"))}
+        back = [mark for mark in added if mark in deleted]
         new = {mark: entries[mark] for mark in added if mark not in self._marked or (self._stage and mark in back)}
         replaces = {} if self._stage else {mark: left[old].path for mark, old in _rewrites(new, left).items()}
         for marks in _batches([mark for mark in back if mark not in new]):
@@ -176,9 +175,8 @@ class Importer:
         """A retired fact keeps its mark, so that it comes back with its line, as when a branch is checked out."""
         if others := [other for other in marks_in(page.props) if other != mark]:
             heir = f"{file.format.author}:{others[0].rpartition('#')[0]}"
-            _note(
-                change, page.path, imported=others, **({"source": heir} if page.prop("source") == file.source else {})
-            )
+            source = heir if page.prop("source") == file.source else page.props.get("source")
+            _note(change, page.path, imported=others, source=source)
         elif page.state == "deprecated":  # by its rewrite
             _note(change, page.path, imported=None, loaded_by=None)
         elif not file.is_instructions or _is_taken_over(page, file, mark):
