@@ -1,11 +1,10 @@
 """nexus-wiki: long-term memory for AI agents that a person can read, edit and trust."""
 
-from typing import TYPE_CHECKING
-
 from .base.errors import ConflictError, InvalidError, NotFoundError, TooLargeError, WikiError
 
 __all__ = ["ConflictError", "Embedder", "InvalidError", "NotFoundError", "TooLargeError", "Wiki", "WikiError"]
 
+TYPE_CHECKING = False  # `typing` takes too long to import for a hook
 if TYPE_CHECKING:
     from .api.wiki import Wiki
     from .models.embedders import Embedder

@@ -97,8 +97,8 @@ def test_a_failure_never_blocks(wiki, root, fault):
 def test_work_that_takes_too_long_is_left_to_the_background(wiki, root):
     script = """
 import subprocess, sys, threading
-from wiki_engine.surfaces import hook
-hook.RECALL_SECONDS, hook._handled = 0.1, lambda *_: threading.Event().wait()
+from wiki_engine.surfaces import hook, hook_events
+hook.RECALL_SECONDS, hook_events.handle = 0.1, lambda *_: threading.Event().wait()
 subprocess.Popen = lambda command, **_: print(command[-1], file=sys.stderr)
 hook.run_hook(sys.argv[1])
 """

@@ -43,6 +43,7 @@ class Caller:
 
 current: ContextVar[Caller] = ContextVar("caller", default=Caller())  # noqa: B039 (frozen)
 notices: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+_receipts: ContextVar[list[Callable[[], object]] | None] = ContextVar("receipts", default=None)
 
 
 @contextmanager
@@ -52,6 +53,24 @@ def acting_as(caller: Caller) -> Iterator[None]:
         yield
     finally:
         current.reset(token)
+
+
+@contextmanager
+def awaiting_delivery() -> Iterator[list[Callable[[], object]]]:
+    """For a surface that learns whether a reply arrived. It gets what is to be done if so."""
+    token = _receipts.set(receipts := [])
+    try:
+        yield receipts
+    finally:
+        _receipts.reset(token)
+
+
+def once_delivered(receipt: Callable[[], object]) -> None:
+    """Do this when the reply has reached its reader; at once, where nobody will know."""
+    if (receipts := _receipts.get()) is None:
+        receipt()
+    else:
+        receipts.append(receipt)
 
 
 def notify(message: str) -> None:

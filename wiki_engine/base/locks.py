@@ -14,7 +14,7 @@ _PID_AT, _PID_BYTES = 1, 12  # in the lock's file. On Windows its first byte is 
 
 
 class BusyError(WikiError):
-    """Another process has the lock."""
+    """Another process has what this one needs."""
 
 
 class ProcessLock:
@@ -28,9 +28,9 @@ class ProcessLock:
     @contextmanager
     def held(self, seconds: float = limits.LOCK_SECONDS) -> Iterator[None]:
         """Wait so long at most, and not for a process that is stopped."""
-        is_outermost, deadline = not self._lock.is_locked, time.monotonic() + seconds
+        is_outermost, began = not self._lock.is_locked, time.monotonic()
         while not self._acquire(min(QUIET_SECONDS, seconds)):
-            self._give_up_or_tell(is_late=time.monotonic() >= deadline)
+            keep_waiting(self._holder(), str(self._file), time.monotonic() - began, seconds)
         try:
             if is_outermost and self._holder() != os.getpid():
                 with suppress(OSError), self._file.open("r+b") as file:
@@ -51,16 +51,17 @@ class ProcessLock:
             return int(file.read(_PID_BYTES))
         return 0
 
-    def _give_up_or_tell(self, is_late: bool) -> None:
-        pid = self._holder()
-        if pid and _is_stopped(pid):
-            raise BusyError(
-                f"Process {pid} is stopped, as by Ctrl-Z, while it holds {self._file}. "
-                f"Resume it with `fg` or `kill -CONT {pid}`, or end it."
-            )
-        holder = f"process {pid}" if pid else "another process"
-        if is_late:
-            raise BusyError(f"{holder.capitalize()} has held {self._file} for too long. Try again, or end it.")
+
+def keep_waiting(pid: int, held: str, waited: float, seconds: float) -> None:
+    """Give up if a process is stopped or has had its `seconds`, and otherwise say who is waited for. 0 is no id."""
+    holder = f"process {pid}" if pid else "another process"
+    if pid and _is_stopped(pid):
+        raise BusyError(
+            f"Process {pid} is stopped, as by Ctrl-Z. It holds {held}. Resume it with `fg` or `kill -CONT {pid}`, or end it."
+        )
+    if waited >= seconds:
+        raise BusyError(f"{holder.capitalize()} is taking too long. It holds {held}. Try again later, or end it.")
+    if waited >= QUIET_SECONDS:
         caller.progress(f"Waiting for {holder}, which is working on this wiki", 0, 0)
 
 

@@ -26,3 +26,4 @@ def _hook(root: str | None, host: str | None, detach: bool = False) -> None:
     from .hook import run_hook
 
     run_hook(root, host, detach)
+    os._exit(0)  # its output is flushed, and the user is waiting

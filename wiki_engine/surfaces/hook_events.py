@@ -87,8 +87,6 @@ def _subagent(event: HookEvent) -> None:
 def _prompt(event: HookEvent) -> None:
     if prompt := event.text("prompt").strip():
         event.recall(event="prompt", query=prompt, max_tokens=PROMPT_TOKENS)
-        if not event.reader:
-            event.call("record_turn", user=prompt)
 
 
 def _file(event: HookEvent) -> None:
@@ -135,16 +133,29 @@ _HANDLERS: dict[Moment, Callable[[HookEvent], None]] = {
 }
 
 
-def handle(wiki: Wiki, host: str, fields: dict[str, Any]) -> Handled:
-    """For a host and an event as `hosts.table.read_event` gives them."""
+def handle(
+    wiki: Wiki, host: str, fields: dict[str, Any], deliver: Callable[[dict[str, Any]], bool] = lambda output: True
+) -> Handled:
+    """For a host and an event as `hosts.table.read_event` gives them.
+
+    `deliver` gets the output before the turn is recorded, and says whether the host has it.
+    """
     moment, hooks = fields["moment"], HOSTS[host].hooks if host in HOSTS else None
     if not (moment and hooks):
         return {"output": {}, "has_jobs": False}
     event = HookEvent(wiki, fields)
     with caller.acting_as(event.as_caller(host)):
-        _HANDLERS[moment](event)
-    output = hooks.output(fields, event.context) if event.context else {}
-    # Once a session is enough for what is wrong with the set-up.
-    if moment == "start" and event.notices:
-        output = hooks.output(fields, event.context) | {"systemMessage": "nexus-wiki: " + " ".join(event.notices)}
+        try:
+            with caller.awaiting_delivery() as receipts:
+                _HANDLERS[moment](event)
+            output = hooks.output(fields, event.context) if event.context else {}
+            # Once a session is enough for what is wrong with the set-up.
+            if moment == "start" and event.notices:
+                told = "nexus-wiki: " + " ".join(event.notices)
+                output = hooks.output(fields, event.context) | {"systemMessage": told}
+            for receipt in receipts if deliver(output) else []:
+                receipt()
+        finally:
+            if moment == "prompt" and not event.reader and (prompt := event.text("prompt").strip()):
+                event.call("record_turn", user=prompt)
     return {"output": output, "has_jobs": moment == "end" and not event.reader and bool(wiki.settings.llm_command)}

@@ -1,95 +1,126 @@
 """Let a long-lived process answer for hooks and one-shot commands. `handoff.py` is the other end."""
 
+import hmac
 import json
 import os
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ..api.wiki import Wiki, failure, run_checked
 from ..base import caller
 from ..base.errors import WikiError
-from ..base.settings import load_settings
-from . import handoff, hook_events
+from ..hosts.hook_runs import note_run
+from . import handoff, hook, hook_events
+from .handoff import KEY_BYTES, Line
 
-WORKERS = 2  # each keeps a connection to the index, and its cache
-CALLER_SECONDS = 5  # how long a caller may take to send a line
+CALLER_SECONDS = 5  # how long a caller may take to send a message
 
 
 @contextmanager
 def answering_for_others(wiki: Wiki) -> Iterator[None]:
     """While this lasts, the user's other commands on this wiki can hand their requests to this process."""
-    listener = _Listener(wiki)
-    if handoff.is_possible():
-        with suppress(OSError):  # without a socket, each command does its own work
-            listener.start()
-    try:
+    with ExitStack() as stack:
+        with suppress(OSError):  # without an address, each command does its own work
+            _Listener(wiki).start(stack)
         yield
-    finally:
-        listener.stop()
 
 
 class _Listener:
     def __init__(self, wiki: Wiki) -> None:
-        self._wiki = wiki
-        self._circumstances = handoff.circumstances(wiki.settings.root)
-        self._workers = ThreadPoolExecutor(WORKERS)
-        self._socket: socket.socket | None = None
-        self._address = Path()
+        self._wiki, self._root = wiki, wiki.settings.root
+        self._circumstances = handoff.circumstances(str(self._root))
+        # One, so that a request finds done what those before it left for after their answers.
+        self._worker = ThreadPoolExecutor(1)
+        self._keys = b""  # the caller's and ours, where any user could reach the socket
 
-    def start(self) -> None:
-        folder = handoff.sockets_folder()
-        folder.mkdir(mode=0o700, exist_ok=True)
-        if not handoff.is_private(folder):
+    def start(self, stack: ExitStack) -> None:
+        folder = Path(handoff.addresses_folder())
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not handoff.is_private(str(folder)):
             return
-        name = handoff.socket_prefix(self._wiki.settings.root) + os.urandom(4).hex()
-        self._socket, self._address = socket.socket(socket.AF_UNIX), folder / name
-        # Under its own name only once it listens, since a socket that refuses is taken to be dead.
-        self._socket.bind(str(unready := folder / f"new-{name}"))
-        self._socket.listen()
-        unready.rename(self._address)
-        threading.Thread(target=self._accept, args=(self._socket,), daemon=True).start()
-
-    def stop(self) -> None:
-        if self._socket:
-            self._address.unlink(missing_ok=True)
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)  # wakes `accept`
-            self._socket.close()
-        self._workers.shutdown(cancel_futures=True)
+        address = folder / f"{handoff.address_prefix(str(self._root))}{os.getpid()}-{os.urandom(4).hex()}"
+        stack.callback(self._worker.shutdown, cancel_futures=True)
+        stack.callback(address.unlink, missing_ok=True)
+        if sys.platform == "win32":
+            listening = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            self._keys = os.urandom(2 * KEY_BYTES)
+            stack.enter_context(address.open("xb", buffering=0)).write(b"%s%d" % (self._keys, listening.getsockname()[1]))
+        else:
+            # Under its own name only once it listens, since a socket that refuses is taken to be dead.
+            unready = address.with_name(f"new-{address.name}")
+            listening = stack.enter_context(socket.create_server(str(unready), family=socket.AF_UNIX))
+            unready.rename(address)
+        stack.callback(_wake, listening)
+        threading.Thread(target=self._accept, args=(listening,), daemon=True).start()
 
     def _accept(self, listening: socket.socket) -> None:
         with suppress(OSError, RuntimeError):  # stopped
             while True:
-                self._workers.submit(self._converse, listening.accept()[0])
+                threading.Thread(target=self._converse, args=(Line(listening.accept()[0]),), daemon=True).start()
 
-    def _converse(self, connection: socket.socket) -> None:
-        with connection, connection.makefile("rb") as lines, suppress(OSError, ValueError):  # the caller went away
-            connection.settimeout(CALLER_SECONDS)
-            is_the_same = json.loads(lines.readline()) == self._circumstances and self._has_current_settings()
-            handoff.send(connection, is_the_same)
-            if is_the_same:
-                handoff.send(connection, self._answer(json.loads(lines.readline())))
+    def _converse(self, line: Line) -> None:
+        with line, suppress(OSError, WikiError, RuntimeError):  # the caller went away, or this process is ending
+            if self._keys and not hmac.compare_digest(line.read(KEY_BYTES, CALLER_SECONDS), self._keys[:KEY_BYTES]):
+                return
+            line.write(self._keys[KEY_BYTES:])
+            if line.receive(CALLER_SECONDS) != self._circumstances:
+                return
+            settings = self._wiki.settings
+            proof = settings.home / f".nexus-{os.urandom(8).hex()}"
+            places = [settings.folder, settings.durable, settings.personal and Path(settings.personal).expanduser()]
+            line.send({"proof": str(proof), "places": [str(place) for place in places if place and place.exists()]})
+            try:
+                request = line.receive(CALLER_SECONDS)
+            finally:
+                proof.unlink()  # which fails unless the caller made it
+            self._worker.submit(self._hook if "stdin" in request else self._command, line, request).result()
 
-    def _has_current_settings(self) -> bool:
-        """Whether a process that started now would read the settings that this one has."""
-        token = caller.notices.set([])
+    def _command(self, line: Line, request: dict[str, Any]) -> None:
         try:
-            return load_settings(self._wiki.settings.root) == self._wiki.settings
-        except WikiError:
-            return False
-        finally:
-            caller.notices.reset(token)
-
-    def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
-        try:
-            if "event" in request:
-                return dict(hook_events.handle(self._wiki, request["host"], request["event"]))
             with caller.acting_as(caller.Caller(folder=Path(request["folder"]))):
-                return {"status": "ok"} | run_checked(self._wiki, request["action"], request["fields"])
+                reply = {"status": "ok"} | run_checked(self._wiki, request["action"], request["fields"])
         except Exception as error:
-            return failure(error)
+            reply = failure(error)
+        line.send(json.dumps(reply))
+
+    def _hook(self, line: Line, request: dict[str, Any]) -> None:
+        """The hook gets None if the event is not for this wiki; else the output, and then how it ended."""
+        root = None
+        # That variable would decide here in place of the hook's folder. The hook then asks again, naming the root.
+        if request["root"] or not os.environ.get("NEXUS_WIKI_ROOT"):
+            with suppress(Exception):  # the hook finds the same fault, and tells it
+                root, host, event = hook.understood(request)
+        if root != self._root:
+            return line.send(None)
+        has_answered = False
+
+        def deliver(output: dict[str, Any]) -> bool:
+            nonlocal has_answered
+            has_answered = True
+            unrecorded = (str(root), host, event) if event["moment"] == "prompt" else None
+            with suppress(WikiError):
+                line.send((hook.printed(output), unrecorded))
+                return bool(line.receive(CALLER_SECONDS))
+            return False
+
+        has_jobs, problem = False, ""
+        try:
+            has_jobs = hook_events.handle(self._wiki, host, event, deliver)["has_jobs"]
+        except Exception as error:
+            problem = hook.described(error)
+        note_run(self._root, host, event["hook_event_name"], problem)
+        if not has_answered:
+            deliver({})
+        line.send((str(root) if has_jobs else "", problem))
+
+
+def _wake(listening: socket.socket) -> None:
+    """On Linux, closing a socket does not end an `accept` that waits on it."""
+    with suppress(OSError):
+        listening.shutdown(socket.SHUT_RDWR)

@@ -1,5 +1,6 @@
 """Run one action for the command line."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,7 +10,7 @@ from typing import Any
 import click
 
 from ...api.wiki import Wiki, run_checked
-from ...base import caller
+from ...base import caller, limits
 from ...base.errors import ConflictError, InvalidError, NotFoundError, TooLargeError, WikiError
 from ...base.roots import find_root
 from ...base.settings import Settings
@@ -33,12 +34,13 @@ def quiet_settings(root: str | Path | None) -> Settings:
 
 def run_action(root: str | Path | None, action: str, fields: dict[str, Any]) -> dict[str, Any]:
     """Run as the person at the terminal, with fields that are already checked."""
-    if action in HANDED_OFF:
-        request = {"action": action, "fields": fields, "folder": str(Path.cwd())}
-        if answer := hand_off(find_root(root), request):
-            return _reply_in(answer)
-    with Wiki(root) as wiki, at_the_terminal():
-        return run_checked(wiki, action, fields)
+    request = {"action": action, "fields": fields, "folder": str(Path.cwd())}
+    with at_the_terminal():
+        if action in HANDED_OFF and (line := hand_off(request, str(find_root(root)))):
+            with line:
+                return _reply_in(json.loads(line.receive(limits.LOCK_SECONDS)))
+        with Wiki(root) as wiki:
+            return run_checked(wiki, action, fields)
 
 
 def _reply_in(answer: dict[str, Any]) -> dict[str, Any]:
