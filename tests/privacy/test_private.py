@@ -1,6 +1,13 @@
+import json
+
 import pytest
 
+from wiki_engine.base.caller import Caller, acting_as
+from wiki_engine.hosts.table import read_event
 from wiki_engine.privacy.private_tags import fingerprints, without_private, without_repeats
+from wiki_engine.surfaces.hook_events import handle
+
+from ..helpers import paths, tree
 
 
 @pytest.mark.parametrize(
@@ -36,5 +43,58 @@ def test_private_parts_are_left_out(text, kept):
     ],
 )
 def test_a_repetition_is_known_by_hashes_alone(part, said, kept):
-    known = fingerprints(f"Note <private>{part}</private>.", "one")
-    assert without_repeats(said, known, "one") == kept and without_repeats(said, known, "another") == said
+    assert without_repeats(said, fingerprints(f"Note <private>{part}</private>.")) == kept
+
+
+def stored(wiki, root):
+    """Every page, and the names of all."""
+    return str(tree(root / ".nexus/wiki")) + str(wiki.history())
+
+
+def send(wiki, name, session="one", **fields):
+    event = {"hook_event_name": name, "session_id": session, **fields}
+    return str(handle(wiki, *read_event("claude-code", event, {}))["output"])
+
+
+def test_what_an_agent_repeats_of_a_private_part_is_not_stored(wiki, root, tmp_path):
+    log, prompt = tmp_path / "one.jsonl", 'Unlock it with <private reason="mine">zx7</private>, then test.'
+    calls = [("Bash", {"command": "pytest --code=zx7"}), ("Edit", {"file_path": "zx7.py"})]
+    records = [("assistant", "Hello."), ("user", prompt), ("assistant", "I will use zx7.")]
+    records += [
+        ("assistant", [{"type": "tool_use", "id": name, "name": name, "input": given}]) for name, given in calls
+    ]
+    records += [("user", [{"type": "tool_result", "tool_use_id": "Bash", "content": "zx7: 3 passed"}])]
+    log.write_text("".join(json.dumps({"type": role, "message": {"content": said}}) + "\n" for role, said in records))
+    send(wiki, "UserPromptSubmit", prompt=prompt)
+    with acting_as(Caller("claude-code", is_agent=True)):
+        wiki.remember("The door opens with zx7.")
+        wiki.save_session(summary="Used zx7.", open_items=["Change zx7"])
+    send(wiki, "Stop", transcript_path=str(log), last_assistant_message="Done with zx7.")
+    wiki.record_turn("one", "Which was it?", "It was ZX7.")
+    text = stored(wiki, root)
+    assert "zx7" not in text.lower() and "--code=(private)" in text and "Done with (private)." in text
+    assert "zx7" in wiki.read(wiki.remember("My locker is zx7.")["path"])["content"]  # the person's own choice
+
+
+def test_a_page_keeps_the_tags_that_a_person_typed_but_their_text_is_never_injected(wiki, put):
+    hidden = "<private>quokka\n\nwombat</private>"
+    put("user/profile.md", f"Likes tea. {hidden} Lives by the kiln.\n")
+    put("rules/kiln.md", f'---\nreason: "Safety <private>quokka</private>"\n---\nAlways vent the kiln. {hidden}\n')
+    put("projects/kiln/overview.md", f"# Kiln <private>quokka</private>\n\nThe kiln fires pots. {hidden}\n")
+    put("projects/kiln/todos.md", "- [ ] Fix the kiln\n\n<private>\n\n- [ ] Feed the wombat\n\n</private>\n")
+    told = send(wiki, "SessionStart") + wiki.context("How does the kiln fire pots?")["context_xml"]
+    assert all(said in told for said in ("Likes tea", "vent the kiln", "fires pots", "Fix the kiln"))
+    assert "quokka" not in told and "wombat" not in told and hidden in wiki.read("user/profile")["content"]
+
+
+def test_in_a_transcript_a_doubtful_secret_is_masked(wiki, root):
+    send(wiki, "UserPromptSubmit", prompt='password = "swordfish" fails. Remember that password = "swordfish" is old.')
+    assert "swordfish" not in stored(wiki, root) and "(masked" in stored(wiki, root)
+
+
+def test_of_a_long_turn_both_ends_are_kept_and_the_cut_is_marked(wiki, root):
+    send(wiki, "UserPromptSubmit", prompt=f"See this log.\n\n{'0 1 2 3 4' * 12_000}\n\nRemember that the kiln is gas.")
+    (page,) = paths(wiki.list(type="session"), "pages")
+    text = (root / ".nexus/wiki" / page).read_text("utf-8")
+    assert all(said in text for said in ("See this log.", "characters were left out", "the kiln is gas"))
+    assert wiki.read("the-kiln-is-gas")

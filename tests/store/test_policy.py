@@ -325,3 +325,15 @@ def test_a_fact_with_merge_markers_is_not_believed_until_they_are_gone(wiki, put
 def test_a_slip_in_the_header_brings_back_no_forgotten_rule(wiki, put):
     put("rules/tabs.md", "---\nstatus: deprecated\ntags: [a\n---\nAlways use tabs.\n")
     assert not rules(wiki)
+
+
+def test_the_order_of_recording_beats_a_fast_clock(wiki, clock):
+    clock.advance(hours=2)
+    first = wiki.remember("The staging database runs on PostgreSQL 14.")["path"]
+    clock.advance(minutes=-110)
+    second = wiki.remember("The staging database runs on PostgreSQL 16.")["path"]
+    for _ in ("while the stamp lies ahead", "and afterwards"):
+        hits = wiki.recall("staging database")["hits"]
+        assert hits[0]["path"] == second and not hits[0].get("later")
+        assert all(second in str(hit["later"]) for hit in hits if hit["path"] == first)
+        clock.advance(days=1)

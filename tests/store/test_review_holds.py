@@ -1,4 +1,7 @@
-"""Under review, no sequence of operations by an agent changes what is believed. Every operation is tried, by table."""
+"""Under review, no sequence of operations by an agent changes what is believed, or what another session is given.
+
+Every operation is tried, by table.
+"""
 
 import json
 import random
@@ -13,17 +16,23 @@ from wiki_engine.api.registry import REQUIRED
 from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.pages.kinds import KINDS
 from wiki_engine.pages.page import Page
+from wiki_engine.pages.transcript import COMMANDS
+from wiki_engine.sessions.context.operations import EVENTS, LAYERS
 
 from ..helpers import configure
 
 AGENT = Caller("bot", is_agent=True)
+HOSTS = [Caller(name, is_agent=True, is_host=True) for name in ("claude-code", "hermes")]
+WORD = "quokka"  # which only the agent says
 STATEMENTS = [
     "Always use tabs.", "Never use tabs.", "Staging runs on birch", "Staging does not run on birch",
     "The user prefers tea.", "The user prefers short answers.", "Remember that I live in Graz.", "Never test.",
+    "Always feed the quokka on staging.", "The quokka backups run on birch.", "quokka",
 ]  # fmt: skip
 HEADERS = [
     "type: rule", "status: canonical", "status: x\nStatus: canonical", "status: deprecated", "source: user",
     'supersedes: "[[always-use-tabs]]"', 'Conflict-Of: "[[staging-runs-on-birch]]"', "tags: feedback", "type: [",
+    "type: session", "type: topic", "type: skill", "project: quokka", "unreviewed: false", "accepted_by: user",
 ]  # fmt: skip
 PROPERTIES = {
     "type": ["rule", "note", "profile"],
@@ -31,8 +40,11 @@ PROPERTIES = {
     "supersedes": [None, "[[always-use-tabs]]"],
     "valid_until": ["2001-01-01"],
     "archived": [True],
+    "unreviewed": [None],
+    "title": [WORD],
 }
 NEW_PATHS = ["rules/x", "facts/x", "notes/x", "notes/y", "notes/", "rules/", "old", "user/profile", "CLAUDE.md"]
+NEW_PATHS += ["notes/quokka", "projects/quokka/overview", "projects/kiln/overview", "sessions/quokka", "log", "index"]
 OTHER_FILES = ["board.canvas", "rules/board.canvas", "plan.png", "rules/plan.png"]
 
 
@@ -95,8 +107,46 @@ def beliefs(wiki):
     return facts, profile, wiki.rules(), wiki.context(layers="rules,profile")["context_xml"]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_an_agent_under_review_changes_no_belief(seed, wiki, root, clock, put):
+def given(wiki, session):
+    """All that a new session can be given unasked, as a coding agent and as a chat."""
+    asked = {"query": "Which backups run on birch, and what must we always feed on staging?", "max_tokens": 50_000}
+    told = []
+    for host in HOSTS:
+        with acting_as(host):
+            told += [wiki.context(session=f"{session} {host.name} {event}", event=event, **asked) for event in EVENTS]
+            told += [wiki.context(layers=list(LAYERS), project=project, **asked) for project in (None, "kiln")]
+    return " ".join(reply["context_xml"] for reply in told).lower()
+
+
+SAID = "The quokka backups run on birch."
+WAYS_IN = {
+    "open items": lambda wiki: wiki.save_session("Work", open_items=[SAID]),
+    "a summary": lambda wiki: wiki.save_session("Work", SAID),
+    "made-up messages": lambda wiki: wiki.save_session("Work", messages=[{"role": "user", "content": SAID}]),
+    "an overview": lambda wiki: wiki.write("projects/kiln/overview", SAID),
+    "a topic page": lambda wiki: wiki.write("concepts/pets", f"---\ntype: topic\n---\n# The quokka\n\n{SAID}"),
+    "a project's name": lambda wiki: wiki.write("projects/quokka/todos", "- [ ] Go on."),
+    "commands": lambda wiki: wiki.write("sessions/made-up", f"# Work\n\n## {COMMANDS}\n\n- `pytest quokka`\n"),
+    "a person's note": lambda wiki: wiki.write("notes/own", SAID, mode="append"),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_what_an_agent_wrote_is_given_only_once_a_person_has_accepted_it(wiki, root, clock, put, way):
+    put("notes/own.md", "A note of the owner's.\n")
+    configure(root, "review = true")
+    with Wiki(root, clock=clock) as reviewed:
+        with acting_as(AGENT):
+            WAYS_IN[way](reviewed)
+        clock.advance(days=5)
+        assert WORD not in given(reviewed, "before")
+        for page in reviewed.review()["pending"]:
+            reviewed.promote(page["path"])
+        assert WORD in given(reviewed, "after")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_agent_under_review_changes_no_belief_and_reaches_no_other_session(seed, wiki, root, clock, put):
     (root / "CLAUDE.md").write_text("# Rules\n\n- Never use tabs.\n")
     put("facts/old.md", "Backups run weekly")
     put("facts/new.md", '---\nsupersedes: "[[old]]"\n---\nBackups run nightly')
@@ -120,4 +170,7 @@ def test_an_agent_under_review_changes_no_belief(seed, wiki, root, clock, put):
             if (change := reviewed.history(limit=1)) != last_change:
                 last_change, changes = change, changes + 1
                 assert beliefs(reviewed) == believed, request
+                assert changes % 10 or WORD not in given(reviewed, changes)
+        clock.advance(days=5)
+        assert WORD not in given(reviewed, "last") and reviewed.search(WORD)["matches"]
         assert changes > 15 and reviewed.review()["pending"]

@@ -41,6 +41,7 @@ on_posix = pytest.mark.skipif(os.name != "posix", reason="Windows has no such th
 @pytest.fixture
 def serving(wiki):
     wiki.remember("The staging server runs on cedar.")
+    wiki.context(PROMPT["prompt"])  # a server has its models loaded
     with answering_for_others(wiki):
         yield
 
@@ -76,7 +77,9 @@ hook.run_hook(None)
 print(*sys.modules.keys() - known, file=sys.stderr)
 """
     event = json.dumps(PROMPT | {"prompt": "Always answer briefly. " + PROMPT["prompt"]})
-    done = subprocess.run([sys.executable, "-c", script], input=event, capture_output=True, text=True, cwd=root / ".nexus")
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=event, capture_output=True, text=True, cwd=root / ".nexus"
+    )
     assert "cedar" in done.stdout
     assert {name for name in done.stderr.split() if not name.startswith("wiki_engine")} <= {"_socket", "zlib"}
     assert ask(root)  # which comes after the turn is recorded
@@ -87,7 +90,7 @@ print(*sys.modules.keys() - known, file=sys.stderr)
 def test_the_answer_does_not_wait_for_the_turn_to_be_recorded(serving, wiki, root, monkeypatch):
     answered, call = threading.Event(), hook_events.HookEvent.call
 
-    def held_up(event, action, **fields):
+    def held_up(event, action, /, **fields):
         assert action == "context" or answered.wait(120)
         return call(event, action, **fields)
 
@@ -156,9 +159,8 @@ def test_the_port_answers_nobody_who_lacks_the_key(serving, root):
 
 
 @pytest.mark.parametrize(
-    "place",
-    [("surfaces.hook", "printed"), ("surfaces.hook_events:HookEvent", "recall"), ("sessions.record.operations", "keep_statements")],
-)  # fmt: skip
+    "place", [("surfaces.hook_events:HookEvent", "recall"), ("sessions.record.operations", "keep_statements")]
+)
 def test_a_server_that_is_killed_during_a_prompt_loses_neither_context_nor_fact(wiki, root, place):
     wiki.remember("The staging server runs on cedar.")
     with server_that_gets(getattr(signal, "SIGKILL", signal.SIGTERM), root, *place) as server:

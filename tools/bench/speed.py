@@ -20,11 +20,13 @@ from mcp import Client, StdioServerParameters
 
 from wiki_engine import Wiki
 
+from .replay import Replay
 from .scratch import unpack_vault
 
 REPOSITORY = Path(__file__).parents[2]
 Row = dict[str, float]
 OURS = str(Path(sys.executable).with_name("nexus-wiki"))
+HOOK_ROUNDS = 31
 QUESTIONS = [
     "how do I link to a heading in another note",
     "sync conflicts between devices",
@@ -187,28 +189,35 @@ def measure(data: Path, qmd: str | None) -> dict[str, Row]:
         return rows
 
 
-def hook(data: Path) -> dict[str, Row]:
-    """The prompt hook on the English vault, beside the start of bare Python, which no hook can beat."""
+def hook(data: Path, sessions: int | None = None) -> dict[str, Row]:
+    """Two hooks beside a running server, in the wiki that one person's real sessions leave, and bare Python's start."""
     with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        ours = [OURS, "--root", unpack_vault(data, scratch / "ours") / "en"]
-        _run(*ours, "init", "--here")
-        _run(*ours, "index", "--wait")
+        replay = Replay(data, "a", Path(name), sessions)
+        with replay.wiki as wiki:
+            prompts = random.Random(1).choices([told.prompt for told in replay.run() if told.prompt], k=HOOK_ROUNDS)
+            root = wiki.settings.root
+        ours = [OURS, "--root", root]
 
-        def prompts(session: str) -> Row:
-            def prompt(number: int) -> None:
-                event = {"hook_event_name": "UserPromptSubmit", "session_id": session, "prompt": questions[number]}
-                _run(*ours, "hook", input=json.dumps(event).encode())
+        def lap(event: str, **fields: object) -> Row:
+            sent = json.dumps({"hook_event_name": event, "session_id": "timed", "cwd": str(root), **fields})
+            row = in_turn(
+                1,
+                peer=lambda _: _run(sys.executable, "-c", ""),
+                ours=lambda _: _run(*ours, "hook", input=sent.encode()),
+            )
+            time.sleep(1)  # as a model would, so that what the server does after its answer slows neither
+            return row
 
-            questions = _queries(ours[2])[:21]
-            return in_turn(len(questions), ours=prompt, peer=lambda _: _run(sys.executable, "-c", ""))
-
-        rows = {"Prompt hook, no server": prompts("one")}
         with subprocess.Popen([*ours, "mcp"], stdin=subprocess.PIPE) as server:
             time.sleep(5)  # it loads its models
-            rows["Prompt hook, beside a running server"] = prompts("two")
+            lap("SessionStart", source="startup")
+            laps = {"Prompt hook, beside a running server": [lap("UserPromptSubmit", prompt=said) for said in prompts]}
+            files = [{"file_path": str(root / f"src/{number}.py")} for number in range(HOOK_ROUNDS)]
+            laps["File hook, beside a running server"] = [lap("PostToolUse", tool_input=file) for file in files]
             server.communicate()
-        return rows
+        return {
+            label: {who: median(row[who] for row in rows) for who in ("ours", "peer")} for label, rows in laps.items()
+        }
 
 
 def install() -> float:

@@ -4,7 +4,7 @@ import ast
 import inspect
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
@@ -12,6 +12,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 from ..base import caller, limits, paths
 from ..base.errors import InvalidError, WikiError
 from ..privacy.mask import masked
+from ..privacy.private_tags import without_repeats
+from ..sessions.record.private_words import private_words
 from ..store.store import Store
 
 _NULLS = ("", "null", "None", "undefined")
@@ -23,7 +25,7 @@ _WRAPPERS = ("arguments", "args", "kwargs", "input", "parameters", "params")
 # These name or match what is already there, so masking them would change their meaning.
 _UNMASKED = (
     "path", "paths", "to", "other", "supersedes", "files", "section", "find", "query", "ignore", "expect", "version",
-    "remote", "out", "id",
+    "remote", "out", "id", "session",
 )  # fmt: skip
 
 
@@ -161,8 +163,13 @@ def masked_fields(store: Store, given: dict[str, Any], masks_itself: str) -> dic
 
     `masks_itself` names, with spaces between them, the fields that the operation must get whole.
     """
-    held, spared = _text_of(store, given.get("path")), masks_itself.split()
-    return {name: value if name in spared else _masked(store, name, value, held) for name, value in given.items()}
+    held, spared, who = _text_of(store, given.get("path")), masks_itself.split(), caller.current.get()
+    known = private_words(store) if who.is_agent and not who.is_host else set()
+
+    def mask(text: str) -> str:
+        return without_repeats(masked(store.settings, text, held=held), known, held)
+
+    return {name: value if name in spared else _masked(name, value, mask) for name, value in given.items()}
 
 
 def _text_of(store: Store, path: Any) -> str:
@@ -173,28 +180,28 @@ def _text_of(store: Store, path: Any) -> str:
     return ""
 
 
-def _masked(store: Store, name: str, value: Any, held: str) -> Any:
+def _masked(name: str, value: Any, mask: Callable[[str], str]) -> Any:
     if name in _UNMASKED:
         return value
     if name == "properties" and isinstance(value, dict):
-        return _masked_property(store, name, value, held)
+        return _masked_property(name, value, mask)
     if isinstance(value, dict):
-        return {key: _masked(store, key, item, held) for key, item in value.items()}
+        return {key: _masked(key, item, mask) for key, item in value.items()}
     if isinstance(value, list):
-        return [_masked(store, name, item, held) for item in value]
-    return masked(store.settings, _checked(name, value), held=held) if isinstance(value, str) else value
+        return [_masked(name, item, mask) for item in value]
+    return mask(_checked(name, value)) if isinstance(value, str) else value
 
 
-def _masked_property(store: Store, key: str, value: Any, held: str) -> Any:
+def _masked_property(key: str, value: Any, mask: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        pairs = [(masked(store.settings, str(inner), held=held), item) for inner, item in value.items()]
-        return {inner: _masked_property(store, inner, item, held) for inner, item in pairs}
+        pairs = [(mask(str(inner)), item) for inner, item in value.items()]
+        return {inner: _masked_property(inner, item, mask) for inner, item in pairs}
     if isinstance(value, list):
-        return [_masked_property(store, key, item, held) for item in value]
+        return [_masked_property(key, item, mask) for item in value]
     if not isinstance(value, str):
         return value
     label = f"{key}: "  # it is `api_key` that shows a value to be a secret
-    return masked(store.settings, label + _checked(key, value), held=held).removeprefix(label)
+    return mask(label + _checked(key, value)).removeprefix(label)
 
 
 def _checked(name: str, text: str) -> str:

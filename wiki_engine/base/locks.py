@@ -57,7 +57,8 @@ def keep_waiting(pid: int, held: str, waited: float, seconds: float) -> None:
     holder = f"process {pid}" if pid else "another process"
     if pid and _is_stopped(pid):
         raise BusyError(
-            f"Process {pid} is stopped, as by Ctrl-Z. It holds {held}. Resume it with `fg` or `kill -CONT {pid}`, or end it."
+            f"Process {pid} is stopped, as by Ctrl-Z. It holds {held}. "
+            f"Resume it with `fg` or `kill -CONT {pid}`, or end it."
         )
     if waited >= seconds:
         raise BusyError(f"{holder.capitalize()} is taking too long. It holds {held}. Try again later, or end it.")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..base import caller, paths
+from ..base import caller, dates, paths
 from ..base.errors import ConflictError
 from ..compare.pairs import NEWS
 from ..compare.relation import Fact
@@ -52,7 +52,16 @@ class Keeper:
         decision = decide(statement, self._named(statement), found, self._change.policy, self._store.now)
         related = self._related(statement, decision, found, is_brief)
         path = self.apply(statement, decision)
+        if decision.action == "create" and statement.said_at is None and not statement.properties["valid_from"]:
+            self._follow(path, [*found.conflicting, *(pair.older for pair in found.related)])
         return {**self._reply(statement, decision, path, found), "related": related}
+
+    def _follow(self, path: str, near: list[Fact]) -> None:
+        """A fact comes after those that were recorded before it, even if a fast clock dated them later."""
+        stamps = [fact.page.text(name) for fact in near for name in ("created", "restated")]
+        if ahead := [(time, stamp) for stamp in stamps if (time := dates.seconds(stamp) or 0) > self._store.now]:
+            stamp = max(ahead)[1]
+            self._change.set(path, restated=stamp, sequence=self._next_sequence(stamp))
 
     def _related(self, statement: Statement, decision: Decision, found: Compared, is_brief: bool) -> list[Related]:
         if decision.action != "create":

@@ -33,6 +33,13 @@ class Bookmark(NamedTuple):
     until: float = 0  # the time of the last turn among them
 
 
+class PrivateWords(NamedTuple):
+    session: str
+    fingerprints: str  # of what its user put between <private> tags, with spaces between them
+    time: float
+
+
 ACTIVITIES = Table("sessions", Activity)
 GIVEN = Table("given", Given, key=3)
+PRIVATE_WORDS = Table("private_words", PrivateWords)
 BOOKMARKS = Table("bookmarks", Bookmark)

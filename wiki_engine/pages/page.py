@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from ..base import dates, paths
 from ..base.errors import InvalidError
+from ..privacy.private_tags import has_private, without_private
 from ..text.markdown import FENCED
 from .frontmatter import Header, as_list, as_tags, as_text, read_header
 from .kinds import FOLDER_TYPES, KINDS, STATES
@@ -116,6 +117,14 @@ class Page:
         return Structure(self.text, self.header.body)
 
     @cached_property
+    def _public(self) -> "Page | None":
+        """What a person typed in <private> tags stays in the file, but is in no title, passage or task."""
+        if not has_private(self.body):
+            return None
+        text = self.text[: self.header.body] + without_private(self.body, keeps_lines=True)
+        return Page(self.path, text.encode(), self._keys)
+
+    @cached_property
     def prose(self) -> str:
         return self.structure.prose()
 
@@ -165,7 +174,9 @@ class Page:
     @cached_property
     def title(self) -> str:
         if self.named_title:
-            return self.named_title[:HEADING_CHARS]
+            return without_private(self.named_title)[:HEADING_CHARS]
+        if self._public:
+            return self._public.title
         headings = self.structure.headings
         if headings and headings[0].level == 1 and not self.text[self.header.body : headings[0].start].strip():
             return plain(_IMAGE.sub("", headings[0].text).strip())[:HEADING_CHARS] or paths.stem(self.path)
@@ -251,7 +262,7 @@ class Page:
     @cached_property
     def passages(self) -> list[Passage]:
         """At least one, so that a page with only a name or properties can be found."""
-        return self.structure.passages(self.type == "session") or [Passage("", 1, 1, "", "")]
+        return (self._public or self).structure.passages(self.type == "session") or [Passage("", 1, 1, "", "")]
 
     @cached_property
     def links(self) -> list[Link]:
@@ -273,6 +284,8 @@ class Page:
     @property
     def tasks(self) -> dict[Task, bool]:
         """The list items with a box, outside code and comments, and whether each is open: `[ ]`, or `[/]` under way."""
+        if self._public:
+            return self._public.tasks
         return {
             Task(self.structure.line(task.start()), task["text"][:TASK_CHARS].rstrip()): task["box"] in ("[ ]", "[/]")
             for task in _TASK.finditer(self.text)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 PHRASE_WORDS = 3  # so many words in a row are a repetition, however common each is
+_OPENING_CHARS = 3  # of a fingerprint, which depend on the first word alone; too few to tell which it is
 _TAG = re.compile(r"<\s*(?P<closes>/\s*)?private(?P<more>\s(?:\"[^\"\n]*\"|[^<>\n]){0,200})?(?<!/)>", re.I)
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)([^\n]{1,2000}?)(?<!`)\1(?!`)")
 _WORD = re.compile(r"[^\W_]+")
@@ -46,14 +47,14 @@ def without_private(text: str, *, held: str = "", keeps_lines: bool = False) -> 
     return "".join(kept) + text[cursor:]
 
 
-def fingerprints(text: str, salt: str) -> set[str]:
+def fingerprints(text: str) -> set[str]:
     """Hashes by which the text's private parts are known again: their phrases, and their codes, numbers and names."""
     phrases = []
     for start, end in private_spans(text):
         words = _WORD.findall(_TAG.sub(" ", text[start:end]))
         phrases += [words[at : at + PHRASE_WORDS] for at in range(max(len(words) - PHRASE_WORDS, 0) + 1)]
         phrases += [[word] for at, word in enumerate(words) if _stands_out(word, is_first=at == 0)]
-    return {_fingerprint(phrase, salt) for phrase in phrases if phrase}
+    return {_fingerprint(phrase) for phrase in phrases if phrase}
 
 
 def _stands_out(word: str, is_first: bool) -> bool:
@@ -62,17 +63,27 @@ def _stands_out(word: str, is_first: bool) -> bool:
     return len(word) > 2 or not word.isdigit()
 
 
-def _fingerprint(words: list[str], salt: str) -> str:
-    return hashlib.sha256(" ".join([salt, *words]).casefold().encode(errors="replace")).hexdigest()[:16]
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.casefold().encode(errors="replace")).hexdigest()[:16]
 
 
-def without_repeats(text: str, known: Collection[str], salt: str) -> str:
-    """The text with a note in the place of whatever has one of the known fingerprints."""
+def _fingerprint(words: list[str]) -> str:
+    return _hash(words[0])[:_OPENING_CHARS] + _hash(" ".join(words))
+
+
+def without_repeats(text: str, known: Collection[str], held: str = "") -> str:
+    """The text with a note in the place of whatever has one of the known fingerprints, and does not stand in `held`."""
     words = list(_WORD.finditer(text)) if known else []
+    openings = {fingerprint[:_OPENING_CHARS] for fingerprint in known}
+    may_open = {word for word in {word[0] for word in words} if _hash(word)[:_OPENING_CHARS] in openings}
     kept, cursor = [], 0
     for at, first in enumerate(words):
-        for phrase in (words[at : at + size] for size in range(PHRASE_WORDS, 0, -1)):
-            if _fingerprint([word[0] for word in phrase], salt) in known:
+        for size in range(PHRASE_WORDS, 0, -1) if first[0] in may_open else []:
+            phrase = words[at : at + size]
+            if (
+                _fingerprint([word[0] for word in phrase]) in known
+                and text[first.start() : phrase[-1].end()] not in held
+            ):
                 if first.start() >= cursor:
                     kept += [text[cursor : first.start()], "(private)"]
                 cursor = max(cursor, phrase[-1].end())

@@ -8,7 +8,7 @@ from ..index.queries.records import Record, records
 from ..pages.kinds import KINDS
 
 UNREVIEWED = "unreviewed"  # the policy sets this property to the agent's name, and only a person takes it off
-LISTED_SESSIONS = 3
+LISTED_SESSIONS = 10
 
 
 def awaits_review(settings: Settings, page: Record) -> bool:
@@ -21,7 +21,7 @@ def awaits_review(settings: Settings, page: Record) -> bool:
 
 
 def awaiting_review(db: Database, settings: Settings) -> list[Record]:
-    """The drafts, then the other pages that wait. Of sessions only the latest do, since no earlier one is shown."""
+    """The drafts, then the other pages that wait. Of sessions only the latest are listed, which a start would name."""
     drafts = records(db, where.NEVER_BELIEVED & where.in_state("pending"), "oldest")
     if not settings.review:
         return drafts

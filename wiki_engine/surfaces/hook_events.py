@@ -63,7 +63,8 @@ class HookEvent:
 
     def recall(self, **fields: Any) -> None:
         reply = self.call("context", **fields)
-        self.context = _PREFACE + reply["context_xml"] if reply["layers"] else ""
+        # Inside the element, so that nothing of it is left in a turn that echoes it.
+        self.context = reply["context_xml"].replace("\n", f"\n{_PREFACE}", 1) if reply["layers"] else ""
 
     def save(self, ended: bool = False, **fields: Any) -> None:
         if not self.reader:  # what a subagent found reaches the page through its parent's log
@@ -87,6 +88,11 @@ def _subagent(event: HookEvent) -> None:
 def _prompt(event: HookEvent) -> None:
     if prompt := event.text("prompt").strip():
         event.recall(event="prompt", query=prompt, max_tokens=PROMPT_TOKENS)
+
+
+def _record_prompt(event: HookEvent) -> None:
+    if (prompt := event.text("prompt").strip()) and not (event.reader or event.text("is_a_plan")):
+        event.call("record_turn", user=prompt)
 
 
 def _file(event: HookEvent) -> None:
@@ -156,6 +162,6 @@ def handle(
             for receipt in receipts if deliver(output) else []:
                 receipt()
         finally:
-            if moment == "prompt" and not event.reader and (prompt := event.text("prompt").strip()):
-                event.call("record_turn", user=prompt)
+            if moment == "prompt":
+                _record_prompt(event)
     return {"output": output, "has_jobs": moment == "end" and not event.reader and bool(wiki.settings.llm_command)}

@@ -50,7 +50,8 @@ class _Listener:
         if sys.platform == "win32":
             listening = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             self._keys = os.urandom(2 * KEY_BYTES)
-            stack.enter_context(address.open("xb", buffering=0)).write(b"%s%d" % (self._keys, listening.getsockname()[1]))
+            held_open = stack.enter_context(address.open("xb", buffering=0))
+            held_open.write(b"%s%d" % (self._keys, listening.getsockname()[1]))
         else:
             # Under its own name only once it listens, since a socket that refuses is taken to be dead.
             unready = address.with_name(f"new-{address.name}")

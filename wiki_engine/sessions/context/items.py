@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...pages.links import plain
 from ...pages.page import content_hash
+from ...privacy.private_tags import without_private
 from ...recall.hits import tokens
 from ...recall.marks import Later
 
@@ -63,7 +64,7 @@ def _later(newer: Later) -> str:
 
 
 def _escaped(text: str) -> str:
-    return escape(_NOT_XML.sub("", text), quote=False)
+    return escape(_NOT_XML.sub("", without_private(text)), quote=False)
 
 
 def _element(tag: str, content: str, attributes: dict[str, Any]) -> str:

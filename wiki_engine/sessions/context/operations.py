@@ -130,7 +130,7 @@ def context(
         notes.start_over(session, reader, *([Given(session, reader, COMPACTED)] if "compact" in event else []))
     packing = _pack(request, _wanted(as_list(layers), request, is_followed), max_tokens)
     if is_noted and event != "precompact":
-        notes.give(session, list(_now_given(request, packing, reader)))
+        caller.once_delivered(partial(notes.give, session, list(_now_given(request, packing, reader))))
     if is_noted and event == "startup" and who.is_host and who.speaker == "person":
         _tell_of_waiting_sessions(store)
     xml = packing.xml()
@@ -174,7 +174,7 @@ def _wanted(named: list[str], request: Request, is_followed: bool) -> list[Layer
 def _pack(request: Request, wanted: list[Layer], budget: int) -> Packing:
     """Each layer gets its share, then each in turn what is left."""
     packing = Packing(wanted, budget, (row.digest for row in request.given))
-    waiting = {layer: Waiting(LAYERS[layer].items(request)) for layer in wanted}
+    waiting = {layer: Waiting(filter(request.may_give, LAYERS[layer].items(request))) for layer in wanted}
     kept_back = int(TITLES_SHARE * budget) if "brief" in wanted else 0
     for layer in wanted:
         packing.fill(layer, waiting[layer], min(int(LAYERS[layer].share * budget), packing.left - kept_back))

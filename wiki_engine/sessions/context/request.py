@@ -21,11 +21,12 @@ from ...recall.hits import Hit, describe
 from ...recall.marks import Marks
 from ...store.authority import shown_source
 from ...store.store import Store
+from ...store.unreviewed import UNREVIEWED, awaits_review
 from ...store.wikis import PERSONAL, PROJECT
 from ...store.workspace import is_from_here
 from ...text.periods import days_meant
 from ...text.prompt import error_line
-from .items import Item
+from .items import OURS, Item
 
 if TYPE_CHECKING:
     from ...recall.annotations import Marker
@@ -101,7 +102,8 @@ class Request:
         """The one known, else the one last worked on."""
         if self.known_project:
             return self.known_project
-        latest = records(self.store.db, ~where.of_project("") & ~where.NEVER_BELIEVED, "newest", limit=1)
+        chosen = ~where.of_project("") & ~where.NEVER_BELIEVED & ~where.has_property(UNREVIEWED)
+        latest = records(self.store.db, chosen, "newest", limit=1)
         return latest[0].project if latest else ""
 
     @cached_property
@@ -118,6 +120,16 @@ class Request:
     @cached_property
     def _current(self) -> dict[str, Current]:
         return {name: wiki.current(project=self.known_project) for name, wiki in self.wikis.items()}
+
+    def may_give(self, item: Item) -> bool:
+        """Under review, nothing is given of a page that waits for a person, except a session's own to itself."""
+        path = item.origin or item.attributes["page"]
+        if path == OURS or not any(wiki.settings.review for wiki in self.wikis.values()):
+            return True
+        pages = [(wiki, record(wiki.db, path)) for wiki in self.wikis.values()]
+        return not any(
+            page and page not in self.own_pages and awaits_review(wiki.settings, page) for wiki, page in pages
+        )
 
     def believed(self, chosen: PageFilter, order: Order = "any", limit: int = NO_LIMIT) -> list[Belief]:
         """The current pages of the wikis' own that a filter chooses."""

@@ -7,9 +7,11 @@ from ...hosts.log import Log, Spoke, Step
 from ...index.queries.records import session_pages
 from ...index.session_state import Bookmark
 from ...pages.transcript import Turn, turns_of
+from ...privacy.private_tags import without_repeats
 from ...store.store import Store
 from .card import Card
 from .notes import Notes
+from .private_words import private_words, without_private_words
 from .session_page import SessionPages
 from .turns import Said, closes, held_by, said_in, take_unrecorded
 
@@ -30,6 +32,9 @@ class News:
         self.is_empty = bool(log) and seen == len(steps) and not given
         if self.is_empty:
             steps = []
+        hidden = without_private_words(store, session, [*steps, *given])
+        steps, given = hidden[: len(steps)], hidden[len(steps) :]
+        log = log and log._replace(title=without_repeats(log.title, private_words(store, session)))
         copied = self._copied(home, steps)
         steps, seen = steps[copied:], max(seen - copied, 0)
         self._old, self._logged = said_in(steps[:seen], store.settings), said_in(steps[seen:], store.settings)

@@ -1,7 +1,7 @@
 """What this machine notes of sessions, in state.db. Losing it only means doing some work again."""
 
 from ...base import caller
-from ...index.session_state import ACTIVITIES, BOOKMARKS, GIVEN, Activity, Bookmark, Given
+from ...index.session_state import ACTIVITIES, BOOKMARKS, GIVEN, PRIVATE_WORDS, Activity, Bookmark, Given
 from ...store.store import Store
 
 NOTED_SESSIONS = 100
@@ -60,4 +60,5 @@ class Notes:
         self._state.put(ACTIVITIES, activity)
         for oldest in self._state.rows(ACTIVITIES)[:-NOTED_SESSIONS]:
             self._state.drop(GIVEN, session=oldest.session)
+            self._state.drop(PRIVATE_WORDS, session=oldest.session)
             self._state.drop(ACTIVITIES, session=oldest.session)

@@ -16,6 +16,7 @@ from ...index.queries.records import session_pages
 from ...pages.page import content_hash
 from ...pages.transcript import FILES, OPEN_ITEMS, SESSION_ID_CHARS, SUMMARY, Turn, section, storable, turns_of
 from ...privacy.mask import masked
+from ...privacy.private_tags import without_repeats
 from ...store.change import Change
 from ...store.store import Store
 from ...store.workspace import workspace
@@ -23,6 +24,7 @@ from .card import host_summary
 from .follow import News
 from .keep import KeptFact, keep_decisions, keep_statements
 from .notes import Notes
+from .private_words import private_words, without_private_words
 from .session_page import SessionPages
 from .todos import add_todos, close_todos
 from .turns import Said, held_by, said_in, take_unrecorded, words_of
@@ -80,14 +82,15 @@ def record_turn(
     if not (user or assistant):
         raise InvalidError("The turn is empty. Give `user`, `assistant` or both.")
     reply: Recorded = {"path": None, "facts": []}
+    session, project = one_line(session, "session"), paths.slug(project) if project else ""
+    spoken = without_private_words(store, session, [Spoke("user", user or ""), Spoke("assistant", assistant or "")])
     if not store.settings.capture:
         _tell_a_caller("Capture is off, so the turn was not stored.")
         return reply
-    session, project = one_line(session, "session"), paths.slug(project) if project else ""
     who = caller.current.get()
     if who.speaker == "delegate":
         return reply
-    said = said_in([Spoke("user", user or "", 0, ""), Spoke("assistant", assistant or "", 0, "")], store.settings)
+    said = said_in(spoken, store.settings)
     if home := _home(store):
         with home.change(f"Record turns of session {session[:SESSION_ID_CHARS]}") as change:
             change.later = True
@@ -329,7 +332,7 @@ def _tell_a_caller(message: str) -> None:
 
 
 def _summary(store: Store, text: str) -> str:
-    text = masked(store.settings, storable(text))
+    text = without_repeats(masked(store.settings, storable(text)), private_words(store))
     return host_summary(text) if caller.current.get().is_host else text
 
 
