@@ -24,7 +24,7 @@ _USUAL_FIELDS = {
     "search": "pattern regex folder",
     "similar": "path",
     "list": "limit offset order columns type tags folder where",
-    "read": "path section lines wiki",
+    "read": "path section lines as_of wiki",
     "write": "path content mode section find properties expect",
     "remember": "text type source supersedes subject attribute project tags reason valid_from valid_until files scope",
     "forget": "path query reason wiki",

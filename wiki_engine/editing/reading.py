@@ -4,10 +4,11 @@ import base64
 import json
 import re
 from bisect import bisect_right
+from contextlib import suppress
 from typing import Any, NotRequired
 
 from ..base import caller, limits, paths
-from ..base.errors import InvalidError
+from ..base.errors import InvalidError, NotFoundError
 from ..base.replies import Reply, TypedDict
 from ..index.queries.files import resolve
 from ..index.queries.naming import find_place
@@ -17,6 +18,7 @@ from ..pages import edit
 from ..pages.obsidian import references as boards
 from ..pages.page import Page, content_hash
 from ..store.journal import safe_file
+from ..store.past import Past, as_it_was
 from ..store.store import Store
 
 # Claude Code passed a tool's result of 47 KB whole, and cut one of 50 KB to a preview.
@@ -54,6 +56,7 @@ def read(
     section: str | None = None,
     lines: str | list[int] | None = None,
     display: bool = False,
+    as_of: str | None = None,
 ) -> ReadReply:
     """Read a page. Call it to see a hit in full, and before changing a page.
 
@@ -62,8 +65,22 @@ def read(
         section: Only the section under this heading.
         lines: Only these lines, as "10-40".
         display: To show it to a person: not counted as a use, with its links resolved; an attachment in base64.
+        as_of: As it was at this time.
     """
-    place = find_place(store.db, store.folder, path, attachments=True)
+    with as_it_was(store, as_of) as then:
+        if not isinstance(then, Past):
+            return _read(store, path, section, lines, display)
+        with suppress(NotFoundError):
+            path = then.earlier_paths.get(store.locate(path), path)
+        try:
+            return _read(then, path, section, lines, display)
+        except NotFoundError as error:
+            raise NotFoundError(f"As of {as_of}: {error}") from None
+
+
+def _read(store: Store, path: str, section: str | None, lines: str | list[int] | None, display: bool) -> ReadReply:
+    is_past = isinstance(store, Past)
+    place = find_place(store.db, store.folder, path, attachments=not is_past)
     if not paths.is_indexed(place.path):
         return _attachment(store, place.path, display)
     page = store.page(place.path)
@@ -86,6 +103,8 @@ def read(
         return reply
     if caller.current.get().is_agent:
         _cut_to_fit(reply, page, start)
+    if is_past:  # it is no ground for changing today's text
+        return reply
     if section or lines:
         store.seen.saw_part(page)
     else:

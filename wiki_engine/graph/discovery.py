@@ -11,6 +11,7 @@ from ..base.fields import Limit
 from ..base.replies import Reply, TypedDict
 from ..index import where
 from ..index.database import Database
+from ..index.queries import meta
 from ..index.queries.links import edges as edges_at
 from ..index.queries.passages import corpus_size, count_pages_matching, phrase
 from ..index.queries.records import page_paths
@@ -104,7 +105,7 @@ def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
     """Each pair worth weighing."""
     store.embed()
     # While vectors are still to come, a finder would soon be out of date.
-    is_embedded = bool(store.db.get("width")) and not store.vectors.missing()
+    is_embedded = bool(meta.vector_width(store.db)) and not store.vectors.missing()
     finder = store.db.memo("finder", lambda: _Discoverer(store)) if is_embedded else _Discoverer(store)
     for done, path in enumerate(paths, 1):
         if len(paths) > MANY_PAGES:

@@ -47,7 +47,7 @@ class Current:
     ) -> None:
         self._db = db
         self.moment = moment
-        self._looks_back = looks_back
+        self.looks_back = looks_back
         self._project = project
         self._planned = {} if planned is None else planned
 
@@ -69,7 +69,7 @@ class Current:
         successors = self.successors(page)
         if page.state == "deprecated":
             has_a_known_end = bool(successors) or page.valid_until is not None
-            if not (self._looks_back and has_a_known_end):
+            if not (self.looks_back and has_a_known_end):
                 return False
         if any(self._has_begun(successor) for successor in successors):
             return False
@@ -97,14 +97,14 @@ class Current:
 
     def pages(self, chosen: PageFilter = EVERY_PAGE, order: Order = "any", limit: int = NO_LIMIT) -> list[Record]:
         """The believed pages among the first `limit` that the index has. Planned ones come from `planned_pages`."""
-        chosen &= begun_by(self.moment) if self._looks_back else CANONICAL
+        chosen &= begun_by(self.moment) if self.looks_back else CANONICAL
         found = records(self._db, chosen, order, limit)
         return [page for page in found if page.path not in self._planned and self.holds(page)]
 
     def filter(self, chosen: PageFilter = EVERY_PAGE) -> PageFilter:
         """The believed pages among the indexed ones that are chosen, for paging and counting without reading each."""
         asked = chosen
-        if not self._looks_back:
+        if not self.looks_back:
             chosen &= CANONICAL
             asked = chosen & (has_property("valid_from") | has_property("valid_until") | at_paths(self._disputed))
         return chosen & ~with_ids(page.id for page in records(self._db, asked) if not self.holds(page))
@@ -163,7 +163,7 @@ class Current:
 
     def _has_begun(self, page: Record) -> bool:
         """A page's own date only counts when looking back: a note about a meeting next week is believed today."""
-        is_dated = self._looks_back or page.text("valid_from")
+        is_dated = self.looks_back or page.text("valid_from")
         return not is_dated or (page.valid_from or 0) <= self.moment
 
     def _has_ended(self, page: Record) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -26,7 +27,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"11/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"12/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage
@@ -44,10 +45,13 @@ create table pages (
 );
 create index pages_words on pages (words);
 create table credits (words text primary key, agent text) without rowid;
-create index pages_title on pages (title collate nocase);
 create index pages_type on pages (type);
 create index pages_hidden on pages (state) where state != 'canonical';
 create table page_terms (page integer primary key, names blob, anchors text, terms blob);
+create table names (
+    key text, page integer, is_alias integer, is_proper integer, primary key (key, page)
+) without rowid;
+create index names_page on names (page);
 create table properties (key text, value text, page integer, primary key (key, value, page)) without rowid;
 create index properties_page on properties (page);
 create table audiences (page integer primary key, is_private integer); -- 0: only if one of its sources is
@@ -81,8 +85,12 @@ def listed(values: Iterable[Any]) -> str:
 
 
 def is_damage(error: Exception) -> bool:
-    signs = ("malformed", "not a database", "no such table", "no such column", "vtable constructor", "corrupt", "fts5:")
-    return isinstance(error, sqlite3.DatabaseError) and any(sign in str(error) for sign in signs)
+    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _code(error: Exception) -> int:
+    """SQLite's primary result code, or 0 for another's error."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _remove(file: Path) -> None:
@@ -145,12 +153,24 @@ class Database:
         except FileNotFoundError:
             return False
         except sqlite3.DatabaseError as error:
-            if not is_damage(error):
+            if not self.is_damaged(error):
                 raise
             is_usable = False
         if not is_usable:
             self.close()
         return is_usable
+
+    def is_damaged(self, error: Exception) -> bool:
+        """Whether an error means that the index must be made anew. A lost table has no code of its own."""
+        if _code(error) != sqlite3.SQLITE_ERROR:
+            return is_damage(error)
+        tables = re.findall(r"create (?:virtual )?table (\w+)", SCHEMA)
+        try:
+            for table in [*tables, *(["nearest"] if self.get("knn") and not self.knn_problem else [])]:
+                self.rows(f"select * from {table} limit 0")
+        except sqlite3.DatabaseError:
+            return True
+        return False
 
     def _new_connection(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.file, timeout=BUSY_SECONDS)
@@ -194,6 +214,14 @@ class Database:
         if why:
             notify(f"{why}, so it was rebuilt from the pages.")
 
+    def copy_in(self, home: Path) -> "Database":
+        home.mkdir()
+        copy = Database(home)
+        copy.file = home / self.file.name
+        with closing(sqlite3.connect(copy.file)) as target:
+            self.connection.backup(target)
+        return copy
+
     def close(self) -> None:
         if connection := vars(self._local).pop("connection", None):
             connection.close()
@@ -219,7 +247,7 @@ class Database:
     @contextmanager
     def filling(self) -> Iterator[None]:
         """Within a transaction that fills an empty index: sorting once at the end beats inserting in order."""
-        later = "name glob 'links_*' or name in ('properties_page', 'passages_digest')"
+        later = "name glob 'links_*' or name in ('properties_page', 'names_page', 'passages_digest')"
         indexes = self.rows(f"select name, sql from sqlite_master where type = 'index' and ({later})")
         for name, _ in indexes:
             self.rows(f"drop index {name}")

@@ -2,20 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..base import dates, limits, paths
 from ..pages.audience import follows_its_sources, is_private
-from ..pages.frontmatter import as_list
+from ..pages.frontmatter import as_text
 from ..pages.kinds import KINDS, RELATIONS
-from ..pages.links import anchor_key, link_name
+from ..pages.links import anchor_key, link_name, plain
 from ..pages.obsidian.canvas import Board
 from ..pages.page import OwnKeys, Page, Task, content_hash
-from ..pages.properties import flattened, property_value, spellings
-from ..pages.structure import Passage, below_title
-from ..text.terms import HASH_BYTES, analyse
+from ..pages.properties import flattened, items, property_value, spellings
+from ..pages.structure import BLOCK_CHARS, Passage, below_title, is_bare
+from ..text.markdown import table_head
+from ..text.terms import HASH_BYTES, analyse, name_key
 from .queries.records import PageProblem, Record
 from .scan import UNSETTLED, settled_signature
 
@@ -65,6 +66,7 @@ class WrittenLink(NamedTuple):
 class Content(NamedTuple):
     record: Record
     terms: NewPageTerms
+    names: list[tuple[str, bool, bool]]  # see `queries.naming.Name`
     passages: list[NewPassage]
     properties: list[tuple[str, str]]
     links: list[WrittenLink]
@@ -117,9 +119,28 @@ def _content(page: Page, modified: float) -> Content:
     anchors += [f"^{block.lower()}" for block in page.block_ids]
     page_terms = NewPageTerms(analyse(" ".join(names))[1], "\n".join(anchors), terms)
     audience = is_private(page), follows_its_sources(page)
-    return Content(
-        record, page_terms, passages, list(_properties(page)), list(_links(page)), page.open_tasks, *audience
-    )
+    properties, links = list(_properties(page)), list(_links(page))
+    return Content(record, page_terms, list(_keys(page)), passages, properties, links, page.open_tasks, *audience)
+
+
+def _keys(page: Page) -> Iterator[tuple[str, bool, bool]]:
+    """All that a query may call a page."""
+    titles = [] if page.type == "session" else [page.title]
+    own = [*titles, paths.stem(page.path), page.path.removesuffix(".md")]
+    for at, name in enumerate([*own, *page.aliases]):
+        words = name.split()
+        if key := name_key(name[:CONTEXT_CHARS]):
+            yield key, at >= len(own), not (words[0][0].islower() or words[-1][0].islower())
+
+
+def telling_properties(props: Mapping[str, Any]) -> dict[str, str]:
+    """Those that say something of the page's subject, each as one line."""
+    said = {name: ", ".join(map(as_text, items(value))) for name, value in props.items() if name not in _BOOKKEEPING}
+    return {name: " ".join(plain(_ENCODED.sub("…", text)).split()) for name, text in said.items() if text}
+
+
+def as_lines(properties: Mapping[str, str]) -> str:
+    return "\n".join(f"{name}: {value}" for name, value in properties.items())
 
 
 def _names(page: Page) -> list[str]:
@@ -151,7 +172,14 @@ def _passages(page: Page, names: list[str]) -> tuple[list[NewPassage], bytes]:
     context = " ".join([*names, *page.tags, page.project, *_spoken_date(page)])
     shared = context[:CONTEXT_CHARS]
     # What is said once of the whole page counts towards its first passage.
-    said_once = [" ".join(as_list(value)) for name, value in page.props.items() if name not in _BOOKKEEPING]
+    passages, properties = _readable(page), telling_properties(page.props)
+    said_once = list(properties.values())
+    if properties and page.type not in (*KINDS, "session"):
+        said_once = [as_lines(properties)]
+        if is_bare(passages[0].text):  # its properties are all that it says
+            last = page.structure.line(page.header.body - 1)
+            passages[0] = passages[0]._replace(first_line=1, last_line=last, text=said_once[0][:BLOCK_CHARS])
+            said_once = [said_once[0][BLOCK_CHARS:]]
     if page.header.problem:
         said_once.append(page.text[page.header.start : page.header.end])
     if context != shared:
@@ -159,7 +187,7 @@ def _passages(page: Page, names: list[str]) -> tuple[list[NewPassage], bytes]:
     said_once += [_ENCODED.sub("", heading) for heading in page.long_headings]
     shared_stems, shared_terms = analyse(shared)
     rows, page_terms = [], [shared_terms]
-    for position, (heading, first, last, text, speaker) in enumerate(_readable(page)):
+    for position, (heading, first, last, text, speaker) in enumerate(passages):
         own = " ".join([text, *said_once]) if position == 0 else text
         stems, terms = analyse(f"{own} {below_title(heading, page.title)}")
         page_terms.append(terms)
@@ -178,11 +206,12 @@ def _spoken_date(page: Page) -> list[str]:
 
 
 def _readable(page: Page) -> list[Passage]:
-    """The passages without the pictures that are encoded in them, which hold no words."""
-    if ";base64," not in page.text:
-        return page.passages
-    cleaned = [
-        passage._replace(text=_ENCODED.sub("…", passage.text), heading=_ENCODED.sub("…", passage.heading))
-        for passage in page.passages
-    ]
-    return [passage for passage in cleaned if passage.text != "…"] or cleaned[:1]
+    """The passages without the pictures that are encoded in them, and with its header above each part of a table."""
+    passages = list(page.passages)
+    if ";base64," in page.text:
+        cleaned = [p._replace(text=_ENCODED.sub("…", p.text), heading=_ENCODED.sub("…", p.heading)) for p in passages]
+        passages = [passage for passage in cleaned if passage.text != "…"] or cleaned[:1]
+    for at, passage in enumerate(passages[1:], 1):
+        if passage.text.startswith("|") and passage.first_line == passages[at - 1].last_line + 1:
+            passages[at] = passage._replace(text=table_head(passages[at - 1].text) + passage.text)
+    return passages

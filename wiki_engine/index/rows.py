@@ -29,7 +29,7 @@ def remove_page(db: Database, path: str) -> None:
 
 
 def _remove_details(db: Database, page: int, path: str) -> None:
-    for table in ("page_terms", "properties", "audiences", "tasks"):
+    for table in ("page_terms", "names", "properties", "audiences", "tasks"):
         db.rows(f"delete from {table} where page = ?", page)
     db.rows("delete from links where source = ?", path)
 
@@ -59,6 +59,7 @@ def store_page(db: Database, content: Content, resolve: Resolver) -> Words:
     credit(db, content.record)
     page = db.connection.execute(_INSERT_PAGE, content.record.as_row() | {"id": old_id}).lastrowid or 0
     db.rows("insert into page_terms values (?, ?, ?, ?)", page, *content.terms)
+    db.each("insert or ignore into names values (?, ?, ?, ?)", [(key, page, *kind) for key, *kind in content.names])
     db.each("insert or ignore into properties values (?, ?, ?)", [(*pair, page) for pair in content.properties])
     if content.is_private or content.follows_its_sources:
         db.rows("insert into audiences values (?, ?)", page, content.is_private)

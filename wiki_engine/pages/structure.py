@@ -148,6 +148,11 @@ class Structure:
         return high
 
 
+def is_bare(passage: str) -> bool:
+    """Whether a passage is a heading with nothing under it, or less."""
+    return not passage or ("\n" not in passage and passage.lstrip("#").startswith(" "))
+
+
 def below_title(heading: str, title: str) -> str:
     """A passage's trail of headings, without the first if that only repeats the page's title."""
     return f"{heading} > ".removeprefix(f"{title} > ").removesuffix(" > ")

@@ -1,9 +1,11 @@
 """Fit a list of hits into a budget of tokens."""
 
+import re
 from typing import NotRequired
 
 from ..base.caller import notify
 from ..base.replies import Reply
+from ..text.markdown import table_head
 from ..text.terms import fold
 from .hits import BYTES_PER_TOKEN, ShownHit, tokens
 
@@ -43,13 +45,13 @@ def within_budget(hits: list[ShownHit], budget: int, stems: list[str]) -> Hits:
 
 def _label_cost(hit: ShownHit) -> int:
     """The tokens of all but a hit's text."""
-    marks = [hit.get("later"), hit.get("retired"), hit.get("files"), hit.get("stale_code")]
+    marks = [hit.get("later"), hit.get("retired"), hit.get("files"), hit.get("stale_code"), hit.get("properties")]
     said = "".join(str(mark) for mark in marks if mark)
     return tokens(hit["path"] + hit["title"] + hit["heading"] + said) + LABEL_TOKENS
 
 
 def _snippet(hit: ShownHit, size: int, stems: list[str]) -> ShownHit:
-    """The stretch of `size` bytes with the most query terms, still exactly as written."""
+    """The stretch of `size` bytes with the most query terms, still as written. Rows keep their header."""
     text = hit["text"]
 
     def stretch(start: int) -> str:
@@ -59,11 +61,18 @@ def _snippet(hit: ShownHit, size: int, stems: list[str]) -> ShownHit:
         space = text.find(" ", place, place + LONGEST_WORD)
         return place if space < 0 else space + 1
 
+    def matches(start: int) -> int:
+        folded = fold(stretch(start))
+        return sum(term in folded for term in stems[:SNIPPET_STEMS])
+
     step = max(size // 4, LONGEST_WORD)
-    starts = [0, *map(next_word, range(step, len(text), step))]
-    start = max(starts, key=lambda start: sum(term in fold(stretch(start)) for term in stems[:SNIPPET_STEMS]))
+    lines = [line.end() for line in re.finditer(r"\n(?=\S)", text)]
+    start = max([0, *lines, *map(next_word, range(step, len(text), step))], key=matches)
+    if head := table_head(text[:start]):
+        size = max(size - len(head.encode()), size // 2)
+        start = max([start, *(line for line in lines if start < line < start + len(head) + size)], key=matches)
     part = stretch(start)
     if start + len(part) < len(text) and " " in part[-LONGEST_WORD:]:
         part = part.rpartition(" ")[0]
-    first = hit["lines"][0] + text.count("\n", 0, start)
-    return {**hit, "text": part, "lines": [first, first + part.count("\n")], "cut": True}
+    first, last = (max(hit["lines"][1] - text.count("\n", at), hit["lines"][0]) for at in (start, start + len(part)))
+    return {**hit, "text": head + part, "lines": [first, last], "cut": True}

@@ -2,21 +2,25 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NotRequired
 
 from ..base import dates
 from ..index.current import Retirement
 from ..index.database import Database
+from ..index.derive import as_lines, telling_properties
 from ..index.queries.passages import PassageRow, passage_at
 from ..index.queries.records import Record
 from ..pages.kinds import KINDS
+from ..pages.structure import is_bare
 from ..store.authority import shown_source
 from ..text.periods import days_meant
-from . import priors as standing
 from .marks import Marks
+from .priors import is_expired
 
 BYTES_PER_TOKEN = 4
 LABEL_CHARS = 200  # of a title or heading
+MOST_PROPERTIES = 12
 SMALLEST_SIGNAL = 5e-5
 JUST_AHEAD = 0.001  # the lead that the winner of a conflict is given
 
@@ -31,6 +35,7 @@ class Hit:
     via: str = ""  # how a hit that the query did not match was reached
     answers: "Hit | None" = None  # the hit on the question that this turn replies to
     is_named: bool = False  # the query asks for its page by name
+    is_mentioned: bool = False  # a prompt names its page among other things
     retirement: Retirement = field(default_factory=Retirement)
     is_outranked: bool = False  # it lost a conflict
     is_outdated: bool = False  # it was made from a page that is no longer believed
@@ -64,8 +69,21 @@ class Hit:
     @property
     def is_empty(self) -> bool:
         """The passage is a heading with nothing under it, or less."""
-        text: str = self.passage["text"]
-        return not text or ("\n" not in text and text.lstrip("#").startswith(" "))
+        return is_bare(self.passage["text"])
+
+    @property
+    def properties(self) -> dict[str, str]:
+        """A page's properties go with its opening, unless they are that opening."""
+        is_opening = self.passage["position"] == 0 and self.passage["first_line"] > 1
+        if not is_opening or self.is_fact or self.page.type == "session":
+            return {}
+        said = islice(telling_properties(self.page.props).items(), MOST_PROPERTIES)
+        return {name[:LABEL_CHARS]: value[:LABEL_CHARS] for name, value in said}
+
+    @property
+    def text(self) -> str:
+        """The passage, under the properties that go with it."""
+        return f"{as_lines(self.properties)}\n{self.passage['text']}".lstrip("\n")
 
 
 class ShownHit(Marks):
@@ -75,6 +93,7 @@ class ShownHit(Marks):
     lines: list[int]
     text: str
     score: float
+    properties: NotRequired[dict[str, str]]
     type: NotRequired[str]
     date: NotRequired[str]
     when: NotRequired[str]
@@ -134,6 +153,8 @@ def said_at(page: Record, heading: str = "") -> float | None:
 
 def _describe_page(hit: Hit, shown: ShownHit) -> None:
     page = hit.page
+    if properties := hit.properties:
+        shown["properties"] = properties
     if page.type != "note":
         shown["type"] = page.type
     if page.date is not None:
@@ -152,7 +173,7 @@ def _describe_page(hit: Hit, shown: ShownHit) -> None:
 
 def _describe_standing(hit: Hit, shown: ShownHit, now: float) -> None:
     shown.update(hit.retirement)  # type: ignore[typeddict-item]
-    if hit.is_outdated or standing.is_expired(hit.page, now):
+    if hit.is_outdated or is_expired(hit.page, now):
         shown["expired"] = True
     if hit.opponents:
         shown["conflicts"] = [other.path for other in hit.opponents]

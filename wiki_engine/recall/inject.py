@@ -32,8 +32,11 @@ def worth_injecting(
     now = next(iter(layers.values())).now
     found: dict[tuple[str, int], Hit] = {}
     for question in questions_in(prompt):
+        query = parse_query(question, now)
+        if query.minor.issuperset(query.stems):
+            continue
         search = Search(
-            parse_query(question, now),
+            query,
             scope,
             CANDIDATES,
             include_inactive=include_inactive,
@@ -70,6 +73,7 @@ def _few(hits: list[Hit], limit: int, near_the_best: float = NEAR_THE_BEST) -> l
     """The best hits, with the answers to those that are questions."""
     leading = [hit for hit in hits if hit.answers is None]
     passages = [hit for hit in leading if not hit.is_fact]
-    passages = [hit for hit in passages[:MOST_PASSAGES] if hit.score >= near_the_best * passages[0].score]
+    near = [hit for hit in passages if hit.is_mentioned or hit.score >= near_the_best * passages[0].score]
+    passages = sorted(near, key=lambda hit: not hit.is_mentioned)[:MOST_PASSAGES]
     kept = [hit for hit in leading if hit.is_fact or hit in passages][:limit]
     return [hit for hit in hits if hit in kept or hit.answers in kept]

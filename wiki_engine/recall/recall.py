@@ -5,7 +5,6 @@ import math
 from collections import Counter
 from typing import Annotated, NotRequired, Unpack
 
-from ..base import dates
 from ..base.caller import notify
 from ..base.errors import WikiError
 from ..base.fields import Between, Limit
@@ -16,6 +15,7 @@ from ..models.llm import ask
 from ..pages.frontmatter import as_list
 from ..pages.page import Page
 from ..privacy.mask import masked
+from ..store.past import as_it_was
 from ..store.store import Store
 from ..store.wikis import PERSONAL
 from ..store.workspace import sessions_elsewhere
@@ -70,7 +70,7 @@ def recall(
         method: Force keywords or vectors alone.
         intent: Which edges to follow from the best hits; detected if left out.
         follow_edges: Also bring the pages that the best hits lead to.
-        as_of: What was true at this date.
+        as_of: As the wiki was at this time.
         include_inactive: Also superseded, forgotten and pending pages.
         relevant_only: Leave out hits below the relevance floor.
         explain: Show each score's signals.
@@ -78,21 +78,18 @@ def recall(
     """
     from .ranking.rank import rank_across
 
-    moment = dates.span(as_of).last if as_of else None
-    now = store.now if moment is None else moment
-    layers = store.wikis.searched(as_list(wikis))
     start = offset or 0
-    # The sessions of the user's other projects are searched only where the personal wiki is asked for by name.
-    personal_scope = ~sessions_elsewhere(store) if PERSONAL in layers and not wikis else where.EVERY_PAGE
 
-    def find(text: str) -> list[Hit]:
+    def find(store: Store, text: str) -> list[Hit]:
+        layers = store.wikis.searched(as_list(wikis))
+        # The sessions of the user's other projects are searched only where the personal wiki is asked for by name.
+        personal_scope = ~sessions_elsewhere(store) if PERSONAL in layers and not wikis else where.EVERY_PAGE
         search = Search(
-            parse_query(text, now, intent),
+            parse_query(text, store.now, intent),
             where.from_request(filters),
             limit=limit if offset is None else start + limit + 1,  # one more shows whether there is a next page
             per_page=per_page,
             method=method,
-            as_of=moment,
             include_inactive=include_inactive,
             follow_links=follow_edges,
             least_relevance=FLOOR if relevant_only else 0,
@@ -100,13 +97,15 @@ def recall(
         )
         return rank_across(layers, search)
 
-    hits = find(query)
-    if not _any_relevant(hits) and (clearer := _rephrased(store, query)) and _any_relevant(others := find(clearer)):
-        hits = others
-        notify(f"Nothing matched as asked; these hits are for: {clearer}")
+    with as_it_was(store, as_of) as then:
+        hits = find(then, query)
+        clearer = "" if _any_relevant(hits) else _rephrased(store, query)
+        if clearer and _any_relevant(others := find(then, clearer)):
+            hits = others
+            notify(f"Nothing matched as asked; these hits are for: {clearer}")
     if hits and not _any_relevant(hits):
         notify("Nothing in the wiki is clearly about this; these are only the nearest passages.")
-    shown = [describe(hit, now, explain) for hit in hits[start : start + limit]]
+    shown = [describe(hit, then.now, explain) for hit in hits[start : start + limit]]
     fitted = within_budget(shown, max_tokens, content_stems(query))
     reply = Recalled(hits=fitted["hits"], relevant=_any_relevant(hits))
     if "truncated" in fitted:

@@ -14,7 +14,7 @@ from ..base.settings import Settings
 from ..git.history import History
 from ..git.packing import pack_if_due
 from ..index.current import Current
-from ..index.database import Database, is_damage, sqlite3
+from ..index.database import Database, sqlite3
 from ..index.queries import meta
 from ..index.queries.credits import add_credits
 from ..index.queries.naming import find_place
@@ -148,7 +148,7 @@ class Store:
         try:
             counts = self._reconciler(only if meta.is_filled(self.db) else None)
         except sqlite3.DatabaseError as error:
-            if not is_damage(error):
+            if not self.db.is_damaged(error):
                 raise
             self.db.reset("The index was damaged")
             counts = self._reconciler()

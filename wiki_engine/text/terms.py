@@ -11,7 +11,7 @@ import threading
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from operator import add, itemgetter
 from zlib import crc32
 
@@ -74,6 +74,16 @@ def _runs(folded: str) -> list[tuple[str, str]]:
     return _compiled(_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
 
 
+def is_unspaced(text: str) -> bool:
+    """Whether it begins in a script that puts no spaces between words."""
+    return text >= _FIRST_UNSPACED and bool(_compiled(f"[{_UNSPACED}]").match(text))
+
+
+def name_key(name: str) -> str:
+    """The form in which names are compared: folded words, or letters where a script has no spaces."""
+    return " ".join(word or " ".join(run) for run, word in _runs(fold(name)))
+
+
 def _is_chinese(letter: str) -> bool:
     return "\u3400" <= letter <= "\u9fff"
 
@@ -104,10 +114,8 @@ def prefixes(stems: Iterable[str]) -> list[str]:
     return found
 
 
+@lru_cache(CACHED_CHUNKS)
 def term_hash(term: str) -> bytes:
-    """Four bytes for a term. Two letters of a script without spaces are their own hash."""
-    if len(term) <= 2 and not term.isascii() and _compiled(f"[{_UNSPACED}]").match(term):
-        return term.ljust(2).encode("utf-16-le")
     return crc32(term.encode()).to_bytes(HASH_BYTES, "little")
 
 
@@ -116,29 +124,19 @@ def _chunk(chunk: str) -> tuple[bytes, bytes]:
     folded = fold(chunk)
     is_one_word = folded.isalpha() and (folded.isascii() or max(folded) < _FIRST_UNSPACED)
     stems: list[str] = []
-    hashes: list[bytes] = []
+    starts: list[str] = []
     for run, word in [("", folded)] if is_one_word else _runs(folded):
         if word:
-            root = stem(word[:TERM_CHARS])
-            stems.append(root)
-            hashes.append(crc32(root.encode()).to_bytes(HASH_BYTES, "little"))
+            stems.append(root := stem(word[:TERM_CHARS]))
             if len(root) >= PREFIX:
-                hashes.append(crc32(f"{root[:PREFIX]}*".encode()).to_bytes(HASH_BYTES, "little"))
+                starts.append(f"{root[:PREFIX]}*")
         else:
             stems += _pairs(run)
-            hashes.append(_run_hashes(run))
+            starts += [f"{letter}*" for letter in _compiled("[\u3400-\u9fff]").findall(run)]
     if identifiers := _identifier_terms(chunk, folded):
-        hashes += map(term_hash, identifiers + prefixes(identifiers))
-    return " ".join(stems + identifiers).encode(), b"".join(hashes)
-
-
-def _run_hashes(run: str) -> bytes:
-    """The same as `term_hash` of each pair and prefix of a run, without a step for each letter."""
-    letters = f"{run} ".encode("utf-16-le")
-    even_pairs, odd_pairs = letters[: len(letters) // 4 * 4], letters[2 : 2 + len(run) // 2 * 4]
-    chinese = "".join(_compiled("[\u3400-\u9fff]+").findall(run))
-    starts = "*".join(chinese) + "*" if chinese else ""
-    return even_pairs + odd_pairs + starts.encode("utf-16-le")
+        stems += identifiers
+        starts += prefixes(identifiers)
+    return " ".join(stems).encode(), b"".join(map(term_hash, stems + starts))
 
 
 def _identifier_terms(chunk: str, folded: str) -> list[str]:

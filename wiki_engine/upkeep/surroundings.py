@@ -12,6 +12,7 @@ from ..git.run import GitError, run_git
 from ..index import where
 from ..index.location import shared_by
 from ..index.queries import overview
+from ..index.queries.passages import sample_texts
 from ..index.queries.records import count
 from ..index.scan import list_files
 from ..pages.kinds import KINDS
@@ -19,9 +20,11 @@ from ..pages.properties import as_time
 from ..pages.selection import Reason, Selection
 from ..store.ignore_files import FOLDERS
 from ..store.store import Store
+from ..text.languages import ENGLISH, language_of
 
 SHOWN_PATHS = 10  # for each reason
 COMMON_SHARE = 0.1  # a property is suggested if this share of the pages has it in place of ours
+FOREIGN_SHARE = 0.3
 SAMPLED_VALUES = 50
 GIT_SECONDS = 5
 
@@ -50,7 +53,8 @@ def describe_surroundings(store: Store, reply: Surroundings) -> None:
         return
     if left_out := _left_out(store):
         reply["left_out"] = left_out
-    if advice := [text for advise in (_on_title_keys, _on_date_keys, _on_git, _on_sharing) if (text := advise(store))]:
+    advisers = (_on_title_keys, _on_date_keys, _on_language, _on_runtime, _on_git, _on_sharing)
+    if advice := [text for advise in advisers if (text := advise(store))]:
         reply["advice"] = advice
 
 
@@ -95,6 +99,21 @@ def _holds_dates(store: Store, name: str) -> bool:
 def _setting(name: str, values: list[str]) -> str:
     quoted = ", ".join(f'"{value}"' for value in values)
     return f"`{name} = [{quoted}]` to .nexus/config.toml"
+
+
+def _on_language(store: Store) -> str:
+    texts = sample_texts(store.db, SAMPLED_VALUES) if store.vectors.reads_only_english else []
+    if sum(language_of(text) != ENGLISH for text in texts) <= FOREIGN_SHARE * len(texts):
+        return ""
+    return (
+        "Much of this wiki is not in English, and is found by its words alone. To find it by meaning too, "
+        'set `model = "multilingual"` in .nexus/config.toml (a download of 470 MB).'
+    )
+
+
+def _on_runtime(store: Store) -> str:
+    said = "onnxruntime is not installed, so recall runs on the first tier alone, and misses more paraphrases."
+    return said if store.vectors.lacks_runtime else ""
 
 
 def _on_git(store: Store) -> str:

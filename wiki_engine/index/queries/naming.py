@@ -1,6 +1,7 @@
 """Which page a name means, in all the ways that people and agents name one."""
 
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,6 @@ from typing import NamedTuple
 from ...base import paths
 from ...base.errors import InvalidError, NotFoundError
 from ...pages.links import link_name, matches, names_attachment
-from ...pages.properties import property_value
 from ...text.markdown import WIKILINK
 from ..database import IN, Database, listed
 from ..where import PageFilter
@@ -43,23 +43,22 @@ def find_place(db: Database, folder: Path, name: str, attachments: bool = False)
     raise _not_found(db, readings[-1].path)
 
 
-def pages_called(db: Database, name: str, chosen: PageFilter) -> list[int]:
-    """The ids of the pages with this title or file name, in any letter case; failing those, with this alias."""
-    # SQLite folds the case of ASCII letters only, so the usual spellings of other titles are tried too.
-    titles = {name, name.capitalize(), name.title()}
-    files = set() if "/" in name else {link_name(name.replace(" ", joint)) for joint in " -_"}
-    by_title = f"select id from pages where title collate nocase {IN} and type != 'session'"
-    by_file = f"select pages.id from files cross join pages using (path) where name {IN}"
-    by_path = "select id from pages where path in (?, ?)"
-    by_alias = "select page from properties where key = 'aliases' and value = ?"
-    lookups = [
-        (f"{by_title} union {by_file} union {by_path}", [listed(titles), listed(files), name, f"{name}.md"]),
-        (by_alias, [property_value(name)]),
-    ]
-    for sql, values in lookups:
-        if found := db.column(f"select id from pages p where id in ({sql}) and {chosen.sql}", *values, *chosen.values):
-            return found
-    return []
+class Name(NamedTuple):
+    key: str  # see `name_key`
+    page: int
+    is_alias: bool
+    is_proper: bool  # it begins and ends in a word with a capital
+
+
+def names_among(db: Database, keys: Iterable[str], chosen: PageFilter) -> dict[str, list[Name]]:
+    """For each key that is some page's name, the pages with that title or file name; failing those, with that alias."""
+    sql = f"select n.* from names n cross join pages p on p.id = n.page where key {IN} and {chosen.sql}"
+    found: dict[str, list[Name]] = {}
+    for name in map(Name._make, db.rows(f"{sql} order by is_alias", listed(keys), *chosen.values)):
+        namesakes = found.setdefault(name.key, [])
+        if not namesakes or namesakes[0].is_alias == name.is_alias:
+            namesakes.append(name)
+    return found
 
 
 def _within(folder: Path, name: str) -> str:

@@ -123,6 +123,11 @@ def opening_texts(db: Database, ids: Iterable[int]) -> dict[str, str]:
     return dict(db.rows(sql, listed(ids)))
 
 
+def sample_texts(db: Database, count: int) -> list[str]:
+    """The same passages each time, from all over the wiki."""
+    return db.column("select text from passages indexed by passages_digest where text != '' order by digest limit ?", count)
+
+
 def page_terms(db: Database, pages: Iterable[int]) -> list[PageTerms]:
     rows = db.rows(f"select page, names, terms from page_terms where page {IN}", listed(pages))
     return [PageTerms(*row) for row in rows]

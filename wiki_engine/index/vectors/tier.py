@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from functools import cache, partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...base.caller import notify, progress
@@ -70,13 +71,29 @@ class Vectors:
         self._failed_at = -math.inf
         self._told = ""
         self._means: dict[tuple[object, ...], np.ndarray] = {}  # see `of_pages`
-        self.transformer = SecondTier(db, is_wanted=not self._is_given and settings.model.lower() == "default")
+        is_default = not self._is_given and settings.model.lower() == "default"
+        self.lacks_runtime = is_default and not find_spec("onnxruntime")  # it has no build for some platforms
+        self.transformer = SecondTier(db, is_wanted=is_default and not self.lacks_runtime)
         self.problem = ""
         self.embedded = 0  # passages, by this process
 
     @property
     def is_off(self) -> bool:
         return not self._is_given and self._settings.model.lower() == "none"
+
+    @property
+    def reads_only_english(self) -> bool:
+        return not self._is_given and self._settings.model.lower() in ("default", "static", "onnx")
+
+    @property
+    def reads_any_language(self) -> bool:
+        return not self._is_given and self._settings.model.lower() == "multilingual"
+
+    def over(self, db: Database) -> Vectors:
+        """The same models, for another index."""
+        vectors = Vectors(db, self._settings, self._loader.model if self._is_given else None)
+        vectors._loader.model = self._loader.model
+        return vectors
 
     def embedder(self, wait: float = -1) -> Embedder | None:
         """The embedder, or None with the reason in `problem`. Waits this long for a thread that is loading it."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from ...index import where
 from ...index.database import Database
-from ...index.queries.naming import pages_called
 from ...index.queries.passages import (
     PassageRow,
     any_of,
@@ -20,6 +19,7 @@ from ...index.queries.passages import (
 from ...index.queries.records import Record, records
 from ...store.store import Store
 from .meaning import QueryVectors, read_with_second_tier
+from .names import Named, named_pages
 from .query import Query
 from .request import Search
 
@@ -31,7 +31,6 @@ OF_ONE_PAGE, OF_ONE_SESSION = 8, 24  # further candidates of a page stand back f
 LOOKED_AT = 4  # keyword matches for each candidate, so that there are other pages to stand back for
 NEIGHBOURED = 32  # the best turns of each source, whose neighbours join the pool
 NEIGHBOURS = (-1, 1, 2)
-NAMESAKES = 50
 
 
 @dataclass
@@ -41,7 +40,7 @@ class Pool:
     pages: dict[int, Record]
     frequencies: dict[str, int]
     with_phrase: list[set[int]]  # for each of the query's phrases, the passages that hold it
-    named: set[int]  # the pages that the query names
+    named: Named
     is_complete: bool  # a longer reach would find no further match
 
     @property
@@ -55,7 +54,7 @@ def gather(store: Store, search: Search, meaning: QueryVectors, reach: int) -> P
     counts = frequencies(db, query.stems + query.prefixes)
     sources: list[list[int]] = []
     with_phrase: list[list[int]] = []
-    named: list[int] = []
+    named = Named([], [])
     if search.method != "vector":
         expression = any_of(counts, POSTINGS * reach)
         sources.append(_by_keywords(db, search, expression, any_of(counts, math.inf), reach))
@@ -63,13 +62,13 @@ def gather(store: Store, search: Search, meaning: QueryVectors, reach: int) -> P
         if period := query.period:
             in_period = where.dated_from(period.first) & where.dated_until(period.last)
             sources.append(matching(db, expression, scope & in_period, BY_DATE * reach))
-        named = _named(db, search)
+        named = named_pages(db, search)
     sources += with_phrase + (by_vectors() or [])
     is_complete = not sources or len(sources[0]) < BY_KEYWORDS * reach
-    passages = _with_neighbours(db, sources, openings=named)
+    passages = _with_neighbours(db, sources, openings=[*named.asked, *named.mentioned])
     pages = {page.id: page for page in records(db, where.with_ids({row["page"] for row in passages}))}
     passages.sort(key=lambda row: (pages[row["page"]].path, row["position"]))
-    return Pool(query, passages, pages, counts, list(map(set, with_phrase)), set(named), is_complete)
+    return Pool(query, passages, pages, counts, list(map(set, with_phrase)), named, is_complete)
 
 
 def _by_vectors(store: Store, search: Search, meaning: QueryVectors, reach: int) -> list[list[int]]:
@@ -116,13 +115,6 @@ def _split_by_page(db: Database, search: Search, ids: list[int], reach: int) -> 
         else:
             further.append(id_)
     return first, further
-
-
-def _named(db: Database, search: Search) -> list[int]:
-    for name in search.query.names:
-        if pages := pages_called(db, name, search.scope):
-            return pages[:NAMESAKES]
-    return []
 
 
 def _with_neighbours(db: Database, sources: list[list[int]], openings: list[int]) -> list[PassageRow]:

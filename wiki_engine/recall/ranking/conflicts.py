@@ -48,7 +48,8 @@ def winners_scored_first(store: Store, hits: list[Hit], is_allowed: Callable[[Re
 
 def marked(layers: dict[str, Store], search: Search, hits: list[Hit]) -> list[Hit]:
     """Marks speak of the present, so a search of the past gets none."""
-    if search.as_of is not None or not any(hit.is_fact or hit.page.type in _RECOLLECTIONS for hit in hits):
+    is_past = next(iter(layers.values())).current().looks_back
+    if is_past or not any(hit.is_fact or hit.page.type in _RECOLLECTIONS for hit in hits):
         return hits
     from ..annotations import Marker
 

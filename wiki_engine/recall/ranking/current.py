@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ...index.current import Current
 from ...index.queries import links
 from ...index.queries.records import Record, passes
 from ...index.state import Use
@@ -22,9 +21,7 @@ JUST_BEHIND = 0.99
 class Believed:
     def __init__(self, store: Store, search: Search) -> None:
         self._store, self._search = store, search
-        moment = store.now if search.as_of is None else search.as_of
-        self._current = Current(store.db, moment, looks_back=search.as_of is not None, project=search.project)
-        self._today = store.current()
+        self._current = store.current(project=search.project)
 
     def among(self, hits: list[Hit]) -> list[Hit]:
         """Best first. A superseded page gives way to its successor, and edges bring further pages."""
@@ -51,7 +48,7 @@ class Believed:
 
     def _believed_version(self, hit: Hit) -> Hit | None:
         page = hit.page
-        hit.is_outdated = "sources_hash" in page.props and self._today.rests_on_the_past(page)
+        hit.is_outdated = "sources_hash" in page.props and self._current.rests_on_the_past(page)
         version = self._current.version_of(page)
         if version is page:
             hit.opponents = self._current.opponents(page)
@@ -94,6 +91,7 @@ def _merged(hits: list[Hit]) -> list[Hit]:
         kept.coverage = max(kept.coverage, hit.coverage)
         kept.relevance = max(kept.relevance, hit.relevance)
         kept.is_named |= hit.is_named
+        kept.is_mentioned |= hit.is_mentioned
     return list(best.values())
 
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from ...index.database import Database
 from ...index.queries.passages import corpus_size, page_frequencies, page_terms
-from ...text.terms import HASH_BYTES, rarity, term_hash
+from ...text.terms import HASH_BYTES, is_unspaced, rarity, term_hash
 from .candidates import Pool
 
 Signals = dict[str, np.ndarray]
 
 PREFIX = 0.4  # what a shared beginning is worth beside a shared stem
+MINOR, UNSEEN_PAIR = 0.1, 0.4  # and a stop word, and a pair of letters that may be no word
 GRAM = 4  # letters to a run
 GRAM_BITS = 18  # runs of letters are hashed to this many bits
 GRAM_QUERY_CHARS = 500
@@ -22,15 +23,16 @@ _LOWER_CASE_BIT = 32
 class Terms:
     """A query's terms, to be counted in lists of hashed terms."""
 
-    def __init__(self, terms: list[str]) -> None:
-        self._terms = terms
+    def __init__(self, pool: Pool) -> None:
+        terms = self._terms = list(pool.frequencies)
+        self._worth = np.array([_worth(term, pool) for term in terms])
         self._hashes = np.frombuffer(b"".join(map(term_hash, terms)), np.uint32)
         self._could_be_wanted = np.zeros(1 << 16, bool)  # by a hash's low half, to pass over most terms quickly
         self._could_be_wanted[self._hashes.astype(np.uint16)] = True
 
     def weights(self, counts: Mapping[str, float], total: int) -> np.ndarray:
         """Each term's share of the query, by its rarity."""
-        weights = np.array([rarity(counts[term], total) * (PREFIX if term[-1] == "*" else 1) for term in self._terms])
+        weights = self._worth * [rarity(counts[term], total) for term in self._terms]
         return np.asarray(weights / (weights.sum() or 1))
 
     def count(self, lists: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
@@ -44,9 +46,18 @@ class Terms:
         return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width), lengths
 
 
+def _worth(term: str, pool: Pool) -> float:
+    """A pair of letters that the wiki never has is more likely the joint of two words than a rare word."""
+    if term.endswith("*"):
+        return PREFIX * (MINOR if term in pool.query.minor else 1)
+    if term in pool.query.minor:
+        return MINOR
+    return UNSEEN_PAIR if is_unspaced(term) and not pool.frequencies[term] else 1
+
+
 def lexical_signals(db: Database, pool: Pool, texts: list[str]) -> tuple[Signals, np.ndarray]:
     """Each passage's signals, and its coverage: the share of the query's terms that it holds."""
-    size, terms = corpus_size(db), Terms(list(pool.frequencies))
+    size, terms = corpus_size(db), Terms(pool)
     weights = terms.weights(pool.frequencies, size.passages)
     counts, lengths = terms.count([row["terms"] for row in pool.passages])
     signals = {

@@ -9,6 +9,7 @@ from ...base.caller import notify
 from ...base.errors import InvalidError
 from ...models.embedders import Embedder, TokenEmbedder
 from ...store.store import Store
+from ...text.languages import ENGLISH
 from .query import Query
 from .request import Search
 
@@ -47,6 +48,8 @@ def read_query(store: Store, search: Search) -> QueryVectors:
         if problem := vectors.problem or store.db.knn_problem:
             raise InvalidError(f"Vector search is not available: {problem}. Leave `method` out.")
         meaning.trust = 1
+    elif search.query.language != ENGLISH and vectors.reads_only_english:
+        meaning.trust = meaning.second_trust = 0
     elif search.query.is_identifier:
         meaning.trust *= IDENTIFIER_TRUST
         meaning.second_trust *= IDENTIFIER_TRUST
@@ -64,7 +67,7 @@ def _read_with_first_tier(store: Store, embedder: Embedder, query: Query, meanin
         notify(f"{missing:,} passages are found by keywords only until they are embedded (`nexus-wiki index`).")
     if vectors.is_current(embedder, len(vector)):
         meaning.vector, meaning.static = vector, static
-        meaning.trust = _share_read(static, query) if static else float(vector.any())
+        meaning.trust = _share_read(static, query) if static and not vectors.reads_any_language else float(vector.any())
 
 
 def read_with_second_tier(store: Store, query: Query, meaning: QueryVectors) -> None:

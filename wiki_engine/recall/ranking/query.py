@@ -6,13 +6,13 @@ from typing import Literal
 
 from ...base import limits
 from ...base.errors import InvalidError
+from ...text.languages import ENGLISH, language_of, without_stop_words
 from ...text.periods import Period, find_period
 from ...text.terms import STOP_WORDS, analyse, fold, prefixes, words
 
 Intent = Literal["why", "when", "entity", "general"]
 
 MAX_TERMS = 96
-LONGEST_NAME = 250
 MAX_PHRASES, MAX_PHRASE_TERMS = 8, 32
 _FIRST_CHINESE = "\u3400"
 _IDENTIFIER = re.compile(r"\w[_/]\w|[a-z]{2}[A-Z][a-z]|\w\.\w{2}|\d\.\d|[A-Za-z]-?\d|\w(?:\+\+|#|::|\(\))|(?<!\S)--\w")
@@ -21,17 +21,18 @@ _INTENTS: dict[Intent, str] = {
     "when": r"^when\b|\b(timeline|what happened|history of)\b",
     "entity": r"^(who|what) (is|are|was|were) (\S+ ?){1,3}$|\b(tell me|know|everything) about\b",
 }
-_ASKS_ABOUT = re.compile(r"(?i)^(?:(?:who|what)(?:'s| is| are| was| were)|.{0,30}\b(?:tell me|know|everything) about) ")
 
 
 @dataclass(frozen=True)
 class Query:
-    text: str
+    typed: str
+    text: str  # without the words that give a time
+    language: str
     stems: list[str]
     prefixes: list[str]  # the stems' beginnings, which count as terms too
     content: str  # the words that carry meaning
     phrases: list[list[str]]  # the stems of each quoted phrase and identifier
-    names: list[str]  # what a page would be called if the query asked for it by name
+    minor: frozenset[str]  # the terms that come of its language's stop words, which count for little
     is_identifier: bool
     period: Period | None
     intent: Intent
@@ -41,8 +42,8 @@ def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
     limits.refuse_past(limits.QUERY_CHARS, len(text), "The query")
     if not text.strip():
         raise InvalidError("The query is empty. Say what to look for.")
-    text = " ".join(text.split())
-    names, intent = _names(text), intent or _intent(text)
+    typed = text = " ".join(text.split())
+    language = language_of(text)
     quoted = re.findall(r'["“„«]([^"“”«»]+)["”“»]', text) + re.findall(r"`([^`]+)`", text)
     period, timeless = find_period(text, now)
     if not quoted and not STOP_WORDS.issuperset(words(timeless)):
@@ -52,31 +53,26 @@ def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
     terms = _stems(" ".join(content))[:MAX_TERMS]
     identifiers = [chunk for chunk in chunks if _IDENTIFIER.search(chunk)]
     phrases = [_open_ended(_stems(phrase)[:MAX_PHRASE_TERMS]) for phrase in [*quoted, *identifiers][:MAX_PHRASES]]
+    telling = " ".join(content) if language == ENGLISH else without_stop_words(" ".join(content), language)
+    major = _stems(telling)
     return Query(
+        typed=typed,
         text=text,
+        language=language,
         stems=list(dict.fromkeys(_open_ended(terms))),
         prefixes=list(dict.fromkeys(prefixes(terms))),
-        content=" ".join(content),
+        content=telling if major else " ".join(content),
         phrases=[phrase for phrase in phrases if phrase],
-        names=names,
+        minor=frozenset({*terms, *prefixes(terms)} - {*major, *prefixes(major)} if language != ENGLISH else ()),
         is_identifier=len(identifiers) * 2 >= len(content),
         period=period,
-        intent=intent,
+        intent=intent or _intent(typed),
     )
 
 
 def _intent(text: str) -> Intent:
     folded = fold(text)
     return next((name for name, cue in _INTENTS.items() if re.search(cue, folded)), "general")
-
-
-def _names(text: str) -> list[str]:
-    if len(text) > LONGEST_NAME:
-        return []
-    bare = text.strip("\"'“”«»[]`?!. ")
-    subject = _ASKS_ABOUT.sub("", bare)
-    names = [text, bare, subject, re.sub(r"(?i)^(?:the|an?) ", "", subject)]
-    return [name for name in dict.fromkeys(names) if name]
 
 
 def _carries_meaning(chunk: str) -> bool:

@@ -62,8 +62,8 @@ def rank(store: Store, search: Search) -> list[Hit]:
 
 def _could_be_believed(store: Store, search: Search) -> where.PageFilter:
     scope = search.scope
-    if search.as_of is not None:
-        scope &= where.begun_by(search.as_of)
+    if store.current().looks_back:
+        scope &= where.begun_by(store.now)
     if not search.include_inactive and any_page(store.db, where.NEVER_BELIEVED):
         scope &= ~where.NEVER_BELIEVED
     return scope
@@ -79,8 +79,10 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: QueryVectors) -> 
     for at, (row, coverage) in enumerate(zip(pool.passages, measured.coverage.tolist(), strict=True)):
         parts = {name: values[at] for name, values in columns.items()}
         hit = Hit(pool.pages[row["page"]], row, parts, relevances[at], coverage)
-        hit.is_named = row["page"] in pool.named and row["position"] == 0
-        if hit.is_named and not search.is_unasked:
+        if row["position"] == 0:
+            hit.is_named = row["page"] in pool.named.asked
+            hit.is_mentioned = search.is_unasked and row["page"] in pool.named.mentioned
+        if hit.is_named or hit.is_mentioned:
             hit.relevance = max(hit.relevance, NAMED_RELEVANCE)
         is_near = hit.relevance >= NOISE
         if measured.has_second_vector[at] and search.method != "vector":

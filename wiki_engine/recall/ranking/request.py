@@ -19,7 +19,6 @@ class Search:
     limit: int = 10
     per_page: int | None = None
     method: Method = "hybrid"
-    as_of: float | None = None
     include_inactive: bool = False
     follow_links: bool = True
     project: str = ""  # the one being worked on, whose exceptions override general facts

@@ -1,6 +1,7 @@
 """The hits of `recall` and `similar`."""
 
 from ....pages.structure import below_title
+from ....text.markdown import table_head
 from ....text.terms import content_stems
 from .text import Fields, Lines, Renderer, bold, cyan, dim, highlighted, marked, red
 
@@ -31,6 +32,8 @@ def _hits(reply: Fields, request: Fields) -> Lines:
     query = request.get("query", "")
     for hit in reply["hits"]:
         yield _headline(hit)
+        for name, value in hit.get("properties", {}).items():
+            yield "  " + highlighted(f"{name}: {value}", query, marked)
         for line in _excerpt(hit["text"], query):
             yield "  " + highlighted(line, query, marked)
         if reason := hit.get("reason"):
@@ -73,6 +76,7 @@ def _excerpt(text: str, query: str) -> Lines:
     best = max(range(len(lines)), key=lambda at: len(asked.intersection(content_stems(lines[at]))), default=0)
     first = max(min(best - 1, len(lines) - _EXCERPT_LINES), 0)
     if first > 0:
+        yield from table_head("\n".join(lines[:first])).splitlines()[:1]
         yield "…"
     yield from lines[first : first + _EXCERPT_LINES]
     if len(lines) > first + _EXCERPT_LINES:
