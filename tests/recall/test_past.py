@@ -31,7 +31,7 @@ def test_pages_and_facts_are_as_they_were(wiki, root):
     gate = wiki.remember("The gate code of the yard is kept in the office")["path"]
     rule = wiki.remember("Always sweep the yard before leaving", type="rule")["path"]
     then = mark()
-    wiki.write("kiln", "The kiln burns gas on Mondays.", expect=wiki.read("kiln")["hash"])
+    wiki.write("kiln", "The kiln burns gas on Mondays.", mode="replace", expect=wiki.read("kiln")["hash"])
     wiki.delete("glaze")
     wiki.move("shed", "barn")
     wiki.forget(gate)
@@ -61,7 +61,7 @@ def test_the_past_keeps_no_page_that_was_purged_or_left_out(wiki, root):
     wiki.write("diary", "The zeppelin is a secret.")
     wiki.write("drafts/plan", "The zeppelin leaves at noon.")
     then = mark()
-    wiki.purge("diary")
+    wiki.purge("diary", confirm=True)
     with (root / ".nexus/config.toml").open("a") as config:
         config.write('exclude = ["drafts/"]\n')
     assert not wiki.recall("zeppelin", as_of=then)["hits"]

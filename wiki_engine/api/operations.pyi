@@ -76,7 +76,7 @@ class Operations:
             method: Force keywords or vectors alone.
             intent: Which edges to follow from the best hits; detected if left out.
             follow_edges: Also bring the pages that the best hits lead to.
-            as_of: What was true at this date.
+            as_of: As the wiki was at this time.
             include_inactive: Also superseded, forgotten and pending pages.
             relevant_only: Leave out hits below the relevance floor.
             explain: Show each score's signals.
@@ -180,6 +180,7 @@ class Operations:
         section: str | None = None,
         lines: str | builtins.list[int] | None = None,
         display: bool = False,
+        as_of: str | None = None,
         wiki: str | None = None,
     ) -> wiki_engine.editing.reading.ReadReply:
         """Read a page. Call it to see a hit in full, and before changing a page.
@@ -189,6 +190,7 @@ class Operations:
             section: Only the section under this heading.
             lines: Only these lines, as "10-40".
             display: To show it to a person: not counted as a use, with its links resolved; an attachment in base64.
+            as_of: As it was at this time.
             wiki: The hit's wiki, if it names one.
         """
 

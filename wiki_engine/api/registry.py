@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args, get_type_hints
 
 from ..base import caller
 from ..base.errors import InvalidError, TooLargeError, WikiError
-from ..index.database import is_damage, sqlite3
+from ..index.database import sqlite3
 from ..sources.memories.follow import follow_files
 from ..store.journal import RacedError
 from ..store.store import Store
@@ -204,7 +204,7 @@ class Operation:
                 applied = store.changes_applied
             return dict(self.function(store, **fields))
         except (RacedError, sqlite3.DatabaseError) as error:
-            if is_damage(error):
+            if store.db.is_damaged(error):
                 store.db.reset("The index was damaged")
                 tries = min(tries, 1)
             elif not isinstance(error, RacedError):
