@@ -32,7 +32,7 @@ def test_every_operation_knows_that_a_page_is_superseded(wiki, status):
     assert (edge["status"], edge["state"]) == ("superseded", "deprecated")
 
     assert not [edge for edge in wiki.discover()["edges"] if OLD in (edge["path"], edge["to"])]
-    fact = wiki.remember("We decided to sweep the Wood kiln and the shed weekly.", type="decision")["path"]
+    fact = wiki.remember("We decided to sweep the Wood kiln and the shed weekly.", enrichment="links")["path"]
     assert [edge["path"] for edge in wiki.links(fact)["outgoing"]] == ["shed.md"]
 
 
@@ -42,7 +42,7 @@ def test_above_the_index_only_named_queries_are_used():
     statement = re.compile(r"select [^.]+ from \w+ (?:where|order|join)|insert (?:or \w+ )?into|delete from \w+ where")
     found = []
     for file in package.rglob("*.py"):
-        if file.is_relative_to(package / "index"):
+        if file.relative_to(package).parts[0] in ("index", "hosts"):  # a host may keep its logs in a database
             continue
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             match node:

@@ -5,9 +5,10 @@ from functools import cache
 
 from .terms import STOP_WORDS, fold, is_unspaced
 
-ENGLISH = "en"
+ENGLISH, UNLISTED = "en", ""
 SAMPLE_CHARS = 600
 _WITHOUT_SPACES = ("zh", "ja", "th")
+_LAST_LATIN = "\u036f"
 _BREAK = re.compile(r"[\s,.;:!?¿¡()\"'’«»„“”،؟।]+")
 
 
@@ -30,11 +31,14 @@ def language_of(text: str) -> str:
     chunks = {first.lower(), *(chunk for chunk in others if not chunk[:1].isupper())}  # not those of a name
     chunks = {chunk if chunk.isascii() else _as_listed(chunk) for chunk in chunks}
     found = {language: listed & chunks for language, listed in _lists().items()}
-    if any(map(is_unspaced, text[:SAMPLE_CHARS])):
+    if not text.isascii() and any(map(is_unspaced, text[:SAMPLE_CHARS])):
         found |= {name: set(_within_words(name, 1).findall(text[:SAMPLE_CHARS])) for name in _WITHOUT_SPACES}
     best = max(found, key=lambda language: (len(found[language]), language == ENGLISH))
     is_telling = len(found[best]) > 1 or not all(map(str.isascii, found[best]))  # "die casting" is English
-    return best if is_telling and found[best] - STOP_WORDS else ENGLISH
+    if is_telling and found[best] - STOP_WORDS:
+        return best
+    letters = [letter for letter in text[:SAMPLE_CHARS] if letter.isalpha()]
+    return UNLISTED if sum(letter > _LAST_LATIN for letter in letters) > len(letters) / 2 else ENGLISH
 
 
 def _as_listed(chunk: str) -> str:
@@ -46,6 +50,6 @@ def without_stop_words(text: str, language: str, shortest: int = 2) -> str:
     """Where there are no spaces, a stop word of one letter may be part of a word, so by default it stays."""
     if language in _WITHOUT_SPACES:
         return _within_words(language, shortest).sub(" ", text)
-    listed = _lists()[language]
+    listed = _lists().get(language, set())
     chunks = text.split()
     return " ".join(c for c in chunks if not listed.issuperset(map(_as_listed, filter(None, _BREAK.split(c.lower())))))

@@ -84,14 +84,14 @@ def name_key(name: str) -> str:
     return " ".join(word or " ".join(run) for run, word in _runs(fold(name)))
 
 
-def _is_chinese(letter: str) -> bool:
+def is_chinese(letter: str) -> bool:
     return "\u3400" <= letter <= "\u9fff"
 
 
 def _pairs(run: str) -> list[str]:
     """The overlapping pairs of letters. The last Chinese character stands alone too, so that each begins some term."""
     pairs = list(map(add, run, run[1:]))
-    if len(run) == 1 or _is_chinese(run[-1]):
+    if len(run) == 1 or is_chinese(run[-1]):
         pairs.append(run[-1])
     return pairs
 
@@ -108,7 +108,7 @@ def prefixes(stems: Iterable[str]) -> list[str]:
     """The beginnings that also count as terms, marked with `*`: one Chinese character, or five letters."""
     found = []
     for root in stems:
-        size = 1 if _is_chinese(root[:1]) else PREFIX
+        size = 1 if is_chinese(root[:1]) else PREFIX
         if len(root) >= size:
             found.append(root[:size] + "*")
     return found

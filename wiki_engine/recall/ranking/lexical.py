@@ -6,13 +6,17 @@ import numpy as np
 
 from ...index.database import Database
 from ...index.queries.passages import corpus_size, page_frequencies, page_terms
-from ...text.terms import HASH_BYTES, is_unspaced, rarity, term_hash
+from ...text.languages import ENGLISH
+from ...text.terms import HASH_BYTES, is_chinese, is_unspaced, prefixes, rarity, term_hash
 from .candidates import Pool
 
 Signals = dict[str, np.ndarray]
 
 PREFIX = 0.4  # what a shared beginning is worth beside a shared stem
-MINOR, UNSEEN_PAIR = 0.1, 0.4  # and a stop word, and a pair of letters that may be no word
+OTHER_STEM = 0.25  # in other languages the beginning counts in full instead, since the stemmer may be the wrong one
+MINOR = 0.1  # a stop word
+UNSEEN_PAIR = 0.4  # a pair of letters that the wiki never has is as likely the joint of two words as a rare word
+PAIR, CHINESE_PAIR = 0.3, 0.6  # so much of a word is a pair of letters
 GRAM = 4  # letters to a run
 GRAM_BITS = 18  # runs of letters are hashed to this many bits
 GRAM_QUERY_CHARS = 500
@@ -35,6 +39,11 @@ class Terms:
         weights = self._worth * [rarity(counts[term], total) for term in self._terms]
         return np.asarray(weights / (weights.sum() or 1))
 
+    def rare_words(self, counts: Mapping[str, float], total: int) -> np.ndarray:
+        """What each term tells, in words that stand in a single passage."""
+        words = [(CHINESE_PAIR if is_chinese(term[0]) else PAIR) if is_unspaced(term) else 1 for term in self._terms]
+        return np.asarray(self._worth * words * [rarity(counts[term], total) for term in self._terms] / np.log(total + 3))
+
     def count(self, lists: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
         """How often each term stands in each list, and the lists' lengths."""
         lengths = np.array([len(terms) // HASH_BYTES for terms in lists])
@@ -47,27 +56,29 @@ class Terms:
 
 
 def _worth(term: str, pool: Pool) -> float:
-    """A pair of letters that the wiki never has is more likely the joint of two words than a rare word."""
-    if term.endswith("*"):
-        return PREFIX * (MINOR if term in pool.query.minor else 1)
-    if term in pool.query.minor:
-        return MINOR
-    return UNSEEN_PAIR if is_unspaced(term) and not pool.frequencies[term] else 1
+    worth = MINOR if term in pool.query.minor else 1
+    if is_unspaced(term):
+        return worth * (PREFIX if term[-1] == "*" else 1 if pool.frequencies[term] else UNSEEN_PAIR)
+    if pool.query.language == ENGLISH:
+        return PREFIX if term[-1] == "*" else 1
+    return worth * (OTHER_STEM if term[-1] != "*" and prefixes([term]) else 1)
 
 
-def lexical_signals(db: Database, pool: Pool, texts: list[str]) -> tuple[Signals, np.ndarray]:
-    """Each passage's signals, and its coverage: the share of the query's terms that it holds."""
+def lexical_signals(db: Database, pool: Pool, texts: list[str]) -> Signals:
+    """Besides those that score, `coverage` is the share of the query's terms that a passage holds."""
     size, terms = corpus_size(db), Terms(pool)
     weights = terms.weights(pool.frequencies, size.passages)
     counts, lengths = terms.count([row["terms"] for row in pool.passages])
     signals = {
         "keywords": _bm25(counts, lengths * size.passages / size.terms, weights, k1=1, b=0.6),
+        "coverage": (counts > 0) @ weights,
+        "rare words": (counts > 0) @ terms.rare_words(pool.frequencies, size.passages),
         "letters": _letter_match(pool.query.text, texts),
         **_page_signals(db, pool, terms),
     }
     if pool.with_phrase:
         signals["phrase"] = np.mean([[row["id"] in ids for row in pool.passages] for ids in pool.with_phrase], axis=0)
-    return signals, (counts > 0) @ weights
+    return signals
 
 
 def _page_signals(db: Database, pool: Pool, terms: Terms) -> Signals:

@@ -34,9 +34,10 @@ class QueryVectors:
 
 def read_query(store: Store, search: Search) -> QueryVectors:
     """Also gives new passages their vectors, so it must run outside a transaction."""
-    if search.method == "keyword":
-        return QueryVectors()
     vectors, meaning = store.vectors, QueryVectors()
+    is_unreadable = search.query.language != ENGLISH and vectors.reads_only_english
+    if search.method == "keyword" or (is_unreadable and search.method == "hybrid"):
+        return meaning
     if vectors.transformer.loader.model is None and vectors.transformer.has_vectors():
         vectors.aside(partial(vectors.transformer.model, _patience(store)))  # it loads while the first tier does
     if embedder := vectors.embedder(_patience(store)):
@@ -48,8 +49,6 @@ def read_query(store: Store, search: Search) -> QueryVectors:
         if problem := vectors.problem or store.db.knn_problem:
             raise InvalidError(f"Vector search is not available: {problem}. Leave `method` out.")
         meaning.trust = 1
-    elif search.query.language != ENGLISH and vectors.reads_only_english:
-        meaning.trust = meaning.second_trust = 0
     elif search.query.is_identifier:
         meaning.trust *= IDENTIFIER_TRUST
         meaning.second_trust *= IDENTIFIER_TRUST

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from ...index import where
 from ...index.queries.records import any_page
 from ...store.store import Store
@@ -19,8 +21,8 @@ from .request import Search
 from .signals import measure
 from .weights import weigh
 
-NOISE = 0.2  # below this relevance, a passage that shares no term with the query is no hit at all
-SECOND_NOISE = 0.3  # or below this cosine, where the transformer has read both
+NEAR = 0.3  # below this cosine, a passage that shares no term with the query is no hit at all
+NOISE = 0.2  # unless it has this much from its neighbours, or this relevance in a search by vectors alone
 NAMED_RELEVANCE = 0.75
 # Each round gathers so many times the candidates of the first, and may bring the list to that length.
 # No round depends on the limit, so a longer list only extends a shorter one.
@@ -74,9 +76,10 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: QueryVectors) -> 
         return []
     measured = measure(store, pool, meaning, search.method)
     columns = {name: values.tolist() for name, values in weigh(pool, measured, meaning).items()}
-    relevances = relevance(store.db, search, pool, measured, meaning).tolist()
+    relevances = relevance(store, search, pool, measured, meaning).tolist()
+    cosines = np.where(measured.has_second_vector, measured.of("transformer"), measured.of("meaning")).tolist()
     hits = []
-    for at, (row, coverage) in enumerate(zip(pool.passages, measured.coverage.tolist(), strict=True)):
+    for at, (row, coverage) in enumerate(zip(pool.passages, measured.of("coverage").tolist(), strict=True)):
         parts = {name: values[at] for name, values in columns.items()}
         hit = Hit(pool.pages[row["page"]], row, parts, relevances[at], coverage)
         if row["position"] == 0:
@@ -84,10 +87,8 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: QueryVectors) -> 
             hit.is_mentioned = search.is_unasked and row["page"] in pool.named.mentioned
         if hit.is_named or hit.is_mentioned:
             hit.relevance = max(hit.relevance, NAMED_RELEVANCE)
-        is_near = hit.relevance >= NOISE
-        if measured.has_second_vector[at] and search.method != "vector":
-            is_near = measured.signals["transformer"][at] >= SECOND_NOISE
-        is_near |= parts.get("context", 0) >= NOISE
+        is_near = cosines[at] >= NEAR or parts.get("context", 0) >= NOISE
+        is_near |= search.method == "vector" and hit.relevance >= NOISE
         if (coverage or hit.is_named or (is_near and not hit.is_empty)) and not is_being_asked(hit, search.query):
             hits.append(hit)
     return hits

@@ -10,7 +10,10 @@ from ...index.database import Database
 from ...index.queries.passages import corpus_size
 from ...index.queries.records import count
 from ...pages.kinds import KINDS
+from ...store.store import Store
+from ...text.languages import ENGLISH
 from .candidates import Pool
+from .lexical import Signals
 from .meaning import QueryVectors
 from .request import FLOOR, Search
 from .signals import Measured
@@ -29,22 +32,45 @@ TOPIC, COVERAGE, TOKENS = 0.5, 0.5, 0.3  # their weights beside the transformer'
 UNHEARD_OF: dict[int, float] = {256: 0, 1600: 0.6}
 MOST_UNHEARD_OF = 1 / 3  # more than this is a paste or another language, which says no more against a passage
 LITERAL = 0.85  # a passage with this share of a query's terms is about it, whatever a model says
+# The above holds for English. In other languages, and for the model that reads them, relevance is a chance
+# with these log odds. tools/fit/relevance.py fits both.
+BY_WORDS = {"base": 0.55, "coverage": 3.41, "rare words": 4.72, "letters": 3.75, "rivals": -1.72}
+WITH_MEANING = {"base": -0.59, "coverage": 2.47, "rare words": 4.09, "letters": 4.28, "rivals": -1.45, "lead": 5.12}
+FEWEST_RIVALS = 8
 
 
-def relevance(db: Database, search: Search, pool: Pool, measured: Measured, meaning: QueryVectors) -> np.ndarray:
+def relevance(store: Store, search: Search, pool: Pool, measured: Measured, meaning: QueryVectors) -> np.ndarray:
     """From 0 to 1, for each passage."""
-    rivals = _rivals(db, pool)
-    share = _by_first_tier(search, measured, meaning, rivals)
-    if measured.has_second_vector.any():
-        trust = meaning.second_trust * measured.has_second_vector
-        share = trust * _by_second_tier(search, measured, rivals) + (1 - trust) * share
-    if not search.is_unasked:  # a prompt is full of names and asides that are not its subject
-        share = share - _at_size(UNHEARD_OF, rivals) * _unheard_of(search, pool)
-        share = np.maximum(share, np.where(measured.coverage >= LITERAL, measured.coverage / LITERAL, 0))
+    rivals, coverage = rivals_of(store.db, pool), measured.of("coverage")
+    if search.method != "vector" and (search.query.language != ENGLISH or store.vectors.reads_any_language):
+        odds, found = WITH_MEANING if meaning.trust else BY_WORDS, evidence(measured, rivals)
+        share = 1 / (1 + np.exp(-sum(weight * found[name] for name, weight in odds.items()))) / FLOOR
+    else:
+        share = _by_first_tier(search, measured, meaning, rivals)
+        if measured.has_second_vector.any():
+            trust = meaning.second_trust * measured.has_second_vector
+            share = trust * _by_second_tier(search, measured, rivals) + (1 - trust) * share
+        if not search.is_unasked:  # a prompt is full of names and asides that are not its subject
+            share = share - _at_size(UNHEARD_OF, rivals) * _unheard_of(search, pool)
+    if not search.is_unasked:
+        share = np.maximum(share, np.where(coverage >= LITERAL, coverage / LITERAL, 0))
     return np.asarray(FLOOR * share).clip(0, 1)
 
 
-def _rivals(db: Database, pool: Pool) -> np.ndarray:
+def evidence(measured: Measured, rivals: np.ndarray) -> Signals:
+    """To a static model all texts of one language are somewhat alike, so only a cosine's lead over others counts."""
+    cosines = measured.of("meaning")
+    return {
+        "base": np.ones(len(rivals)),
+        "coverage": measured.of("coverage"),
+        "rare words": np.log1p(measured.of("rare words")),
+        "letters": measured.of("letters"),
+        "rivals": np.log(np.maximum(rivals, FEWEST_RIVALS)),
+        "lead": cosines - np.sort(cosines)[len(cosines) // 4],
+    }
+
+
+def rivals_of(db: Database, pool: Pool) -> np.ndarray:
     """Among how many each passage was picked. Facts count apart, so that transcripts never make one harder to get."""
     is_fact = [page.type in KINDS for page in pool.page_of_each]
     facts = db.memo("fact count", lambda: count(db, where.FACTS)) if any(is_fact) else 1
@@ -63,10 +89,10 @@ def _at_size(table: dict[int, float], rivals: np.ndarray) -> np.ndarray:
 
 def _by_first_tier(search: Search, measured: Measured, meaning: QueryVectors, rivals: np.ndarray) -> np.ndarray:
     """The evidence as a share of what is enough."""
-    cosines = measured.signals.get("meaning", np.zeros(len(rivals)))
+    cosines = measured.of("meaning")
     if search.method == "vector":
         return cosines / ENOUGH_KEYWORDS
-    coverage = measured.coverage
+    coverage = measured.of("coverage")
     if search.is_unasked:
         coverage = coverage * np.minimum(len(search.query.stems) / _at_size(FULL_PROMPT, rivals), 1)
     return np.asarray((coverage + cosines) / (ENOUGH_KEYWORDS + meaning.trust * _at_size(ENOUGH_MEANING, rivals)))
@@ -74,8 +100,8 @@ def _by_first_tier(search: Search, measured: Measured, meaning: QueryVectors, ri
 
 def _by_second_tier(search: Search, measured: Measured, rivals: np.ndarray) -> np.ndarray:
     signals = measured.signals
-    tokens = signals.get("tokens", np.zeros(len(rivals)))
-    coverage = tokens if search.method == "vector" else measured.coverage
+    tokens = measured.of("tokens")
+    coverage = tokens if search.method == "vector" else measured.of("coverage")
     fullness = min(len(search.query.stems) / FULL_QUERY, 1)
     evidence = signals["transformer"] + TOPIC * signals["topic"] + COVERAGE * coverage * fullness + TOKENS * tokens
     return np.asarray(evidence / _at_size(ENOUGH_SECOND, rivals))

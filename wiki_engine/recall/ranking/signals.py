@@ -30,8 +30,10 @@ class Measured:
     """Each array has a value for every passage of the pool."""
 
     signals: Signals
-    coverage: np.ndarray  # the share of the query's terms that the passage holds
     has_second_vector: np.ndarray
+
+    def of(self, signal: str) -> np.ndarray:
+        return self.signals.get(signal, np.zeros(len(self.has_second_vector)))
 
 
 def measure(store: Store, pool: Pool, meaning: QueryVectors, method: Method) -> Measured:
@@ -39,10 +41,8 @@ def measure(store: Store, pool: Pool, meaning: QueryVectors, method: Method) -> 
     texts = [
         f"{page.title}\n{row['heading']}\n{row['text']}" for page, row in zip(pool.page_of_each, rows, strict=True)
     ]
-    measured = Measured({}, np.zeros(len(rows)), np.zeros(len(rows), bool))
-    if method != "vector":
-        measured.signals, measured.coverage = lexical_signals(store.db, pool, texts)
-    signals = measured.signals
+    signals = {} if method == "vector" else lexical_signals(store.db, pool, texts)
+    measured = Measured(signals, np.zeros(len(rows), bool))
     if meaning.vector is not None:
         cosines = unit_rows([row["vector"] for row in rows], len(meaning.vector)) @ meaning.vector
         chance = store.vectors.chance
