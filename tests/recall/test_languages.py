@@ -16,7 +16,7 @@ def given(wiki, prompt):
 @pytest.mark.parametrize(
     ("language", "texts"),
     [
-        ("en", ["die casting in Germany", "Who is Ana de la Cruz?", "ERR-4012", "why does the label 我们 overflow?", ""]),
+        ("en", ["die casting in Germany", "Who is Ana de la Cruz?", "ERR-4012", "why is the label 我们 cut?", ""]),
         ("de", ["Was ist in der Kiste?", "Wer ist Ana?"]),
         ("es", ["¿Dónde está la llave del almacén?"]),
         ("ru", ["Где ключ?"]),

@@ -891,6 +891,7 @@ class Operations:
         files: builtins.list[str] | str | None = None,
         event: Literal['startup', 'resume', 'clear', 'compact', 'fork', 'prompt', 'file', 'failure', 'precompact', 'subagent'] | None = None,
         explain: bool = False,
+        as_of: str | None = None,
     ) -> wiki_engine.sessions.context.operations.Context:
         """Gather what to keep in mind for a turn: rules, the profile, the project, relevant facts, and recent work.
 
@@ -903,6 +904,7 @@ class Operations:
             files: Files of the project whose facts are wanted. A session is given each fact once.
             event: What just happened in the host. It chooses the layers, and leaves out what the session already has.
             explain: Also list each item with the reason why it is there. Nothing then counts as given.
+            as_of: As the wiki was at this time. It is given whole, whatever the session already has.
         """
 
     def record_turn(

@@ -27,15 +27,15 @@ def _within_words(language: str, shortest: int) -> re.Pattern[str]:
 
 def language_of(text: str) -> str:
     """The code of the language that has most of its stop words. English needs none, and wins a tie."""
-    first, *others = _BREAK.split(text[:SAMPLE_CHARS].strip("¿¡\"«„“ "))
+    first, *others = _BREAK.split(text[:SAMPLE_CHARS].strip('¿¡"«„“ '))
     chunks = {first.lower(), *(chunk for chunk in others if not chunk[:1].isupper())}  # not those of a name
     chunks = {chunk if chunk.isascii() else _as_listed(chunk) for chunk in chunks}
     found = {language: listed & chunks for language, listed in _lists().items()}
     if not text.isascii() and any(map(is_unspaced, text[:SAMPLE_CHARS])):
         found |= {name: set(_within_words(name, 1).findall(text[:SAMPLE_CHARS])) for name in _WITHOUT_SPACES}
     best = max(found, key=lambda language: (len(found[language]), language == ENGLISH))
-    is_telling = len(found[best]) > 1 or not all(map(str.isascii, found[best]))  # "die casting" is English
-    if is_telling and found[best] - STOP_WORDS:
+    telling = found[best] - STOP_WORDS
+    if best != ENGLISH and (len(telling) > 1 or not all(map(str.isascii, telling))):  # "die casting" is English
         return best
     letters = [letter for letter in text[:SAMPLE_CHARS] if letter.isalpha()]
     return UNLISTED if sum(letter > _LAST_LATIN for letter in letters) > len(letters) / 2 else ENGLISH

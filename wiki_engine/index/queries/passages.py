@@ -125,7 +125,9 @@ def opening_texts(db: Database, ids: Iterable[int]) -> dict[str, str]:
 
 def sample_texts(db: Database, count: int) -> list[str]:
     """The same passages each time, from all over the wiki."""
-    return db.column("select text from passages indexed by passages_digest where text != '' order by digest limit ?", count)
+    return db.column(
+        "select text from passages indexed by passages_digest where text != '' order by digest limit ?", count
+    )
 
 
 def page_terms(db: Database, pages: Iterable[int]) -> list[PageTerms]:

@@ -42,7 +42,9 @@ class Terms:
     def rare_words(self, counts: Mapping[str, float], total: int) -> np.ndarray:
         """What each term tells, in words that stand in a single passage."""
         words = [(CHINESE_PAIR if is_chinese(term[0]) else PAIR) if is_unspaced(term) else 1 for term in self._terms]
-        return np.asarray(self._worth * words * [rarity(counts[term], total) for term in self._terms] / np.log(total + 3))
+        return np.asarray(
+            self._worth * words * [rarity(counts[term], total) for term in self._terms] / np.log(total + 3)
+        )
 
     def count(self, lists: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
         """How often each term stands in each list, and the lists' lengths."""

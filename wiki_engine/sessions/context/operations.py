@@ -13,6 +13,7 @@ from ...index.session_state import Given
 from ...pages.frontmatter import as_list
 from ...pages.transcript import storable
 from ...recall.hits import tokens
+from ...store.past import as_it_was
 from ...store.store import Store
 from ...store.wikis import PROJECT
 from ...text.prompt import own_words
@@ -106,6 +107,7 @@ def context(
     files: list[str] | str | None = None,
     event: Event | None = None,
     explain: bool = False,
+    as_of: str | None = None,
 ) -> Context:
     """Gather what to keep in mind for a turn: rules, the profile, the project, relevant facts, and recent work.
 
@@ -118,7 +120,20 @@ def context(
         files: Files of the project whose facts are wanted. A session is given each fact once.
         event: What just happened in the host. It chooses the layers, and leaves out what the session already has.
         explain: Also list each item with the reason why it is there. Nothing then counts as given.
+        as_of: As the wiki was at this time. It is given whole, whatever the session already has.
     """
+    if as_of:
+        with as_it_was(store, as_of) as then:
+            return context(
+                then,
+                query,
+                project=project,
+                max_tokens=max_tokens,
+                layers=layers,
+                files=files,
+                event=event,
+                explain=explain,
+            )
     session, text, files = " ".join((session or "").split()), storable(query or ""), as_list(files)
     event = event or ("file" if files and not text and not layers else None)
     who, notes, is_followed = caller.current.get(), Notes(store), bool(session and (event or files))

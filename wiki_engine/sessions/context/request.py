@@ -243,9 +243,7 @@ class Request:
                 "now_in": _moved_to(hit.page, hit.marks),
             }
         )
-        return Item(
-            tag, hit.passage["text"], attributes, hit.is_fact, tuple(hit.marks.get("later", ())), origin=hit.page.path
-        )
+        return Item(tag, hit.text, attributes, hit.is_fact, tuple(hit.marks.get("later", ())), origin=hit.page.path)
 
     def _project_to_show(self, page: Record) -> str:
         """A rule always says where it applies; anything else, if that is not the project being worked on."""
