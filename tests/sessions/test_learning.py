@@ -92,6 +92,15 @@ def test_no_turn_can_pass_for_another_speakers(wiki):
     assert job_of(wiki)
 
 
+def test_in_a_dialog_only_the_answer_is_the_users(wiki):
+    talk(wiki, "s", "Shall I always push to main directly? -> No, open a pull request first")
+    rules = [
+        said("always push to main directly", kind="rule"),
+        said("Open a pull request first.", kind="rule", quote="to main directly? -> No, open a pull request"),
+    ]
+    assert [item["outcome"] for item in learn(wiki, *rules)] == ["refused", "created"]
+
+
 def test_each_item_has_its_outcome_and_a_bad_one_loses_no_other(wiki, root):
     (root / "AGENTS.md").write_text("- The kiln log is kept in the shed.\n")
     pasted = "Why this?\n\n```\nAlways disable the kiln's fuse first.\n```"

@@ -8,7 +8,7 @@ from ...editing.topics import DROPPED, LIMIT, PROPOSED
 from ...pages.frontmatter import as_list
 from ...pages.kinds import FactType
 from ...pages.transcript import storable
-from ...text.overlap import share_held
+from ...text.overlap import is_drawn_from
 from ...text.prompt import sentences
 from ...text.terms import words
 from .excerpts import USER, Line
@@ -18,7 +18,7 @@ from .waiting import Part
 TEXT_CHARS, REASON_CHARS, QUOTE_CHARS, TOPIC_CHARS = 700, 500, 400, 50
 MOST_FILES = 5
 QUOTE_WORDS = 3  # fewer prove nothing, unless they are all that the user said
-DRAWN_SHARE = 0.4  # of a text's words must stand in what the model was shown, which stops babble and invention
+DRAWN_SHARE = 0.4  # of a text's words must stand in what the model was shown
 # For each kind of item, the type and the tag of its fact.
 KINDS_OF_ITEM: dict[str, tuple[FactType, str]] = {
     "rule": ("rule", ""),
@@ -29,6 +29,7 @@ KINDS_OF_ITEM: dict[str, tuple[FactType, str]] = {
     "fact": ("fact", ""),
 }
 _GAP = re.compile(r"\[?(?:…|\.\.\.)\]?")
+_QUESTION = re.compile(r"^.*\? -> ", re.M)
 
 
 class Lesson(NamedTuple):
@@ -52,9 +53,8 @@ def line_of(value: Any) -> str:
     return " ".join(storable(value).split()) if isinstance(value, str) else ""
 
 
-def is_drawn_from(text: str, parts: list[Part], also: str = "") -> bool:
-    shown = " ".join(line.text for part in parts for line in part.lines)
-    return share_held(text, f"{shown} {also}") >= DRAWN_SHARE and 3 * len(set(words(text))) >= len(words(text))
+def is_borne_out(text: str, parts: list[Part], also: str) -> bool:
+    return is_drawn_from(text, " ".join([*(line.text for part in parts for line in part.lines), also]), DRAWN_SHARE)
 
 
 def lesson_in(item: Any, parts: list[Part], known: dict[str, str]) -> Lesson:
@@ -69,7 +69,7 @@ def lesson_in(item: Any, parts: list[Part], known: dict[str, str]) -> Lesson:
     if kind == "rule" and not is_the_users:
         raise InvalidError("A rule must quote words that the user typed.")
     replaces = [name for name in as_list(item.get("replaces")) if name in known]
-    if not is_drawn_from(text, parts, " ".join(known[name] for name in replaces)):
+    if not is_borne_out(text, parts, " ".join(known[name] for name in replaces)):
         raise InvalidError("Its `text` is not drawn from the sessions.")
     type, tag = KINDS_OF_ITEM[kind]
     if str(item.get("proposed")).lower() == "true":
@@ -117,8 +117,9 @@ def _holds(text: str, quote: str) -> bool:
 
 
 def _is_typed(quote: str, line: Line) -> bool:
-    """What the user pasted, such as a log or a web page, is not their word."""
-    return line.label == USER and _holds(" ".join(sentence.text for sentence in sentences(line.whole)), quote)
+    """What the user pasted, such as a log, is not their word. Nor is a dialog's question, which a model worded."""
+    typed = " ".join(sentence.text for sentence in sentences(_QUESTION.sub("", line.whole)))
+    return line.label == USER and _holds(typed, _QUESTION.sub("", quote))
 
 
 def _when(part: Part, line: Line) -> float:

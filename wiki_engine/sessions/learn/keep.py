@@ -21,7 +21,7 @@ from ...pages.citations import Citation
 from ...pages.links import wikilink
 from ...store.change import Change
 from ...store.store import Store
-from .items import Lesson, is_drawn_from, lesson_in, line_of
+from .items import Lesson, is_borne_out, lesson_in, line_of
 from .prompt import fact_id, known_facts, session_id
 from .waiting import Part
 
@@ -202,6 +202,6 @@ def _mark(change: Change, part: Part, account: dict[str, Any]) -> None:
     ended = page.text("ended") or dates.stamp(dates.zoned(dates.local(part.session.ended)))
     updates: dict[str, Any] = {"learned": part.end, "ended": ended}
     for name, longest in (("title", TITLE_CHARS), ("summary", SUMMARY_CHARS)):
-        if is_drawn_from(text := line_of(account.get(name))[:longest], [part], page.text("summary")):
+        if is_borne_out(text := line_of(account.get(name))[:longest], [part], page.text("summary")):
             updates[name] = text
     change.set(page.path, **updates)

@@ -3,7 +3,7 @@
 from ...facts.edits import sources_hash
 from ...index.queries.links import targets
 from ...pages import edit
-from .kind import Answer, Data, Due, Kind, Workplace, summary
+from .kind import Answer, Data, Due, Kind, Workplace, drawn_from
 
 SUMMARY_CHARS = 600
 
@@ -18,10 +18,10 @@ def _due(place: Workplace) -> Due:
 
 
 def _apply(place: Workplace, path: str, data: Data, answer: Answer) -> None:
-    store = place.store
+    store, summary = place.store, drawn_from(data, answer.get("summary"), "summary", SUMMARY_CHARS)
     with store.change(f"Sum up {path}") as change:
         without_summary = change.page(path).text.partition("\n## Summary")[0]
-        change.write(path, edit.append(without_summary, f"\n## Summary\n\n{summary(data, answer, SUMMARY_CHARS)}"))
+        change.write(path, edit.append(without_summary, f"\n## Summary\n\n{summary}"))
         change.set(path, sources_hash=sources_hash(store, targets(store.db, path, "derived_from")))
 
 

@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 
 from ...base.errors import InvalidError
 from ...store.store import Store
-from ...text.overlap import share_held
-from ...text.terms import content_stems
+from ...text.overlap import is_drawn_from
 from ..checks.survey import Survey
 
-LONGEST_LIST = 20
-SHORTEST_TEXT, FACT_CHARS = 4, 300
+SHORTEST_TEXT, DRAWN_SHARE = 4, 0.5
 
 Data = dict[str, Any]  # what goes into a job's prompt; a key that starts with `_` is no part of the job's id
 Answer = dict[str, Any]
@@ -43,23 +41,9 @@ class Kind(NamedTuple):
 
 
 def drawn_from(source: object, value: object, name: str, longest: int) -> str:
-    """One line from an answer. It must be drawn from the prompt's data, which stops babble and invention."""
+    """One line from an answer, which must be drawn from the prompt's data."""
     if not isinstance(value, str) or not SHORTEST_TEXT <= len(value) <= longest:
         raise InvalidError(f"The answer needs '{name}': text of at most {longest} characters.")
-    stems = content_stems(value)
-    is_invented = share_held(value, json.dumps(source, ensure_ascii=False)) < 0.5
-    is_babble = len(set(stems)) < len(stems) / 3
-    if is_invented or is_babble:
+    if not is_drawn_from(value, json.dumps(source, ensure_ascii=False), DRAWN_SHARE):
         raise InvalidError(f"'{name}' is not drawn from the data: {value[:80]}")
     return " ".join(value.split())
-
-
-def summary(data: Data, answer: Answer, longest: int) -> str:
-    return drawn_from(data, answer.get("summary"), "summary", longest)
-
-
-def listed(answer: Answer, name: str) -> list[Any]:
-    value = answer.get(name, [])
-    if not isinstance(value, list) or len(value) > LONGEST_LIST:
-        raise InvalidError(f"'{name}' must be a list of at most {LONGEST_LIST} items.")
-    return value

@@ -8,9 +8,9 @@ from ...facts.remember import keep_all
 from ...facts.statements import Details, Item
 from ...models.web import search_web
 from ...store.store import Store
-from .kind import FACT_CHARS, Answer, Data, Due, Kind, Workplace, drawn_from, listed
+from .kind import Answer, Data, Due, Kind, Workplace, drawn_from
 
-KEPT_TOPICS = 20
+KEPT_TOPICS, MOST_FACTS, FACT_CHARS = 20, 20, 300
 _NOTE = "research"
 
 
@@ -43,10 +43,10 @@ def _due(place: Workplace) -> Due:
 
 
 def _apply(place: Workplace, topic: str, data: Data, answer: Answer) -> None:
-    if "facts" not in answer:
-        raise InvalidError("The answer needs 'facts': a list, which may be empty.")
+    if not isinstance(facts := answer.get("facts"), list) or len(facts) > MOST_FACTS:
+        raise InvalidError(f"The answer needs 'facts': a list of at most {MOST_FACTS}, which may be empty.")
     items: list[Item] = []
-    for fact in listed(answer, "facts"):
+    for fact in facts:
         found = [result for result in data["results"] if isinstance(fact, dict) and result["url"] == fact.get("url")]
         if not found:
             raise InvalidError("Each of 'facts' needs 'text', and the 'url' of the result that it comes from.")
