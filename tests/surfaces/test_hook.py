@@ -168,7 +168,7 @@ def test_a_session_that_answers_our_jobs_is_not_recorded(wiki, folder, hook, mon
 
 def test_jobs_are_answered_after_a_session_if_a_command_is_set(wiki, root, hook, monkeypatch):
     started = []
-    monkeypatch.setattr("wiki_engine.surfaces.hook._start_detached", lambda _, command: started.append(command))
+    monkeypatch.setattr("wiki_engine.surfaces.hook._start_detached", lambda _, command, *__: started.append(command))
     hook("SessionEnd")
     monkeypatch.setenv("NEXUS_WIKI_LLM_COMMAND", "false")
     hook("Stop")

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from concurrent.futures import Future
@@ -132,8 +133,9 @@ def _run(command: str, prompt: str, seconds: float) -> str:
 
 def _stop(process: subprocess.Popen[str]) -> None:
     """Agent CLIs are launchers, so their children are stopped too."""
-    if os.name == "posix":
+    if sys.platform != "win32":
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
     else:
+        subprocess.run(["taskkill", "/f", "/t", "/pid", str(process.pid)], capture_output=True)
         process.kill()

@@ -106,7 +106,7 @@ class _HookRun:
         if problem:
             print(f"nexus-wiki hook: {problem}", file=sys.stderr)
         if root_with_jobs:
-            _start_detached(root_with_jobs, "run-jobs")
+            _start_detached(root_with_jobs, "run-jobs", "--patient")
         return True
 
     def _work(self, root: str, host: str, event: "dict[str, Any]") -> None:
@@ -128,7 +128,7 @@ class _HookRun:
             timer.cancel()
         self.note("")
         if handled["has_jobs"]:
-            _start_detached(root, "run-jobs")
+            _start_detached(root, "run-jobs", "--patient")
 
     def _print(self, text: str) -> bool:
         """Whether the host got it. It takes one answer."""
@@ -176,12 +176,12 @@ def _working_folder() -> str:
         return os.sep
 
 
-def _start_detached(root: str, command: str) -> None:
+def _start_detached(root: str, *command: str) -> None:
     """The command ends by itself when its work is done."""
     import subprocess
 
     subprocess.Popen(
-        [sys.executable, "-P", "-m", "wiki_engine", "--root", root, command],
+        [sys.executable, "-P", "-m", "wiki_engine", "--root", root, *command],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
