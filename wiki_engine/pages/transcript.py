@@ -76,7 +76,8 @@ def card(page: Page) -> str:
 
 
 def section(page: Page, name: str) -> str:
-    """The text under a heading; empty if the page has no such heading."""
+    """The text under one of the card's headings; empty if it has no such heading."""
+    page = Page(page.path, page.data.partition(f"\n## {TRANSCRIPT}\n".encode())[0])  # far less to parse
     try:
         _, start, end = find_section(page, f"## {name}")
     except WikiError:

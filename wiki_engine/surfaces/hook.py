@@ -44,7 +44,7 @@ def understood(request: "dict[str, Any]") -> "tuple[Path | None, str, dict[str, 
     from ..hosts.host import PARENT
     from ..hosts.table import USUAL_HOST, project_folder, read_event
 
-    env = request["env"] | {PARENT: str(request["parent"])}
+    env = request["env"] | {PARENT: request["parent"]}
     host, event = read_event(request["host"] or USUAL_HOST, json.loads(request["stdin"]), env)
     try:
         return root_for_host(request["root"], os.path.join(request["cwd"], project_folder(event, env))), host, event
@@ -71,7 +71,8 @@ class _HookRun:
 
     def handle(self, named: str | None, host: str | None, detach: bool) -> None:
         self._request = {"root": named, "host": host, "stdin": sys.stdin.buffer.read(limits.REQUEST_BYTES)}
-        self._request |= {"env": dict(os.environ), "parent": os.getppid(), "cwd": _working_folder()}
+        parent = "" if sys.platform == "win32" else str(os.getppid())  # Windows does not tell its command line
+        self._request |= {"env": dict(os.environ), "parent": parent, "cwd": _working_folder()}
         if detach and self._has_left_a_child():  # a host that is closing waits for a moment at most
             return
         likely = [named or _working_folder()]
