@@ -27,11 +27,12 @@ test: $(VENV)/dev.installed
 	$(BIN)/python -m compileall -q wiki_engine
 	$(BIN)/pytest -q -n auto
 
-HOSTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilot@1.0.102
+HOSTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilot@1.0.102 \
+	@google/gemini-cli@0.72.0 opencode-ai@1.19.5
 
 test-hosts: $(VENV)/dev.installed
 	npm install --silent --no-package-lock --prefix $(VENV)/hosts $(HOSTS)
-	HOST_PROGRAMS=$(abspath $(VENV))/hosts/node_modules/.bin $(BIN)/pytest -q tests/hosts
+	HOST_PROGRAMS=$(abspath $(VENV))/hosts/node_modules/.bin $(BIN)/pytest -q tests/hosts/test_real_hosts.py
 
 check: $(VENV)/dev.installed
 	$(BIN)/ruff check .

@@ -56,7 +56,7 @@ def _read_log(records: list[Json]) -> Log:
         branch=str(branches[-1]) if branches else "",
         folder=next((str(record["cwd"]) for record in own if record.get("cwd")), ""),
         title=str(titles[-1] or "") if titles else "",
-        is_headless=bool(own) and all(record.get("entrypoint") == _HEADLESS for record in own if "message" in record),
+        is_headless={str(record.get("entrypoint")) for record in own if _is_prompt(record)} == {_HEADLESS},
     )
 
 
@@ -144,6 +144,7 @@ def _result(steps: Steps, result: Json, details: object, plan: str, when: tuple[
 
 def _summary(text: str) -> str:
     text = re.sub(r"\A.*?^Summary:|\AThis session is being continued[^\n]*", "", text, count=1, flags=re.S | re.M)
+    text = re.sub(r"<system-reminder>.*?</system-reminder>", "", text, flags=re.S)
     return re.split(r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation)", text)[0]
 
 

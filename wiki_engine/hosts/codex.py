@@ -7,11 +7,24 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..base.errors import WikiError
-from .host import CONVERSATION, Environment, Hook, Hooks, Host, Logs, group_entry, home, is_within
-from .log import MALFORMED, Json, Log, Steps, first_record, text_of
+from .host import (
+    CONVERSATION,
+    TIMEOUT,
+    Environment,
+    Hook,
+    Hooks,
+    Host,
+    Logs,
+    command_entry,
+    group_entry,
+    home,
+    is_within,
+)
+from .log import MALFORMED, Json, Log, Steps, first_record, last_records, text_of
 
 END_SECONDS = 3  # it warns of a hook that asks for more
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (\d+)$", re.M)
+_REPLY = re.compile(r"<(send_user_message_question_reply)>(.*)</\1>", re.S)
 _FEATURES = "shell_tool view_image multi_agent apps plugins hooks image_generation browser_use computer_use goals"
 _CHEAP_MODELS = ("-luna", "-mini")
 
@@ -27,8 +40,15 @@ def _about(record: Json) -> Json:
 
 
 def _read_event(event: Json, env: Environment) -> Json:
-    log = event.get("transcript_path")
-    return {"is_headless": bool(log) and _about(first_record(Path(str(log)))).get("source") == "exec"}
+    log = Path(str(event.get("transcript_path")))
+    read: Json = {"is_headless": _about(first_record(log)).get("source") == "exec"}
+    if _REPLY.match(str(event.get("prompt"))):  # it is read from the log, with its question
+        return read | {"prompt": ""}
+    for record in last_records(log) if event.get("tool_name") == "Bash" else []:  # only the log has the exit code
+        with suppress(*MALFORMED):
+            if (item := record["payload"]["item"])["id"] == event["tool_use_id"] and item["exit_code"]:
+                return read | {"moment": "failure", "error": event["tool_response"]}
+    return read
 
 
 def _read_log(records: list[Json]) -> Log:
@@ -71,6 +91,8 @@ def _follow(steps: Steps, record: Json, questions: dict[str, str]) -> None:
             _item(steps, payload["item"], time)
         case "response_item", "message" if (text := text_of(payload["content"])).startswith("<subagent_notification>"):
             steps.distil("report", json.loads(text[text.index("{") : text.rindex("}") + 1])["status"]["completed"])
+        case "response_item", "agent_message" if "Message Type: FINAL_ANSWER" in (text := text_of(payload["content"])):
+            steps.distil("report", text.partition("Payload:\n")[2])
         case "response_item", "function_call":
             arguments = json.loads(payload["arguments"])
             steps.call(payload["call_id"], payload["name"], arguments)
@@ -91,6 +113,9 @@ def _follow(steps: Steps, record: Json, questions: dict[str, str]) -> None:
 
 def _item(steps: Steps, item: Json, time: object) -> None:
     match item["type"]:
+        case "UserMessage" if reply := _REPLY.fullmatch(text_of(item["content"]).strip()):
+            answers = [f"{given['question']} -> {given['answer']}" for given in json.loads(reply[2])]
+            steps.say("user", "\n".join(answers), time, item["id"], is_dialog=True)
         case "UserMessage" | "AgentMessage":
             steps.say("user" if item["type"] == "UserMessage" else "assistant", item["content"], time, item["id"])
         case "Plan":
@@ -143,6 +168,7 @@ HOST = Host(
     ".codex/config.toml",
     lambda: _home() / "config.toml",
     "mcp_servers",
+    lambda command: command_entry(command) | {"startup_timeout_sec": 60},  # or a busy machine's session has no tools
     approval="Trust the project when it asks, then trust the hooks under /hooks.",
     program="codex",
     hooks=Hooks(
@@ -150,7 +176,7 @@ HOST = Host(
         lambda: _home() / "hooks.json",
         CONVERSATION | {"PostToolUse": Hook("file", "apply_patch|Bash"), "PostCompact": Hook("after compaction")},
         _read_event,
-        lambda command, hook: group_entry(command, hook, END_SECONDS if hook.moment == "end" else 0),
+        lambda command, hook: group_entry(command, hook, END_SECONDS if hook.moment == "end" else TIMEOUT),
     ),
     logs=Logs(lambda record: "payload" in record, _read_log, _find_logs),
     instructions=("**/AGENTS.md",),

@@ -1,31 +1,36 @@
 """GitHub Copilot CLI."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .host import CONVERSATION, NAME, Environment, Hook, Hooks, Host, Logs, home, is_within, was_started_with
+from .host import CONVERSATION, NAME, TIMEOUT, Environment, Hook, Hooks, Host, Logs, home, is_within, was_started_with
 from .log import MALFORMED, Json, Log, Steps, first_record
 
 _HEADLESS = "You are running in non-interactive mode"  # in what it tells its model
+_HAS_FAILED = re.compile(r"<shellId: .* exit code -?[1-9]")
+_ADDED = re.compile(r'<shellId:|\n\nTool "[\w-]+" succeeded. Additional guidance from')  # the second is our context
 
 
 def _home() -> Path:
     return home("COPILOT_HOME", ".copilot")
 
 
-def _entry(command: str, hook: Hook) -> Json:
-    matcher = {"matcher": hook.matcher} if hook.matcher else {}
-    return matcher | {"type": "command", "command": command, "timeoutSec": hook.seconds}
-
-
 def _read_event(event: Json, env: Environment) -> Json:
     """A subagent's events come as those of a second session, and the one for its start has no name."""
-    return {
+    session = event.get("parent_agent_id") or event.get("session_id")
+    home = Path(env.get("COPILOT_HOME") or Path.home() / ".copilot")
+    read = {
         "hook_event_name": event.get("hook_event_name") or ("SubagentStart" if "agentName" in event else ""),
-        "session_id": event.get("parent_agent_id") or event.get("session_id"),
+        "session_id": session,
+        # The log lags at a stop, and is not named at the end.
+        "transcript_path": event.get("transcript_path") or str(home / f"session-state/{session}/events.jsonl"),
         "is_headless": was_started_with(env, "copilot", "-p", "--prompt"),
     }
+    output = str((event.get("tool_result") or {}).get("text_result_for_llm"))
+    has_failed = event.get("tool_name") == "Bash" and _HAS_FAILED.search(output)
+    return read | ({"moment": "failure", "error": _ADDED.split(output)[0]} if has_failed else {})
 
 
 def read_log(records: list[Json]) -> Log:
@@ -66,7 +71,7 @@ def _follow(steps: Steps, record: Json, questions: dict[str, str]) -> None:
         case "tool.execution_complete" if not data["success"]:
             steps.drop(data["toolCallId"])
         case "tool.execution_complete":
-            output = data["result"]["content"].partition("<shellId:")[0]
+            output = _ADDED.split(data["result"]["content"])[0]
             steps.finish(data["toolCallId"], output, bool(data.get("shellExecution", {}).get("exitCode")))
             if data["toolCallId"] in questions and output.startswith(("User responded: ", "User selected: ")):
                 answer = output.partition(": ")[2]
@@ -81,9 +86,9 @@ def _find_logs(folders: list[Path]) -> Iterator[Path]:
 HOOKS = Hooks(
     f".github/hooks/{NAME}.json",
     lambda: _home() / f"hooks/{NAME}.json",
-    CONVERSATION | {"PostToolUse": Hook("file")},
+    CONVERSATION | {"PostToolUse": Hook("file", "Read|Edit|Write|Bash|apply_patch")},
     _read_event,
-    _entry,
+    lambda command, hook: hook.entry(type="command", command=command, timeoutSec=TIMEOUT),
     lambda _, text: {"additionalContext": text},
     version=1,
     is_guest=lambda event, env: bool(env.get("COPILOT_CLI")) and "permission_mode" not in event,

@@ -1,11 +1,12 @@
 """Cursor."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .host import SAVING_TOOL, Environment, Hook, Hooks, Host, Logs
+from .host import SAVING_TOOL, TIMEOUT, Environment, Hook, Hooks, Host, Logs
 from .log import MALFORMED, Json, Log, Steps, blocks, text_of
 
 
@@ -13,15 +14,13 @@ def _home() -> Path:
     return Path.home() / ".cursor"
 
 
-def _entry(command: str, hook: Hook) -> Json:
-    return {"command": command, "timeout": hook.seconds} | ({"matcher": hook.matcher} if hook.matcher else {})
-
-
 def _read_event(event: Json, env: Environment) -> Json:
-    return {
-        "session_id": event.get("conversation_id") or event.get("session_id"),
-        "last_assistant_message": event.get("text"),
-    }
+    session = event.get("conversation_id") or event.get("session_id")
+    read = {"session_id": session, "last_assistant_message": event.get("text")}
+    with suppress(*MALFORMED):
+        if event["tool_name"] == "Shell" and (result := json.loads(event["tool_output"]))["exitCode"]:
+            return read | {"moment": "failure", "error": result.get("stderr") or result.get("stdout")}
+    return read
 
 
 def _read_log(records: list[Json]) -> Log:
@@ -59,13 +58,13 @@ HOST = Host(
             "sessionStart": Hook("start"),
             "beforeSubmitPrompt": Hook("prompt"),
             "preToolUse": Hook("call", SAVING_TOOL),
-            "postToolUse": Hook("file", "Read|Write"),
+            "postToolUse": Hook("file", "Read|Write|Shell"),
             "afterAgentResponse": Hook("stop"),
             "preCompact": Hook("before compaction"),
             "sessionEnd": Hook("end"),
         },
         _read_event,
-        _entry,
+        lambda command, hook: hook.entry(command=command, timeout=TIMEOUT),
         lambda _, text: {"additional_context": text},
         version=1,
         is_guest=lambda event, env: "cursor_version" in event,

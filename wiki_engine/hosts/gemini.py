@@ -1,26 +1,15 @@
 """Gemini CLI."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .host import (
-    SAVING_TOOL,
-    Environment,
-    Hook,
-    Hooks,
-    Host,
-    Logs,
-    group_entry,
-    home,
-    is_within,
-    nested_output,
-    was_started_with,
-)
-from .log import MALFORMED, Json, Log, Steps, records_in, text_of
+from . import host
+from .host import SAVING_TOOL, TIMEOUT, Environment, Hook, Hooks, Host, Logs
+from .log import MALFORMED, Json, Log, Steps, last_records, records_in, text_of
 
-TAIL_BYTES = 200_000  # of a log, in which the call of a subagent that still runs is looked for
 _DELEGATING = "invoke_agent"
 # Our context comes escaped, so the first closing tag is the right one. A file's content does not.
 _ADDED = re.compile(
@@ -31,7 +20,7 @@ _COMPACTED = "<state_snapshot>"
 
 
 def _home() -> Path:
-    return home("GEMINI_CLI_HOME", "") / ".gemini"
+    return host.home("GEMINI_CLI_HOME", "") / ".gemini"
 
 
 def _typed(content: object) -> str:
@@ -42,7 +31,7 @@ def _read_event(event: Json, env: Environment) -> Json:
     name, tool = event["hook_event_name"], event.get("tool_name")
     read: Json = {"prompt": _typed(event.get("prompt")), "last_assistant_message": event.get("prompt_response")}
     opens_with_context = str(event.get("prompt")).startswith("<hook_context>")
-    read["is_headless"] = opens_with_context or was_started_with(env, "gemini", "-p", "--prompt")
+    read["is_headless"] = opens_with_context or host.was_started_with(env, "gemini", "-p", "--prompt")
     if tool:
         read["agent_id"] = _running_subagent(Path(str(event.get("transcript_path"))))
     if tool == _DELEGATING:
@@ -58,12 +47,9 @@ def _read_event(event: Json, env: Environment) -> Json:
 
 def _running_subagent(log: Path) -> str:
     """A subagent's events look like its parent's, whose log meanwhile ends with the unfinished call."""
-    with suppress(OSError, *MALFORMED), log.open("rb") as file:
-        file.seek(max(log.stat().st_size - TAIL_BYTES, 0))
-        last = [record for record in records_in(file.read().decode(errors="replace").split("\n")) if "id" in record][-1]
-        return " ".join(
-            call["id"] for call in last["toolCalls"] if call["name"] == _DELEGATING and "result" not in call
-        )
+    with suppress(*MALFORMED):
+        calls = [record for record in last_records(log) if "id" in record][-1]["toolCalls"]
+        return " ".join(call["id"] for call in calls if call["name"] == _DELEGATING and "result" not in call)
     return ""
 
 
@@ -79,9 +65,10 @@ def _was_just_compacted(log: Path) -> bool:
 
 def _output(event: Json, text: str) -> Json:
     if event.get("tool_name") == _DELEGATING:  # a subagent is told nothing but its task
-        return {"hookSpecificOutput": {"tool_input": {"prompt": f"{text}\n\n{event['tool_input'].get('prompt')}"}}}
+        task = event["tool_input"]  # which is replaced, though its manual says merged
+        return {"hookSpecificOutput": {"tool_input": task | {"prompt": f"{text}\n\n{task.get('prompt')}"}}}
     # It escapes our markup, which would then read just like the escaped text of a page.
-    return nested_output(event, re.sub(r"&(?=[lg]t;)", "&amp;", text))
+    return host.nested_output(event, re.sub(r"&(?=[lg]t;)", "&amp;", text))
 
 
 def _read_log(records: list[Json]) -> Log:
@@ -119,7 +106,10 @@ def _follow(steps: Steps, message: Json) -> None:
             continue
         output = str(call["result"][0]["functionResponse"]["response"].get("output"))
         if call["name"] == _DELEGATING:
-            steps.finish(call["id"], output.partition("Result:\n")[2])
+            report = output.partition("Result:\n")[2]
+            with suppress(*MALFORMED):  # most subagents answer in a form
+                report = json.JSONDecoder().raw_decode(report)[0]["response"]
+            steps.finish(call["id"], report)
         else:
             steps.finish(call["id"], call.get("resultDisplay"), bool(_EXIT_CODE.search(output)))
 
@@ -127,7 +117,7 @@ def _follow(steps: Steps, message: Json) -> None:
 def _find_logs(folders: list[Path]) -> Iterator[Path]:
     for mark in _home().glob("tmp/*/.project_root"):
         with suppress(OSError, ValueError):
-            if is_within(mark.read_text("utf-8").strip(), folders):
+            if host.is_within(mark.read_text("utf-8").strip(), folders):
                 yield from mark.parent.glob("chats/session-*.jsonl")
 
 
@@ -149,7 +139,7 @@ HOST = Host(
             "SessionEnd": Hook("end"),
         },
         _read_event,
-        lambda command, hook: group_entry(command, hook, hook.seconds * 1000),
+        lambda command, hook: host.group_entry(command, hook, TIMEOUT * 1000),
         _output,
     ),
     logs=Logs(lambda record: "projectHash" in record, _read_log, _find_logs),

@@ -14,7 +14,7 @@ Moment = Literal[
     "start", "subagent", "prompt", "file", "failure", "call", "stop", "before compaction", "after compaction", "end"
 ]  # fmt: skip
 WHILE_WORKING: tuple[Moment, ...] = ("start", "subagent", "prompt", "file", "failure", "call")
-RECALL_TIMEOUT, SAVE_TIMEOUT = 15, 30  # seconds that a host is asked to wait
+TIMEOUT = 30  # seconds that a host is asked to wait; a hook gives up sooner by itself
 SAVING_TOOL = ".*wiki_save_session"  # each host puts the server's name before it in a way of its own
 PARENT = "PPID"  # in a hook's environment, the id of the process that started it
 
@@ -23,9 +23,9 @@ class Hook(NamedTuple):
     moment: Moment
     matcher: str = ""  # the tools that it is for
 
-    @property
-    def seconds(self) -> int:
-        return RECALL_TIMEOUT if self.moment in WHILE_WORKING else SAVE_TIMEOUT
+    def entry(self, **fields: object) -> Json:
+        """Hosts read each other's files. Some refuse an empty matcher and drop `args`, so it has neither."""
+        return ({"matcher": self.matcher} if self.matcher else {}) | fields
 
 
 CONVERSATION = {
@@ -39,10 +39,8 @@ CONVERSATION = {
 }
 
 
-def group_entry(command: str, hook: Hook, timeout: int = 0) -> Json:
-    """Hosts read each other's files. Some refuse an empty matcher and drop `args`, so it has neither."""
-    matcher = {"matcher": hook.matcher} if hook.matcher else {}
-    return matcher | {"hooks": [{"type": "command", "command": command, "timeout": timeout or hook.seconds}]}
+def group_entry(command: str, hook: Hook, timeout: int = TIMEOUT) -> Json:
+    return hook.entry(hooks=[{"type": "command", "command": command, "timeout": timeout}])
 
 
 def nested_output(event: Json, text: str) -> Json:

@@ -12,12 +12,9 @@ from ..base import dates
 
 Json = dict[str, Any]
 Message = Json  # in the form of the Messages API, or of OpenAI's
-MALFORMED = (
-    LookupError,
-    TypeError,
-    AttributeError,
-    ValueError,
-)  # no log's format is stable, so such a record is skipped
+# No log's format is stable, so a record that raises one of these is skipped.
+MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
+TAIL_BYTES = 200_000
 
 # What agents call their tools, in lower case.
 _SHELL = "bash powershell shell shell_command exec_command terminal run_shell_command run_in_terminal".split()
@@ -188,6 +185,14 @@ def first_record(file: Path) -> Json:
     with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as lines:
         return next(records_in(lines), {})
     return {}
+
+
+def last_records(file: Path) -> list[Json]:
+    """For what an event leaves unsaid about the present turn."""
+    with suppress(OSError), file.open("rb") as log:
+        log.seek(max(file.stat().st_size - TAIL_BYTES, 0))
+        return list(records_in(log.read().decode(errors="replace").split("\n")))
+    return []
 
 
 def _command_line(given: Any) -> str:
