@@ -23,7 +23,6 @@ from .relation import REWRITE, UNMEASURED, Fact, Likeness, Relation, relation, r
 
 # The nearness from which a reader is shown the newer fact beside the older, if it tells of a change and if not.
 NEWS, LATER = 0.29, 0.48
-QUEUED = 0.35  # from which a pair that is not shown is still worth a judge's time
 SHORT = 20  # words; a longer statement that neither rewrites nor tells of a change is near only by its topic
 RUNNER_UP = 0.03  # a fact this little behind the nearest is as likely to be the one replaced
 NEWER_LOOKED_AT = 5
@@ -44,16 +43,10 @@ class Comparison(NamedTuple):
 
     @property
     def is_worth_showing(self) -> bool:
-        return self._is_nominated(LATER)
-
-    @property
-    def is_worth_judging(self) -> bool:
-        return self._is_nominated(QUEUED)
-
-    def _is_nominated(self, least_nearness: float) -> bool:
+        """To a reader, and so to a judge. Of the pairs that are a little less near, about one in twenty is true."""
         if self.disagrees or (tells_of_a_change(self.newer.text) and self.likeness.nearness >= NEWS):
             return True
-        return len(self.newer.text.split()) <= SHORT and self.likeness.nearness >= least_nearness
+        return len(self.newer.text.split()) <= SHORT and self.likeness.nearness >= LATER
 
 
 def whole_fact(store: Store, page: Record, first_passage: str) -> Fact:
@@ -162,11 +155,8 @@ class Overtaken:
     def waiting(self) -> list[Comparison]:
         """The pairs that wait for a verdict, the likeliest first."""
         facts = filter(None, map(self.fact, self._neighbours.last_changed(LAST_CHANGED)))
-        pairs = [pair for fact in facts for pair in self.by(fact) if pair.is_worth_judging]
-        return sorted(
-            pairs,
-            key=lambda pair: (not pair.disagrees, not pair.is_worth_showing, -pair.likeness.nearness, pair.newer.path),
-        )
+        pairs = [pair for fact in facts for pair in self.by(fact) if pair.is_worth_showing]
+        return sorted(pairs, key=lambda pair: (not pair.disagrees, -pair.likeness.nearness, pair.newer.path))
 
 
 def _were_kept_beside(one: Fact, other: Fact) -> bool:

@@ -19,6 +19,7 @@ from .statements import Details, Item, Statement, checked_text, named_paths, pre
 
 BATCH = 1000
 REASON_CHARS = 100  # of a statement, in its commit's message
+NEAR_ELSEWHERE = 0.35  # the nearness from which a fact of another wiki is named
 _VERBS = {"duplicate": "Confirm", "superseded": "Update", "pending": "Hold for review"}
 # From a fact to its update.
 _CARRIED = ("scope", "project", "tags", "subject", "attribute", "expiry", "priority", "pinned")
@@ -120,7 +121,6 @@ def _shortened(text: str) -> str:
 def _add_related_elsewhere(store: Store, home: Store, statement: Statement, kept: Kept) -> None:
     """A change of mind can be worded so that it lands in the other wiki than the fact that it replaces."""
     from ..compare.neighbours import Neighbours
-    from ..compare.pairs import QUEUED
 
     for name, other in store.wikis.searched().items():
         if other is home:
@@ -128,7 +128,7 @@ def _add_related_elsewhere(store: Store, home: Store, statement: Statement, kept
         current = other.current()
         for near in Neighbours(other).live(statement.text, statement.meaning)[:2]:
             page = current.record(near.path)
-            if near.likeness.nearness >= QUEUED and page and current.holds(page):
+            if near.likeness.nearness >= NEAR_ELSEWHERE and page and current.holds(page):
                 del kept["related"][MOST_RELATED - 1 :]
                 kept["related"].append({"path": near.path, "text": plain(near.text)[:SHOWN_CHARS], "wiki": name})
                 break

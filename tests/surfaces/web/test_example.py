@@ -51,6 +51,10 @@ def test_search_and_follow_a_hit_by_keyboard(tab):
     expect(tab.locator("aside")).to_contain_text("Provenance")
 
 
+def test_facts_that_only_share_a_subject_are_not_said_to_replace_each_other(wiki):
+    assert wiki.review(kind="related", quick=True)["related"] == []
+
+
 def test_filters_narrow_a_search(tab):
     tab.goto("/?q=deploy")
     tab.get_by_text("Filters").click()
