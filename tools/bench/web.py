@@ -1,4 +1,8 @@
-"""How long Review and Health take to answer on the whole vault, over HTTP from a real `serve`."""
+"""How long Review and Health take to answer on the whole vault, over HTTP from a real `serve`.
+
+The vault holds no facts, so it is given some, and drafts that change them. Each screen has a server of its own, and
+is the first thing that this is asked for.
+"""
 
 import re
 import subprocess
@@ -11,10 +15,12 @@ from statistics import median
 
 from wiki_engine import Wiki
 
+from .datasets import load
 from .scratch import unpack_vault
 
 SCREENS = {"Review": "/review", "Health": "/health-report"}
 REPEATS = 5
+FACTS, DRAFTS = 150, 50
 _STILL_CHECKING = b"The pages are being checked"
 
 
@@ -49,8 +55,8 @@ def _screen(port: int, address: str, page: Path) -> dict[str, float]:
             file.write(f"\nEdit {number}.\n")
         edited.append(_until_complete(port, address))
     return {
-        "first answer": first,
-        "first, complete": first_complete,
+        "on a fresh server": first,
+        "on a fresh server, complete": first_complete,
         "again": median(again),
         "after an edit": median(answer for answer, _ in edited),
         "after an edit, complete": median(complete for _, complete in edited),
@@ -64,11 +70,18 @@ def measure(data: Path) -> dict[str, dict[str, float]]:
         with Wiki.init(vault, here=True) as wiki:
             wiki.index()
             page = vault / wiki.list(limit=1)["pages"][0]["path"]
-        command = [sys.executable, "-m", "wiki_engine", "--root", str(vault), "serve", "--port", "0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                port = int(re.findall(r":(\d+) ", server.stdout.readline())[0])
-                _get(port, "/")
-                return {name: _screen(port, address, page) for name, address in SCREENS.items()}
-            finally:
-                server.terminate()
+            changes = load(data, "worded_changes.jsonl")
+            wiki.remember(facts=[change["old"] for change in changes[:FACTS]])
+            wiki.remember(facts=[change["new"] for change in changes[:DRAFTS]], stage=True)
+        return {name: _served(vault, address, page) for name, address in SCREENS.items()}
+
+
+def _served(vault: Path, address: str, page: Path) -> dict[str, float]:
+    command = [sys.executable, "-m", "wiki_engine", "--root", str(vault), "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            port = int(re.findall(r":(\d+) ", server.stdout.readline())[0])
+            _get(port, "/health")  # waits until it answers, and reads no page
+            return _screen(port, address, page)
+        finally:
+            server.terminate()

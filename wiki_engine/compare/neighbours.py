@@ -106,11 +106,13 @@ class Neighbours:
         self._added_holders: dict[int, list[int]] = defaultdict(list)
         self._added_vectors: dict[int, np.ndarray] = {}
         self._matrices: dict[bool, np.ndarray] = {}
+        self._weights: dict[tuple[int, int], float] = {}
 
     def add(self, path: str, text: str, meaning: Meaning | None, project: str = "") -> None:
         row = self._added_rows[path] = len(self._paths)
         self._paths.append(path)
         self._texts.append(text)
+        self._weights.clear()
         self._added_projects.append(project)
         for term in terms_of(text):
             self._added_holders[term].append(row)
@@ -245,8 +247,11 @@ class Neighbours:
         return shared
 
     def _weight(self, term: int, uncounted: int = 0) -> float:
-        holders = len(self._shelf.holders(term)) + len(self._added_holders.get(term, ())) - uncounted
-        return rarity(max(holders, 0), len(self._paths), unseen=UNSEEN_FACTS, unseen_holders=1)
+        if (weight := self._weights.get((term, uncounted))) is None:
+            holders = len(self._shelf.holders(term)) + len(self._added_holders.get(term, ())) - uncounted
+            weight = rarity(max(holders, 0), len(self._paths), unseen=UNSEEN_FACTS, unseen_holders=1)
+            self._weights[term, uncounted] = weight
+        return weight
 
     def _total(self, terms: frozenset[int]) -> float:
         return sum(map(self._weight, terms))

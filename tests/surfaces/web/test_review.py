@@ -49,23 +49,23 @@ def test_a_stale_tab_cannot_accept_what_was_just_rejected(wiki, tab):
 
 
 def test_many_facts_are_counted_whole_and_decided_by_keyboard_without_losing_ones_place(wiki, put, tab):
-    stage(put, 55)
+    stage(put, 25)
     tab.goto("/review")
-    expect(tab.locator("#pending")).to_contain_text("The first 50 of 55")
+    expect(tab.locator("#pending")).to_contain_text("The first 20 of 25")
     expect(tab.locator(".item").first).to_contain_text(LONG)
-    tab.keyboard.type("j" * 21)
-    expect(tab.locator(".item:focus")).to_contain_text("b20")
+    tab.keyboard.type("j" * 11)
+    expect(tab.locator(".item:focus")).to_contain_text("b10")
     scrolled = tab.evaluate("scrollY")
     tab.keyboard.type("ar")
-    expect_banner(tab, "Rejected “Berth b21")
-    expect(tab.locator(".item:focus")).to_contain_text("b22")
+    expect_banner(tab, "Rejected “Berth b11")
+    expect(tab.locator(".item:focus")).to_contain_text("b12")
     assert tab.evaluate("scrollY") == scrolled > 0
-    assert (state(wiki, "facts/b20"), state(wiki, "facts/b21")) == ("current", "rolled_back")
+    assert (state(wiki, "facts/b10"), state(wiki, "facts/b11")) == ("current", "rolled_back")
     tab.keyboard.type("xjxr")
-    expect_banner(tab, "b23")
-    assert pending(wiki) == 51
+    expect_banner(tab, "b13")
+    assert pending(wiki) == 21
     tab.keyboard.type("u*a")
-    expect_banner(tab, "Accepted 50 facts")
+    expect_banner(tab, "Accepted 20 facts")
     assert len(tab.get_by_role("status").inner_text()) < 200
     assert pending(wiki) == 3
     boxes = tab.get_by_role("checkbox")

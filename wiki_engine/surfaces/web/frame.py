@@ -183,6 +183,12 @@ class Visit:
         return RedirectResponse(address, 303)
 
 
+def compile_templates() -> None:
+    """Ahead of the first visit, which would otherwise wait for it."""
+    for name in _templates.list_templates():
+        _templates.get_template(name)
+
+
 _templates = Environment(
     loader=FileSystemLoader(FOLDER / "templates"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )

@@ -18,7 +18,7 @@ from ...base.errors import WikiError
 from ..json_lines import as_json
 from ..mcp_server import build_server
 from .access import Access
-from .frame import STATUS_CODES, Site, Visit
+from .frame import STATUS_CODES, Site, Visit, compile_templates
 from .guard import Guard, Refusal
 from .routes import page_routes
 from .screens.signing_in import refused
@@ -71,6 +71,7 @@ def run_server(wiki: Wiki, host: str, port: int, access: Access, profile: str) -
     except OSError as error:
         raise WikiError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    compile_templates()
     name = f"[{host}]" if ":" in host else host
     address = f"http://{name}:{listener.getsockname()[1]}"
     print(f"Serving {address} (MCP at /mcp, JSON at /api); Ctrl-C stops.", flush=True)

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from .. import words
 from ..frame import Visit
 
-ITEMS = 50
+ITEMS = 20
 
 
 def review(visit: Visit) -> Response:
