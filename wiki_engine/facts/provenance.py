@@ -8,7 +8,7 @@ from ..base.replies import Reply, TypedDict
 from ..index import where
 from ..index.current import Current
 from ..index.queries import links
-from ..index.queries.records import Record, records
+from ..index.queries.records import Record, passes, records
 from ..index.state import Use
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS
@@ -51,6 +51,7 @@ class Weighed(TypedDict):
 class PageProvenance(Reply):
     path: str
     state: str
+    private: bool
     source: str
     by: str
     trust: str
@@ -151,6 +152,7 @@ def _of_page(store: Store, page: Record) -> PageProvenance:
     traced: PageProvenance = {
         "path": page.path,
         "state": store.current().state(page),
+        "private": passes(store.db, page, where.PRIVATE),
         "source": authority.shown_source(page) or "user",
         "by": page.agent or page.text("by") or "person",
         "trust": page.trust,

@@ -1,5 +1,6 @@
 """Obsidian's markdown, and attachments."""
 
+import wave
 from base64 import b64decode
 
 import pytest
@@ -112,6 +113,27 @@ def test_a_vaults_page_shows_its_pictures_embeds_and_properties(put, tab):
     assert download.value.path().read_bytes() == b"%PDF-1.4"
     follow(tab, "jump")
     expect(tab.locator(":target")).to_have_text("A quote.")
+
+
+def test_real_attachments_are_shown_played_and_downloaded(put, folder, tab):
+    tab.goto("/")
+    put("Anhänge/Fähre No 1.JPG", tab.screenshot(type="jpeg"))
+    plan = put("Anhänge/plan.pdf", tab.pdf()).read_bytes()
+    with wave.open(str(folder / "horn.wav"), "wb") as horn:
+        horn.setparams((1, 1, 8000, 0, "NONE", ""))
+        horn.writeframes(bytes(range(200)) * 400)
+    pictures = "![[Fähre No 1.JPG]]\n\n![deck|120](Anh%C3%A4nge/F%C3%A4hre%20No%201.JPG)"
+    put("note.md", f"{pictures}\n\n![[horn.wav]] ![[plan.pdf#page=1]]")
+    tab.set_viewport_size(PHONE)
+    tab.goto("/page/note")
+    whole, small = tab.locator("article img").evaluate_all("all => all.map(one => [one.naturalWidth, one.width])")
+    assert whole[1] < PHONE["width"] < whole[0] and small == [whole[0], 120]
+    tab.locator("audio").evaluate("audio => { audio.preload = 'auto'; audio.load() }")
+    expect(tab.locator("audio")).to_have_js_property("duration", 10)
+    assert tab.locator("audio").evaluate("audio => audio.seekable.end(0)") == 10
+    with tab.expect_download() as download:
+        tab.locator(".not-shown a").click()
+    assert download.value.path().read_bytes() == plan
 
 
 def test_properties_are_shown_as_written_or_said_to_be_unreadable(put, tab):

@@ -4,7 +4,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from .frame import FOLDER, Site, Visit
-from .screens import acting, graph, health, history, page, review, search, signing_in
+from .screens import acting, graph, health, history, page, review, search, sessions, signing_in
 
 STATIC = ("style.css", "prose.css", "review.js", "icon.svg")
 
@@ -16,6 +16,8 @@ def page_routes(site: Site) -> list[Route]:
         site.route("/file/{path:path}", page.attachment),
         site.route("/history", history.history),
         site.route("/history/{path:path}", history.history),
+        site.route("/sessions", sessions.sessions),
+        site.route("/next-session", sessions.next_session),
         site.route("/review", review.review),
         site.route("/graph", graph.graph),
         site.route("/health-report", health.Health()),

@@ -1,13 +1,12 @@
 """One page, and one attachment."""
 
 import re
-from base64 import b64decode
 from contextlib import suppress
 from functools import partial
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 
 from ....api.wiki import Wiki
 from ....base import paths
@@ -16,10 +15,12 @@ from ....editing.reading import ReadReply
 from ....pages.frontmatter import read_header
 from ....pages.kinds import KINDS
 from ....pages.links import plain
+from ....store.journal import safe_file
 from .. import urls, words
 from ..frame import Banner, Visit
 from ..reading.attachments import SANDBOX, media_type
 from ..reading.render import Markdown, as_text, render_line, render_page
+from .sessions import learned_from, origin
 
 BACKLINKS = 15
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:]+Z")
@@ -37,6 +38,9 @@ def page(visit: Visit) -> Response:
     heading = _OPENING_HEADING.match(source.text)
     has_title = bool(heading and plain(heading[1]) == read["title"])
     is_statement = read["type"] in KINDS and not heading and "title" not in read["frontmatter"]
+    links = visit.wiki.links(path, order="importance", limit=BACKLINKS)
+    sources = [edge["path"] for edge in links["outgoing"] if edge["relation"] == "derived_from"]
+    session = str(read["frontmatter"].get("session") or "")
     return visit.show(
         "page",
         page=read,
@@ -51,7 +55,9 @@ def page(visit: Visit) -> Response:
         header=read["content"].removesuffix(read["body"]),
         problem=read_header(read["content"]).problem,
         hides_text=bool(read.get("state")) and as_text(source.text).split() != words.visibly(source.text).split(),
-        links=visit.wiki.links(path, order="importance", limit=BACKLINKS),
+        links=links,
+        origin=origin(visit, read, sources) if is_statement else {},
+        lessons=learned_from(visit.wiki, path, session) if read["type"] == "session" else None,
         provenance=visit.wiki.provenance(path),
         lineage=visit.wiki.lineage(path),
     )
@@ -72,7 +78,7 @@ def _is_bookkeeping(name: str, value: object, is_fact: bool) -> bool:
     """A person's own property may have the name of one that the wiki keeps."""
     if name == "was":
         return isinstance(value, list) and all(": " in str(entry) for entry in value)
-    return name in ("replaces_hash", "sources_hash") or (is_fact and name in ("sequence", "source", "by"))
+    return name in ("replaces_hash", "sources_hash") or (is_fact and name in ("inferred", "sequence", "source", "by"))
 
 
 def _property(value: object, source: Markdown) -> Markup:
@@ -102,7 +108,9 @@ def at_address(visit: Visit, address: str) -> ReadReply | Response:
     try:
         history = visit.wiki.history(address, limit=1)
     except NotFoundError:
-        return read or visit.error(f"There is no {address}.", 404, wanted=paths.stem(address).replace("-", " "))
+        return read or visit.error(
+            f"There is no page or file “{address}”.", 404, wanted=paths.stem(address).replace("-", " ")
+        )
     path = history.get("moved_to", history["path"])
     if history.get("deleted"):
         return visit.show("deleted", 404, path=path, first=history["path"], last=visit.wiki.history(path, limit=2))
@@ -124,5 +132,6 @@ def attachment(visit: Visit) -> Response:
     kind = media_type(read["path"])
     if not kind:
         headers["content-disposition"] = f"attachment; filename*=UTF-8''{quote(read['path'].rpartition('/')[2])}"
-    content = b64decode(read["content"]) if read.get("encoding") == "base64" else read["content"]
-    return Response(content, headers=headers, media_type=kind or "application/octet-stream")
+    # A file's response answers ranges, without which a browser cannot seek in a recording.
+    file = safe_file(visit.wiki.settings.folder, read["path"])
+    return FileResponse(file, headers=headers, media_type=kind or "application/octet-stream")

@@ -1,5 +1,6 @@
-"""The home page: search, the list of pages, and what agents have done since the last look."""
+"""Home: search, the overview and topic pages, what agents have done since the last look, and the list of pages."""
 
+from functools import partial
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -12,7 +13,7 @@ from ..frame import Paging, Visit
 from ..reading.render import as_text
 from ..words import without_commands
 
-HITS, HITS_PER_PAGE, PAGES, TYPES = 20, 2, 30, 30
+HITS, HITS_PER_PAGE, PAGES, TYPES, TOPICS = 20, 2, 30, 30, 40
 NEWS, OLD_NEWS = 20, 3  # the most of the agents' changes to show, and how many when few are new
 SNIPPET_WORDS, WORDS_BEFORE_MATCH = 60, 12
 FILTERS = ("type", "tags", "folder", "project", "since", "until")
@@ -51,7 +52,11 @@ def _results(visit: Visit, query: str, filters: Any, include_inactive: bool, pag
     )
     if filters or include_inactive or paging.number > 1:
         return visit.show("search", listed=listed, **shown)
-    return _with_news(visit, listed=listed, **shown)
+    current = partial(visit.wiki.list, include_inactive=False)
+    written, made = current(type="project")["pages"], current(where="topic=Overview")["pages"]
+    overviews = {page["path"]: page["title"] for page in written + made if page["path"].endswith("/overview.md")}
+    topics = current(type="topic", limit=TOPICS)
+    return _with_news(visit, listed=listed, overviews=overviews, topics=topics, **shown)
 
 
 def _with_news(visit: Visit, **shown: Any) -> Response:
