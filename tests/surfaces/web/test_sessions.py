@@ -22,7 +22,7 @@ def test_home_leads_to_a_topic_its_fact_and_the_words_that_it_came_from(wiki, ta
     expect(tab.locator(".audience")).to_contain_text("shared")
     expect(tab.locator(".origin q")).to_have_text(RETRY["quote"])
     follow(tab.locator(".origin"), "Retries of kiln uploads")
-    expect(tab.locator("article p", has_text=ASKED)).to_be_in_viewport()
+    expect(tab.locator(":target")).to_have_text(f"user: {ASKED}")
     expect(tab.locator(".audience")).to_contain_text("private")
     expect(tab.locator(".learned a")).to_have_count(2)
 

@@ -20,7 +20,7 @@ from .. import urls, words
 from ..frame import Banner, Visit
 from ..reading.attachments import SANDBOX, media_type
 from ..reading.render import Markdown, as_text, render_line, render_page
-from .sessions import learned_from, origin
+from .sessions import learned_from, origin, with_turn_marked
 
 BACKLINKS = 15
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:]+Z")
@@ -35,6 +35,8 @@ def page(visit: Visit) -> Response:
     if not paths.is_page(path):
         return visit.redirect(urls.page_url(path))
     source = _source(read)
+    if said := visit.asked("said"):
+        source = source._replace(text=with_turn_marked(read, said))
     heading = _OPENING_HEADING.match(source.text)
     has_title = bool(heading and plain(heading[1]) == read["title"])
     is_statement = read["type"] in KINDS and not heading and "title" not in read["frontmatter"]

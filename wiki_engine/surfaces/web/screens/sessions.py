@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote
 
 from starlette.responses import Response
 
@@ -13,14 +12,15 @@ from ....base.caller import acting_as
 from ....hosts.table import HOSTS, USUAL_HOST
 from ....pages.frontmatter import as_text
 from ....pages.page import Page
-from ....pages.transcript import OUTCOME, gist, section, source_of
+from ....pages.transcript import OUTCOME, Turn, as_paragraph, gist, section, source_of, turns_of
 from ....recall.list import ListedPage
+from ....text.overlap import share_held
 from ...hook_events import PROMPT_TOKENS, START_TOKENS
 from .. import urls
 from ..frame import Visit
 from ..reading import render
 
-CARDS, QUOTED_WORDS = 15, 8
+CARDS, SAID_CHARS = 15, 300
 _ALL = 1_000_000
 
 
@@ -50,7 +50,7 @@ def _property(page: ListedPage, name: str) -> str:
 
 
 def _card(visit: Visit, listed: ListedPage) -> dict[str, Any]:
-    page = Page(listed["path"], visit.page_at(listed["path"]).get("content", "").encode())
+    page = _page(visit, listed["path"])
     return {
         **listed,
         **{name: page.prop(name) for name in ("branch", "by")},
@@ -70,17 +70,33 @@ def learned_from(wiki: Wiki, path: str, session: str) -> list[Mapping[str, Any]]
 
 
 def origin(visit: Visit, fact: Mapping[str, Any], sources: list[str]) -> dict[str, str]:
-    """The session that a fact came from, with an address that has the browser find and mark its words there."""
-    properties = fact["frontmatter"]
-    if (source := as_text(properties.get("source"))).startswith(source_of("")):
-        said_in = visit.wiki.list(type="session", where={"session": source.removeprefix(source_of(""))}, limit=1)
-        sources = [*sources, *(page["path"] for page in said_in["pages"])]
-    session = next((page for page in map(visit.page_at, sources) if page.get("type") == "session"), None)
-    if not session:
+    """The session that a fact came from, with the address of the turn that holds its words."""
+    source, quote = (as_text(fact["frontmatter"].get(name)) for name in ("source", "quote"))
+    pages = [page for page in (_page(visit, path) for path in sources) if page.type == "session"]
+    session = source.removeprefix(source_of("")) if source.startswith(source_of("")) else ""
+    if session := (pages[0].prop("session") if pages else session):
+        parts = visit.wiki.list(type="session", where={"session": session})["pages"]
+        pages = sorted((_page(visit, part["path"]) for part in parts), key=lambda page: len(page.path))
+    if not pages:
         return {}
-    opening = render.as_text(as_text(properties.get("quote")) or fact["body"]).split()[:QUOTED_WORDS]
-    fragment = quote(" ".join(opening).rstrip("."), safe="").replace("-", "%2D")
-    return {"title": session["title"], "address": f"{urls.page_url(session['path'])}#:~:text={fragment}"}
+    said = (quote or fact["body"]).strip()[:SAID_CHARS]
+    page = max(pages, key=lambda page: share_held(said, _turn_with(page, said).text))
+    return {"title": page.title, "address": f"{urls.with_query(urls.page_url(page.path), said=said)}#b-said"}
+
+
+def with_turn_marked(read: Mapping[str, Any], said: str) -> str:
+    """A session's text, in which the turn that holds these words is the block `^said`."""
+    turn = _turn_with(Page(read["path"], read["content"].encode()), said)
+    line = as_paragraph(turn).partition("\n")[0]
+    return str(read["body"].replace(line, f"{line} ^said", 1))
+
+
+def _turn_with(page: Page, said: str) -> Turn:
+    return max([Turn("", ""), *turns_of(page)], key=lambda turn: (said in turn.text, share_held(said, turn.text)))
+
+
+def _page(visit: Visit, path: str) -> Page:
+    return Page(path, visit.page_at(path).get("content", "").encode())
 
 
 def next_session(visit: Visit) -> Response:
