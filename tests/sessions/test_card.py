@@ -44,6 +44,8 @@ def test_a_card_says_what_the_session_did(claude):
         (["when running", "The nightly export drops rows with quotes."], "The nightly export drops rows with quotes."),
         (["/plan can you move the billing cron job to Sunday"], "Move the billing cron job to Sunday"),
         (["```\nE 1\n```\nWhy does the invoice total skip refunds?"], "Why does the invoice total skip refunds?"),
+        (["https://example.org/team/ferry/pull/104", "review it"], "review it"),
+        (["Review the changes in https://example.org/team/ferry/pull/104"], "Review the changes in pull/104"),
         (["[[a]] <b> `c`"], "a b c"),
     ],
 )
@@ -94,3 +96,10 @@ def test_a_turn_that_a_person_deleted_stays_away(claude, wiki):
     session = claude().talk("My salary is low.").talk("Draw the timetable.")
     wiki.write(session.page["path"], "(removed)", mode="patch", find="**user**: My salary is low.")
     assert "My salary is low." not in [turn.text for turn in turns_of(page_of(session.talk("Paint the hull.")))]
+
+
+def test_a_plan_that_the_host_sends_as_a_prompt_is_the_models(claude, wiki):
+    session = claude().talk("Implement the following plan:\n\n# Plan: Cache the rates\n\nNever call the bank twice.")
+    page = page_of(session)
+    assert page.path.endswith("cache-the-rates.md") and "bank" in section(page, "Plan")
+    assert [turn.speaker for turn in turns_of(page)] == ["assistant"] and not wiki.rules()["rules"]

@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 from wiki_engine.base.caller import Caller, acting_as
+from wiki_engine.sessions.context import talk
 
 HELPER = {"agent_id": "helper", "agent_type": "Explore"}
 
@@ -71,6 +72,15 @@ def test_clear_resumes_its_own_branch(claude):
     assert "last_session" not in [item.tag for item in claude("fresh").start()]
 
 
+def test_a_session_is_still_named_on_a_branch_that_it_left(claude, monkeypatch):
+    monkeypatch.setattr(talk, "AT_THE_START", 1)
+    session = claude("kiln").talk("Tune the firing curve.")
+    session.folder = claude("main").folder
+    session.talk("Go on.")
+    claude("pump").talk("Replace the gasket.")
+    assert [item.get("page") for item in claude("kiln").start()] == [session.page["path"]]
+
+
 def test_a_call_is_filed_under_the_session_that_made_it(claude, wiki):
     first, second = claude(), claude()
     first.prompt("Draw the timetable.")
@@ -112,3 +122,12 @@ def test_the_owner_can_see_what_will_be_told_and_why_without_using_it_up(wiki):
     assert wiki.context(session="s", event="startup")["context_xml"] == seen["context_xml"]
     assert wiki.context(session="s", event="clear", explain=True)["items"]
     assert not wiki.context(session="s", event="resume")["layers"]
+
+
+def test_our_own_context_is_not_the_users_words(claude, wiki):
+    rule = wiki.remember("Always answer briefly.", type="rule")["path"]
+    session = claude()
+    session.start()
+    wiki.delete(rule)
+    session.talk(f"{session.told}\nDraw the timetable.")
+    assert not wiki.rules()["rules"] and "memory" not in session.page["content"]

@@ -60,16 +60,18 @@ class Talk:
     def _branch(self) -> str:
         return current_branch(caller.current.get().folder or self._request.store.settings.root)
 
-    def _of_the_branch(self) -> list[Record]:
-        return self.earlier(where.with_property("branch", self._branch)) if self._branch else []
+    def _with_the_branch(self, name: str) -> list[Record]:
+        return self.earlier(where.with_property(name, self._branch)) if self._branch else []
 
     def last(self) -> list[Record]:
         """The session to go on from, if any. One on another branch is other work."""
         unbound = ~where.has_property("branch") if self._branch else where.EVERY_PAGE
-        return (self._of_the_branch() or self.earlier(unbound))[:1]
+        return (self._with_the_branch("branch") or self.earlier(unbound))[:1]
 
     def latest(self) -> list[Record]:
-        pages = {page.path: page for page in [*self._of_the_branch()[:OF_THE_BRANCH], *self.earlier()]}
+        """This branch's come first, and then the last that left it for another."""
+        own = [*self._with_the_branch("branch")[:OF_THE_BRANCH], *self._with_the_branch("earlier_branches")[:1]]
+        pages = {page.path: page for page in [*own, *self.earlier()]}
         return list(pages.values())[: IN_A_CHAT if self._request.quotes_talk else AT_THE_START]
 
     def evidence(self) -> dict[str, float]:

@@ -25,7 +25,7 @@ _LOOKS = re.compile(
 )
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _ONE_OFF = re.compile(
-    r"(?:^|[;&|] *)(?:git|gh|rm|mv|cp|mkdir|touch|chmod|cat|echo|sed|awk|perl|kill|curl|for|if|#)(?: |$)"
+    r"(?:^|[;&|] *)(?:git|gh|rm|mv|cp|mkdir|touch|chmod|cat|echo|sed|awk|perl|kill|curl|find|printf|for|if|#)(?: |$)"
     r"|/tmp/|<<|\$\(| -[ce] | (?:--help|-h|--version|version|doc)(?: |$)"
 )
 _ONE_TEST = re.compile(r" (?:-k|-t|-run|--grep|--filter)[ =]|::")

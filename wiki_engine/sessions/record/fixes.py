@@ -73,7 +73,10 @@ def _success(failed: str, following: Sequence[Step]) -> int | None:
     """Where the command worked. If it never did, and one much like it came next and did, it was the wrong command."""
     runs = [(at, step) for at, step in enumerate(following) if isinstance(step, Ran) and trimmed(step.command)]
     same = [at for at, run in runs if not run.has_failed and trimmed(run.command) == failed]
-    alike = [at for at, run in runs[:1] if not run.has_failed and share_held(failed, run.command) >= ALIKE]
+    next_worked = [(at, trimmed(run.command)) for at, run in runs[:1] if not run.has_failed]
+    alike = [
+        at for at, run in next_worked if share_held(failed, run) >= ALIKE and purpose_of(run) == purpose_of(failed)
+    ]
     return next(iter(same + alike), None)
 
 

@@ -13,6 +13,7 @@ from ...git.branches import current_branch
 from ...hosts.log import Log, Spoke, steps_of
 from ...hosts.logs import read_log
 from ...index.queries.records import session_pages
+from ...pages.frontmatter import as_list
 from ...pages.page import content_hash
 from ...pages.transcript import FILES, OPEN_ITEMS, SESSION_ID_CHARS, SUMMARY, Turn, section, storable, turns_of
 from ...privacy.mask import masked
@@ -196,9 +197,8 @@ def _live_session(store: Store, named: str, brings_turns: bool) -> str:
     who = caller.current.get()
     if who.is_host or (not who.is_agent and (named or brings_turns)):
         return ""
-    if named not in ("", who.session) and any(
-        session_pages(wiki.db, named) for wiki in store.wikis.searched().values()
-    ):
+    wikis = store.wikis.searched().values()
+    if named not in ("", who.session) and any(session_pages(wiki.db, named) for wiki in wikis):
         return ""
     return who.session or Notes(store).live_session(only_of_the_caller=bool(named or brings_turns))
 
@@ -236,10 +236,11 @@ def _write(store: Store, home: Store, session: str, account: Account, news: News
 
 
 def _update(change: Change, pages: SessionPages, log: Log | None = None, **properties: Any) -> None:
-    """A session's branch is the one that it was last on."""
-    who = caller.current.get()
+    """A session's branch is the one that it was last on. It is also named on those that it has left."""
+    who, before = caller.current.get(), as_list(pages.first.props.get("earlier_branches"))
     if branch := (log and log.branch) or (who.is_host and who.folder and current_branch(who.folder)):
-        properties["branch"] = branch
+        left = [name for name in dict.fromkeys([*before, pages.first.prop("branch")]) if name not in ("", branch)]
+        properties |= {"branch": branch, "earlier_branches": left or None}
     if changed := {name: value for name, value in properties.items() if pages.first.props.get(name) != value}:
         change.set(pages.first.path, **changed)
 

@@ -11,6 +11,7 @@ OPENING_PROMPTS, OPENING_LINES = 4, 4
 TELLING_WORDS = 4  # "fix the lint errors" could be any session
 
 _HEADING = re.compile(r"#{1,3} +(?:(?:implementation )?plan: *)?(\S.*)", re.I)
+_URL = re.compile(r"https?://\S{1,500}/([^/\s]+/[^/\s]+)")  # its last two parts say enough
 _LEAD_IN = re.compile(
     r"^(?:/[\w:-]+ +)?(?:(?:(?:right )?now|ok|so|hey|hi|please|(?:can|could) (?:you|we)|let'?s|help me"
     r"|I(?: want| need| would like|'d like)(?: you)? to)\b,? +)*",
@@ -21,9 +22,10 @@ _LEAD_IN = re.compile(
 def titles_for(prompts: Sequence[str], named: Sequence[str] = ()) -> list[str]:
     """The possible titles, best first: what a host or its model named the work, then what the user asked for."""
     opening = prompts[:OPENING_PROMPTS]
-    headings = [*(_heading(text) or text.strip().partition("\n")[0] for text in named), *map(_heading, opening)]
+    called = [*(_heading(text) or text.strip().partition("\n")[0] for text in named), *map(_heading, opening)]
     asked = sorted(map(_request, opening), key=lambda text: -min(len(subject_words(text)), TELLING_WORDS))
-    return [title for title in map(as_title, [*headings, *asked]) if title]
+    titles = sorted([*called, *asked], key=lambda text: text.isascii() and " " not in text)  # such as "wip"
+    return [title for title in map(as_title, titles) if title]
 
 
 def as_title(text: str, longest: int = TITLE_CHARS) -> str:
@@ -38,6 +40,7 @@ def _heading(text: str) -> str:
 
 def _request(prompt: str) -> str:
     """The first typed sentence that says what it is about, which may stand below a paste."""
+    prompt = _URL.sub(r"\1", prompt)
     typed = (sentence.text for sentence in sentences(prompt) if len(subject_words(sentence.text)) >= TELLING_WORDS)
     first_line = prompt.partition("\n")[0]
     said = next(typed, "") or (first_line if first_line == prompt else next(iter(questions_in(prompt)), first_line))
