@@ -1,4 +1,5 @@
 import json
+import subprocess
 import zipfile
 
 import pytest
@@ -272,3 +273,12 @@ def test_a_table_keeps_its_cells_whatever_divides_them(wiki, tmp_path, table):
     pytest.importorskip("markitdown")
     (file := tmp_path / "prices.csv").write_bytes(table.encode())
     assert "| Tea | 3,5 |" in wiki.read(wiki.ingest(str(file))["pages"][0]["path"])["content"]
+
+
+def test_a_file_that_git_ignores_becomes_a_private_page(wiki, save, tmp_path):
+    save("papers/.gitignore", "wages*\n")
+    save("papers/wages [1].md", "The glazer earns 40.\n")
+    save("papers/kilns.md", "Heat slowly.\n")
+    subprocess.run(["git", "init", "--quiet", tmp_path / "papers"], check=True)
+    pages = [wiki.read(page["path"]) for page in wiki.ingest(str(tmp_path / "papers"))["pages"]]
+    assert ["scope: personal" in page["content"] for page in pages] == [False, True]

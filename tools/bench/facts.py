@@ -80,6 +80,9 @@ def halueval(data: Path) -> dict[str, float]:
         for name, scorer in scorers.items():
             scores = {kind: list(map(scorer, items, given)) for kind, given in answers.items()}
             aucs |= {f"AUC against {kind}, {name}": _auc(scores["right"], scores[kind]) for kind in list(answers)[1:]}
+            worded = [at for at, answer in enumerate(answers["right"]) if answer.lower() not in ("yes", "no")]
+            right, invented = ([scores[kind][at] for at in worded] for kind in ("right", "invented"))
+            aucs[f"AUC against invented, bare yes and no left out, {name}"] = _auc(right, invented)
     return aucs
 
 

@@ -13,7 +13,7 @@ from ..index import where
 from ..index.queries.records import common_labels, pages_with_steps
 from ..pages.frontmatter import new_header
 from ..pages.links import wikilink
-from ..sources import readable as reach
+from ..sources import readable
 from ..sources.outline import outline
 from ..store.change import Change
 from ..store.store import Store
@@ -123,11 +123,11 @@ def _folder(store: Store, name: str, out: str | None, deploy: str | None) -> Pat
         return (hermes_home() if deploy == "hermes" else claude_home()) / "skills" / name
     if not out:
         return store.settings.home / "skills" / name
-    folder = reach.resolved(store.settings, f"{out}/{name}")
+    folder = readable.resolved(store.settings, f"{out}/{name}")
     if caller.current.get().is_agent:
         if not folder.is_relative_to(store.settings.root):
             raise InvalidError("An agent can export only inside the project, or with `deploy`.")
-        if folder.is_relative_to(store.folder) and not reach.is_hidden(folder, store.folder):
+        if folder.is_relative_to(store.folder) and not readable.is_hidden(folder, store.folder):
             raise InvalidError("An agent cannot export into the pages folder. Leave `out` out, or choose another.")
     return folder
 

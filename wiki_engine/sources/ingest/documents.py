@@ -31,6 +31,7 @@ class Document(NamedTuple):
     text: str
     file_hash: str = ""  # of the file's bytes, by which lint sees that it has changed
     place: str = ""  # its path in the wiki, if it is one of a tree
+    is_ignored: bool = False  # by the git around it, so its owner means to keep it to themselves
 
     @property
     def hash(self) -> str:
@@ -74,6 +75,7 @@ def keep(store: Store, change: Change, new: Document, labels: Labels) -> tuple[s
         "file_hash": new.file_hash,
         "trust": "external",
         "by": caller.current.get().name,
+        "scope": "personal" if new.is_ignored else None,
         "project": labels.project,
         "tags": labels.tags,
         "references": _named_in(store, new.text),

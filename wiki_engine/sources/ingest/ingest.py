@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from ...base import caller, limits, paths
 from ...base.errors import InvalidError, NotFoundError, WikiError
 from ...base.replies import Reply, TypedDict
+from ...git.run import ask_git
 from ...hosts.log import Log
 from ...hosts.logs import whole_log
 from ...index import where
@@ -23,7 +24,7 @@ from ...pages.page import content_hash
 from ...privacy.mask import masked
 from ...sessions.record.operations import import_chat
 from ...store.store import Store
-from .. import readable as reach
+from .. import readable
 from . import convert, documents, exports
 from .documents import Document, Labels, Outcome
 from .exports import Conversation
@@ -106,16 +107,18 @@ class _Ingestion:
 
     def read(self, source: str) -> Iterator[Found]:
         store = self.store
-        top = reach.resolved(store.settings, source)
-        if not reach.is_allowed(store.settings, top):
-            raise reach.out_of_reach(source)
+        top = readable.resolved(store.settings, source)
+        if not readable.is_allowed(store.settings, top):
+            raise readable.out_of_reach(source)
         files = _files(store, top)
         self.files = len(files)
         is_tree = top.is_dir()
         folder = documents.tree_folder(store, _origin(store, top), PurePosixPath(top.as_posix())) if is_tree else ""
+        ignored = _ignored_by_git(top if is_tree else top.parent, files)
         for done, file in enumerate(files, 1):
+            place = f"{folder}/{file.relative_to(top).as_posix()}" if is_tree else ""
             try:
-                yield from _read(store, file, f"{folder}/{file.relative_to(top).as_posix()}" if is_tree else "")
+                yield from _read(store, file, place, is_ignored=file in ignored)
             except WikiError as error:
                 self.errors[str(file)] = error
             except (OSError, UnicodeError) as error:
@@ -178,12 +181,17 @@ def _files(store: Store, top: Path) -> list[Path]:
     return files
 
 
+def _ignored_by_git(folder: Path, files: list[Path]) -> set[Path]:
+    listed = b"\0".join(map(os.fsencode, files))
+    return set(map(Path, ask_git(folder, "check-ignore", "-z", "--stdin", feed=listed, has_magic=True)))
+
+
 def _origin(store: Store, path: Path) -> str:
     root = store.settings.root
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
-def _read(store: Store, file: Path, place: str) -> Iterator[Found]:
+def _read(store: Store, file: Path, place: str, is_ignored: bool) -> Iterator[Found]:
     suffix = file.suffix.lower()
     if suffix in _CHATS:
         yield from _conversations(file)
@@ -199,7 +207,7 @@ def _read(store: Store, file: Path, place: str) -> Iterator[Found]:
         return
     title, text = convert.to_markdown(data, suffix)
     document = _document(store, _origin(store, file), title or file.stem, text)
-    yield document._replace(file_hash=content_hash(data), place=place)
+    yield document._replace(file_hash=content_hash(data), place=place, is_ignored=is_ignored)
 
 
 def _contents(file: Path) -> bytes:

@@ -7,7 +7,7 @@ from ...base import dates, limits
 from ...index.queries.records import Record
 from ...pages.frontmatter import as_list
 from ...pages.page import content_hash
-from ...sources import readable as reach
+from ...sources import readable
 from ...sources.ingest.documents import cited_by
 from .survey import Finding, Survey
 
@@ -45,6 +45,6 @@ def _file_has_changed(survey: Survey, source: Record) -> bool:
         return False
     with suppress(OSError, ValueError):
         file = (settings.root / source.text("origin")).resolve()
-        if reach.is_allowed(settings, file) and file.is_file() and file.stat().st_size <= limits.DOWNLOAD_BYTES:
+        if readable.is_allowed(settings, file) and file.is_file() and file.stat().st_size <= limits.DOWNLOAD_BYTES:
             return content_hash(file.read_bytes()) != source.text("file_hash")
     return False

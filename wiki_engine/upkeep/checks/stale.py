@@ -11,7 +11,7 @@ from ...facts.living import is_living
 from ...index.queries import links
 from ...index.queries.records import Record
 from ...pages.kinds import KINDS
-from ...recall import priors as standing
+from ...recall import priors
 from ...store.store import Store
 from .survey import Finding, Survey
 
@@ -21,8 +21,8 @@ OLD_DAYS = 365
 def expired(store: Store, current: Iterable[Record]) -> list[tuple[Record, str]]:
     """The pages that are overdue for confirmation, each with the day of its last."""
     now = store.now
-    overdue = (page for page in current if standing.is_expired(page, now) and is_living(page))
-    return [(page, dates.day(standing.confirmed(page))) for page in overdue]
+    overdue = (page for page in current if priors.is_expired(page, now) and is_living(page))
+    return [(page, dates.day(priors.confirmed(page))) for page in overdue]
 
 
 def with_stale_code(store: Store, current: Iterable[Record]) -> list[tuple[Record, Staleness]]:

@@ -16,7 +16,7 @@ from ...pages.entities import entities
 from ...pages.frontmatter import new_header
 from ...pages.kinds import KINDS
 from ...pages.links import wikilink
-from ...recall import priors as standing
+from ...recall import priors
 from ...store.change import Change
 from .survey import Finding, Survey
 
@@ -55,15 +55,15 @@ def unused(survey: Survey) -> Iterator[Finding]:
     uses = survey.store.usage.of(page.path for page in candidates)
     for page in candidates:
         use = uses.get(page.path, Use())
-        is_idle = now - max(standing.confirmed(page), use.last) > UNUSED_DAYS * dates.DAY
+        is_idle = now - max(priors.confirmed(page), use.last) > UNUSED_DAYS * dates.DAY
         if is_idle and (page.type == "session" or _has_faded(page, use, now)):
             message = f"unused for over {UNUSED_DAYS} days; it stays searchable"
             yield Finding("archive", page.path, 1, message, _setting(page.path, archived=True))
 
 
 def _has_faded(page: Record, use: Use, now: float) -> bool:
-    is_expendable = page.type in KINDS and standing.importance(page) < WORTH_KEEPING
-    return is_expendable and standing.vitality(page, use, now) < FADED
+    is_expendable = page.type in KINDS and priors.importance(page) < WORTH_KEEPING
+    return is_expendable and priors.vitality(page, use, now) < FADED
 
 
 def clusters(survey: Survey) -> Iterator[tuple[str, list[Record]]]:
@@ -72,7 +72,7 @@ def clusters(survey: Survey) -> Iterator[tuple[str, list[Record]]]:
     taken = links.disputed(db) | {link.target for link in links.typed_links(db, "derived_from")}
     for path, text in survey.statements.items():
         page = survey.pages[path]
-        is_minor = standing.importance(page) <= MINOR and not page.flag("pinned")
+        is_minor = priors.importance(page) <= MINOR and not page.flag("pinned")
         if is_minor and path not in taken and page.trust != "external" and "by" in page.props:
             for name in entities(text, loosely=True)[:1]:
                 groups[name, page.project].append(page)
