@@ -60,11 +60,12 @@ def nodes(folder):
 def test_sql_stands_only_in_the_index():
     statement = re.compile(r"\b(select .+ from|insert .*into|delete from|update \w+ set|pragma) \w")
     found = {
-        file.name
+        file.relative_to(SOURCE).as_posix()
         for file, node in nodes(SOURCE)
-        if file.parent.name != "index" and isinstance(node, ast.Constant) and statement.search(str(node.value))
+        if isinstance(node, ast.Constant) and statement.search(str(node.value))
     }
-    assert found == set()
+    # OpenCode keeps its logs in a database of its own.
+    assert {path for path in found if not path.startswith("index/")} == {"hosts/opencode.py"}
 
 
 def test_surfaces_use_no_private_attribute():

@@ -282,3 +282,9 @@ def test_a_file_that_git_ignores_becomes_a_private_page(wiki, save, tmp_path):
     subprocess.run(["git", "init", "--quiet", tmp_path / "papers"], check=True)
     pages = [wiki.read(page["path"]) for page in wiki.ingest(str(tmp_path / "papers"))["pages"]]
     assert ["scope: personal" in page["content"] for page in pages] == [False, True]
+
+
+def test_only_what_was_brought_in_is_outside_text(wiki, put, save):
+    put("sources/my reading.md", "I found the third chapter weak.\n")
+    assert wiki.provenance("sources/my reading")["trust"] == "user"
+    assert wiki.provenance(only(wiki, save("chapter.md", "Kilns are hot.\n"))["path"])["trust"] == "external"

@@ -12,17 +12,17 @@ from ..helpers import COMMAND, paths
 # The server, with a model that is noisy as it loads, and loads only once the file in GATE exists.
 STUBBED = """
 import os, time
-from wiki_engine.index import vectors
-from wiki_engine.surfaces.cli import main
+from wiki_engine.index.vectors import tier
+from wiki_engine.surfaces.cli.commands import main
 
-def load(settings, real=vectors.load_embedder):
+def load(settings, real=tier.load_embedder):
     print("noise from print")
     os.write(1, b"noise from write\\n")
     while not os.path.exists(os.environ["GATE"]):
         time.sleep(0.05)
     return real(settings)
 
-vectors.load_embedder = load
+tier.load_embedder = load
 main()
 """
 

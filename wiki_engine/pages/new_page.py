@@ -36,7 +36,7 @@ def new_page(settings: Settings, path: str, template: str | None, now: datetime)
 
 
 def _vault_templates(folder: Path) -> list[Path]:
-    files = [file for name in template_folders(folder).lines for file in sorted((folder / name).rglob("*.md"))]
+    files = [file for name in template_folders(folder) for file in sorted((folder / name).rglob("*.md"))]
     return [file for file in files if file.resolve().is_relative_to(folder)]
 
 

@@ -253,7 +253,9 @@ class Page:
     @property
     def trust(self) -> str:
         """That of the page's source. Its `trust` key can lower that, never raise it."""
-        level = "external" if self.path.startswith("sources/") else trust_of(self.prop("source"))
+        # A vault may have a folder of this name for a person's own pages.
+        was_brought_in = self.path.startswith("sources/") and (self.header.problem or {"origin", "by"} & {*self.props})
+        level = "external" if was_brought_in else trust_of(self.prop("source"))
         if level == "user" and self.prop("reported_by"):
             level = "agent"
         claimed = self.prop("trust").lower()

@@ -126,14 +126,19 @@ def obsidian_filters(vault: Path) -> ObsidianFilters:
     return ObsidianFilters(tuple(text for text in texts if text))
 
 
-def template_folders(vault: Path) -> ObsidianFilters:
-    """The pages in the folders of Obsidian's Templates plugin and of Templater. A base kept there is no template."""
+def template_pages(vault: Path) -> ObsidianFilters:
+    """A base that is kept among the templates is none."""
+    return ObsidianFilters(tuple(rf"/^{re.escape(folder)}/.*\.md$/" for folder in template_folders(vault)))
+
+
+def template_folders(vault: Path) -> list[str]:
+    """Those of Obsidian's Templates plugin, and of Templater."""
     named = (
         _obsidian_setting(vault, "templates.json", "folder"),
         _obsidian_setting(vault, "plugins/templater-obsidian/data.json", "templates_folder"),
     )
     folders = [name.strip("/ ") for name in named if isinstance(name, str)]
-    return ObsidianFilters(tuple(rf"/^{re.escape(folder)}/.*\.md$/" for folder in dict.fromkeys(folders) if folder))
+    return [folder for folder in dict.fromkeys(folders) if folder]
 
 
 def _obsidian_setting(vault: Path, file: str, name: str) -> Any:

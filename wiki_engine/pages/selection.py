@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..base.settings import current_lists
 from .page import content_hash
-from .patterns import GitPatterns, Patterns, obsidian_filters, read_gitignore, steps, template_folders
+from .patterns import GitPatterns, Patterns, obsidian_filters, read_gitignore, steps, template_pages
 
 IGNORE_FILE = ".gitignore"
 CONFLICT_SIGN = "onflict"  # in the name of every conflict copy, and far quicker to look for than the pattern
@@ -82,7 +82,7 @@ class Selection:
         # Git ignores letter case where the disk does.
         self.ignores_case = os.path.exists(f"{root}/.NEXUS")
         self._exclude = GitPatterns(current_lists(root)["exclude"], "", self.ignores_case)
-        self._obsidian: list[tuple[Patterns, Reason]] = [(template_folders(folder), Reason.TEMPLATES)]
+        self._obsidian: list[tuple[Patterns, Reason]] = [(template_pages(folder), Reason.TEMPLATES)]
         # Someone who opens the wiki's own folder in Obsidian, and hides sessions there, still wants them remembered.
         if not folder.is_relative_to(root / ".nexus"):
             self._obsidian.append((obsidian_filters(folder), Reason.OBSIDIAN))

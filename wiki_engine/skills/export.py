@@ -141,4 +141,4 @@ def _topics(store: Store) -> list[Topic]:
         steps = [item for block in outline(page.body) if block.shape == "steps" for item in block.items]
         if sum(is_imperative(standalone(step)) for step in steps) > len(steps) / 2:
             topics.append((page.title, 1))
-    return [{"topic": topic, "facts": facts} for topic, facts in dict(topics).items()][:MOST_TOPICS]
+    return [Topic(topic=topic, facts=facts) for topic, facts in dict(topics).items()][:MOST_TOPICS]
