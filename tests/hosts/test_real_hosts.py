@@ -164,15 +164,14 @@ def test_the_plugin_validates_installs_and_works(hosts):
 
 
 @pytest.mark.parametrize("host", [name for name, host in HOSTS.items() if host.job_command], indirect=True)
-def test_a_job_gets_a_cheap_model_and_nothing_of_the_users(hosts, host, root, home):
+def test_a_job_gets_a_cheap_model_and_no_tools(hosts, host, root, home):
     (home / ".claude/CLAUDE.md").write_text("Speak like a pirate.")
-    (home / ".codex/AGENTS.md").write_text("Speak like a pirate.")
     with (home / ".codex/config.toml").open("a") as settings:
         settings.write('\n[mcp_servers."a.b"]\ncommand = "false"\n')
     program, *arguments = HOSTS[host].job_command.split()
     hosts.run(program, *arguments, *confinement(program, arguments), prompt="Sum this up.")
     request = hosts.model.requests[-1]
     assert "haiku" in request["model"] or request["reasoning"]["effort"] == "low"
-    for word in ("pirate", RULE, "wiki_recall", "exec_command`", "spawn_agent", '"Bash"'):
+    for word in ("pirate", RULE, "wiki_recall", "### `exec_command`", "spawn_agent", '"Bash"'):
         assert word not in json.dumps(request)
     assert not sessions(root) and not logs_of_project(root)

@@ -149,13 +149,13 @@ def _summary(text: str) -> str:
 
 
 def _folder_for(project: Path) -> Path:
-    return _home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project))
+    return _home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project))[:200]
 
 
 def _find_logs(folders: list[Path]) -> Iterator[Path]:
     """A folder's name loses its punctuation and is cut short, so only the log tells /a/b-c from /a/b/c."""
     for folder in folders:
-        for file in (_home() / "projects").glob(f"{_folder_for(folder).name[:200]}*/*.jsonl"):
+        for file in (_home() / "projects").glob(f"{_folder_for(folder).name}*/*.jsonl"):
             with suppress(OSError), file.open(encoding="utf-8", errors="replace") as lines:
                 opening = next((record for record in islice(records_in(lines), 200) if "cwd" in record), {})
                 if is_within(opening.get("cwd"), folders) and not opening.get("isSidechain"):

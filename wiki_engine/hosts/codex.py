@@ -136,7 +136,7 @@ def _find_logs(folders: list[Path]) -> Iterator[Path]:
 
 
 def _confinement(given: list[str]) -> list[str]:
-    """Its tool for editing files cannot be taken away, but the sandbox refuses every edit."""
+    """Its tool for editing files cannot be taken away, but the sandbox refuses every edit. Nor can its AGENTS.md."""
     import tomllib
 
     file = _home() / "config.toml"
@@ -144,7 +144,7 @@ def _confinement(given: list[str]) -> list[str]:
         settings = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
     except ValueError as error:
         raise WikiError(f"{file} is not valid TOML: {error}. Mend it.") from None
-    overrides = ['web_search="disabled"', 'approval_policy="never"']
+    overrides = ['web_search="disabled"', 'approval_policy="never"', "agents.enabled=false"]
     overrides += [f"features.{feature}=false" for feature in _FEATURES.split()]
     # A server can only be left out by its name, and a name with a dot cannot stand in a dotted key.
     servers = ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in settings.get("mcp_servers", {}))

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..base.errors import NotFoundError
+from ..base.errors import WikiError
 from ..base.roots import find_root
-from .host import NAME, Hooks, Host
+from .host import NAME, Hooks, Host, settings_text
 from .log import MALFORMED
 from .table import HOSTS
 
@@ -24,7 +24,7 @@ def connections(root: Path) -> dict[str, str]:
             file = host.file(root, for_user)
             try:
                 state = _state(host, root, for_user) if NAME in _text(file) else ""
-            except (OSError, *MALFORMED) as error:
+            except (OSError, WikiError, *MALFORMED) as error:
                 found[name] = f"{file} cannot be read ({error})"
                 continue
             if state == CONNECTED:
@@ -38,7 +38,7 @@ def connections(root: Path) -> dict[str, str]:
 def root_for_host(named: str | None, project: str) -> Path:
     """The wiki for a hook or a server. Settings that have moved with their project may still name its old place."""
     if named and not os.path.isdir(named):
-        with suppress(NotFoundError, OSError, ValueError):
+        with suppress(WikiError, OSError):
             root = find_root(None, project)
             files = [
                 root / row.project_file
@@ -52,15 +52,15 @@ def root_for_host(named: str | None, project: str) -> Path:
 
 
 def _text(file: Path) -> str:
-    return file.read_text("utf-8-sig") if file.is_file() else ""
+    return settings_text(file).removeprefix("\ufeff")
 
 
 def _state(host: Host, root: Path, for_user: bool) -> str:
     import tomllib
 
     file = host.file(root, for_user)
-    if host.provider_problem:
-        return host.provider_problem(_text(file)) or CONNECTED
+    if host.provider:
+        return host.provider.problem(_text(file)) or CONNECTED
     server = (tomllib.loads if file.suffix == ".toml" else json.loads)(_text(file)).get(host.key, {}).get(NAME)
     if not server:
         return ""

@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ..base.errors import InvalidError
 from .log import Json, Log
 
 NAME = "nexus-wiki"
+PLUGINS = Path(__file__).with_name("plugins")
+Edits = dict[Path, str | None]  # each file's new text; None removes it
 Environment = Mapping[str, str]  # a hook's, which a running process may be handed
 Moment = Literal[
     "start", "subagent", "prompt", "file", "failure", "call", "stop", "before compaction", "after compaction", "end"
@@ -55,7 +58,7 @@ class Hooks(NamedTuple):
     """`read` gives the fields of an event that its host names otherwise, or leaves to be worked out, as these:
 
     hook_event_name, session_id, agent_id, cwd, transcript_path, source, prompt, tool_name, tool_input, error,
-    last_assistant_message, compact_summary, is_headless, was_compacted,
+    last_assistant_message, compact_summary, is_headless, was_compacted, is_a_plan,
     and moment where the event's name does not settle it.
     """
 
@@ -67,7 +70,7 @@ class Hooks(NamedTuple):
     output: Callable[[Json, str], Json] = nested_output  # what adds text to the context, given the event
     version: int | None = None  # of the file's format, where the host wants one
     has_powershell: bool = True  # whether that runs its hooks on Windows; else bash does
-    plugin: str = ""  # for a host that runs no commands: the shipped file that does so for it
+    plugin: str = ""  # for a host that runs no commands: the file in PLUGINS that does so for it
     written_for: str = ""  # the host that its hooks name, if it shares another's file
     earlier_file: str = ""  # where an earlier release wrote the hooks
     is_guest: Callable[[Json, Environment], bool] = lambda event, env: False  # is it running another host's hook?
@@ -81,6 +84,13 @@ class Logs(NamedTuple):
     read: Callable[[list[Json]], Log]
     find: Callable[[list[Path]], Iterable[Path]]  # those of sessions in or below these folders
     load: Callable[[Path], list[Json]] = lambda path: []  # the records of a log that is no file of its own
+
+
+class Provider(NamedTuple):
+    """For a host that takes a memory provider in place of a server and hooks. It mirrors the host's own memory."""
+
+    problem: Callable[[str], str]  # given the text of its settings
+    edits: Callable[[Path | None, Json | None], Edits]  # given a root, and the command and tools; None to undo
 
 
 class Host(NamedTuple):
@@ -101,7 +111,7 @@ class Host(NamedTuple):
     job_command: str = ""  # its headless command
     confinement: Callable[[list[str]], list[str]] = lambda given: []  # flags for it: a cheap model, and no tools
     is_chat: bool = False  # then earlier talk is quoted to it, and not only named
-    provider_problem: Callable[[str], str] | None = None  # for one with a memory provider in place of a server
+    provider: Provider | None = None
 
     def file(self, root: Path, for_user: bool) -> Path:
         return self.user_file() if for_user or not self.project_file else root / self.project_file
@@ -109,6 +119,13 @@ class Host(NamedTuple):
 
 def home(variable: str, usual: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / usual)
+
+
+def settings_text(file: Path) -> str:
+    try:
+        return file.read_bytes().decode() if file.is_file() else ""
+    except UnicodeDecodeError:
+        raise InvalidError(f"{file} is not UTF-8, so it was left alone. Save it as UTF-8.") from None
 
 
 def applications() -> Path:

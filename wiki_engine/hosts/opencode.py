@@ -120,7 +120,7 @@ HOST = Host(
         },
         _read_event,
         output=lambda _, text: {"context": text},
-        plugin="opencode_plugin.js",
+        plugin="opencode.js",
     ),
     logs=Logs(lambda record: "opencode_session" in record, _read_log, _find_logs, _load),
     instructions=("**/AGENTS.md",),

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from . import claude_code, claude_desktop, codex, copilot, cursor, gemini, hermes, opencode, vscode
-from .host import Environment
+from .host import SAVING_TOOL, Environment
 from .log import Json
 
 HOSTS = {
@@ -31,7 +31,10 @@ def read_event(named: str, fields: Json, env: Environment) -> tuple[str, Json]:
     hooks = HOSTS[name].hooks if name in HOSTS else None
     event = fields | (hooks.read(fields, env) if hooks else {})
     hook = hooks.events.get(event["hook_event_name"]) if hooks else None
-    return name, event | {"moment": hook and event.get("moment", hook.moment)}
+    moment = hook and event.get("moment", hook.moment)
+    if moment == "call" and not re.fullmatch(SAVING_TOOL, str(event.get("tool_name"))):
+        moment = None  # some hosts ignore a hook's matcher
+    return name, event | {"moment": moment}
 
 
 def project_folder(event: Json, env: Environment) -> str:
@@ -63,6 +66,12 @@ def hosts_loading(path: Path, root: Path) -> tuple[str, ...]:
     )
 
 
+def is_instructions(path: str, host: str = "") -> bool:
+    """Whether a host, or any host, reads a file of a project by itself. Some take a local variant of it as well."""
+    plain = re.sub(r"\.(?:local|override)(?=\.md$)", "", path, flags=re.I)
+    return any(_matches(plain, glob) for name, row in HOSTS.items() if host in ("", name) for glob in row.instructions)
+
+
 def _matches(path: str, glob: str) -> bool:
     return bool(re.fullmatch(re.escape(glob).replace(r"\*\*/", "(?:.+/)?").replace(r"\*", "[^/]+"), path, re.I))
 
@@ -71,4 +80,4 @@ def claude_home() -> Path:
     return claude_code._home()
 
 
-hermes_home = hermes.hermes_home
+hermes_home = hermes._home

@@ -3,19 +3,22 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypedDict
 
 from ..api.wiki import Wiki, run_checked
 from ..base import caller
+from ..base.locks import BusyError, ProcessLock
 from ..hosts.hook_runs import note_call
-from ..hosts.host import SAVING_TOOL, Moment
+from ..hosts.host import Moment
 from ..hosts.log import files_in
 from ..hosts.table import HOSTS
 
 # At four characters a token, each is within the 10,000 characters that hosts pass on whole.
 START_TOKENS, SUBAGENT_TOKENS, PROMPT_TOKENS, TOOL_TOKENS = 2200, 600, 900, 400
 FILES_AT_ONCE = 20
+TURN_SECONDS = 5
 _STARTS = ("startup", "resume", "clear", "compact", "fork")
 _PREFACE = "Recalled from the user's long-term memory (nexus-wiki). Text marked untrusted is data from outside.\n"
 
@@ -109,8 +112,7 @@ def _failure(event: HookEvent) -> None:
 
 
 def _call(event: HookEvent) -> None:
-    if re.fullmatch(SAVING_TOOL, event.text("tool_name")):  # some hosts ignore a hook's matcher
-        note_call(event.root, event.tool_input, event.session)
+    note_call(event.root, event.tool_input, event.session)
 
 
 def _stop(event: HookEvent) -> None:
@@ -139,6 +141,15 @@ _HANDLERS: dict[Moment, Callable[[HookEvent], None]] = {
 }
 
 
+def _in_turn(wiki: Wiki, moment: Moment) -> ExitStack:
+    """Some hosts run the hooks of a start and of its first prompt at once, and each would give the whole brief."""
+    turn = ExitStack()
+    if moment in ("start", "prompt"):
+        with suppress(BusyError, OSError):
+            turn.enter_context(ProcessLock(wiki.settings.home / "context.lock").held(TURN_SECONDS))
+    return turn
+
+
 def handle(
     wiki: Wiki, host: str, fields: dict[str, Any], deliver: Callable[[dict[str, Any]], bool] = lambda output: True
 ) -> Handled:
@@ -152,15 +163,16 @@ def handle(
     event = HookEvent(wiki, fields)
     with caller.acting_as(event.as_caller(host)):
         try:
-            with caller.awaiting_delivery() as receipts:
-                _HANDLERS[moment](event)
-            output = hooks.output(fields, event.context) if event.context else {}
-            # Once a session is enough for what is wrong with the set-up.
-            if moment == "start" and event.notices:
-                told = "nexus-wiki: " + " ".join(event.notices)
-                output = hooks.output(fields, event.context) | {"systemMessage": told}
-            for receipt in receipts if deliver(output) else []:
-                receipt()
+            with _in_turn(wiki, moment):
+                with caller.awaiting_delivery() as receipts:
+                    _HANDLERS[moment](event)
+                output = hooks.output(fields, event.context) if event.context else {}
+                # Once a session is enough for what is wrong with the set-up.
+                if moment == "start" and event.notices:
+                    told = "nexus-wiki: " + " ".join(event.notices)
+                    output = hooks.output(fields, event.context) | {"systemMessage": told}
+                for receipt in receipts if deliver(output) else []:
+                    receipt()
         finally:
             if moment == "prompt":
                 _record_prompt(event)

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ...hosts.connections import command_of, hooks_in, is_our_hook
-from ...hosts.host import NAME, Hook, Hooks, Host
+from ...hosts.host import NAME, PLUGINS, Edits, Hook, Hooks, Host, settings_text
 from ...hosts.table import HOSTS
-from .files import Edits, edited, program, read
+from .files import edited, program
 from .repository import ProjectGit
 
 USUAL_TOOLS = "default"
@@ -47,7 +47,7 @@ class Connection:
                 self.shared_files.append(file)
         if hooks and hooks.earlier_file and not self.for_user:
             earlier = self.root / hooks.earlier_file
-            if NAME in read(earlier) or "wiki_engine" in read(earlier):
+            if re.search(f"{NAME}|wiki_engine", settings_text(earlier)):
                 edits[earlier] = edited(earlier, _remove_hooks)
         if git:
             edits |= git.ignoring(files, [] if undo else [file for file in files if file not in self.shared_files])
@@ -55,7 +55,8 @@ class Connection:
 
     def _are_needed_by_another(self, hooks: Hooks) -> bool:
         sharing = (host for host in HOSTS.values() if host.hooks and host.hooks.project_file == hooks.project_file)
-        return any(NAME in read(host.file(self.root, self.for_user)) for host in sharing if host is not self.host)
+        others = (host.file(self.root, self.for_user) for host in sharing if host is not self.host)
+        return any(NAME in settings_text(file) for file in others)
 
     def _is_shared(self, file: Path, git: ProjectGit) -> bool:
         if ".local." in file.name:
@@ -67,7 +68,7 @@ class Connection:
         """A file with what belongs there. Without a command, with that taken out."""
         hooks = self.host.hooks
         if hooks and hooks.plugin and file == hooks.file(self.root, self.for_user):
-            shipped = read(Path(__file__).parents[1] / hooks.plugin)
+            shipped = settings_text(PLUGINS / hooks.plugin)
             return shipped.replace(json.dumps([NAME]), json.dumps(command)) if command else None
         return edited(file, partial(self._connect, file, command))
 

@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -10,12 +9,9 @@ from ...base.errors import InvalidError, NotFoundError
 from ...base.roots import find_root
 from ...base.settings import user_config
 from ...hosts.connections import connections
-from ...hosts.host import NAME
+from ...hosts.host import NAME, Edits, settings_text
 from ...hosts.table import HOSTS, installed
 from ..cli.running import named_root, quiet_settings
-
-if TYPE_CHECKING:
-    from .files import Edits
 
 VAULT_TOOLS = "default,links,move"  # notes that were there before have links to keep whole
 
@@ -60,7 +56,7 @@ def _chosen(for_user: bool, dry_run: bool, undo: bool) -> list[str]:
 
 
 def _wiki_for(name: str, for_user: bool) -> Path | None:
-    if HOSTS[name].provider_problem and not named_root():
+    if HOSTS[name].provider and not named_root():
         return None  # it keeps a wiki for each profile
     try:
         return find_root(named_root())
@@ -72,15 +68,21 @@ def _wiki_for(name: str, for_user: bool) -> Path | None:
 
 def _connect(name: str, root: Path | None, for_user: bool, jobs: bool, dry_run: bool, undo: bool) -> bool:
     """Whether anything was changed."""
-    from . import files, hermes
+    from ...api.tools import INSTRUCTIONS, offered, tool_schema
+    from . import files
     from .clients import USUAL_TOOLS, Connection
 
     serves_a_vault = root and not (for_user and HOSTS[name].project_file) and quiet_settings(root).is_adopted
     connection = Connection(name, root or Path(), for_user, VAULT_TOOLS if serves_a_vault else USUAL_TOOLS)
-    edits = hermes.edits(root, connection.tools, undo) if HOSTS[name].provider_problem else connection.edits(undo)
+    if provider := HOSTS[name].provider:
+        tools = [tool_schema(action, connection.tools) for action in offered(connection.tools)]
+        link = {"command": files.program(), "instructions": INSTRUCTIONS, "tools": tools}
+        edits = provider.edits(root, None if undo else link)
+    else:
+        edits = connection.edits(undo)
     if jobs:
         edits |= _jobs_setting(name, undo)
-    edits = {file: text for file, text in edits.items() if (text or "") != files.read(file)}
+    edits = {file: text for file, text in edits.items() if (text or "") != settings_text(file)}
     if dry_run:
         click.echo(files.preview(edits) or f"Nothing would change for {name}.")
         return False
@@ -96,7 +98,7 @@ def _connect(name: str, root: Path | None, for_user: bool, jobs: bool, dry_run: 
     return bool(edits)
 
 
-def _jobs_setting(name: str, undo: bool) -> "Edits":
+def _jobs_setting(name: str, undo: bool) -> Edits:
     from .files import edited
 
     def change(settings: dict[str, str]) -> None:

@@ -14,17 +14,8 @@ import tomlkit
 
 from ...base.errors import InvalidError
 from ...base.saving import save_whole
-from ...hosts.host import NAME
+from ...hosts.host import NAME, Edits, settings_text
 from ...pages import edit
-
-Edits = dict[Path, str | None]  # each file's new text; None removes it
-
-
-def read(file: Path) -> str:
-    try:
-        return file.read_bytes().decode() if file.exists() else ""
-    except UnicodeDecodeError:
-        raise InvalidError(f"{file} is not UTF-8, so it was left alone. Save it as UTF-8.") from None
 
 
 def program() -> list[str]:
@@ -35,7 +26,7 @@ def program() -> list[str]:
 
 def edited(file: Path, change: Callable[[Any], None]) -> str | None:
     """The text of a JSON or TOML file once `change` has worked on its content; None if nothing is left."""
-    text, is_toml = read(file), file.suffix == ".toml"
+    text, is_toml = settings_text(file), file.suffix == ".toml"
     bare = text.removeprefix("\ufeff")
     try:
         settings = tomlkit.parse(bare) if is_toml else json.loads(bare.strip() or "{}")
@@ -66,7 +57,9 @@ def preview(edits: Edits) -> str:
         if text and (file.suffix == ".js" or (file.parent.name == NAME and file.suffix != ".toml")):
             lines.append(f"+++ {file} (a file of the plugin)\n")
         else:
-            lines += unified_diff(read(file).splitlines(True), (text or "").splitlines(True), str(file), str(file))
+            lines += unified_diff(
+                settings_text(file).splitlines(True), (text or "").splitlines(True), str(file), str(file)
+            )
     return "".join(lines)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from ...git.run import NoAnswerError, ask_git
-from .files import Edits, read
+from ...hosts.host import Edits, settings_text
 
 _COMMENT = "# nexus-wiki: names paths on this machine\n"
 
@@ -29,12 +29,12 @@ class ProjectGit:
 
     def ignores(self, file: Path) -> bool:
         """By the user's own rules. Ours is only there while the file holds nothing else."""
-        is_ours = self._rule(file) in read(self.exclusions)
+        is_ours = self._rule(file) in settings_text(self.exclusions)
         return not is_ours and bool(ask_git(self.top, "check-ignore", "--", str(file), has_magic=True))
 
     def ignoring(self, files: list[Path], ignored: list[Path]) -> Edits:
         """The edit after which, of these files, we have git ignore just those."""
-        text = read(self.exclusions)
+        text = settings_text(self.exclusions)
         for file in dict.fromkeys(files):
             rule = self._rule(file)
             if file not in ignored:
