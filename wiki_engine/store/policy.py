@@ -14,6 +14,7 @@ from typing import Any
 from ..base import caller, paths
 from ..base.errors import InvalidError
 from ..base.settings import Settings
+from ..hosts.table import is_instructions
 from ..index import where
 from ..index.current import Current, is_exception
 from ..index.database import Database
@@ -34,7 +35,6 @@ MOST_AGREEING = 20  # sources that a page lists
 _HARMLESS = ("confirmed", "corroborated_by")  # properties that change no belief
 _STAMPS = ("source", "by", "reported_by", "accepted_by", "rejected_by")
 _GROUNDS = ("reason", "tradeoffs")  # prose that is shown with a fact, under the name of its source
-_READ_BY_HOSTS = re.compile(r"(?:.*/)?(?:agents|claude|gemini)(?:\.local|\.override)?\.md", re.I)
 _FOR_A_PERSON = "That is for a person to settle; ask the user to run `nexus-wiki review`."
 _ADVICE = "Call remember to propose the change, or ask the user to run `nexus-wiki review`."
 
@@ -225,7 +225,7 @@ class Policy:
 
     def _withhold(self, change: Plan, path: str) -> None:
         """Any other page is saved, with a stamp that keeps it out of context."""
-        if _READ_BY_HOSTS.fullmatch(path):
+        if is_instructions(path):
             raise RefusedError(f"Hosts read {path} by themselves, so under review only a person can change it.")
         before, after = change.original(path), change.get(path)
         if after is None or after.type in KINDS or (before and _said(before) == _said(after)):
