@@ -8,7 +8,7 @@ import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from ...api.openapi import openapi
@@ -18,11 +18,11 @@ from ...base.errors import WikiError
 from ..json_lines import as_json
 from ..mcp_server import build_server
 from .access import Access
-from .frame import STATUS_CODES, Site, Visit, compile_templates
+from .frame import FOLDER, STATUS_CODES, Site, Visit, compile_templates
 from .guard import Guard, Refusal
-from .routes import page_routes
-from .screens.signing_in import refused
+from .screens import acting, graph, health, history, page, review, search, sessions, signing_in
 
+STATIC = ("/style.css", "/prose.css", "/review.js", "/icon.svg")
 RECALL_THREADS = 2  # Python runs one thread at a time; more would only queue for it, each with a connection's memory
 OTHER_THREADS = 8
 _ACTION_BYTES = 200  # how far into a request its action is looked for
@@ -41,7 +41,7 @@ def build_app(wiki: Wiki, access: Access, profile: str) -> Guard:
         return Response(as_json(reply), STATUS_CODES.get(reply.get("code", ""), 200), media_type="application/json")
 
     def explain(request: Request, refusal: Refusal) -> Response:
-        return refused(Visit(site, request), refusal)
+        return signing_in.refused(Visit(site, request), refusal)
 
     def no_route(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
@@ -53,7 +53,20 @@ def build_app(wiki: Wiki, access: Access, profile: str) -> Guard:
         Route("/api", api, methods=["POST"]),
         Route("/health", lambda _: JSONResponse({"status": "ok"})),
         Route("/openapi.json", lambda _: JSONResponse(openapi())),
-        *page_routes(site),
+        site.route("/", search.home),
+        site.route("/page/{path:path}", page.page),
+        site.route("/file/{path:path}", page.attachment),
+        site.route("/history", history.history),
+        site.route("/history/{path:path}", history.history),
+        site.route("/sessions", sessions.sessions),
+        site.route("/next-session", sessions.next_session),
+        site.route("/review", review.review),
+        site.route("/graph", graph.graph),
+        site.route("/health-report", health.Health()),
+        site.route("/act", acting.act, ["POST"]),
+        site.route("/sign-in", signing_in.sign_in, ["GET", "POST"]),
+        site.route("/sign-out", signing_in.sign_out, ["POST"]),
+        *(site.route(address, _static) for address in STATIC),
     ]
     app = build_server(wiki, profile, lambda context: context.request.scope["caller"]).streamable_http_app(
         json_response=True,
@@ -63,6 +76,10 @@ def build_app(wiki: Wiki, access: Access, profile: str) -> Guard:
     )
     app.add_exception_handler(HTTPException, no_route)
     return Guard(app, access, site.sign_ins, explain)
+
+
+def _static(visit: Visit) -> Response:
+    return FileResponse(f"{FOLDER}/static{visit.request.scope['path']}", headers={"cache-control": "no-cache"})
 
 
 def run_server(wiki: Wiki, host: str, port: int, access: Access, profile: str) -> None:

@@ -146,7 +146,7 @@ def _refused(visit: Visit, request: Fields, reply: Fields) -> Response:
     """With a link to the history of each page that stands in the way."""
     if reply["code"] == "not_found":
         return visit.error(_GONE, 404)
-    message, paths = words.without_commands(reply["error"]), [request.get("path"), request.get("other")]
+    message, paths = words.without_commands(reply["error"]), [request.get("path", ""), request.get("other", "")]
     if request["action"] == "undo" and reply["code"] == "conflict":
         (version,) = visit.wiki.history(version=request["version"])["versions"]
         message, paths = f"{message} {_BY_HAND}", version["paths"]

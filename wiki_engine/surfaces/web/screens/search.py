@@ -9,7 +9,7 @@ from starlette.responses import Response
 from ....base.errors import InvalidError, NotFoundError, WikiError
 from ....text.terms import content_stems, stem, words
 from ...cli.render.text import highlighted
-from ..frame import Paging, Visit
+from ..frame import Visit
 from ..reading.render import as_text
 from ..words import without_commands
 
@@ -28,28 +28,14 @@ def home(visit: Visit) -> Response:
     paging = visit.paging(HITS if query else PAGES)
     types = [counted["value"] for counted in visit.wiki.list(count="type", limit=TYPES)["counts"]]
     shown = {"query": query, "filters": filters, "include_inactive": include_inactive, "paging": paging, "types": types}
+    wanted = filters | {"limit": paging.size, "offset": paging.offset, "include_inactive": include_inactive}
     try:
-        return _results(visit, query, filters, include_inactive, paging, shown)
+        if query:
+            found = visit.wiki.recall(query, per_page=HITS_PER_PAGE, max_tokens=_UNCUT, wikis="project", **wanted)
+            return visit.show("search", found=found, snippet=snippet, **shown)
+        listed = visit.wiki.list(order="newest", **wanted)
     except (InvalidError, NotFoundError) as error:
         return visit.show("search", 400, problem=without_commands(str(error)), **shown)
-
-
-def _results(visit: Visit, query: str, filters: Any, include_inactive: bool, paging: Paging, shown: Any) -> Response:
-    if query:
-        found = visit.wiki.recall(
-            query,
-            limit=paging.size,
-            offset=paging.offset,
-            per_page=HITS_PER_PAGE,
-            max_tokens=_UNCUT,
-            include_inactive=include_inactive,
-            wikis="project",
-            **filters,
-        )
-        return visit.show("search", found=found, snippet=snippet, **shown)
-    listed = visit.wiki.list(
-        order="newest", limit=paging.size, offset=paging.offset, include_inactive=include_inactive, **filters
-    )
     if filters or include_inactive or paging.number > 1:
         return visit.show("search", listed=listed, **shown)
     current = partial(visit.wiki.list, include_inactive=False)
