@@ -1,6 +1,9 @@
 """What earlier releases stored opens whole. The samples were made by those releases, and must never be made again."""
 
+import errno
+import itertools
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -8,9 +11,11 @@ import subprocess
 import pytest
 
 from wiki_engine import Wiki
-from wiki_engine.store import migrations
+from wiki_engine.pages.kinds import KINDS
+from wiki_engine.store import layout, migrations
 
 from .helpers import COMMAND, REPOSITORY, paths, run, tree
+from .store.project import checkout, every_object, git
 
 
 def unpack(name, folder):
@@ -32,7 +37,10 @@ def versions(wiki, path):
     return [(version["actor"], version["reason"]) for version in wiki.history(path)["versions"]]
 
 
-def test_all_that_was_stored_opens_and_works(used, root, tmp_path):
+@pytest.mark.parametrize("is_in_git", [False, True])
+def test_all_that_was_stored_opens_and_works(used, root, tmp_path, is_in_git):
+    if is_in_git:
+        git(root, "init", "-q")
     stored = tree(root / ".nexus/wiki"), tree(tmp_path / "me/.nexus/wiki")
     with Wiki(root) as wiki:
         assert wiki.recall("where does staging run?")["hits"][0]["text"] == "Staging runs on cedar"
@@ -43,6 +51,10 @@ def test_all_that_was_stored_opens_and_works(used, root, tmp_path):
         assert [wiki.provenance(f"concepts/{name}")["by"] for name in ("pump", "ledger")] == ["claude-code", "person"]
         assert versions(wiki, "concepts/quay") == [("user", "Correct the quay"), ("claude-code", "Describe the quay")]
         assert versions(wiki, "concepts/bell") == [("claude-code", "Note the bell")]
+        assert versions(wiki, "concepts/horn") == [("user", "Note the horn")]
+        assert KINDS.keys() <= {page["type"] for page in wiki.list(limit=100)["pages"]}
+        assert "concepts/map.canvas" in paths(wiki.recall("where does the buoy lie?"))
+        assert wiki.read("facts/the-harbour-freezes-in-june")["state"] == "rolled_back"
         assert wiki.history("concepts/plan.png")["total"] == 1
         context = wiki.context()["context_xml"]
         assert all(text in context for text in ("release script", "short answers", "SQLite"))
@@ -85,3 +97,61 @@ def test_each_migration_runs_once_and_one_that_was_cut_short_runs_again(used, ro
         with Wiki(root) as wiki:
             assert wiki.list()["pages"]
     assert runs == ["first", "second", "second"]
+
+
+@pytest.mark.parametrize("sample", ["format-1.tar.gz", "release-2.tar.gz"])
+def test_an_old_wikis_private_pages_and_history_are_safe_from_git_once_it_is_opened(tmp_path, root, sample):
+    root.mkdir()
+    checkout(root)
+    unpack(sample, root if sample.startswith("format") else tmp_path)
+    for name in ("CLAUDE.local.md", "AGENTS.md"):
+        (root / name).unlink(missing_ok=True)
+    with Wiki(root) as wiki:
+        private = paths(wiki.list(type="session,preference"), "pages")
+        before = wiki.history(limit=100)["versions"], tree(root / ".nexus/wiki")
+    git(root, "stash", "-qu")
+    git(root, "add", "-A")
+    assert private and not [path for path in private if path.rpartition("/")[2].encode() in every_object(root)]
+    assert not git(root, "status", "--porcelain")
+    git(root, "stash", "pop", "-q")
+    git(root, "clean", "-qfdx")
+    git(root, "stash", "clear")
+    with Wiki.init(root) as wiki:
+        assert (wiki.history(limit=100)["versions"], tree(root / ".nexus/wiki")) == before
+
+
+@pytest.mark.parametrize("is_another_disk", [False, True])
+def test_a_move_of_the_history_that_is_cut_short_anywhere_is_finished(used, root, monkeypatch, is_another_disk):
+    """Each try is killed at its second step, so there is a kill between any two."""
+    git(root, "init", "-q")
+    rename, steps = os.rename, None
+
+    def dying(step):
+        def run_or_die(*arguments):
+            if next(steps):
+                raise KeyboardInterrupt
+            step(*arguments)
+
+        return run_or_die
+
+    def no_folders(source, target):
+        if is_another_disk:
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        dying(rename)(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "rename", no_folders)
+        patch.setattr(layout, "move_file", dying(layout.move_file))
+        for kills in itertools.count():  # noqa: B007
+            steps = itertools.count()
+            try:
+                Wiki(root).close()
+                break
+            except KeyboardInterrupt:
+                continue
+    assert kills > (20 if is_another_disk else 1)
+    assert not [name for name in ("history.git", "state.db", "journal") if (root / ".nexus" / name).exists()]
+    with Wiki(root) as wiki:
+        assert versions(wiki, "concepts/bell") == [("claude-code", "Note the bell")]
+        assert len(versions(wiki, "concepts/quay")) == 2 and wiki.feedback("concepts/ledger")["helpful"] == 2
+        git(root, "--git-dir", wiki.status()["history"], "fsck", "--strict")

@@ -2,6 +2,7 @@ import os
 import random
 import re
 import subprocess
+import time
 
 import pytest
 
@@ -9,7 +10,7 @@ from wiki_engine import ConflictError, NotFoundError
 from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.sync import purge
 
-from ..helpers import is_free, paths, tree
+from ..helpers import is_free, paths, run, tree
 
 
 def versions(wiki, path=None, **fields):
@@ -92,12 +93,35 @@ def test_a_held_git_lock_delays_only_the_commit(wiki, root, folder):
     assert [version["reason"] for version in versions(wiki, "a")] == ["Mine"]
 
 
+def test_while_git_is_locked_the_command_says_what_happened_and_each_text_is_kept(wiki, root, put):
+    wiki.write("a", "one")
+    (lock := root / ".nexus/history.git/index.lock").touch()
+    put("a.md", "by hand")
+    done = run(root, "write", "a", "two", "--mode", "replace")
+    assert done.stdout.startswith("Saved") and str(lock) in done.stderr
+    os.utime(lock, (0, time.time() - 3 * 86400))
+    wiki.read("a")
+    assert "notices" not in wiki.write("a", "three", mode="replace")
+    added = [re.findall(r"^\+(\w.*)", version["diff"], re.M) for version in versions(wiki, "a", diff=True)]
+    assert added == [["three"], ["two"], ["by hand"], ["one"]]
+
+
+def test_an_attachment_that_is_overwritten_and_then_deleted_by_hand_has_the_edit_in_its_history(wiki, put):
+    for data in (b"first", b"the second"):
+        file = put("plan.png", data)
+        wiki.list()
+    file.unlink()
+    wiki.rollback("plan.png")
+    assert file.read_bytes() == b"the second"
+
+
 def test_a_surrounding_repository_is_left_alone(wiki, root, monkeypatch):
     subprocess.run(["git", "init", "-q", root], check=True)
-    before = sorted((root / ".git").rglob("*"))
+    before = tree(root / ".git")
     monkeypatch.setenv("GIT_INDEX_FILE", str(root / ".git/index"))
     wiki.write("a", "one")
-    assert sorted((root / ".git").rglob("*")) == before and len(versions(wiki, "a")) == 1
+    changed = {path for path, _ in tree(root / ".git").items() ^ before.items() if not path.startswith("nexus-wiki/")}
+    assert changed == {"info/exclude"} and len(versions(wiki, "a")) == 1
 
 
 def test_without_git_pages_are_still_saved(wiki, monkeypatch, tmp_path):
@@ -241,15 +265,15 @@ def test_an_attachment_changed_in_place_has_a_version_and_rolls_back(wiki, put):
 
 def test_others_can_write_while_a_purge_remakes_the_history(wiki, root, monkeypatch):
     path = wiki.remember("I prefer zanzibar pills")["path"]
-    rewritten, found = purge._rewritten, []
+    rewritten, found = purge.rewrite, []
 
-    def rewrite_while_others_write(history, traces, done):
-        result = rewritten(history, traces, done)
+    def rewrite_while_others_write(history, branch, done, *rest, **options):
+        result = rewritten(history, branch, done, *rest, **options)
         if not done:
             found.append(is_free(wiki))
         return result
 
-    monkeypatch.setattr(purge, "_rewritten", rewrite_while_others_write)
+    monkeypatch.setattr(purge, "rewrite", rewrite_while_others_write)
     wiki.purge(path, confirm=True)
     assert found == [True] and wiki.history("log")["versions"][0]["reason"] == "Log: Meanwhile."
     git = ["git", "--git-dir", root / ".nexus/history.git"]

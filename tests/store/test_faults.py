@@ -88,7 +88,7 @@ def test_a_save_into_the_replaced_file_is_kept_beside_the_page(wiki, folder, mon
     with (folder / "note.md").open("ab", buffering=0) as editor:
 
         def save_then_commit(*arguments):
-            if arguments[2] != "person":
+            if arguments[1].actor != "person":
                 editor.write(b"Saved late.\n")
             return commit(*arguments)
 

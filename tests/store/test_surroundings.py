@@ -8,25 +8,13 @@ from wiki_engine import NotFoundError, Wiki
 from wiki_engine.base.roots import find_root
 
 from ..helpers import configure, paths
-
-
-def git(folder, *arguments):
-    who = ["-c", "user.name=Ana", "-c", "user.email=ana@example.org"]
-    return subprocess.check_output(["git", *who, *arguments], cwd=folder, text=True)
-
-
-def checkout(root):
-    git(root, "init", "-q")
-    git(root, "add", "-A")
-    git(root, "commit", "-q", "--allow-empty", "-m", "Start")
+from .project import checkout, git
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
 def test_a_second_worktree_shares_the_one_memory(root, tmp_path, is_committed):
     (root / "app").mkdir(parents=True)
-    if not is_committed:
-        (root / ".gitignore").write_text(".nexus")
-    Wiki.init(root / "app").close()
+    Wiki.init(root / "app", tracked=is_committed).close()
     checkout(root)
     git(root, "worktree", "add", "-q", str(second := tmp_path / "second"))
     assert find_root(second / "app") == root / "app"
@@ -36,11 +24,16 @@ def test_a_second_worktree_shares_the_one_memory(root, tmp_path, is_committed):
 
 
 def test_a_worktree_with_a_history_of_its_own_keeps_it(root, tmp_path):
-    Wiki.init(root).close()
+    Wiki.init(root, tracked=True).close()
     checkout(root)
     git(root, "worktree", "add", "-q", str(second := tmp_path / "second"))
     (second / ".nexus/history.git").mkdir()
-    assert find_root(second) == second
+    for place in (second, root, second, root):
+        with Wiki(place) as wiki:
+            wiki.write(place.name, "A line.", mode="append")
+            assert wiki.settings.root == place
+    with Wiki(root) as wiki:
+        assert wiki.history(root.name)["total"] == 2 and "second" not in str(wiki.history())
 
 
 def test_a_copy_of_a_worktree_is_not_one(root, tmp_path):
@@ -57,6 +50,8 @@ def test_a_copy_of_a_worktree_is_not_one(root, tmp_path):
 def use(wiki):
     wiki.record_turn("one", "Why is the kiln cold?", "The fuse blew.")
     wiki.remember("I prefer oak [very] much.", type="preference")
+    wiki.remember("We decided to pay me in oak.", type="decision", project="kiln", source="user:one")
+    wiki.write("notes/glaze", "Buy <b>glaze</b>.", properties={"scope": "personal", "title": "Oak ash"})
     wiki.remember("The kiln needs a new fuse.")
     wiki.maintain()
 
@@ -68,12 +63,12 @@ def committed(root):
 
 @pytest.mark.parametrize("here", [False, True])
 def test_git_gets_what_the_team_should_share_and_the_wiki_keeps_all(root, here):
-    Wiki.init(root, here=here).close()
+    Wiki.init(root, here=here, tracked=True).close()
     checkout(root)
     with Wiki(root) as wiki:
         use(wiki)
         shared = committed(root)
-        assert "needs a new fuse" in shared and "oak" not in shared and "cold" not in shared
+        assert "needs a new fuse" in shared and "oak" not in shared.lower() and "cold" not in shared
         private = paths(wiki.list(type="session,preference"), "pages")
         assert len(private) == 2 and all(wiki.history(path)["versions"] for path in private)
         assert not {"advice", "left_out"} & wiki.status().keys()
@@ -91,18 +86,18 @@ def test_a_vaults_own_notes_and_patterns_stay_as_they_were(root):
     assert git(root, "ls-files", "sessions").split() == ["sessions/dragons.md"]
 
 
-def test_an_older_wiki_is_told_how_and_the_advice_works(root):
-    (root / ".nexus").mkdir(parents=True)
-    configure(root, "format = 1")
-    with Wiki.init(root) as wiki:
+def test_private_pages_that_git_already_tracks_are_told_of_and_the_advice_works(root):
+    Wiki.init(root, tracked=True).close()
+    configure(root, "private_from_git = false")
+    with Wiki(root) as wiki:
         use(wiki)
         checkout(root)
+        assert "fuse blew" in committed(root)
+        (root / ".nexus/config.toml").write_text("format = 1")
+        wiki.remember("I prefer walnut handles.", type="preference")
+        assert "walnut" not in committed(root)
         (advice,) = wiki.status()["advice"]
-    setting, _, command = advice.split("`")[1::2]
-    configure(root, setting)
-    with Wiki(root) as wiki:
-        wiki.index()
-        subprocess.run(command, shell=True, cwd=root / ".nexus/wiki", check=True)
+        subprocess.run(advice.split("`")[1], shell=True, cwd=root / ".nexus/wiki", check=True)
         assert "advice" not in wiki.status() and wiki.list(type="session")["total"] == 1
     assert "fuse blew" not in committed(root) and "facts/i-prefer" not in git(root, "ls-files")
 

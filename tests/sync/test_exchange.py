@@ -170,7 +170,7 @@ def test_a_long_lived_process_syncs_on_a_timer(pair, home, monkeypatch):
     root, tasks = two._store.settings.root, background.upkeep_tasks
     configure(root, 'model = "none"')
     monkeypatch.setenv("NEXUS_WIKI_SYNC_MINUTES", "1")
-    monkeypatch.setattr(background, "upkeep_tasks", lambda store: [(s / 600, task) for s, task in tasks(store)])
+    monkeypatch.setattr(background, "upkeep_tasks", lambda: [(s / 600, task) for s, task in tasks()])
     with Wiki(root) as served:
         served.watch()
         deadline = time.monotonic() + 60

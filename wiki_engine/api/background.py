@@ -1,5 +1,6 @@
 """What a long-lived process does between requests."""
 
+import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -24,18 +25,21 @@ STOP_SECONDS = 3
 Task = tuple[float, Callable[[Store], object]]
 
 
-def upkeep_tasks(store: Store) -> list[Task]:
-    tasks: list[Task] = [(maintenance.EVERY_SECONDS, maintenance.when_due)]
+def upkeep_tasks() -> list[Task]:
+    """Each looks at the settings when its time comes, since they can change while the process runs."""
+    minutes = itertools.count(1)
+
+    def sync_if_due(store: Store) -> None:
+        every = store.settings.sync_minutes
+        if every and next(minutes) % every == 0 and remembered_remote(store):
+            sync(store)
+
+    return [(maintenance.EVERY_SECONDS, maintenance.when_due), (queue.EVERY_SECONDS, _run_jobs), (60, sync_if_due)]
+
+
+def _run_jobs(store: Store) -> None:
     if llm.is_configured(store.settings):
-        tasks.append((queue.EVERY_SECONDS, queue.when_due))
-    if store.settings.sync_minutes:
-        tasks.append((store.settings.sync_minutes * 60, _sync_if_shared))
-    return tasks
-
-
-def _sync_if_shared(store: Store) -> None:
-    if remembered_remote(store):
-        sync(store)
+        queue.when_due(store)
 
 
 def _load_models(store: Store) -> None:
@@ -115,6 +119,7 @@ class Background:
     def _guarded(self, work: Callable[[Store], object]) -> object:
         try:
             with caller.acting_as(caller.Caller("nexus-wiki")):
+                self._store.refresh()
                 return work(self._store)
         except Exception as error:  # a worker must outlive any one failure
             if not self._stopped.is_set():

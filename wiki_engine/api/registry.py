@@ -164,20 +164,23 @@ class Operation:
             raise InvalidError("This connection is read-only, so it cannot change the wiki.")
         if who.is_agent and self.audience == "people":
             raise InvalidError("Only a person can do this. Ask the user to run it with the nexus-wiki command.")
-        token = caller.notices.set(notices)
+        applied = store.changes_applied
         try:
-            reply = self._run_in_its_wiki(store, dict(fields))
+            with caller.collecting(notices):
+                store.refresh()
+                reply = self._run_in_its_wiki(store, dict(fields))
         except (OSError, sqlite3.Error) as error:
+            then = ", then try again; no page was harmed."
+            if store.changes_applied != applied:
+                then = ". Pages had been saved by then, so look at `history` before you repeat the request."
             raise WikiError(
                 f"The wiki could not be read or written: {error}. Check the free space and permissions of "
-                f"{store.settings.root}, then try again; no page was harmed."
+                f"{store.settings.root}{then}"
             ) from error
         except RecursionError:
             raise TooLargeError("The request nests too deeply. Flatten it.") from None
         except UnicodeEncodeError:
             raise InvalidError("The request holds text that is not valid Unicode. Send it as UTF-8.") from None
-        finally:
-            caller.notices.reset(token)
         return reply | {"notices": notices} if notices else reply
 
     def _run_in_its_wiki(self, project: Store, fields: Fields) -> dict[str, Any]:

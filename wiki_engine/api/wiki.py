@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,6 +13,7 @@ from ..base.errors import InvalidError, WikiError
 from ..base.roots import find_root
 from ..base.settings import Settings, load_settings
 from ..models.embedders import Embedder
+from ..store.attribution import share_credits
 from ..store.change import Change
 from ..store.layout import lay_out
 from ..store.store import Store
@@ -41,24 +43,25 @@ class Wiki(Operations):
         embedder: Embedder | None = None,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
-        notices: list[str] = []
-        token = caller.notices.set(notices)
-        try:
+        with caller.collecting([]) as self._opening_notices:  # told with the first reply
             self._store = Store(load_settings(find_root(root)), embedder, clock, _update_lists)
-        finally:
-            caller.notices.reset(token)
-        self._opening_notices = notices  # told with the first reply
+            self._store.refresh()
         self._background: Background | None = None
 
     @classmethod
-    def init(cls, root: str | os.PathLike[str] = ".", *, here: bool = False) -> Self:
-        """Make a wiki in `root`, or open the one that is there. With `here`, its pages are `root` itself."""
-        lay_out(Path(root).expanduser().resolve(), here)
+    def init(cls, root: str | os.PathLike[str] = ".", *, here: bool = False, tracked: bool = False) -> Self:
+        """Make a wiki in `root`, or open the one that is there and bring back what `git clean` removed.
+
+        With `here`, its pages are `root` itself. With `tracked`, the project's git sees those that are not private.
+        """
+        make_wiki(Path(root).expanduser().resolve(), here, tracked)
         return cls(root)
 
     @property
     def settings(self) -> Settings:
         """The settings in force, with the wiki's `root` and the `folder` of its pages."""
+        with suppress(WikiError, OSError), caller.collecting(self._opening_notices):  # an operation tells what is wrong
+            self._store.refresh()
         return self._store.settings
 
     def _run(self, operation: Operation, fields: Fields) -> dict[str, Any]:
@@ -88,7 +91,7 @@ class Wiki(Operations):
         """
         from .background import Background, upkeep_tasks
 
-        tasks = upkeep_tasks(self._store) if upkeep else []
+        tasks = upkeep_tasks() if upkeep else []
         self._background = self._background or Background(self._store, tasks, on_change)
 
     def close(self) -> None:
@@ -103,6 +106,18 @@ class Wiki(Operations):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def make_wiki(root: Path, here: bool, tracked: bool) -> tuple[bool, int]:
+    """Returns whether the wiki is new, and how many files were brought back."""
+    is_new = lay_out(root, here, tracked)
+    with Wiki(root) as wiki:
+        store = wiki._store
+        brought_back = store.bring_back() if store.settings.is_in_git and not is_new else 0
+        if tracked and not is_new:
+            store.catch_up()
+            share_credits(store.db, store.settings)
+    return is_new, brought_back
 
 
 def _update_lists(store: Store, change: Change) -> None:

@@ -58,7 +58,8 @@ def acting_as(caller: Caller) -> Iterator[None]:
 @contextmanager
 def awaiting_delivery() -> Iterator[list[Callable[[], object]]]:
     """For a surface that learns whether a reply arrived. It gets what is to be done if so."""
-    token = _receipts.set(receipts := [])
+    receipts: list[Callable[[], object]] = []
+    token = _receipts.set(receipts)
     try:
         yield receipts
     finally:
@@ -71,6 +72,16 @@ def once_delivered(receipt: Callable[[], object]) -> None:
         receipt()
     else:
         receipts.append(receipt)
+
+
+@contextmanager
+def collecting(pending: list[str]) -> Iterator[list[str]]:
+    """Have notices added to this list."""
+    token = notices.set(pending)
+    try:
+        yield pending
+    finally:
+        notices.reset(token)
 
 
 def notify(message: str) -> None:

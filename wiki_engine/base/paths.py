@@ -14,6 +14,13 @@ SLUG_BYTES = 180
 OWN_PAGES = re.compile(r"(?:index|log|user/profile|projects/(?P<project>[^/]+)/(?:decisions|todos))\.md")
 _LISTINGS = re.compile(r"(?:index|user/profile|projects/[^/]+/decisions)\.md")
 
+# The attachments that the history keeps. They go by extension, so that a wiki takes none of a project's code or keys.
+_KEPT_ATTACHMENTS = frozenset(
+    "canvas base excalidraw drawio "
+    "avif bmp gif heic jpeg jpg png svg tif tiff webp "
+    "3gp flac m4a mp3 ogg opus wav mkv mov mp4 ogv webm "
+    "pdf epub csv tsv doc docx odp ods odt ppt pptx rtf xls xlsx".split()
+)
 _UNPORTABLE = re.compile(r'[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)', re.I)
 
 
@@ -29,6 +36,10 @@ def is_page(path: str) -> bool:
 def is_indexed(path: str) -> bool:
     """Whether the index reads the file: a page, or one of Obsidian's canvases and bases. All else is an attachment."""
     return path.lower().endswith((".md", ".canvas", ".base"))
+
+
+def is_of_a_kept_kind(path: str) -> bool:
+    return is_page(path) or os.path.splitext(path)[1][1:].lower() in _KEPT_ATTACHMENTS
 
 
 def is_listing(path: str) -> bool:

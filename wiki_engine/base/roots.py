@@ -1,9 +1,31 @@
-"""Where a wiki is. Hooks ask this before anything else is loaded, so it imports little and starts no process."""
+"""Where a wiki is. Hooks ask this before anything else is loaded, so it imports little and starts no process.
 
+The pages and the settings are in `ROOT/.nexus`. So is what cannot be rebuilt, unless the root is in a git checkout:
+then that is in a *durable* folder inside the repository, where no checkout, stash or clean reaches. A note, of which
+both folders hold a copy, says that the two belong together.
+"""
+
+import json
 import os
 from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
 
-from .errors import NotFoundError
+from .errors import NotFoundError, WikiError
+
+NOTE = "location.json"
+HISTORY = "history.git"
+
+
+class RemovedError(WikiError):
+    """`.nexus` is gone, but the wiki's history is not."""
+
+
+class Worktree(NamedTuple):
+    top: Path
+    own: Path  # git's folder for this worktree alone
+    repository: Path  # and the one that all worktrees share
+    is_known: bool  # to the repository. A downloaded folder could name any, to claim another project's memory.
 
 
 def find_root(root: str | os.PathLike[str] | None, start: str | os.PathLike[str] = ".") -> Path:
@@ -13,21 +35,69 @@ def find_root(root: str | os.PathLike[str] | None, start: str | os.PathLike[str]
     for folder in [first] if named else [first, *first.parents]:
         if ((shared := shared_root(folder)) / ".nexus").is_dir():
             return shared
+        check_not_removed(folder)
     raise NotFoundError(
         f"There is no wiki at {first}. Run `nexus-wiki init` there (`init --here` adopts existing notes), "
         "or pass --root."
     )
 
 
-def shared_root(folder: Path) -> Path:
-    """The folder itself or, in a second git worktree, its counterpart in the main one if that holds a wiki.
+def check_not_removed(root: Path) -> None:
+    if not (root / ".nexus").is_dir() and read_note(durable := durable_folder(root)):
+        raise RemovedError(
+            f"The wiki at {root} has been removed, as by `git clean`, but its history is safe. "
+            f"`nexus-wiki init` there brings it all back. To be rid of it for good, delete {durable}."
+        )
 
-    A worktree whose wiki has a history of its own keeps it, or what it remembers would be lost from sight.
-    """
-    if (folder / ".nexus" / "history.git").exists():
+
+def read_note(folder: Path) -> dict[str, str]:
+    """The `root`, its `durable` folder, and a `secret` that a cloned project cannot know; or nothing."""
+    try:
+        note = json.loads((folder / NOTE).read_bytes())
+        return {name: str(note[name]) for name in ("root", "durable", "secret")}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
+
+
+def durable_folder(root: Path) -> Path:
+    tree = worktree_around(root)
+    if not tree:
+        return root / ".nexus"
+    if not tree.is_known:
+        return _named(tree, root)
+    inner = root.relative_to(tree.top)
+    shared, alone = _named(tree, inner), _named(tree, Path("..", tree.own.name, inner))
+    if tree.own == tree.repository:
+        return shared
+    # A second worktree whose wiki has a history of its own keeps it, or what it remembers would be lost from sight.
+    has_a_rival = (root / ".nexus" / HISTORY).exists() and (
+        read_note(shared) or any((top / inner / ".nexus").is_dir() for top in _main_top(tree))
+    )
+    return alone if has_a_rival or alone.exists() else shared
+
+
+def _named(tree: Worktree, key: Path) -> Path:
+    return tree.repository / "nexus-wiki" / (f"{crc32(os.fsencode(key.as_posix())):08x}" if key.parts else "root")
+
+
+def shared_root(folder: Path) -> Path:
+    """The folder itself, or its counterpart in whichever worktree of the same repository holds the wiki."""
+    if _is_at_home(folder) or (folder / ".nexus" / HISTORY).exists():
         return folder
-    counterpart = _in_main_worktree(folder)
-    return counterpart if counterpart and (counterpart / ".nexus").is_dir() else folder
+    tree = worktree_around(folder)
+    if not tree or not tree.is_known:
+        return folder
+    inner, durable = folder.relative_to(tree.top), durable_folder(folder)
+    main = [top / inner for top in _main_top(tree)]
+    roots = [root for root in (*main, *(top / inner for top in _other_tops(tree))) if (root / ".nexus").is_dir()]
+    roots = [root for root in roots if durable_folder(root) == durable]
+    in_use = [root for root in roots if read_note(root / ".nexus") or (root / ".nexus" / HISTORY).exists()]
+    return next(iter([*filter(_is_at_home, roots), *in_use, *(root for root in main if root in roots)]), folder)
+
+
+def _is_at_home(root: Path) -> bool:
+    """Whether the wiki was last used in this very place, and so is no copy."""
+    return read_note(root / ".nexus").get("root") == str(root)
 
 
 def checkout_around(folder: Path) -> Path | None:
@@ -35,20 +105,32 @@ def checkout_around(folder: Path) -> Path | None:
     return next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
 
 
-def _in_main_worktree(folder: Path) -> Path | None:
-    """For a folder in a worktree made by `git worktree add`, the same folder in the main checkout."""
-    top = checkout_around(folder)
-    if not top or not (top / ".git").is_file():
+def worktree_around(folder: Path) -> Worktree | None:
+    """None also where the repository that a checkout names is gone."""
+    if not (top := checkout_around(folder)):
         return None
+    own = _named_in(top / ".git", "gitdir:") or (top / ".git").resolve()
+    repository = _named_in(own / "commondir") or own
+    if not os.path.isfile(repository / "HEAD"):
+        return None
+    is_listed = own.parent == repository / "worktrees" and _named_in(own / "gitdir") == top / ".git"
+    return Worktree(top, own, repository, is_listed or repository.is_relative_to(top))
+
+
+def _main_top(tree: Worktree) -> list[Path]:
+    """None, if the repository is bare."""
+    main = worktree_around(tree.repository.parent)
+    return [main.top] if main and main.own == tree.repository else []
+
+
+def _other_tops(tree: Worktree) -> list[Path]:
+    """Of the worktrees that `git worktree add` made."""
+    links = map(_named_in, sorted(tree.repository.glob("worktrees/*/gitdir")))
+    return [link.parent for link in links if link]
+
+
+def _named_in(file: Path, label: str = "") -> Path | None:
     try:
-        own = _named_in(top / ".git", "gitdir:")
-        common = _named_in(own / "commondir")
-        # The repository must know this worktree, or a downloaded folder could claim another project's memory.
-        is_known = own.parent == common / "worktrees" and _named_in(own / "gitdir") == top / ".git"
+        return (file.parent / os.fsdecode(file.read_bytes()).removeprefix(label).strip()).resolve()
     except (OSError, ValueError):
-        return None  # a submodule, or a worktree whose repository is gone
-    return common.parent / folder.relative_to(top) if is_known and common.name == ".git" else None
-
-
-def _named_in(file: Path, label: str = "") -> Path:
-    return (file.parent / os.fsdecode(file.read_bytes()).removeprefix(label).strip()).resolve()
+        return None

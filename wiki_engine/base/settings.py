@@ -1,19 +1,26 @@
 """A wiki's settings: the user's own, then the wiki's, then the environment."""
 
+import json
 import os
 import shlex
 import tomllib
 from dataclasses import Field, dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from .caller import notify
 from .errors import InvalidError
+from .roots import durable_folder
 
 FORMAT = 1
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 # A user who has chosen one of these for themselves keeps it in a cloned wiki too.
 _PRIVATE = {"capture": False, "mask_personal": True, "review": True, "private_from_git": True}
+# What the project's git cannot loosen, each with its default: see `store/safeguards.py`.
+SAFEGUARDS: dict[str, Any] = {"review": False, "mask_personal": False, "capture": True, "private_from_git": True}
+SAFEGUARDS |= {"never_send": [], "mask_names": [], "exclude": []}
+COPIES, HELD = "settings", "settings/held.json"  # in the durable folder
 # These lists add up. The wiki's entries come first, so that the user's own patterns have the last word.
 _JOINED = ("exclude", "never_send", "title_keys", "date_keys")
 
@@ -38,7 +45,7 @@ class Settings:
     exclude: tuple[str, ...] = ()
     never_send: tuple[str, ...] = ()
     attachment_megabytes: int = 10
-    private_from_git: bool = False
+    private_from_git: bool = True
     title_keys: tuple[str, ...] = ()
     date_keys: tuple[str, ...] = ()
     personal: str = _own("")
@@ -60,10 +67,15 @@ class Settings:
     def home(self) -> Path:
         return self.root / ".nexus"
 
-    @property
+    @cached_property
     def durable(self) -> Path:
         """The folder of what cannot be rebuilt: the history, state.db and the journal."""
-        return self.home
+        return durable_folder(self.root)
+
+    @property
+    def is_in_git(self) -> bool:
+        """Whether the root is in a checkout of the project's git."""
+        return self.durable != self.home
 
     @property
     def folder(self) -> Path:
@@ -85,8 +97,8 @@ def user_config() -> Path:
 
 
 def load_settings(root: Path) -> Settings:
-    own = _values_in(user_config())
-    values = own | _allowed(root, _values_in(_wiki_config(root)), own) | _environment()
+    own = _values_in(user_config(), _read(user_config()))
+    values = own | _allowed(root, _values_in(_wiki_config(root), _wiki_table(root)), own) | _environment()
     values |= current_lists(root)
     settings = Settings(root, **values)
     _check_inside(root, "pages", settings.pages)
@@ -97,9 +109,52 @@ def _wiki_config(root: Path) -> Path:
     return root / ".nexus" / "config.toml"
 
 
-def _values_in(file: Path) -> dict[str, Any]:
+def _wiki_table(root: Path) -> dict[str, Any]:
+    """What the wiki's file says, or last said if git has taken it away, with the safeguards that are held."""
+    file, durable = _wiki_config(root), durable_folder(root)
+    if durable == file.parent:
+        return _read(file)
+    table = _read(file if file.exists() else durable / COPIES / file.name)
+    held = read_held(durable).get("values")
+    return table | tightened(SAFEGUARDS | _safeguards(table, file), held) if held else table
+
+
+def read_held(durable: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((durable / HELD).read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return {}
+
+
+def safeguards_in(text: bytes | None, file: Path | None = None) -> dict[str, Any]:
+    """Those that a config.toml sets. An earlier version, which has no `file`, sets none if it cannot be read."""
+    try:
+        return _safeguards(_parsed(text or b"", file), file)
+    except InvalidError:
+        if file:
+            raise
+        return {}
+
+
+def _safeguards(table: dict[str, Any], file: Path | None) -> dict[str, Any]:
+    values = {name: _convert(_SETTINGS[name], table[name], str(file)) for name in SAFEGUARDS if name in table}
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+
+
+def tightened(safeguards: dict[str, Any], held: dict[str, Any]) -> dict[str, Any]:
+    """The stricter of each. Held patterns come last, so that a new one with `!` takes nothing back."""
+    strictest = dict(safeguards)
+    for name, value in held.items():
+        if isinstance(value, list):
+            strictest[name] = [entry for entry in safeguards[name] if entry not in value] + value
+        elif value == _PRIVATE[name]:
+            strictest[name] = value
+    return strictest
+
+
+def _values_in(file: Path, table: dict[str, Any]) -> dict[str, Any]:
     values = {}
-    for name, value in _read(file).items():
+    for name, value in table.items():
         if name not in _SETTINGS:
             notify(f"{file} has an unknown setting, '{name}'; it is ignored.")
         elif _SETTINGS[name].metadata.get("own") and file != user_config():
@@ -128,7 +183,7 @@ def _environment() -> dict[str, Any]:
 
 def current_lists(root: Path) -> dict[str, tuple[str, ...]]:
     """The settings that add up, as the files have them at this moment, so that a running server obeys a change."""
-    tables = {str(file): _read(file) for file in (_wiki_config(root), user_config())}
+    tables = {str(_wiki_config(root)): _wiki_table(root), str(user_config()): _read(user_config())}
     tables["the environment"] = {name: os.environ.get(f"NEXUS_WIKI_{name.upper()}") for name in _JOINED}
     lists: dict[str, tuple[str, ...]] = dict.fromkeys(_JOINED, ())
     for origin, table in tables.items():
@@ -139,9 +194,14 @@ def current_lists(root: Path) -> dict[str, tuple[str, ...]]:
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(file.read_text("utf-8-sig"))
+        return _parsed(file.read_bytes(), file)
     except FileNotFoundError:
         return {}
+
+
+def _parsed(text: bytes, file: Path | None) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(text.decode("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise InvalidError(f"{file} is not valid UTF-8 TOML: {error}. Mend it.") from error
     table = {name.lower().replace("-", "_"): value for name, value in table.items()}

@@ -11,7 +11,6 @@ from ..base.replies import Reply, TypedDict
 from ..git.history import History
 from ..git.log import SHORT_ID, Commit, FileChange, PageVersion, last_path, page_versions, read_changes, with_moves
 from ..git.repository import readable
-from ..pages.links import names_attachment
 from ..pages.page import Page
 from ..store.store import Store
 from ..text.diff import unified
@@ -75,7 +74,7 @@ def history(
         change: Only versions that did this to a file.
         version: Only this one, with all of its files.
     """
-    commit_latest(store, path)
+    store.commit_waiting()
     own: dict[str, FileChange] = {}
     if path:
         path, of_page = find_page(store, path)
@@ -101,14 +100,6 @@ def history(
         if last != path:
             reply["moved_to"] = last
     return reply
-
-
-def commit_latest(store: Store, path: str | None) -> None:
-    """Bring the history up to date. No scan notices an attachment that was edited in place, so git must look."""
-    if path and names_attachment(path):
-        store.commit_everything()
-    else:
-        store.commit_waiting()
 
 
 def find_page(store: Store, path: str) -> tuple[str, list[PageVersion]]:

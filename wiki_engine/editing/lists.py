@@ -2,11 +2,15 @@
 
 import posixpath
 from collections import defaultdict
+from contextlib import suppress
 
+from ..git.project import ProjectGit
+from ..git.run import GitError
 from ..index import where
 from ..index.queries.links import linking_page_counts
 from ..index.queries.records import Record, page_paths
 from ..pages import edit
+from ..pages.audience import follows_its_sources, is_private
 from ..pages.frontmatter import as_tags
 from ..pages.kinds import ABOUT_USER, KINDS
 from ..pages.links import can_be_linked, wikilink
@@ -69,8 +73,18 @@ def _facts(store: Store, change: Change, path: str, project: str) -> list[str]:
     current = store.current(change)
     believed = current.pages(candidates, "newest", limit=2 * LONGEST) + current.planned_pages()
     listed = [page for page in believed if _list_for(page) == path and page.trust != "external"]
+    if path != PROFILE or _is_in_the_projects_git(store, path):
+        listed = _shared(store, change, listed)
     listed.sort(key=lambda page: (-(page.date or 0), page.path))
     return [_entry(page) for page in listed[:LONGEST]]
+
+
+def _is_in_the_projects_git(store: Store, path: str) -> bool:
+    """As the profile of a wiki from the first release may be, though it is private."""
+    settings = store.settings
+    with suppress(GitError):
+        return settings.is_in_git and settings.private_from_git and ProjectGit(store.folder).tracks(path)
+    return False
 
 
 def _map(store: Store, change: Change) -> list[str]:
@@ -81,8 +95,7 @@ def _map(store: Store, change: Change) -> list[str]:
         for page in current.pages(where.MARKDOWN) + current.planned_pages()
         if page.path != INDEX and not page.flag("archived") and can_be_linked(page.path)
     ]
-    if store.settings.private_from_git:  # index.md is committed, and must not give their titles away
-        pages = [page for page in pages if not _is_private(page)]
+    pages = _shared(store, change, pages)
     if {page.path for page in pages} <= {PROFILE, "log.md"}:
         return []  # a new wiki has nothing to map
     incoming = linking_page_counts(store.db)
@@ -105,8 +118,13 @@ def _map(store: Store, change: Change) -> list[str]:
     return lines
 
 
-def _is_private(page: Record) -> bool:
-    return page.type in (*ABOUT_USER, "session") or page.path.startswith(("user/", "sessions/"))
+def _shared(store: Store, change: Change, pages: list[Record]) -> list[Record]:
+    """A list that others may see must not give away the titles of private pages."""
+    private = set(page_paths(store.db, where.PRIVATE)) - change.pages.keys()
+    for path, page in change.pages.items():
+        if page and (is_private(page) or (follows_its_sources(page) and page.type in KINDS)):
+            private.add(path)
+    return [page for page in pages if page.path not in private]
 
 
 def _entry(page: Record) -> str:

@@ -40,6 +40,7 @@ class Twin(TypedDict):
 class WriteReply(Reply):
     path: str
     hash: str
+    changed: bool
     version: str | None
     broken_links: NotRequired[list[BrokenLink]]
     twins: NotRequired[list[Twin]]
@@ -104,7 +105,7 @@ def write(
     page = change.page(path)  # as the policy left it
     if old is None or expect or (mode == "replace" and content is not None):
         store.seen.saw_whole(page)
-    reply = WriteReply(path=path, hash=page.hash, version=change.version)
+    reply = WriteReply(path=path, hash=page.hash, changed=change.is_applied, version=change.version)
     _advise(store, old, page, reply)
     return reply
 

@@ -8,11 +8,10 @@ from ..git.repository import blob_id, readable
 from ..pages.links import without_destinations
 from ..pages.merge import merge_bytes
 from ..store.change import Change
-from ..store.history_files import is_of_a_kept_kind
 from ..store.journal import safe_file
 from ..store.store import Store
 from . import lists
-from .history import Changed, commit_latest, described, exact_versions, find_page
+from .history import Changed, described, exact_versions, find_page
 
 UNDO = "Undo: "  # begins the reason of a commit that takes another back
 
@@ -20,6 +19,7 @@ UNDO = "Undo: "  # begins the reason of a commit that takes another back
 class RollbackReply(Reply):
     path: str
     hash: str
+    changed: bool
     version: str | None
 
 
@@ -42,14 +42,14 @@ def rollback(
         reason: Why, for the history.
     """
     with store.change("") as change:
-        commit_latest(store, path)
+        store.commit_waiting()
         path, versions = exact_versions(store.history, path)
         if paths.is_page(path):
             store.seen.check(change.get(path), expect, is_blind=False)
         commit, data = _earlier_text(store, path, versions, version)
         change.reason = reason or f"Roll {path} back to {commit[:SHORT_ID]}"
         restored = change.write(path, data)
-    return {"path": path, "hash": restored.hash, "version": change.version}
+    return {"path": path, "hash": restored.hash, "changed": change.is_applied, "version": change.version}
 
 
 def _earlier_text(store: Store, path: str, versions: list[PageVersion], version: str | None) -> tuple[str, bytes]:
@@ -116,7 +116,7 @@ def _plan_undo(store: Store, change: Change, commit: Commit, path: str | None) -
 
 
 def _is_in_the_wiki(change: Change, done: FileChange) -> bool:
-    if not is_of_a_kept_kind(done.path):
+    if not paths.is_of_a_kept_kind(done.path):
         return False  # a remote's own file, which never reached this disk
     for path in filter(None, (done.path, done.moved_from)):
         if reason := change.why_left_out(path):
@@ -139,7 +139,7 @@ def _part_of(store: Store, commit: Commit, path: str) -> list[FileChange]:
 def _whole_move(store: Store, commit: Commit) -> list[FileChange]:
     """A move goes back with the links that followed it. What a person saved at the same time stays."""
     done = changes_of(store.history, commit)
-    if not commit.is_by_hand:
+    if not (commit.is_by_hand or commit.is_by_git):
         return done
     blobs = store.history.blobs(*(blob for each in done for blob in (each.old, each.new)))
 

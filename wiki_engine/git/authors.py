@@ -1,7 +1,7 @@
 """How a commit says who made it and why.
 
-The *committer* is the actor as the wiki knows it: an agent's name, `user` for a command, or `person` for an edit
-by hand. The *author* is the same for an agent, and for a person it is who git says that they are.
+The *committer* is the actor as the wiki knows it: an agent's name, `user` for a command, `person` for an edit by
+hand, or `git` for what the project's git did. The *author* is the same, but for a person it is who git says they are.
 """
 
 import os
@@ -16,7 +16,9 @@ from .run import GitError, run_git
 
 WIKI_EMAIL = "nexus-wiki@localhost"  # of every committer, and of an author that is an agent
 PERSONS_EMAIL = "person@localhost"  # where git knows none
+GITS_EMAIL = "git@localhost"
 BY_HAND = "person"
+BY_GIT = "git"  # the project's
 REASON_CHARS = 10_000
 TRUSTED_SECONDS = 60
 _NAMELESS = ("user", BY_HAND, "web")
@@ -31,6 +33,8 @@ class Author(NamedTuple):
 def author_of(actor: str, is_agent: bool, project: Path) -> Author:
     if is_agent:
         return Author(git_name(actor), WIKI_EMAIL)
+    if actor == BY_GIT:
+        return Author(BY_GIT, GITS_EMAIL)
     known = _configured_user(project, _settings_state(project))
     name = known.get("user.name") if actor in _NAMELESS else None
     email = git_name(known.get("user.email") or PERSONS_EMAIL)

@@ -3,50 +3,49 @@
 import json
 import os
 import re
-import shutil
 import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import NotFoundError
+from ..base.roots import HISTORY
 from ..index.scan import Spelling
-from .authors import BY_HAND, WIKI_EMAIL, author_of, git_name, subject_line
-from .log import MOVED_NOTE, Commit, read_changes, read_commits
+from .authors import WIKI_EMAIL, author_of, git_name, subject_line
+from .log import MOVED_NOTE, Commit, FileChange, blobs_by_path, parse_changes, read_changes, read_commits
 from .packing import count_commit
-from .repository import BRANCH, Repository
+from .repository import BRANCH, NO_OBJECT, PLAIN_FILE, Repository, quoted
 from .run import GitError, KilledError
 
-BULK_FILES = 200  # from this many, a first commit streams into one pack, which is far quicker than a file each
+BULK_FILES = 200  # from this many, new files stream into one pack, which is far quicker than a file each
 POLL_SECONDS = 0.1
 ORPHAN_SECONDS = 0.2  # how long the git of a killed process may go on
+STALE_SECONDS = 600  # no living git holds a lock for so long
 _GITS_LOCKS = ("index.lock", "HEAD.lock", f"{BRANCH}.lock")
+_INTO_ONE_PACK = ("-c", "core.bigFileThreshold=1", "-c", "pack.compression=1")
 
 
-class QueuedError(GitError):
-    """The commit could not be made yet. It is queued with its actor and reason, and is made with the next."""
-
-
-class LockedError(QueuedError):
+class LockedError(GitError):
     """Another program holds one of git's locks."""
 
 
-class Snapshot(NamedTuple):
-    """A commit that is yet to be made."""
+class Label(NamedTuple):
+    """What a commit says."""
 
-    tree: str
     actor: str
     reason: str
-    merged: str  # a second parent
+    merged: str = ""  # a second parent
     is_agent: bool = True  # where it is not known; the names that people went by still tell them apart
-    body: str = ""
+    unkept_moves: dict[str, str] | None = None
 
 
 class History(Repository):
-    def __init__(self, home: Path, folder: Path) -> None:
-        super().__init__(home / "history.git", folder)
+    """To commit, stage some files and call `commit`, all within `committing` and under the wiki's lock."""
+
+    def __init__(self, durable: Path, folder: Path) -> None:
+        super().__init__(durable / HISTORY, folder)
         self._last: tuple[str | None, str | None] = (None, None)  # the commit that this process made last, and its tree
 
     @property
@@ -58,31 +57,19 @@ class History(Repository):
         """Without running git, which may be what is broken."""
         return (self.directory / BRANCH).exists() or (self.directory / "packed-refs").exists()
 
-    def commit(
-        self,
-        paths: Iterable[str],
-        actor: str,
-        reason: str,
-        merged: str = "",
-        patience: float = 0,
-        is_agent: bool | None = None,
-        unkept_moves: Mapping[str, str] | None = None,
-    ) -> str | None:
-        """Commit these paths as they are on disk; None if they are as committed. The caller holds the wiki's lock."""
+    @contextmanager
+    def committing(self, patience: float = 0) -> Iterator[None]:
+        """Waits so many seconds for another git to let go of its locks."""
         self.prepare()
-        if is_agent is None:
-            is_agent = actor != BY_HAND
-        body = MOVED_NOTE + json.dumps(unkept_moves) if unkept_moves else ""
         with self.guarded():
-            is_locked = not self._is_free_within(patience)
-            tree = self._write_tree(paths, self._index(is_locked))
-            queue = self._queued()
-            if merged or body or not queue or queue[-1].tree != tree:
-                queue.append(Snapshot(tree, actor, reason, merged, is_agent, body))
-            if is_locked:
-                self.put("queue", json.dumps(queue))
-                raise LockedError("another git process holds its lock")
-            return self._commit_all(queue)
+            deadline = time.monotonic() + patience
+            while lock := self._held_lock():
+                if time.monotonic() >= deadline:
+                    raise LockedError(f"another git process holds {lock}")
+                time.sleep(POLL_SECONDS)
+            if not (self.directory / "index").exists() and (head := self.head):  # or every other page would be dropped
+                self.git("read-tree", head)
+            yield
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -90,7 +77,7 @@ class History(Repository):
         marker = self.directory / "committing"
         if marker.exists():
             time.sleep(ORPHAN_SECONDS)
-            for lock in (*_GITS_LOCKS, "queue-index.lock", "packed-refs.lock"):
+            for lock in (*_GITS_LOCKS, "packed-refs.lock"):
                 (self.directory / lock).unlink(missing_ok=True)
         marker.touch()
         is_killed = False
@@ -103,40 +90,40 @@ class History(Repository):
             if not is_killed:
                 marker.unlink()
 
-    def _is_free_within(self, seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while any((self.directory / lock).exists() for lock in _GITS_LOCKS):
-            if time.monotonic() >= deadline:
-                return False
-            time.sleep(POLL_SECONDS)
-        return True
+    def _held_lock(self) -> Path | None:
+        for lock in (self.directory / name for name in _GITS_LOCKS):
+            with suppress(FileNotFoundError):
+                if time.time() - lock.stat().st_mtime < STALE_SECONDS:
+                    return lock
+                lock.unlink()
+        return None
 
-    def _index(self, is_locked: bool) -> Path:
-        """While git is locked, a copy of its index takes the snapshots."""
-        index, copy = self.directory / "index", self.directory / "queue-index"
-        if not is_locked:
-            if copy.exists():
-                copy.replace(index)
-            return index
-        if index.exists() and not copy.exists():
-            shutil.copy2(index, copy)
-        return copy
+    def stage_blobs(self, blobs: Mapping[str, str | None]) -> None:
+        """None stands for a file that is gone."""
+        lines = [f"{PLAIN_FILE if blob else 0} {blob or NO_OBJECT}\t{path}" for path, blob in blobs.items()]
+        if lines:
+            self.git("update-index", "-z", "--index-info", feed=_listed(lines))
 
-    def _write_tree(self, paths: Iterable[str], index: Path) -> str:
-        env = {"GIT_INDEX_FILE": str(index)}
+    def stage_texts(self, texts: Mapping[str, Path | None]) -> None:
+        """Stage each path with the content of another file."""
+        files = {path: text for path, text in texts.items() if text}
+        feed = b"".join(quoted(str(text)) + b"\n" for text in files.values())
+        ids = (
+            self.git("hash-object", "-w", "--no-filters", "--stdin-paths", feed=feed).decode().split() if files else []
+        )
+        self.stage_blobs({path: None for path in texts if path not in files} | dict(zip(files, ids, strict=True)))
+
+    def stage_files(self, paths: Iterable[str]) -> None:
+        """Stage these paths as they are on disk."""
         present, gone = self._on_disk(paths)
-        is_new = not index.exists()
-        if is_new and (head := self.head):  # or the commit would drop every other page
-            self.git("read-tree", head, env=env)
-        if gone:
-            self.git("update-index", "--force-remove", "-z", "--stdin", feed=_listed(gone), env=env)
+        self.stage_blobs(dict.fromkeys(gone))
         if present:
-            is_bulk = is_new and len(present) > BULK_FILES
-            bulk = ("-c", "core.bigFileThreshold=1", "-c", "pack.compression=1") if is_bulk else ()
-            update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-            self.git(*bulk, *update, feed=_listed(present), env=env)
-        # Without the flag, git looks on disk for every page of the folder that changed.
-        return self.git("write-tree", "--missing-ok", env=env).decode().strip()
+            bulk = _INTO_ONE_PACK if len(present) > BULK_FILES and not self.has_commits else ()
+            self.git(*bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=_listed(present))
+
+    def staged(self) -> list[FileChange]:
+        raw = self.git("diff-index", "--cached", "-z", "--no-renames", BRANCH, "--")
+        return parse_changes(b"index\0" + raw)[0]
 
     def _on_disk(self, paths: Iterable[str]) -> tuple[list[str], list[str]]:
         """The files that are there, and those that are gone. One that cannot be read is neither: it stays as it was."""
@@ -157,41 +144,23 @@ class History(Repository):
                 present.append(path)
         return present, gone
 
-    def _queued(self) -> list[Snapshot]:
-        file = self.directory / "queue"
-        return [Snapshot(*entry) for entry in json.loads(file.read_bytes())] if file.exists() else []
-
-    @property
-    def has_queue(self) -> bool:
-        return (self.directory / "queue").exists()
-
-    def _commit_all(self, queue: list[Snapshot]) -> str | None:
-        commit = None
-        for number, snapshot in enumerate(queue):
-            try:
-                commit = self._commit_snapshot(snapshot)
-            except KilledError:
-                raise
-            except GitError as error:
-                self.put("queue", json.dumps(queue[number:]))
-                raise QueuedError(str(error), error.said) from error
-        (self.directory / "queue").unlink(missing_ok=True)
-        return commit
-
-    def _commit_snapshot(self, snapshot: Snapshot) -> str | None:
+    def commit(self, label: Label) -> str | None:
+        """Commit what is staged; None if that changes nothing."""
+        # Without the flag, git looks on disk for every page of the folder that changed.
+        tree = self.git("write-tree", "--missing-ok").decode().strip()
         head, head_tree = self._head_and_tree()
-        merged = snapshot.merged
+        merged = label.merged
         shared = self.merge_base(head, merged) if head and merged else None
         if shared == merged:
             merged = ""  # it is in the history already
-        if snapshot.tree == head_tree and not merged and not snapshot.body:
+        if tree == head_tree and not merged and not label.unkept_moves:
             return None
-        if merged and shared == head and self.resolve(f"{merged}^{{tree}}")[0] == snapshot.tree:
+        if merged and shared == head and self.resolve(f"{merged}^{{tree}}")[0] == tree:
             commit = merged  # nothing of ours to add, so two machines do not merge back and forth for ever
         else:
-            commit = self._new_commit(snapshot, [parent for parent in (head, merged) if parent])
-        self.git("update-ref", BRANCH, commit, env=_committer(snapshot.actor))
-        self._last = (commit, snapshot.tree)
+            commit = self._new_commit(tree, label, [parent for parent in (head, merged) if parent])
+        self.git("update-ref", BRANCH, commit, env=_committer(label.actor))
+        self._last = (commit, tree)
         count_commit(self)
         return commit
 
@@ -202,19 +171,20 @@ class History(Repository):
         head, tree = self.resolve(BRANCH, f"{BRANCH}^{{tree}}")
         return head, tree
 
-    def _new_commit(self, snapshot: Snapshot, parents: list[str]) -> str:
-        author = author_of(snapshot.actor, snapshot.is_agent, self.folder)
-        env = {"GIT_AUTHOR_NAME": author.name, "GIT_AUTHOR_EMAIL": author.email, **_committer(snapshot.actor)}
-        message = f"{subject_line(snapshot.reason) or 'Change'}\n\n{snapshot.body}".rstrip("\n") + "\n"
+    def _new_commit(self, tree: str, label: Label, parents: list[str]) -> str:
+        author = author_of(label.actor, label.is_agent, self.folder)
+        env = {"GIT_AUTHOR_NAME": author.name, "GIT_AUTHOR_EMAIL": author.email, **_committer(label.actor)}
+        body = f"\n{MOVED_NOTE}{json.dumps(label.unkept_moves)}\n" if label.unkept_moves else ""
+        message = f"{subject_line(label.reason) or 'Change'}\n{body}"
         flags = [flag for parent in parents for flag in ("-p", parent)]
-        made = self.git("commit-tree", snapshot.tree, *flags, feed=message.encode(errors="replace"), env=env)
-        return made.decode().strip()
+        return self.git("commit-tree", tree, *flags, feed=message.encode(errors="replace"), env=env).decode().strip()
 
     def tracked(self) -> list[str]:
-        try:
-            return [os.fsdecode(name) for name in self.git("ls-files", "-z").split(b"\0")[:-1]]
-        except (GitError, OSError):
-            return []  # the commit that follows says what is wrong
+        return [os.fsdecode(name) for name in self.git("ls-files", "-z").split(b"\0")[:-1]]
+
+    def versions_of(self, paths: Collection[str]) -> dict[str, set[str]]:
+        """The blobs that each file has ever been."""
+        return blobs_by_path(lambda *arguments: os.fsdecode(self.git(*arguments)), paths, BRANCH)
 
     def commits(self, *arguments: str) -> list[Commit]:
         """Commits, newest first. The arguments are those of `git log`."""

@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -12,12 +13,13 @@ from ..base.dates import stamp
 from ..base.paths import is_indexed
 from ..pages.frontmatter import read_header
 from ..pages.links import without_destinations
-from .authors import BY_HAND, WIKI_EMAIL
+from .authors import BY_HAND, GITS_EMAIL, WIKI_EMAIL
 from .repository import BRANCH, NO_OBJECT, PLAIN_FILE, Repository
 
 SHORT_ID = 12
 MOVED_NOTE = "Moved: "  # in a commit's body, before the moves of files that the history does not keep
 COMMON_LINE = 20  # a line that more of a commit's new pages hold says nothing of where any came from
+MOST_ARGUMENTS = 100  # paths; Windows limits the length of a command
 _FIELDS = ("%H", "%P", "%at", "%an", "%ae", "%cn", "%ce", "%s", "%b")
 
 
@@ -48,6 +50,11 @@ class Commit(NamedTuple):
     def is_by_a_wiki(self) -> bool:
         """As opposed to plain git, in a clone of the remote."""
         return self.committer_email == WIKI_EMAIL
+
+    @property
+    def is_by_git(self) -> bool:
+        """Whether it records what the project's git did to the pages."""
+        return self.email == GITS_EMAIL
 
     @property
     def is_by_hand(self) -> bool:
@@ -91,7 +98,10 @@ def read_changes(
         f"{commit.id} {commit.parents[parent]}\n" if commit.parents else f"{commit.id}\n" for commit in commits
     )
     flags = ("--stdin", "-r", "-z", "--root", "--always", "--no-renames")
-    output = repository.git("diff-tree", *flags, "--", *only, feed=feed.encode()) if commits else b""
+    return parse_changes(repository.git("diff-tree", *flags, "--", *only, feed=feed.encode())) if commits else []
+
+
+def parse_changes(output: bytes) -> list[list[FileChange]]:
     changes: list[list[FileChange]] = []
     fields = iter(output.split(b"\0")[:-1])
     for field in fields:
@@ -101,6 +111,19 @@ def read_changes(
         else:  # the id of the next commit
             changes.append([])
     return changes
+
+
+def blobs_by_path(git: Callable[..., str], paths: Collection[str], *revisions: str) -> dict[str, set[str]]:
+    """The blobs that these files have been in some commits and their ancestors, of any repository."""
+    shape = ("--raw", "-z", "--format=", "--no-abbrev", "--no-renames", "--no-show-signature", "--no-follow")
+    only = paths if len(paths) <= MOST_ARGUMENTS else ["."]
+    printed = (
+        git("log", *shape, "-m", "--root", "--relative", "--full-history", *revisions, "--", *only) if paths else ""
+    )
+    found = defaultdict(set)
+    for blob, path in re.findall(r":\d+ \d+ \w+ (\w+) \w\0([^\0]+)", printed):
+        found[path].add(blob)
+    return dict(found)
 
 
 def _blob(blob: str) -> str | None:

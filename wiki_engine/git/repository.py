@@ -50,6 +50,11 @@ def readable(path: str) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
+def quoted(path: str) -> bytes:
+    """A path as git reads one from a line."""
+    return b'"%s"' % re.sub(rb'["\\\n]', lambda special: b"\\%03o" % special[0][0], os.fsencode(path))
+
+
 def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
 

@@ -1,13 +1,11 @@
 """Make commits again without some of what they hold. This touches no page, no branch, and not git's index."""
 
-import os
-import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..base.paths import is_indexed
 from .log import Commit, FileChange, read_changes, read_commits
-from .repository import Repository, blob_id
+from .repository import Repository, blob_id, quoted
 
 BLOBS_AT_ONCE = 500
 
@@ -39,9 +37,9 @@ class ImportStream:
         lines = [b"reset %s\ncommit %s\n%sdata %d\n%s" % (_SCRATCH, _SCRATCH, head.encode(), len(message), message)]
         for number, parent in enumerate(dict.fromkeys(parents)):
             lines.append(f"{'merge' if number else 'from'} {parent}\n".encode())
-        lines += [b"D %s\n" % _quoted(change.path) for change in changes if not change.new]
+        lines += [b"D %s\n" % quoted(change.path) for change in changes if not change.new]
         lines += [
-            f"M {change.mode} {change.new} ".encode() + _quoted(change.path) + b"\n" for change in changes if change.new
+            f"M {change.mode} {change.new} ".encode() + quoted(change.path) + b"\n" for change in changes if change.new
         ]
         self._commands.append(b"".join(lines) + b"\n")
         return mark
@@ -139,7 +137,3 @@ def _sifted(
             lost = frozenset(data.splitlines()).difference((clean or b"").splitlines())
             sifted[path, blob] = _Version(None) if clean is None else _Version(stream.add_blob(clean), lost)
     return sifted
-
-
-def _quoted(path: str) -> bytes:
-    return b'"%s"' % re.sub(rb'["\\\n]', lambda special: b"\\%03o" % special[0][0], os.fsencode(path))

@@ -12,7 +12,13 @@ from ..base.errors import WikiError
 ERROR_CHARS = 300  # of git's own message
 # Of git's variables, only those that say how to reach a remote are passed on.
 _INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_HTTP")
-_ALWAYS = {"LC_ALL": "C", "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+_ALWAYS = {
+    "LC_ALL": "C",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",  # or a partial clone would ask its remote for each object that it lacks
+}
 
 
 class GitError(WikiError):

@@ -137,7 +137,9 @@ class Reconciler:
                     remove_page(db, path)
             counts = Counter("changed" if path in before else "added" for path in rewritten if is_page(path))
             counts.update("removed" for path in came_or_went & gone if is_page(path))
-            counts.update("attachments" for path in came_or_went.union(rewritten) if not is_page(path))
+            unread = {path for path in disk if not is_indexed(path) and disk[path] != before.get(path)}
+            db.each("update files set signature = ? where path = ?", [(disk[path], path) for path in unread])
+            counts.update("attachments" for path in came_or_went.union(rewritten, unread) if not is_page(path))
             version = _new_version()
             db.put("files", version)
             notes = {"verdicts": json.dumps(self._verdicts), "keys": json.dumps(self._keys), "zone": dates.zone()}

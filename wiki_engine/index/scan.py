@@ -10,11 +10,11 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from ..base.errors import NotFoundError
-from ..base.paths import is_indexed
+from ..base.paths import is_of_a_kept_kind
 from ..pages.links import link_name, matches
 from ..pages.selection import CONFLICT_SIGN, IGNORE_FILE, Reason, Rules, Selection, is_conflict_copy, is_unicode
 
-ATTACHMENT, UNSETTLED = 0, -1  # no page's signature is either
+UNWATCHED, UNSETTLED = 0, -1  # no real signature is either. A file that no history keeps is unwatched.
 FINE_TICK_SECONDS = 0.02  # how often a file's times can change, on a disk that keeps fractions of a second
 COARSE_TICK_SECONDS = 2.5  # and on one that does not; FAT counts in twos
 
@@ -106,8 +106,8 @@ def _note_files(entries: Entries, prefix: str, listing: Listing) -> list[str]:
             elif CONFLICT_SIGN in name and is_conflict_copy(name):
                 listing.left_out[prefix + name] = Reason.CONFLICT_COPY
             elif entry.is_file(follow_symlinks=False):
-                is_read = name[-3:] == ".md" or is_indexed(name)
-                files[prefix + name] = signature(entry.stat()) if is_read else ATTACHMENT
+                is_kept = name[-3:] == ".md" or is_of_a_kept_kind(name)
+                files[prefix + name] = signature(entry.stat()) if is_kept else UNWATCHED
             elif entry.is_dir(follow_symlinks=False):
                 subfolders.append(f"{prefix}{name}/")
             elif entry.is_symlink():
@@ -143,7 +143,7 @@ def signatures(folder: Path, paths: Iterable[str]) -> dict[str, int]:
         except OSError:
             continue
         if stat.S_ISREG(status.st_mode) and is_real_folder(path.rpartition("/")[0]) and spelling.is_exact(path):
-            found[path] = signature(status) if is_indexed(path) else ATTACHMENT
+            found[path] = signature(status) if is_of_a_kept_kind(path) else UNWATCHED
     return found
 
 

@@ -1,18 +1,29 @@
-"""Tell the index which words agents wrote: as they write them, and from the history after a rebuild or a sync."""
+"""Tell the index which words agents wrote: as they write them, and from the history after a rebuild or a sync.
 
+A clone of the project has the pages without their history. A fact's page names its agent; for the others, a tracked
+wiki has a folder with a small file for each, so that no two branches ever change the same one.
+"""
+
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 from ..base import paths
+from ..base.caller import NAME_CHARS
+from ..base.saving import save_whole
+from ..base.settings import Settings
 from ..git.history import History
 from ..git.log import Commit, FileChange, read_changes, read_commits
 from ..git.repository import BRANCH
 from ..index.database import Database
 from ..index.queries import meta
-from ..index.queries.credits import add_credits
+from ..index.queries.credits import add_credits, shared_words
 from ..pages.page import Page
+from .ignore_files import is_tracked
 
 COMMITS_AT_ONCE = 500
+_CREDITS = ".by-agents"  # in the pages folder
 Edit = tuple[Page | None, Page | None]  # one path, before and after
 
 
@@ -20,6 +31,31 @@ def new_words(edits: list[Edit]) -> set[str]:
     """What one change says that its pages did not. Moving a page, or mending its links, says nothing new."""
     said = {before.words for before, _ in edits if before}
     return {after.words for _, after in edits if after} - said
+
+
+def credit_from_project(db: Database, settings: Settings) -> None:
+    folder = settings.folder / _CREDITS
+    files = [] if folder.is_symlink() else [file for file in folder.glob("?" * 16) if not file.is_symlink()]
+    names = {
+        file.name: file.read_text("utf-8", "replace").partition(" ")[2].strip() for file in files if file.is_file()
+    }
+    if names:
+        add_credits(db, {words: name[:NAME_CHARS] or "agent" for words, name in names.items()})
+
+
+def share_credits(db: Database, settings: Settings) -> None:
+    """Let the project's git carry who wrote the pages that it tracks."""
+    folder = settings.folder / _CREDITS
+    if not is_tracked(settings) or folder.is_symlink():
+        return
+    with suppress(OSError):  # the next change tries again
+        agents, present = shared_words(db), {file.name for file in folder.glob("?" * 16)}
+        for words in present - agents.keys():
+            os.unlink(folder / words)
+        for words in agents.keys() - present:
+            if agents[words]:
+                folder.mkdir(exist_ok=True)
+                save_whole(folder / words, f"{words} {agents[words]}\n".encode())  # no two alike, or git sees renames
 
 
 def credit_from_history(db: Database, history: History) -> None:

@@ -13,7 +13,8 @@ class Change(Plan):
         self.reason = reason
         self.policy = policy
         self.later = False  # whether the commit can wait for others like it
-        self.version: str | None = None  # the commit, once made
+        self.is_applied = False
+        self.version: str | None = None  # the commit, once made; while git fails, it waits
 
     def attempt(self, edit: Callable[["Change"], object]) -> bool:
         """Make one of several independent edits, unless the policy refuses it. Returns whether it was made."""

@@ -1,27 +1,14 @@
-"""Which of the wiki's files its history keeps, and so which can travel: pages, and attachments up to a size.
-
-Attachments go by their extension, so that a wiki in a project's folder takes none of its code or its keys.
-"""
+"""Which of the wiki's files its history keeps, and so which can travel: pages, and attachments up to a size."""
 
 import os
-import posixpath
 from collections.abc import Iterable
 
 from ..base import limits
+from ..base.paths import is_of_a_kept_kind as is_of_a_kept_kind
 from ..base.paths import is_page
 from ..base.settings import Settings
 
 MEGABYTE = 1_000_000
-ATTACHMENTS = frozenset(
-    "canvas base excalidraw drawio "
-    "avif bmp gif heic jpeg jpg png svg tif tiff webp "
-    "3gp flac m4a mp3 ogg opus wav mkv mov mp4 ogv webm "
-    "pdf epub csv tsv doc docx odp ods odt ppt pptx rtf xls xlsx".split()
-)
-
-
-def is_of_a_kept_kind(path: str) -> bool:
-    return is_page(path) or posixpath.splitext(path)[1][1:].lower() in ATTACHMENTS
 
 
 def size_problem(settings: Settings, path: str, size: int) -> str:
@@ -46,6 +33,11 @@ def too_large(settings: Settings, files: Iterable[str]) -> dict[str, str]:
             if problem:
                 found[path] = problem
     return found
+
+
+def is_kept(settings: Settings, path: str, data: bytes | None) -> bool:
+    """Whether a commit takes a file with this content, or its deletion."""
+    return is_page(path) or (is_of_a_kept_kind(path) and (data is None or not size_problem(settings, path, len(data))))
 
 
 def kept(settings: Settings, files: Iterable[str]) -> list[str]:

@@ -1,63 +1,86 @@
-"""Keep transcripts and facts about the user out of a git repository that surrounds the wiki.
+"""Keep private pages, and the wiki's working files, out of the project's git.
 
-Each of their folders gets a .gitignore that also ignores itself, so not even their names are committed.
-Its patterns stand below a line that tells the wiki to disregard them, so they remain pages, with history.
+They are named twice, in places that no commit holds. The repository's `info/exclude` counts on every branch. A
+.gitignore in each of the wiki's own folders, which ignores itself too, outranks the project's own patterns and is there
+before `git init`. Its patterns stand below a line that tells the wiki to disregard them.
 """
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..base.caller import notify
+from ..base.roots import Worktree, worktree_around
 from ..base.saving import save_whole
 from ..base.settings import Settings
-from ..index.database import Database
-from ..index.queries.overview import private_pages
+from ..pages.kinds import FOLDER_TYPES
 from ..pages.patterns import GIT_ONLY
 from ..pages.selection import IGNORE_FILE
 
-WHOLE_FOLDERS = ("sessions", "user")
-FOLDERS = (*WHOLE_FOLDERS, "facts")
+# The two forms of .nexus/.gitignore
+UNTRACKED = b"# `nexus-wiki init --tracked` lets git track the settings, and the pages that are not private.\n*\n"
+TRACKED = b"/*\n!/.gitignore\n!/config.toml\n!/wiki/\n!/templates/\n.nexus-*\n"
+_WHOLE_FOLDERS = ("sessions", "user")
 
 
-def keep_from_git(settings: Settings, db: Database) -> None:
-    """Make the .gitignore files say what `private_from_git` asks for. Call it whenever pages have come or gone."""
-    wanted = private_pages(db) if settings.private_from_git else []
-    top = settings.folder
-    for name in FOLDERS:
-        # In an adopted vault a folder of that name may also hold the user's own notes, which git should see.
-        if settings.private_from_git and name in WHOLE_FOLDERS and not settings.is_adopted:
-            patterns = ["*"]
-        else:
-            patterns = [_pattern(path.removeprefix(name)) for path in wanted if path.startswith(f"{name}/")]
-        _set_patterns(top / name, patterns)
+def is_tracked(settings: Settings) -> bool:
+    """Whether the project's git is meant to see the pages that are not private."""
+    if settings.is_adopted:
+        return settings.is_in_git
+    return _read(settings.home / IGNORE_FILE).replace(b"\r", b"") != UNTRACKED
 
 
-def keep_folders_from_git(settings: Settings) -> None:
-    """The same for a wiki that has just been laid out, and has no index yet."""
-    if settings.private_from_git:
-        for name in WHOLE_FOLDERS:
-            _set_patterns(settings.folder / name, ["*"])
+def keep_from_git(settings: Settings, private: Iterable[str]) -> None:
+    """Have git ignore just these pages."""
+    # In an adopted vault such a folder may also hold the user's own notes, which git should see.
+    whole = _WHOLE_FOLDERS if settings.private_from_git and not settings.is_adopted else ()
+    named = sorted(path for path in private if path.partition("/")[0] not in whole) if settings.private_from_git else []
+    patterns = [*(f"/{folder}/*" for folder in whole), *(f"/{_escaped(path)}" for path in named)]
+    try:
+        if tree := worktree_around(settings.root):
+            _exclude(settings, tree, patterns)
+        for folder in (*FOLDER_TYPES, "projects", "user"):
+            own = [pattern.removeprefix(f"/{folder}") for pattern in patterns if pattern.startswith(f"/{folder}/")]
+            _ignore_in(settings.folder / folder, own, can_add=not tree)
+    except OSError as error:
+        notify(f"{error.filename} could not be updated ({error.strerror}), so git may see private pages.")
 
 
-def _pattern(path: str) -> str:
-    return re.sub(r"[\\*?\[]", r"\\\g<0>", path).replace("\n", "?")
+def _exclude(settings: Settings, tree: Worktree, patterns: list[str]) -> None:
+    """Our lines come first, so that a person's own have the last word."""
+    home, folder = (
+        "".join(f"/{_escaped(name)}" for name in place.relative_to(tree.top).parts)
+        for place in (settings.home, settings.folder)
+    )
+    lines = [line.replace("/", f"{home}/", 1) for line in TRACKED.decode().split()]
+    lines += [folder + pattern for pattern in patterns]
+    first, last = (f"# nexus-wiki/{settings.durable.name}: {end}\n".encode() for end in ("start", "end"))
+    block = first + "\n".join([*lines, ""]).encode(errors="surrogateescape") + last
+    file = tree.repository / "info" / "exclude"
+    if block not in (old := _read(file)):
+        file.parent.mkdir(exist_ok=True)
+        save_whole(file, block + re.sub(b"(?s)%s.*?%s" % (re.escape(first), re.escape(last)), b"", old))
 
 
-def _set_patterns(folder: Path, patterns: list[str]) -> None:
-    """Whatever the user wrote above our line stays."""
+def _ignore_in(folder: Path, patterns: list[str], can_add: bool) -> None:
+    """Whatever a person wrote above our line stays. Their own file, which git may track, is left as it is."""
     file = folder / IGNORE_FILE
     if not folder.is_dir() or folder.is_symlink() or file.is_symlink():
         return
-    try:
-        old = file.read_bytes() if file.exists() else b""
-        own, marker, _ = old.partition(GIT_ONLY.encode())
-        new = own
-        if patterns:
-            gap = b"\n" if own and not own.endswith(b"\n") else b""
-            new += gap + "\n".join([GIT_ONLY, f"/{IGNORE_FILE}", *patterns, ""]).encode()
-        if marker and not new:
-            file.unlink()
-        elif new != old:
-            save_whole(file, new)
-    except OSError as error:
-        notify(f"{file} could not be updated ({error.strerror}), so git may see private pages.")
+    old = _read(file)
+    new, marker, _ = old.partition(GIT_ONLY.encode())
+    if patterns and (marker or not old or can_add):
+        gap = b"\n" if new and not new.endswith(b"\n") else b""
+        new += gap + "\n".join([GIT_ONLY, f"/{IGNORE_FILE}", *patterns, ""]).encode()
+    if marker and not new:
+        file.unlink()
+    elif new != old:
+        save_whole(file, new)
+
+
+def _escaped(path: str) -> str:
+    return re.sub(r"[\\*?\[]", r"\\\g<0>", path).replace("\n", "?")
+
+
+def _read(file: Path) -> bytes:
+    return file.read_bytes() if file.is_file() else b""

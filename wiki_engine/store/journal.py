@@ -4,7 +4,8 @@ New texts are staged and flushed, then an entry names them: from that moment the
 whoever next holds the lock finishes it. The entry then waits for its commit.
 
 An entry's suffix is its state: `.apply` (to be finished), `.commit`, or `.later` (to be committed in a batch).
-Beside it, `N.new` is step N's staged text and `N.old` the file that it replaced.
+Beside it, `N.new` is step N's staged text, `N.old` the file that it replaced, and `N.text` a copy for the commit,
+which so holds what was written whatever has happened to the page since. No commit waits anywhere else.
 """
 
 import errno
@@ -12,22 +13,23 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..base.caller import notify
-from ..base.errors import ConflictError, InvalidError
-from ..base.paths import exact_path, key
+from ..base.errors import ConflictError, InvalidError, WikiError
+from ..base.paths import exact_path, is_of_a_kept_kind, key
 from ..base.saving import is_held_open, once_closed
+from ..git.history import Label
 from ..index.scan import check_present
 from ..pages.kinds import FOLDER_TYPES
 from ..pages.merge import conflict_name
 from ..pages.page import content_hash
 
-Entry = dict[str, Any]  # `steps`, and what the commit should say
+Files = dict[str, bytes | None]
 # After these, trying again cannot help, and would keep every later call from running.
 _LASTING_ERRORS = (errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.ENAMETOOLONG, errno.EROFS, errno.EINVAL)
 
@@ -42,8 +44,16 @@ class Step(NamedTuple):
     is_deletion: bool
 
 
-def steps_of(entry: Entry) -> list[Step]:
-    return [Step(*step) for step in entry["steps"]]
+class Waiting(NamedTuple):
+    """A change that awaits its commit."""
+
+    label: Label
+    texts: dict[str, Path | None]  # for each path, the file that has its content; None if it was deleted
+    retire: Callable[[], None]
+
+
+def _write_entry(file: Path, steps: list[Step], label: Label, texts: dict[str, str | None], later: bool) -> None:
+    _write_durably(file, json.dumps({"steps": steps, "texts": texts, "later": later, **label._asdict()}).encode())
 
 
 def disk_hash(file: Path) -> str | None:
@@ -81,7 +91,7 @@ def _write_durably(file: Path, data: bytes) -> None:
         os.fsync(handle.fileno())
 
 
-def _move(source: Path, target: Path) -> None:
+def move_file(source: Path, target: Path) -> None:
     """Replace the target in one step, also where it is on another file system."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -101,9 +111,9 @@ def _move(source: Path, target: Path) -> None:
 class Journal:
     """Its methods are called with the wiki's lock held, but for `waiting`."""
 
-    def __init__(self, home: Path, folder: Path) -> None:
-        self._directory = home / "journal"
-        self._unsaved = home / "unsaved"
+    def __init__(self, durable: Path, folder: Path) -> None:
+        self._directory = durable / "journal"
+        self._unsaved = durable / "unsaved"
         self._folder = folder
 
     def waiting(self, *suffixes: str) -> list[Path]:
@@ -112,11 +122,20 @@ class Journal:
         except FileNotFoundError:
             return []
 
-    def apply(self, files: dict[str, bytes | None], before: dict[str, str | None], commit: Entry) -> None:
-        """Write or, for None, delete the files, if each still has the hash that it had `before`."""
-        check_present(self._folder)
+    def _next(self, suffix: str) -> Path:
         self._directory.mkdir(exist_ok=True)
-        journal = self._directory / f"{time.time_ns():020}.apply"
+        last = max((int(entry.stem) for entry in self.waiting(".commit", ".later")), default=0)
+        return self._directory / f"{max(time.time_ns(), last + 1):020}{suffix}"  # a clock can be set back
+
+    def apply(
+        self, files: Files, before: dict[str, str | None], label: Label, kept: Collection[str], later: bool
+    ) -> None:
+        """Write or, for None, delete the files, if each still has the hash that it had `before`.
+
+        Those that are `kept` are then to be committed.
+        """
+        check_present(self._folder)
+        journal = self._next(".apply")
         draft = journal.with_suffix(".new")
         try:
             for number, (path, data) in enumerate(files.items()):
@@ -124,14 +143,37 @@ class Journal:
                 if data is not None:
                     self._stage(journal.with_suffix(f".{number}.new"), self._folder / path, data)
             steps = [Step(path, before[path], data is None) for path, data in files.items()]
-            _write_durably(draft, json.dumps({"steps": steps, **commit}).encode())
+            _write_entry(draft, steps, label, self._copy(journal, files, kept), later)
             if raced := [path for path in files if disk_hash(self._folder / path) != before[path]]:
                 raise RacedError(f"{raced[0]} is being changed by someone else. Read it and try again.")
             draft.replace(journal)
         except BaseException:
             self.recover()
             raise
-        self._finish(journal)
+        try:
+            self._finish(journal)
+        except OSError as error:
+            raise WikiError(
+                f"The change is recorded, but its pages could not all be written ({error}). "
+                "Do not repeat it: the next call finishes it."
+            ) from error
+
+    def keep(self, files: Files, label: Label) -> None:
+        """Have files committed as they are at this moment, though git cannot do so yet."""
+        journal = self._next(".commit")
+        steps = [Step(path, None, data is None) for path, data in files.items()]
+        _write_entry(journal.with_suffix(".new"), steps, label, self._copy(journal, files, files), later=False)
+        journal.with_suffix(".new").replace(journal)
+
+    def _copy(self, journal: Path, files: Files, kept: Collection[str]) -> dict[str, str | None]:
+        """Returns each copy's hash. They are not flushed, since after a power cut the page itself will do."""
+        hashes = {}
+        for number, (path, data) in enumerate(files.items()):
+            if path in kept:
+                hashes[path] = None if data is None else content_hash(data)
+                if data is not None:
+                    journal.with_suffix(f".{number}.text").write_bytes(data)
+        return hashes
 
     def _stage(self, staged: Path, file: Path, data: bytes) -> None:
         _write_durably(staged, data)
@@ -144,12 +186,14 @@ class Journal:
         for journal in self.waiting(".apply"):
             check_present(self._folder)
             self._finish(journal)
-        for staged in self.waiting(".new"):
-            staged.unlink()
+        entries = {entry.stem for entry in self.waiting(".commit", ".later")}
+        for staged in self.waiting(".new", ".text"):
+            if staged.name.partition(".")[0] not in entries or staged.suffix == ".new":
+                staged.unlink()
 
     def _finish(self, journal: Path) -> None:
         entry = json.loads(journal.read_bytes())
-        steps = steps_of(entry)
+        steps = [Step(*step) for step in entry["steps"]]
         written = {key(step.path): step.path for step in steps if not step.is_deletion}
         for number, step in sorted(enumerate(steps), key=lambda numbered: not numbered[1].is_deletion):
             staged = journal.with_suffix(f".{number}.new")
@@ -185,7 +229,7 @@ class Journal:
             once_closed(os.unlink, file)
         elif staged.exists():
             self._hold(file, staged.with_suffix(".old"), staged)
-            _move(staged, file)
+            move_file(staged, file)
 
     def _hold(self, file: Path, old: Path, staged: Path) -> None:
         """The old file is held until the commit, since an editor that has it open may still write to it."""
@@ -201,7 +245,7 @@ class Journal:
         """The place of a file has become unusable since its change was planned."""
         if held.exists():
             kept = self._unsaved / (held.name + Path(path).suffix)
-            _move(held, kept)
+            move_file(held, kept)
             notify(f"{path} could not be saved ({error}). Its text is in {kept}.")
         else:
             notify(f"{path} could not be deleted ({error}).")
@@ -218,7 +262,7 @@ class Journal:
             old = journal.with_suffix(f".{number}.old")
             if disk_hash(old) not in (None, step.before):
                 try:
-                    _move(old, safe_file(self._folder, conflict_name(step.path, old.read_bytes())))
+                    move_file(old, safe_file(self._folder, conflict_name(step.path, old.read_bytes())))
                 except InvalidError as error:
                     self._set_aside(old, step.path, error)
 
@@ -228,9 +272,26 @@ class Journal:
             with suppress(FileNotFoundError, PermissionError):  # Windows removes no file that is open
                 journal.with_suffix(f".{number}.old").unlink()
         journal.unlink()
+        for number in range(len(steps)):
+            journal.with_suffix(f".{number}.text").unlink(missing_ok=True)
 
-    def commits(self, *suffixes: str) -> Iterator[tuple[Entry, Callable[[], None]]]:
-        """Each applied change that awaits its commit, oldest first, with the function that retires it."""
-        for journal in self.waiting(*suffixes):
+    def uncommitted(self) -> Iterator[Waiting]:
+        """Oldest first."""
+        for journal in self.waiting(".commit", ".later"):
             entry = json.loads(journal.read_bytes())
-            yield entry, partial(self._retire, journal, steps_of(entry))
+            steps = [Step(*step) for step in entry["steps"]]
+            # Earlier releases made no copies.
+            hashes = entry.get("texts", {step.path: "" for step in steps if is_of_a_kept_kind(step.path)})
+            texts: dict[str, Path | None] = {}
+            for number, step in enumerate(steps):
+                copy, page = journal.with_suffix(f".{number}.text"), self._folder / step.path
+                if step.path not in hashes:
+                    continue
+                if step.is_deletion:
+                    texts[step.path] = None
+                elif disk_hash(copy) == hashes[step.path]:
+                    texts[step.path] = copy
+                elif page.is_file() and not page.is_symlink():
+                    texts[step.path] = Path(shutil.copyfile(page, copy))
+            label = Label(**{name: entry[name] for name in Label._fields if entry.get(name) is not None})
+            yield Waiting(label, texts, partial(self._retire, journal, steps))

@@ -2,14 +2,18 @@
 
 A migration's number is its place in the list, so add a row at the end and never take one out. Each runs under the
 wiki's lock, before the pages are indexed. It also runs on a new wiki, and again after a kill, so it must look at what
-is there. None changes a page.
+is there. None changes a page. Before them all, `layout.settle` has moved the history to its durable folder.
 """
 
+import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..base.saving import save_whole
+from ..git.history import Label
+from ..git.log import MOVED_NOTE
 from ..git.packing import pack_if_due
+from ..git.run import GitError
 
 if TYPE_CHECKING:
     from .store import Store
@@ -23,8 +27,25 @@ def _pack_loose_history(store: "Store") -> None:
         pack_if_due(store.history, if_backlog=True)
 
 
+def _commit_the_queue(store: "Store") -> None:
+    """While git was locked, the second release queued trees in the history. Now commits wait in the journal alone."""
+    history, file = store.history, store.history.directory / "queue"
+    if not file.exists():
+        return
+    with history.committing():
+        queue = json.loads(file.read_bytes())
+        while queue:
+            tree, actor, reason, merged, is_agent, body = queue.pop(0)
+            history.git("read-tree", tree)
+            history.commit(Label(actor, reason, merged, is_agent, json.loads(body.removeprefix(MOVED_NOTE) or "{}")))
+            history.put(file.name, json.dumps(queue))
+    file.with_name("queue-index").unlink(missing_ok=True)
+    file.unlink()
+
+
 MIGRATIONS: list[Callable[["Store"], None]] = [
     _pack_loose_history,  # 1
+    _commit_the_queue,  # 2
 ]
 
 
@@ -34,7 +55,10 @@ def migrate(store: "Store") -> None:
     with store.db.lock():
         done = _last_done(store)
         for number, migration in enumerate(MIGRATIONS[done:], done + 1):
-            migration(store)
+            try:
+                migration(store)
+            except GitError:
+                return  # the next commit fails too, and says why
             save_whole(store.settings.durable / _DONE, b"%d\n" % number)
 
 

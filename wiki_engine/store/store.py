@@ -5,35 +5,42 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from ..base import caller, paths
 from ..base.errors import WikiError
-from ..base.settings import Settings
-from ..git.history import History
+from ..base.roots import check_not_removed, worktree_around
+from ..base.settings import Settings, load_settings
+from ..git.history import History, Label
 from ..git.packing import pack_if_due
 from ..index.current import Current
 from ..index.database import Database, sqlite3
 from ..index.queries import meta
 from ..index.queries.credits import add_credits
 from ..index.queries.naming import find_place
+from ..index.queries.overview import private_pages
 from ..index.queries.records import Record, record
 from ..index.reconcile import Reconciler
 from ..index.state import Usage
 from ..index.vectors.tier import Vectors
 from ..models.embedders import Embedder
+from ..pages.audience import follows_its_sources, is_private
 from ..pages.page import Page, content_hash
-from .attribution import new_words
+from .attribution import new_words, share_credits
 from .change import Change
-from .committer import PATIENCE_SECONDS, Committer, Label
-from .history_files import kept
+from .committer import HAND_EDIT, PATIENCE_SECONDS, Committer
+from .history_files import is_kept, kept
 from .ignore_files import keep_from_git
 from .journal import Journal, safe_file
+from .layout import copy_own_files, is_swept, settle, watch_for_sweeps
 from .migrations import migrate
 from .plan import missing_page, read_page
 from .policy import Policy
+from .safeguards import hold_safeguards
 from .seen import Seen
+from .setbacks import Setbacks
 from .wikis import OpenWikis
 
 if TYPE_CHECKING:
@@ -52,25 +59,55 @@ def _already_saved() -> Iterator[None]:
         caller.notify(f"The change is saved, but the index could not be updated yet ({error}).")
 
 
+def _model_of(settings: Settings) -> tuple[str, ...]:
+    return settings.model, settings.embedding_url, settings.embedding_key
+
+
 class Store:
     """`finish` adds to each change, once the policy has passed it, what follows from it: the generated lists."""
 
     def __init__(self, settings: Settings, embedder: Embedder | None, clock: Clock, finish: Finisher) -> None:
-        self.settings = settings
         self.clock = clock
-        self.folder = settings.folder
         self.db = Database(settings.home)
-        self.vectors = Vectors(self.db, settings, embedder)
-        self.history = History(settings.home, self.folder)
-        self.usage = Usage(settings.durable)
         self.seen = Seen()
         self.wikis: OpenWikis[Store] = OpenWikis(self, lambda other: Store(other, None, clock, finish))
         self.watcher: Watcher | None = None
-        self._finish = finish
+        self.vectors = Vectors(self.db, settings, embedder)
+        self._embedder, self._finish = embedder, finish
         self._thread = threading.local()
-        self._journal = Journal(settings.home, self.folder)
-        self._committer = Committer(settings, self.db, self.history, self._journal)
+        self._take(settings)
+
+    def _take(self, settings: Settings) -> None:
+        self.settings, self.folder = settings, settings.folder
+        self.history = History(settings.durable, self.folder)
+        self.usage = Usage(settings.durable)
+        self.setbacks = Setbacks(settings, self.db, self.history, self.usage)
+        self._journal = Journal(settings.durable, self.folder)
+        self._committer = Committer(settings, self.db, self.history, self._journal, self.setbacks, lambda: self.now)
         self._reconciler = Reconciler(self.db, self.folder, self.vectors.fill_if_quick)
+
+    def refresh(self, under_review: bool = False) -> None:
+        """Begin an operation: follow the history to where it belongs, and obey the settings as they are now."""
+        root, home = self.settings.root, self.settings.home
+        check_not_removed(root)
+        durable = settle(root, self.db)
+        if tree := worktree_around(root):
+            hold_safeguards(home, durable, tree, self.db)
+            copy_own_files(home, durable)
+        with caller.collecting([]) as notices:
+            settings = load_settings(root)
+        settings = replace(settings, review=settings.review or under_review)
+        if (settings, durable) == (self.settings, self.settings.durable):
+            return
+        for notice in notices:
+            caller.notify(notice)
+        with self.db.thread_lock:
+            if _model_of(settings) != _model_of(self.settings):
+                self.vectors = Vectors(self.db, settings, self._embedder)
+            if self.watcher and settings.folder != self.folder:
+                self.watcher.stop()  # from now on each answer checks the disk
+            self.usage.close()
+            self._take(settings)
 
     # Reading
 
@@ -115,8 +152,12 @@ class Store:
         if self._journal.waiting(".apply"):
             with self.db.lock():
                 self._journal.recover()
+        swept = is_swept(self.settings)
+        thorough |= swept
         counts = self._reconcile_hints(thorough, only) if self.history.exists else self._start_history(thorough)
         self._committer.commit_if_due(thorough)
+        if swept and not self._committer.is_behind:
+            watch_for_sweeps(self.settings)
         return counts
 
     def _start_history(self, thorough: bool) -> Counter[str]:
@@ -141,7 +182,7 @@ class Store:
             if counts:
                 meta.note_uncommitted(self.db)
             elif thorough:
-                keep_from_git(self.settings, self.db)
+                self._keep_from_git()
             return counts
 
     def _reconcile(self, only: Collection[str] | None) -> Counter[str]:
@@ -153,8 +194,26 @@ class Store:
             self.db.reset("The index was damaged")
             counts = self._reconciler()
         if counts:
-            keep_from_git(self.settings, self.db)
+            self.setbacks.tell_the_index()
+            self._keep_from_git()
         return counts
+
+    def _keep_from_git(self, coming: Collection[str] = ()) -> None:
+        with self.db.lock():
+            keep_from_git(self.settings, {*private_pages(self.db), *coming})
+
+    def bring_back(self) -> int:
+        """Write again what the project's git has removed, and does not hold. Returns the number of files."""
+        with self.db.lock():
+            self.db.open()
+            migrate(self)
+            self._journal.recover()
+            if self._journal.waiting(".commit", ".later"):
+                self._committer.commit(outside_edits=False)
+            files = self.setbacks.bring_back()
+            if self.settings.is_in_git and files:
+                self.catch_up(thorough=True)
+            return files
 
     def embed(self) -> None:
         """Give new passages their vectors. A slow embedder gets a second; a watcher's thread does the rest."""
@@ -180,6 +239,9 @@ class Store:
             if only:
                 safe_file(self.folder, only)
             self.catch_up(only={only} if only else None)
+            if self.setbacks.bring_back(only_private=True):  # or a session would go on in a new, empty page
+                caller.notify("The private pages that the project's git had removed are back.")
+                self.catch_up(thorough=True)
             change = self.draft(reason)
             yield change
             change.policy.apply(change, list(change.files))
@@ -187,10 +249,11 @@ class Store:
             files = change.changed_files()
             if not files and not change.merged:
                 return
-            if not change.merged and not all(map(paths.is_page, files)):
-                self.commit_everything()  # so that the history has the attachments as they were just before
             self._apply(change, files)
             self._index_and_commit(change, files.keys(), scans_the_rest=bool(only))
+            if not change.later:
+                with _already_saved():
+                    share_credits(self.db, self.settings)
         with _already_saved():
             self.vectors.transformer.fill_facts(files.keys())
         pack_if_due(self.history)
@@ -203,8 +266,18 @@ class Store:
         label = Label(who.name, change.reason, change.merged, who.is_agent, self._unkept_moves(change))
         if agents_words:  # first, so that no crash can leave them indexed as the user's
             add_credits(self.db, dict.fromkeys(agents_words, who.name))
-        self._journal.apply(files, change.before, {**label._asdict(), "later": change.later})
+        new = [page for path, page in change.pages.items() if page and change.before[path] is None]
+        if private := [page.path for page in new if is_private(page) or follows_its_sources(page)]:
+            self._keep_from_git(private)  # first too, so that git never sees them
+        in_history = {path for path, data in files.items() if is_kept(self.settings, path, data)}
+        if meta.has_uncommitted(self.db):  # git is failing, and this must not overwrite the only copy of an edit
+            present = {path: change.raw(path) for path in in_history if change.before[path]}
+            self._journal.keep(dict(present), HAND_EDIT)
+        edits = {path: (change.original(path), change.pages.get(path)) for path in files if paths.is_page(path)}
+        self._journal.apply(files, change.before, label, in_history, change.later)
         self._thread.changes_applied = self.changes_applied + 1
+        change.is_applied = True
+        self.setbacks.note_edits(dict.fromkeys(files, (None, None)) | edits)
         for path, data in files.items():
             if data is not None:
                 self.seen.changed(path, change.before[path], content_hash(data))
@@ -233,10 +306,12 @@ class Store:
         return getattr(self._thread, "changes_applied", 0)
 
     def commit_waiting(self) -> None:
-        self._committer.commit_waiting()
+        """Commit the changes that were waiting for their batch."""
+        if self._journal.waiting(".later"):
+            self._committer.commit()
 
     def commit_everything(self) -> bool:
-        """Also the attachments that were edited in place, which no scan notices. Returns whether git did it all."""
+        """Commit every file that the index knows, as it is on disk. Returns whether git did it all."""
         with self.db.lock():
             meta.note_uncommitted(self.db)
             self._committer.commit(PATIENCE_SECONDS)
@@ -246,11 +321,12 @@ class Store:
     def is_commit_pending(self) -> bool:
         """Whether a change has been applied that git has not been able to commit."""
         with self.db.lock():
-            return bool(self._journal.waiting(".commit")) or self.history.has_queue
+            return bool(self._journal.waiting(".commit"))
 
     def close(self) -> None:
         self.wikis.close()
-        self.commit_waiting()
+        if self.settings.home.is_dir():
+            self.commit_waiting()
         pack_if_due(self.history)
         self.vectors.close()
         self.usage.close()

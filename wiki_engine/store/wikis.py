@@ -3,8 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
@@ -26,6 +24,7 @@ class Opened(Protocol):
     db: Database
     history: History
 
+    def refresh(self, under_review: bool = False) -> None: ...
     def catch_up(self) -> object: ...
     def close(self) -> None: ...
 
@@ -37,15 +36,13 @@ class OpenWikis(Generic[StoreT]):
     def __init__(self, project: StoreT, open_store: Callable[[Settings], StoreT]) -> None:
         self._project = project
         self._open_store = open_store
-        self._others: dict[str, StoreT] = {}
+        self._others: dict[Path, StoreT] = {}  # by their roots
 
     @property
     def roots(self) -> dict[str, Path]:
         """The other wikis that this caller may see, by name."""
-        return self._configured if caller.current.get().sees_other_wikis else {}
-
-    @cached_property
-    def _configured(self) -> dict[str, Path]:
+        if not caller.current.get().sees_other_wikis:
+            return {}
         settings = self._project.settings
         roots = {}
         for entry in [*settings.wikis, f"{PERSONAL}={settings.personal}"]:
@@ -62,10 +59,13 @@ class OpenWikis(Generic[StoreT]):
             return self._project
         if name not in self.roots:
             raise NotFoundError(f"There is no wiki named '{name}'. There are: {', '.join([PROJECT, *self.roots])}.")
-        if name not in self._others:
-            self._others[name] = self._open(name, self.roots[name])
-        self._others[name].catch_up()
-        return self._others[name]
+        if (root := self.roots[name]) not in self._others:
+            self._others[root] = self._open(name, root)
+        other = self._others[root]
+        # Its rules and facts are served in this project too, so it must be no way round this project's review.
+        other.refresh(under_review=self._project.settings.review)
+        other.catch_up()
+        return other
 
     def _open(self, name: str, root: Path) -> StoreT:
         if not (root / ".nexus").is_dir():
@@ -73,12 +73,10 @@ class OpenWikis(Generic[StoreT]):
                 f"Your settings name a wiki '{name}' at {root}, but there is none. "
                 f"Run `nexus-wiki --root {root} init`, or change the setting."
             )
-        settings = load_settings(root)
-        # Its rules and facts are served in this project too, so it must be no way round this project's review.
-        return self._open_store(replace(settings, review=settings.review or self._project.settings.review))
+        return self._open_store(load_settings(root))
 
     def name_of(self, store: StoreT) -> str:
-        return next((name for name, other in self._others.items() if other is store), PROJECT)
+        return next((name for name, root in self.roots.items() if self._others.get(root) is store), PROJECT)
 
     @property
     def personal(self) -> StoreT:

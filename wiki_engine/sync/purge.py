@@ -98,6 +98,7 @@ def _erase(store: Store, path: str, versions: list[PageVersion]) -> None:
         if not store.commit_everything():
             raise WikiError("The page is deleted, but still in the history. Purge it again once git is free.")
         for name in vacant:
+            store.setbacks.note_purge(name)
             store.usage.erase(name)
         with history.guarded():
             rewritten |= rewrite(history, BRANCH, rewritten, sieve, in_place=True)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..base import caller, paths
 from ..base.errors import InvalidError
+from ..base.roots import HISTORY, durable_folder
 from ..base.settings import user_config
 from ..git.branches import is_branch_name, own_remote
 from ..git.repository import BRANCH, Repository
@@ -84,7 +85,7 @@ def _remembered(store: Store) -> Address:
     root, root_note = store.settings.root, _root_note(store.history.directory)
     if not _url_note(root).exists() and root_note and root_note.exists():
         former = Path(os.fsdecode(root_note.read_bytes()))
-        is_a_copy = _root_note(former / store.history.directory.relative_to(root)) == root_note
+        is_a_copy = _root_note(durable_folder(former) / HISTORY) == root_note
         if not is_a_copy and _url_note(former).exists():
             _url_note(former).replace(_url_note(root))
             root_note.write_bytes(bytes(root))

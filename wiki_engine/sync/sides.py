@@ -97,7 +97,7 @@ class _Reader:
 
 
 def _manner(commit: Commit, changes: list[FileChange], base: Base) -> Manner:
-    if not commit.is_by_hand:
+    if not (commit.is_by_hand or commit.is_by_git):
         return Manner.THROUGH_THE_WIKI
     vanished = [change for change in changes if not change.new]
     returned = [change for change in changes if not change.old and change.new == base.get(change.path)]

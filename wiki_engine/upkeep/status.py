@@ -27,6 +27,7 @@ class Status(Reply, Surroundings, total=False):
     text: str
     root: str
     folder: str
+    history: str  # its git directory
     pages: int
     passages: int
     links: int
@@ -67,6 +68,7 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
     reply: Status = {
         "root": str(store.settings.root),
         "folder": str(store.folder),
+        "history": str(store.history.directory),
         "pages": size.pages,
         "passages": size.passages,
         "links": size.links,

@@ -1,14 +1,14 @@
 """How the wiki sits among the user's files: what it leaves out, and what the user should change."""
 
-import os
 import re
 from typing import NotRequired
 
 from ..base import caller
+from ..base.phrases import counted
 from ..base.replies import TypedDict
-from ..base.roots import checkout_around
 from ..base.settings import current_lists
-from ..git.run import GitError, run_git
+from ..git.project import ProjectGit
+from ..git.run import GitError
 from ..index import where
 from ..index.location import shared_by
 from ..index.queries import overview
@@ -18,7 +18,7 @@ from ..index.scan import list_files
 from ..pages.kinds import KINDS
 from ..pages.properties import as_time
 from ..pages.selection import Reason, Selection
-from ..store.ignore_files import FOLDERS
+from ..store.safeguards import describe_held
 from ..store.store import Store
 from ..text.languages import ENGLISH, language_of
 
@@ -26,7 +26,6 @@ SHOWN_PATHS = 10  # for each reason
 COMMON_SHARE = 0.1  # a property is suggested if this share of the pages has it in place of ours
 FOREIGN_SHARE = 0.3
 SAMPLED_VALUES = 50
-GIT_SECONDS = 5
 
 _TITLE_KEY = re.compile(r"(?:(?:display|full|page|note)[ _-]?)?(?:name|title)|headline")
 _DATE_KEY = re.compile(
@@ -53,7 +52,16 @@ def describe_surroundings(store: Store, reply: Surroundings) -> None:
         return
     if left_out := _left_out(store):
         reply["left_out"] = left_out
-    advisers = (_on_title_keys, _on_date_keys, _on_language, _on_runtime, _on_git, _on_sharing)
+    advisers = (
+        _on_title_keys,
+        _on_date_keys,
+        _on_language,
+        _on_runtime,
+        _on_git,
+        _on_setbacks,
+        _on_safeguards,
+        _on_sharing,
+    )
     if advice := [text for advise in advisers if (text := advise(store))]:
         reply["advice"] = advice
 
@@ -117,23 +125,28 @@ def _on_runtime(store: Store) -> str:
 
 
 def _on_git(store: Store) -> str:
-    """Whether `git add -A` in the surrounding repository would take, or has taken, what is private."""
-    if not checkout_around(store.folder):
+    """No pattern keeps git from staging a file that it tracks already."""
+    if not store.settings.is_in_git or not store.settings.private_from_git:
         return ""
-    command = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", *FOLDERS]
     try:
-        seen = os.fsdecode(run_git(store.folder, *command, timeout=GIT_SECONDS)).split("\0")
+        tracked = ProjectGit(store.folder).tracked.intersection(overview.private_pages(store.db))
     except GitError:
         return ""  # without a working git, nothing is committed either
-    if not set(seen).intersection(overview.private_pages(store.db)):
+    if not tracked:
         return ""
-    steps = "run" if store.settings.private_from_git else "add `private_from_git = true` to .nexus/config.toml, run"
     return (
-        f"The git repository around this wiki sees transcripts or facts about you. To keep them out, {steps} "
-        f"`nexus-wiki index`, and then in {store.folder} run "
-        f"`git ls-files -ciz --exclude-standard {' '.join(FOLDERS)} | git update-index -z --force-remove --stdin`. "
-        "The pages stay on this disk, but leave other clones that pull; earlier commits still hold them."
+        f"The project's git already tracks {counted(len(tracked), 'private page')}. To take them out, run "
+        f"`git ls-files -ciz --exclude-standard | git update-index -z --force-remove --stdin` in {store.folder}, "
+        "and commit. They stay on this disk, and earlier commits still hold them."
     )
+
+
+def _on_setbacks(store: Store) -> str:
+    return store.setbacks.describe()
+
+
+def _on_safeguards(store: Store) -> str:
+    return describe_held(store.settings.durable) if store.settings.is_in_git else ""
 
 
 def _on_sharing(store: Store) -> str:

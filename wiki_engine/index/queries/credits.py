@@ -6,6 +6,7 @@ The key is `Page.words`, so the credit follows a page through moves, and ends wh
 from collections.abc import Mapping
 
 from ..database import Database
+from ..where import FACTS, PRIVATE
 from .records import Record
 
 
@@ -15,6 +16,12 @@ def add_credits(db: Database, agents: Mapping[str, str]) -> None:
     with db.transaction("immediate"):
         db.each("insert or replace into credits values (?, ?)", rows)
         db.each("update pages set agent = ?2, trust = replace(trust, 'user', 'agent') where words = ?1", rows)
+
+
+def shared_words(db: Database) -> dict[str, str]:
+    """The words of each page that is neither a fact nor private, with the agent that wrote them, if one did."""
+    chosen = ~FACTS & ~PRIVATE
+    return dict(db.rows(f"select words, agent from pages p where {chosen.sql}", *chosen.values))
 
 
 def credit(db: Database, page: Record) -> None:

@@ -1,12 +1,24 @@
-"""Queries on the properties, tags and tasks of many pages at once."""
+"""Queries on the states, properties, tags and tasks of many pages at once."""
 
-from ..database import Database
+import os
+from collections.abc import Mapping
+
+from ..database import IN, Database, listed
 from ..where import PRIVATE, PageFilter
 from .records import page_paths
 
 
 def private_pages(db: Database) -> list[str]:
     return page_paths(db, PRIVATE)
+
+
+def set_states(db: Database, states: Mapping[str, str]) -> None:
+    """Give pages these states, until they are next read from their files."""
+    held = db.rows(f"select path, state from pages where path {IN}", listed(states)) if states else []
+    if changed := [(states[path], path) for path, state in held if state != states[path]]:
+        with db.transaction("immediate"):
+            db.each("update pages set state = ? where path = ?", changed)
+            db.put("generation", os.urandom(8).hex())
 
 
 def property_names(db: Database, chosen: PageFilter) -> dict[str, int]:

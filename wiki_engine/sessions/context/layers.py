@@ -30,6 +30,7 @@ FIX_POSTINGS, FIX_CANDIDATES, SHOWN_FIXES = 5000, 30, 2
 OVERVIEW_PASSAGES, OVERVIEW_FACTS, NAMED_TOPICS = 4, 5, 10
 IN_FORCE = "in force"  # the tag of a rule that held at a reader's start, shown or not, or that its user gave
 AWAY_DAYS, NUDGED_TODOS, NUDGED_FACTS = 3, 5, 3
+HIDDEN_DAYS = 14  # after which only `status` names a hidden page; its branch may never come back
 WORTH_CONFIRMING = 0.7  # importance
 WORTH_REMEMBERING = (
     "When the user states a rule, a preference or a decision, or you find the cause of a hard problem, keep it with "
@@ -155,6 +156,9 @@ def session(request: Request) -> Iterator[Item]:
 
 
 def warning(request: Request) -> Iterator[Item]:
+    """Which pages the project's git has lately hidden, and whether the conversation has drifted."""
+    if hidden := request.store.setbacks.describe(since=request.store.now - HIDDEN_DAYS * dates.DAY):
+        yield Item("hidden", hidden, {}, is_whole=True, origin=OURS)
     for page in request.own_pages[-1:]:
         yield Item("drift", request.home.usage.note(f"warning {page.path}"), {}, origin=page.path)
 

@@ -53,7 +53,7 @@ LAYERS: dict[Layer, Source] = {
     "warning": Source(contents.warning, 0.05),
 }
 _STANDING: tuple[Layer, ...] = ("rules", "profile", "brief")  # what does not fit of these is listed by title
-_AT_THE_START: tuple[Layer, ...] = (*_STANDING, "nudge", "project", "diary", "reminder")
+_AT_THE_START: tuple[Layer, ...] = (*_STANDING, "nudge", "project", "diary", "warning", "reminder")
 EVENTS: dict[Event, tuple[Layer, ...]] = {
     "startup": _AT_THE_START,
     "clear": _AT_THE_START,

@@ -11,11 +11,11 @@ from typing import Any
 
 import click
 
-from ...api.wiki import OPERATIONS, failure
+from ...api.wiki import OPERATIONS, failure, make_wiki
 from ...base import caller
 from ...base.errors import WikiError
+from ...base.phrases import counted
 from ...base.roots import shared_root
-from ...store.layout import lay_out
 from ..web.command import serve
 from . import options, processes
 from .dashes import TextCommand
@@ -102,18 +102,21 @@ def _command(action: str) -> click.Command:
 
 @cli.command(params=form_options("init"))
 @click.option("--here", is_flag=True, help="Adopt the markdown files in this folder, such as an Obsidian vault.")
-def init(here: bool) -> None:
-    """Make a wiki in this folder, or in --root. No existing file is changed."""
+@click.option("--tracked", is_flag=True, help="Let the project's git track the pages that are not private.")
+def init(here: bool, tracked: bool) -> None:
+    """Make a wiki in this folder, or in --root, or bring back what `git clean` removed. No page is changed."""
     from ...sources.memories.import_memory import import_hints
 
     root = Path(named_root() or os.environ.get("NEXUS_WIKI_ROOT") or ".").expanduser().resolve()
-    is_new = lay_out(root, here)
+    is_new, brought_back = make_wiki(root, here, tracked)
     reply = run_action(root, "index", {})
     reply = {"root": str(shared_root(root)), "folder": str(quiet_settings(root).folder)} | reply
     if chosen_form():
         show("index", reply, {})
         return
     click.echo(f"{'Made a' if is_new else 'There is already a'} wiki; its pages are in {reply['folder']}")
+    if brought_back:
+        click.echo(f"Brought back {counted(brought_back, 'file')} from the history.")
     show("index", reply, {})
     for hint in import_hints(root):
         click.echo(harmless(hint))

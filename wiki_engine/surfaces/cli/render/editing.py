@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _written(reply: WriteReply, request: Fields) -> Lines:
-    verb = "Saved" if reply["version"] else "Nothing changed in"
+    verb = "Saved" if reply["changed"] else "Nothing changed in"
     yield f"{verb} {cyan(reply['path'])}  {dim('hash ' + reply['hash'])}"
     for link in reply.get("broken_links", []):
         yield f"{cyan(reply['path'])}:{link['line']}: {red('broken-link')}: {link['message']}"

@@ -19,7 +19,9 @@ def _versions(reply: Fields, request: Fields) -> Lines:
         yield f"{marked(version['id'])}  {dim(version['time'])}  {cyan(version['actor'])}  {version['reason']}"
         if request.get("version"):
             yield from map(_change, version["changes"])
-        elif version["by_hand"] and "path" not in reply:  # its reason does not say what it was about
+        elif (
+            version["by_hand"] or version["actor"] == "git"
+        ) and "path" not in reply:  # its reason does not say what it was about
             yield from map(_change, version["changes"][:HAND_EDITS_LISTED])
             if (more := version["touched"] - HAND_EDITS_LISTED) > 0:
                 yield dim(f"  and {more} more")
@@ -46,7 +48,7 @@ def _undone(reply: Fields, request: Fields) -> Lines:
 
 
 def _rolled_back(reply: Fields, request: Fields) -> Lines:
-    yield f"Restored {cyan(reply['path'])}." if reply["version"] else f"{cyan(reply['path'])} is already so."
+    yield f"Restored {cyan(reply['path'])}." if reply["changed"] else f"{cyan(reply['path'])} is already so."
     yield from way_back(reply)
 
 
@@ -77,7 +79,7 @@ def _synced(reply: Fields, request: Fields) -> Lines:
 def _maintained(reply: Fields, request: Fields) -> Lines:
     for action in reply["actions"]:
         yield f"{action['action']}: {cyan(action['path'])}: {action['message']}"
-    yield from way_back(reply) if reply["version"] else ["Nothing was changed."]
+    yield from way_back(reply) if reply["version"] or reply.get("notices") else ["Nothing was changed."]
     if "remaining" in reply:
         yield f"{counted(reply['remaining'], 'chore')} more will be done by the next run."
 
