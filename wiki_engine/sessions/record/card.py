@@ -7,19 +7,8 @@ from pathlib import Path
 from ...base import caller
 from ...base.settings import Settings
 from ...hosts.log import Distilled, Edited, Log, Ran, Spoke, Step
-from ...pages.transcript import (
-    COMMANDS,
-    COMMITS,
-    FILES,
-    FINDINGS,
-    FIXES,
-    OUTCOME,
-    PLAN,
-    SUMMARY,
-    one_line,
-    section,
-    storable,
-)
+from ...pages import transcript as sections
+from ...pages.transcript import one_line, section, storable
 from ...privacy.mask import masked
 from ...privacy.private_tags import without_private
 from ...text.markdown import FENCED
@@ -88,18 +77,17 @@ class Card:
         self._retitle(pages)
         answers = [_opening(item.turn.text, OUTCOME_CHARS) for item in added if item.turn.speaker == "assistant"]
         telling = [answer for answer in answers if len(answer) > SHORT_ANSWER]
-        if self._used_tools and answers and (telling or not section(pages.first, OUTCOME)):
-            pages.set_prose(OUTCOME, (telling or answers)[-1])
-        pages.add_items(COMMITS, [_commit(message) for message in self._commits])
-        pages.add_items(FILES, [f"`{one_line(file, PATH_CHARS).replace('`', '')}`" for file in self._files if file])
+        if self._used_tools and answers and (telling or not section(pages.first, sections.OUTCOME)):
+            pages.add(sections.OUTCOME, (telling or answers)[-1])
+        pages.add(sections.COMMITS, [_commit(message) for message in self._commits])
+        pages.add(sections.FILES, [f"`{one_line(file, PATH_CHARS).replace('`', '')}`" for file in self._files if file])
         general = [run for run in self._commands if not any(narrows(run, other) for other in self._commands)]
-        pages.add_items(COMMANDS, [f"`{run}`" for run in sorted(general, key=len) if "`" not in run], LISTED_COMMANDS)
-        pages.add_lines(FIXES, [*HEADER, *(fix.row for fix in self._fixes)] if self._fixes else [])
-        pages.add_items(FINDINGS, [_finding(report) for report in self._findings])
-        for plan in self._plans[-1:]:
-            pages.set_prose(PLAN, _opening(plan, PLAN_CHARS))
-        for summary in self._summaries[-1:]:
-            pages.set_prose(SUMMARY, host_summary(summary))
+        shown = [f"`{run}`" for run in sorted(general, key=len) if "`" not in run]
+        pages.add(sections.COMMANDS, shown, LISTED_COMMANDS)
+        pages.add_lines(sections.FIXES, [*HEADER, *(fix.row for fix in self._fixes)] if self._fixes else [])
+        pages.add(sections.FINDINGS, [_finding(report) for report in self._findings])
+        pages.add(sections.PLAN, _opening("".join(self._plans[-1:]), PLAN_CHARS))
+        pages.add(sections.SUMMARY, host_summary("".join(self._summaries[-1:])))
 
     def _retitle(self, pages: SessionPages) -> None:
         """A title that a person or a model chose is none of ours, and stays."""

@@ -20,7 +20,7 @@ class News:
     """What a save brings. It is masked when this is made, so that none of that happens under the lock."""
 
     def __init__(self, store: Store, home: Store, session: str, given: list[Step], log: Log | None = None) -> None:
-        self._store, self._session, self._notes, self.log = store, session, Notes(store), log
+        self._store, self.session, self._notes, self.log = store, session, Notes(store), log
         steps = log.steps if log else []
         spoken = [step for step in steps if isinstance(step, Spoke)]
         opening = next((step.id for step in spoken if step.speaker == "user"), "")
@@ -45,12 +45,12 @@ class News:
         """How many steps a fork's log opens with that are its parent's, and stay on the parent's pages."""
         marks = self._notes.bookmarks(opening=self.bookmark.opening) if steps and self.bookmark.opening else []
         copied = 0
-        for relative in (mark for mark in marks if mark.session != self._session):
+        for relative in (mark for mark in marks if mark.session != self.session):
             pages = [home.page(path) for path in session_pages(home.db, relative.session)]
             held = self._held(steps[copied:], held_by(pages)) + copied if pages else _seen(steps, relative)
             copied = max(copied, held)
             if self._is_new:
-                self._notes.inherit(self._session, relative.session)
+                self._notes.inherit(self.session, relative.session)
         return copied
 
     def _held(self, steps: list[Step], held: Counter[Turn]) -> int:

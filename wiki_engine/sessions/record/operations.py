@@ -14,7 +14,7 @@ from ...hosts.log import Log, Spoke, steps_of
 from ...hosts.logs import read_log
 from ...index.queries.records import session_pages
 from ...pages.frontmatter import as_list
-from ...pages.page import content_hash
+from ...pages.page import Page, content_hash
 from ...pages.transcript import FILES, OPEN_ITEMS, SESSION_ID_CHARS, SUMMARY, Turn, section, storable, turns_of
 from ...privacy.mask import masked
 from ...privacy.private_tags import without_repeats
@@ -27,10 +27,12 @@ from .keep import KeptFact, keep_decisions, keep_statements
 from .notes import Notes
 from .private_words import private_words, without_private_words
 from .session_page import SessionPages
-from .todos import add_todos, close_todos
+from .todos import update_todos
 from .turns import Said, held_by, said_in, take_unrecorded, words_of
 
 Imported = tuple[str, Literal["created", "updated", "unchanged"]]
+DECISIONS = "Decisions"
+Account = dict[str, str | list[str]]  # what a caller says of a session, by section
 
 
 class Recorded(Reply):
@@ -43,30 +45,12 @@ class Saved(Recorded):
     closed: NotRequired[list[str]]
 
 
-class Account(NamedTuple):
-    """What a caller says of a session."""
-
-    title: str
-    summary: str
-    asked: str
-    built: list[str]
-    files: list[str]
-    decisions: list[str]
-    open_items: list[str]
-
-    @property
-    def has_content(self) -> bool:
-        return any(self._replace(title=""))
-
-
 class Written(NamedTuple):
     """A session's first page, and what is new on its pages."""
 
-    path: str | None
-    project: str
+    page: Page | None
     turns: list[Said]
     decisions: list[str]
-    is_unattended: bool = False
 
 
 def record_turn(
@@ -147,46 +131,48 @@ def save_session(
     who = caller.current.get()
     if transcript and who.is_agent and not who.is_host:
         raise InvalidError("Only a person or a host's hook can name a transcript file. Pass `messages` instead.")
-    account = Account(
-        " ".join((title or "").split()),
-        _summary(store, summary or ""),
-        asked or "",
-        *map(_items, (built, files, decisions, open_items)),
-    )
-    finished, project = _items(done), paths.slug(project) if project else ""
-    if finished and not (any(account) or session or messages or transcript):
-        return {"path": None, "turns_added": 0, "facts": [], "closed": _update_todos(store, project, [], finished)}
+    title, finished, project = " ".join((title or "").split()), _items(done), paths.slug(project) if project else ""
+    account: Account = {
+        SUMMARY: _summary(store, summary or ""),
+        "Asked": asked or "",
+        "Built": _items(built),
+        FILES: [f"`{file.replace('`', '')}`" for file in _items(files)],
+        DECISIONS: _items(decisions),
+        OPEN_ITEMS: _items(open_items),
+    }
+    reply: Saved = {"path": None, "turns_added": 0, "facts": []}
+    if finished and not (title or any(account.values()) or session or messages or transcript):
+        return reply | {"closed": update_todos(store, project, [], finished)}
     session = " ".join((session or "").split())
     if live := _live_session(store, session, bool(messages or transcript)):
         session, ended = live, False  # its hooks will say when it ends
-    if not (account.title or session):
+    if not (title or session):
         raise InvalidError("Give the session a `title`, or the `session` id that its turns were recorded under.")
     if not session:
         spoken = (Turn(step.speaker, words_of(step)) for step in steps_of(messages or []) if isinstance(step, Spoke))
         opening = next((turn for turn in spoken if turn.text), dates.day_of(store.clock()))
-        session = content_hash(f"{account.title} {opening}".encode())
-    reply: Saved = {"path": None, "turns_added": 0, "facts": []}
+        session = content_hash(f"{title} {opening}".encode())
     if not store.settings.capture and (messages or transcript or who.is_host):
         _tell_a_caller("Capture is off, so the transcript was not stored.")
         messages, transcript = None, None
-        if who.is_host or not (account.has_content or finished):
+        if who.is_host or not (any(account.values()) or finished):
             return reply
-    home, written = _home(store), Written(None, project, [], account.decisions)
+    home, (page, turns, decided) = _home(store), Written(None, [], _items(decisions))
     if home:
         news = News(store, home, session, steps_of(messages or []), _read(transcript) if transcript else None)
-        written = _write(store, home, session, account, news, project, ended)
+        page, turns, decided = _write(store, home, news, title, account, project, ended)
         if who.is_host:
             Notes(store).note_activity(session, has_ended=ended)
-        if not (written.path or finished or transcript or who.is_host):
+        if not (page or finished or transcript or who.is_host):
             raise InvalidError("There is nothing to save. Give a summary, messages or both.")
-        if written.path and home is not store:
+    if page:
+        reply["path"], reply["turns_added"], project = page.path, len(turns), project or page.project
+        if home is not store:
             reply["wiki"] = "personal"
-    link = written.path if home is store else None
-    closed = _update_todos(store, written.project, account.open_items, finished, link)
-    reply["path"], reply["turns_added"] = written.path, len(written.turns)
-    reply["facts"] = keep_decisions(store, written.decisions, written.project)
-    if not written.is_unattended:
-        reply["facts"] += keep_statements(store, home, session, written.turns, written.project, is_live=False)
+    closed = update_todos(store, project, _items(open_items), finished, reply["path"] if home is store else None)
+    reply["facts"] = keep_decisions(store, decided, project)
+    if page and not page.prop("unattended"):
+        reply["facts"] += keep_statements(store, home, session, turns, project, is_live=False)
     if finished:
         reply["closed"] = closed
     return reply
@@ -211,25 +197,27 @@ def _read(transcript: str) -> Log | None:
     raise InvalidError(f"There is no transcript at {file}. Name the .jsonl file that the host keeps.")
 
 
-def _write(store: Store, home: Store, session: str, account: Account, news: News, project: str, ended: bool) -> Written:
-    who, log = caller.current.get(), news.log
-    written = Written(None, project, [], [])
-    with home.change(f"Save session: {account.title or session}") as change:
-        change.later = not ended if who.is_host else bool(log) and not any(account)
-        pages = _pages(store, home, change, session, account.title or news.card.title, project, log)
+def _write(store: Store, home: Store, news: News, title: str, account: Account, project: str, ended: bool) -> Written:
+    who, log, written = caller.current.get(), news.log, Written(None, [], [])
+    with home.change(f"Save session: {title or news.session}") as change:
+        change.later = not ended if who.is_host else bool(log) and not (title or any(account.values()))
+        pages = _pages(store, home, change, news.session, title or news.card.title, project, log)
         added = news.unrecorded(pages)
-        if pages.paths or added or account.has_content or news.card.has_work:
+        if pages.paths or added or any(account.values()) or news.card.has_work:
             pages.add_turns(added)
-            held = section(pages.first, "Decisions").splitlines()
-            decisions = [decision for decision in account.decisions if f"- {decision}" not in held]
+            held = section(pages.first, DECISIONS).splitlines()
             news.card.write(pages, news.new_turns)
-            _add_account(pages, account)
+            if title:
+                pages.retitle(title)
+            for name, content in account.items():
+                pages.add(name, content)
             first = pages.first
-            written = Written(first.path, project or first.project, added, decisions, first.prop("unattended") != "")
+            written = Written(first, added, [item for item in account.get(DECISIONS, []) if f"- {item}" not in held])
             is_changed = first.path in change.files and change.differs(first.path)
             if added or is_changed or (ended and not first.prop("ended")):
-                ending = log.ended if log and log.ended and not who.is_host else store.now
-                _update(change, pages, log, project=written.project or None, ended=_stamp(ending) if ended else None)
+                ending = datetime.fromtimestamp(log.ended if log and log.ended and not who.is_host else store.now, UTC)
+                stamp = dates.stamp(ending) if ended else None
+                _update(change, pages, log, project=project or first.project or None, ended=stamp)
     if log:
         Notes(store).set_bookmark(news.bookmark)
     return written
@@ -245,32 +233,6 @@ def _update(change: Change, pages: SessionPages, log: Log | None = None, **prope
         change.set(pages.first.path, **changed)
 
 
-def _stamp(epoch: float) -> str:
-    return dates.stamp(datetime.fromtimestamp(epoch, UTC))
-
-
-def _add_account(pages: SessionPages, account: Account) -> None:
-    if account.title:
-        pages.retitle(account.title)
-    pages.set_prose(SUMMARY, account.summary)
-    pages.set_prose("Asked", account.asked)
-    pages.add_items("Built", account.built)
-    pages.add_items(FILES, [f"`{file.replace('`', '')}`" for file in account.files])
-    pages.add_items("Decisions", account.decisions)
-    pages.add_items(OPEN_ITEMS, account.open_items)
-
-
-def _update_todos(
-    store: Store, project: str, new: list[str], finished: list[str], page: str | None = None
-) -> list[str]:
-    if not (new or finished):
-        return []
-    with store.change("Update the to-dos") as change:
-        closed = close_todos(store, change, project, finished)
-        add_todos(store, change, project or paths.slug(store.settings.root.name), new, page)
-    return closed
-
-
 def record_log(store: Store, file: Path) -> Imported | None:
     """Take in a log that a host kept, with its own dates, or what is new in it. None if nothing of it is kept."""
     log, home = read_log(file), _home(store)
@@ -280,9 +242,8 @@ def record_log(store: Store, file: Path) -> Imported | None:
     news = News(store, home, log.session, [], log)
     if news.is_empty:
         return (before[0], "unchanged") if before else None
-    written = _write(store, home, log.session, Account("", "", "", [], [], [], []), news, "", ended=True)
-    outcome: Literal["updated", "unchanged"] = "updated" if written.turns else "unchanged"
-    return (written.path, outcome if before else "created") if written.path else None
+    page, turns, _ = _write(store, home, news, "", {}, "", ended=True)
+    return (page.path, "created" if not before else "updated" if turns else "unchanged") if page else None
 
 
 def import_chat(

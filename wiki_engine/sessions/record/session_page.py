@@ -92,14 +92,13 @@ class SessionPages:
             before, after = page.editable[: headings[0].start], page.text[headings[0].end :]
             self._change.write(page.path, before + edit.like(page.text, f"# {_as_heading(title)}\n") + after)
 
-    def set_prose(self, name: str, text: str) -> None:
-        """The text is escaped so that it cannot open a heading, a fence or a turn of its own."""
-        if text := text.strip():
+    def add(self, name: str, content: str | list[str], most: int | None = None) -> None:
+        """A list gains items. Prose is replaced, and escaped so that it cannot open a heading, a fence or a turn."""
+        if isinstance(content, list):
+            self.add_lines(name, [f"- {item}" for item in content if item], most)
+        elif text := content.strip():
             opening = r"^( {0,3})(?=#|```|~~~|\*\*[^*\n]+\*\*:|[-=]+ *$)"
             self._set_section(name, re.sub(opening, r"\1\\", text, flags=re.M))
-
-    def add_items(self, name: str, items: list[str], most: int | None = None) -> None:
-        self.add_lines(name, [f"- {item}" for item in items if item], most)
 
     def add_lines(self, name: str, lines: list[str], most: int | None = None) -> None:
         """A section gains the lines that it lacks, up to `most` in all."""

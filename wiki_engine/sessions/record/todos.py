@@ -4,7 +4,7 @@ import math
 import re
 from fnmatch import fnmatchcase
 
-from ...base import caller, dates
+from ...base import caller, dates, paths
 from ...editing.text import text_or_template
 from ...index import where
 from ...index.queries.records import page_paths
@@ -35,13 +35,22 @@ def todos_on(page: Page) -> dict[Task, bool]:
     return {task._replace(text=_SESSION_LINK.sub("", task.text)): is_open for task, is_open in page.tasks.items()}
 
 
-def add_todos(store: Store, change: Change, project: str, items: list[str], session: str | None) -> None:
+def update_todos(store: Store, project: str, new: list[str], done: list[str], session: str | None = None) -> list[str]:
+    """Returns those that it ticked."""
+    if not (new or done):
+        return []
+    with store.change("Update the to-dos") as change:
+        closed = _close(store, change, project, done)
+        if new:
+            _add(store, change, project or paths.slug(store.settings.root.name), new, session)
+    return closed
+
+
+def _add(store: Store, change: Change, project: str, items: list[str], session: str | None) -> None:
     """An item that the list has, open or closed, is not added again.
 
     What a session leaves is as private as the session, unless the list is shared. Then it does not name the session.
     """
-    if not items:
-        return
     path = path_of(project)
     page = Page(path, text_or_template(store, change, path, project=project).encode())
     held = {todo.text.casefold() for todo in todos_on(page)}
@@ -53,8 +62,8 @@ def add_todos(store: Store, change: Change, project: str, items: list[str], sess
             change.set(path, scope="personal")
 
 
-def close_todos(store: Store, change: Change, project: str, names: list[str]) -> list[str]:
-    """Tick the to-do that each name means, in the project's list or else in any. Returns those that it ticked."""
+def _close(store: Store, change: Change, project: str, names: list[str]) -> list[str]:
+    """Tick the to-do that each name means, in the project's list or else in any."""
     closed = []
     lists = page_paths(store.db, TODO_PAGES)
     if path_of(project) in lists:
