@@ -7,6 +7,7 @@ import pytest
 
 from wiki_engine import Wiki
 from wiki_engine.base.errors import InvalidError
+from wiki_engine.base.settings import user_config
 from wiki_engine.surfaces.web.access import Access
 
 from ..helpers import configure
@@ -95,3 +96,12 @@ def test_only_a_persons_token_sees_the_hosts_personal_wiki(wiki, root, tmp_path,
             assert not any(answers(http, secret))
             for address in ("/?q=zanzibar+mat", "/page/diary", "/history/diary"):
                 assert "locker" not in http.get(address, headers=bearer(secret)).text
+
+
+def test_a_token_that_is_taken_out_of_the_settings_stops_working_at_once(wiki, root):
+    user_config().parent.mkdir(parents=True, exist_ok=True)
+    user_config().write_text(f'tokens = ["{AGENT}"]')
+    with serving(root) as url, browse(url) as http:
+        for tokens, status in ((f'["{AGENT}"]', 200), (f'["{GUEST}"]', 401), ("[]", 401), (f'["{AGENT}"]', 200)):
+            user_config().write_text(f"tokens = {tokens}")
+            assert http.post("/api", json={"action": "rules"}, headers=bearer(AGENT)).status_code == status

@@ -3,13 +3,13 @@
 import hmac
 import secrets
 from base64 import b64decode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Generic, Self, TypeVar
 from urllib.parse import urlsplit
 
-from ...base.caller import Caller
-from ...base.errors import InvalidError
+from ...base.caller import Caller, log
+from ...base.errors import InvalidError, WikiError
 
 LOOPBACK = {"127.0.0.1", "localhost", "::1"}
 SHORTEST_SECRET = 16
@@ -19,24 +19,29 @@ _RIGHTS = ("read-only", "person")
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Access:
     hosts: set[str]
     tokens: dict[str, Caller]
     rate: int
     read_only: bool
+    current_tokens: Callable[[], Iterable[str]] | None = None  # where they can change while the server runs
 
     @classmethod
     def of(cls, host: str, tokens: Iterable[str], other_hosts: Iterable[str], rate: int, read_only: bool) -> Self:
-        callers: dict[str, Caller] = {}
-        for token in tokens:
-            secret, who = _read_token(token, read_only)
-            if callers.setdefault(secret, who) != who:
-                raise InvalidError("Two tokens have the same secret. Give each a secret of its own.")
-        hosts = {host, *map(_host_name, other_hosts)}
+        callers, hosts = _callers(tokens, read_only), {host, *map(_host_name, other_hosts)}
         if not callers and hosts - LOOPBACK:
             raise InvalidError("Serving beyond this machine needs a token. Pass --token, or set NEXUS_WIKI_TOKENS.")
         return cls(hosts | LOOPBACK, callers, rate, read_only)
+
+    def refresh(self) -> None:
+        """A server whose last token is taken away is left with one that nobody has, rather than open to all."""
+        try:
+            callers = _callers(self.current_tokens(), self.read_only) if self.current_tokens else self.tokens
+        except WikiError as error:
+            log.warning("The tokens stay as they were: %s", error)
+        else:
+            self.tokens = {secrets.token_hex(): Caller("nobody", True, True)} if self.tokens and not callers else callers
 
     def caller(self, authorization: str) -> Caller | None:
         """Whom an Authorization header stands for. In Basic credentials, the token is the password."""
@@ -65,6 +70,15 @@ class Access:
         if who.is_agent and self.tokens:
             return who
         return replace(who, name=f"{who.name or 'user'} (web)", is_agent=False, sees_other_wikis=False)
+
+
+def _callers(tokens: Iterable[str], is_server_read_only: bool) -> dict[str, Caller]:
+    callers: dict[str, Caller] = {}
+    for token in tokens:
+        secret, who = _read_token(token, is_server_read_only)
+        if callers.setdefault(secret, who) != who:
+            raise InvalidError("Two tokens have the same secret. Give each a secret of its own.")
+    return callers
 
 
 def _read_token(token: str, is_server_read_only: bool) -> tuple[str, Caller]:

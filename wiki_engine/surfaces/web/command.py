@@ -31,4 +31,5 @@ def serve(
 
     with Wiki(named_root()) as wiki:
         access = Access.of(host, [*token, *wiki.settings.tokens], allow_host, rate, read_only)
+        access.current_tokens = lambda: [*token, *wiki.settings.tokens]
         run_server(wiki, host, port, access, tools)

@@ -66,7 +66,7 @@ class Paging:
 class Site:
     wiki: Wiki
     access: Access
-    sign_ins: Tickets[Caller] = field(default_factory=Tickets)
+    sign_ins: Tickets[str] = field(default_factory=Tickets)  # the secret of each, which may be revoked
     banners: Tickets[Banner] = field(default_factory=Tickets)
     form_token: str = field(default_factory=secrets.token_urlsafe)  # only our own pages can read it, and so post
 

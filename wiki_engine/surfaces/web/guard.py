@@ -53,7 +53,7 @@ class Guard:
     """
 
     def __init__(
-        self, app: ASGIApp, access: Access, sign_ins: Tickets[Caller], explain: Callable[[Request, Refusal], Response]
+        self, app: ASGIApp, access: Access, sign_ins: Tickets[str], explain: Callable[[Request, Refusal], Response]
     ) -> None:
         self._app, self._access, self._sign_ins, self._explain = app, access, sign_ins, explain
         self._second, self._requests = 0, Counter[str]()
@@ -113,8 +113,9 @@ class Guard:
         return TOO_MANY if self._requests[client] > self._access.rate else None
 
     def _identify(self, request: Request) -> Refusal | None:
-        signed_in = self._sign_ins.get(request.cookies.get(cookie_name(request, "sign-in"), ""))
-        who = signed_in or self._access.caller(request.headers.get("authorization", ""))
+        self._access.refresh()
+        secret = self._sign_ins.get(request.cookies.get(cookie_name(request, "sign-in"), ""))
+        who = self._access.holder(secret or "") or self._access.caller(request.headers.get("authorization", ""))
         request.scope["caller"] = who
         return None if who or request.scope["path"] in OPEN_ROUTES else NO_TOKEN
 

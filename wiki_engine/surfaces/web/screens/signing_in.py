@@ -32,12 +32,12 @@ def sign_in(visit: Visit) -> Response:
 def _check_token(visit: Visit) -> Response:
     typed = visit.posted("secret").strip()
     # People paste the whole of NAME:SECRET:person as often as the secret alone.
-    who = next(filter(None, map(visit.site.access.holder, typed.split(":", 5))), None)
-    if who is None:
+    secret = next(filter(visit.site.access.holder, typed.split(":", 5)), None)
+    if secret is None:
         return visit.show("sign_in", NO_TOKEN.status, onward=visit.back, is_wrong=True)
     visit.site.sign_ins.take(visit.cookie("sign-in"))
     response = visit.redirect(visit.back)
-    visit.set_cookie(response, "sign-in", visit.site.sign_ins.issue(who))
+    visit.set_cookie(response, "sign-in", visit.site.sign_ins.issue(secret))
     return response
 
 
