@@ -13,8 +13,9 @@ export WINEPREFIX=$place/prefix PYTHONUNBUFFERED=1 WINEDEBUG=-all WINEDLLOVERRID
 [ -e "$windows/python.exe" ] || micromamba create -qy -p "$windows" --platform win-64 -c conda-forge python=3.12
 
 if [ pyproject.toml -nt "$place/installed" ]; then
-  uv pip install -q --target "$packages" --python-platform x86_64-pc-windows-msvc --python-version 3.12 \
-    -r pyproject.toml pytest hypothesis
+  uv pip install -q --reinstall-package nexus-wiki --target "$packages" \
+    --python-platform x86_64-pc-windows-msvc --python-version 3.12 . pytest hypothesis
+  rm -r "$packages/wiki_engine" # the checkout's is tested
   touch "$place/installed"
 fi
 
@@ -25,7 +26,6 @@ if [ ! -e "$windows/nexus-wiki.exe" ]; then
   printf 'LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' > "$place/prng.def"
   ld -m i386pep --shared -e 0 -o "$windows/bcryptprimitives.dll" "$place/prng.def"
   touch "$windows/git.exe" # to be found on the PATH; git_relay.py does the rest
-  printf '%s\n' "$(in_wine "$PWD")" "$(in_wine "$PWD/tools/wine")" 'import git_relay' > "$packages/checkout.pth"
   # The command, made as pip makes it: a launcher, the interpreter's path, and a zipped script.
   python3 - "$windows" "$(in_wine "$windows/python.exe")" <<'PYTHON'
 import pkgutil, sys, zipfile
@@ -37,6 +37,7 @@ with open(f"{sys.argv[1]}/nexus-wiki.exe", "wb") as command:
 PYTHON
 fi
 
+printf '%s\n' "$(in_wine "$PWD")" "$(in_wine "$PWD/tools/wine")" 'import git_relay' > "$packages/checkout.pth"
 WINEPATH="$(in_wine "$windows");$(in_wine "$windows/Library/bin")"
 NEXUS_WIKI_CACHE=$(in_wine "${NEXUS_WIKI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/nexus-wiki}")
 export WINEPATH NEXUS_WIKI_CACHE
