@@ -1,7 +1,8 @@
 """A query as the embedding models read it."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from ...store.store import Store
 from ...text.languages import ENGLISH
 from .query import Query
 from .request import Search
+
+if TYPE_CHECKING:
+    from ...models.transformer import Transformer
 
 LOADING_SECONDS = 2  # a server answers without a model that takes longer to load
 IDENTIFIER_TRUST = 0.3  # to a model, ERR-4012 and ERR-4021 are much the same
@@ -73,8 +77,13 @@ def read_with_second_tier(store: Store, query: Query, meaning: QueryVectors) -> 
     """Add the transformer's vector, once. It takes a while, so it is made beside the search by keywords."""
     if meaning.second_trust and meaning.second_vector is None:
         model = store.vectors.transformer.model(_patience(store))
-        if model and (vector := model.embed([query.text])[0]).any():
+        if model and (vector := _embedded(model, query.text)).any():
             meaning.second_vector = vector
+
+
+@lru_cache(maxsize=4)  # a prompt is asked of the pages, and then of the sessions
+def _embedded(model: "Transformer", text: str) -> np.ndarray:
+    return np.asarray(model.embed([text])[0])
 
 
 def _patience(store: Store) -> float:

@@ -41,7 +41,8 @@ class Access:
         except WikiError as error:
             log.warning("The tokens stay as they were: %s", error)
         else:
-            self.tokens = {secrets.token_hex(): Caller("nobody", True, True)} if self.tokens and not callers else callers
+            nobodys = {secrets.token_hex(): Caller("nobody", is_agent=True, read_only=True)}
+            self.tokens = callers or (nobodys if self.tokens else {})
 
     def caller(self, authorization: str) -> Caller | None:
         """Whom an Authorization header stands for. In Basic credentials, the token is the password."""

@@ -12,7 +12,6 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...base import limits
-from ...base.caller import Caller
 from .access import LOOPBACK, Access, Tickets
 
 OPEN_ROUTES = ("/health", "/sign-in", "/style.css", "/prose.css", "/review.js", "/icon.svg")
