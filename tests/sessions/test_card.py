@@ -1,10 +1,13 @@
 """The head of a session's page."""
 
+import json
+
 import pytest
 
 from wiki_engine.pages.page import Page
 from wiki_engine.pages.transcript import section, turns_of
 from wiki_engine.sessions.record.titles import titles_for
+from wiki_engine.store import migrations
 
 ENDING = "The importer now keeps the quotes that it used to drop. " * 5
 REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
@@ -103,3 +106,13 @@ def test_a_plan_that_the_host_sends_as_a_prompt_is_the_models(claude, wiki):
     page = page_of(session)
     assert page.path.endswith("cache-the-rates.md") and "bank" in section(page, "Plan")
     assert [turn.speaker for turn in turns_of(page)] == ["assistant"] and not wiki.rules()["rules"]
+
+
+def test_what_the_release_had_read_of_a_log_stays_read(claude, wiki, clock):
+    session, notes = claude(), wiki._store.usage
+    session.write("user", "My salary is low.")  # its page has been deleted since
+    notes.set_note("sessions", json.dumps({session.id: ["claude-code", clock().timestamp(), False, "u1"]}))
+    notes.set_note(f"bookmark {session.id}", json.dumps({"position": [120, "hash"]}))
+    migrations._type_the_notes_on_sessions(wiki._store)
+    assert [turn.text for turn in turns_of(page_of(session.talk("Paint the hull.")))] == ["Paint the hull.", "Done."]
+    assert not {"sessions", f"bookmark {session.id}"} & notes.notes().keys()

@@ -6,6 +6,7 @@ is there. None changes a page. Before them all, `layout.settle` has moved the hi
 """
 
 import json
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from ..git.history import Label
 from ..git.log import MOVED_NOTE
 from ..git.packing import pack_if_due
 from ..git.run import GitError
+from ..index.session_state import BOOKMARKS, Bookmark
 
 if TYPE_CHECKING:
     from .store import Store
@@ -43,9 +45,21 @@ def _commit_the_queue(store: "Store") -> None:
     file.unlink()
 
 
+def _type_the_notes_on_sessions(store: "Store") -> None:
+    """The second release kept them as JSON. What it had read of a log stays read, so that no deleted turn returns."""
+    notes = store.usage.notes()
+    for session, (_, last_active, *_) in json.loads(notes.get("sessions", "{}")).items():
+        if f"bookmark {session}" in notes:
+            store.usage.put(BOOKMARKS, Bookmark(session, steps=sys.maxsize, until=last_active))
+    for key in notes:
+        if key == "sessions" or key.startswith(("given ", "bookmark ")):
+            store.usage.drop_note(key)
+
+
 MIGRATIONS: list[Callable[["Store"], None]] = [
     _pack_loose_history,  # 1
     _commit_the_queue,  # 2
+    _type_the_notes_on_sessions,  # 3
 ]
 
 

@@ -32,6 +32,7 @@ _REASONS = {
     "recent_turns": "It is among the latest turns.",
     "diary": "The session is recent, is on this branch, or bears on the prompt.",
     "hints": "Research found it, and it bears on the prompt.",
+    "warning hidden": "The project's git has lately hidden these pages.",
     "warning": "The talk has drifted from its goal.",
 }
 

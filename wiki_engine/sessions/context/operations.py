@@ -1,6 +1,7 @@
 """What an agent should have in mind, as one XML element within a token budget."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from itertools import zip_longest
 from typing import Annotated, Literal, NamedTuple, NotRequired
@@ -122,32 +123,11 @@ def context(
         explain: Also list each item with the reason why it is there. Nothing then counts as given.
         as_of: As the wiki was at this time. It is given whole, whatever the session already has.
     """
-    if as_of:
-        with as_it_was(store, as_of) as then:
-            return context(
-                then,
-                query,
-                project=project,
-                max_tokens=max_tokens,
-                layers=layers,
-                files=files,
-                event=event,
-                explain=explain,
-            )
-    session, text, files = " ".join((session or "").split()), storable(query or ""), as_list(files)
+    session, text, files = "" if as_of else " ".join((session or "").split()), storable(query or ""), as_list(files)
     event = event or ("file" if files and not text and not layers else None)
-    who, notes, is_followed = caller.current.get(), Notes(store), bool(session and (event or files))
-    reader, is_noted = who.reader or ("subagent" if event == "subagent" else ""), is_followed and not explain
-    request = Request(store, text if event == "failure" else own_words(text), event, session, project or "", files)
-    if event not in _FORGETTING:
-        request.given = notes.given(session, reader) if is_followed else []
-    elif is_noted:
-        notes.start_over(session, reader, *([Given(session, reader, COMPACTED)] if "compact" in event else []))
-    packing = _pack(request, _wanted(as_list(layers), request, is_followed), max_tokens)
-    if is_noted and event != "precompact":
-        caller.once_delivered(partial(notes.give, session, list(_now_given(request, packing, reader))))
-    if is_noted and event == "startup" and who.is_host and who.speaker == "person":
-        _tell_of_waiting_sessions(store)
+    with as_it_was(store, as_of) if as_of else nullcontext(store) as asked:
+        request = Request(asked, text if event == "failure" else own_words(text), event, session, project or "", files)
+        packing = _gather(request, as_list(layers), max_tokens, is_a_preview=explain)
     xml = packing.xml()
     counts = {layer: len(chosen) for layer, chosen in packing.chosen.items() if chosen}
     reply: Context = {"context_xml": xml, "tokens": tokens(xml), "layers": counts}
@@ -156,11 +136,25 @@ def context(
     return reply
 
 
-def _tell_of_waiting_sessions(store: Store) -> None:
-    from ..learn.waiting import waiting_notice
+def _gather(request: Request, layers: list[str], budget: int, is_a_preview: bool) -> Packing:
+    """A reader that is followed from call to call is given nothing twice."""
+    who, notes, session, event = caller.current.get(), Notes(request.store), request.session, request.event
+    reader = who.reader or ("subagent" if event == "subagent" else "")
+    is_followed = bool(session and (event or request.files))
+    is_noted = is_followed and not is_a_preview
+    if event not in _FORGETTING:
+        request.given = notes.given(session, reader) if is_followed else []
+    elif is_noted:
+        notes.start_over(session, reader, *([Given(session, reader, COMPACTED)] if "compact" in event else []))
+    packing = _pack(request, _wanted(layers, request, is_followed), budget)
+    if is_noted and event != "precompact":
+        caller.once_delivered(partial(notes.give, session, list(_now_given(request, packing, reader))))
+    if is_noted and event == "startup" and who.is_host and who.speaker == "person":
+        from ..learn.waiting import waiting_notice
 
-    if notice := waiting_notice(store):
-        caller.notify(notice)
+        if notice := waiting_notice(request.store):
+            caller.notify(notice)
+    return packing
 
 
 def _wanted(named: list[str], request: Request, is_followed: bool) -> list[Layer]:
