@@ -64,7 +64,7 @@ def test_only_the_contested_line_differs_between_the_two_versions(pair):
     edit(two, "second\n", "second\nTwo's addition.\n")
     (conflict,) = sync(one, two)[1]["conflicts"]
     kept, copy = (files(two)[path].decode().splitlines() for path in sorted(conflict.values(), key=len))
-    assert set(kept) ^ set(copy) == {"by sea", "by air", 'conflict_of: "[[plan]]"'}
+    assert {line for line in set(kept) ^ set(copy) if not line.startswith("conflict_")} == {"by sea", "by air"}
     assert {"One's addition.", "Two's addition."} <= set(kept)
 
 

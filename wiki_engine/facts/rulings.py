@@ -1,12 +1,13 @@
 """The edits behind promote, reject and settle: believing a page, and ceasing to."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NotRequired
 
-from ..base import caller, dates
+from ..base import caller, dates, paths
 from ..base.errors import ConflictError, InvalidError
 from ..base.replies import Reply
 from ..index.current import is_exception
+from ..index.queries.files import resolve
 from ..index.queries.links import targets
 from ..index.queries.records import Record
 from ..pages.kinds import KINDS
@@ -53,15 +54,15 @@ class Promoter:
         self._comparer = Comparer(store, change)
         self._stamp = dates.stamp(store.clock())
 
-    def promote(self, page: Record, over_successor: bool = False) -> list[str]:
-        """Returns the pages that it supersedes thereby."""
+    def promote(self, page: Record, over_successor: bool = False, seen: str = "") -> list[str]:
+        """Returns the pages that it supersedes thereby. The caller has `seen` that one as it is now."""
         change = self._change
         is_draft = page.state == "pending" or "replaces" in page.props
         displaced = self._detach(page, over_successor)
         if page.state == "canonical" and caller.current.get().is_agent and not displaced:
             return []
         updated = self._surely_updated(page) if page.state != "canonical" else []
-        replaced = self._still_to_replace(page, updated)
+        replaced = self._still_to_replace(page, updated, seen)
         self.believe(page)
         newer = [other for other in updated if is_draft and other.path not in replaced and self._beats(other, page)]
         replaced += [other.path for other in updated if other not in newer]
@@ -121,7 +122,7 @@ class Promoter:
         fact, found = self._comparer.compare_page(page)
         return [other.page for other in found.updated if not self._comparer.are_both_true(fact, other)]
 
-    def _still_to_replace(self, draft: Record, updated: list[Record]) -> list[str]:
+    def _still_to_replace(self, draft: Record, updated: list[Record], seen: str) -> list[str]:
         """What a draft was made to replace. If that has changed, so may the sense of the draft."""
         current, change = self._store.current(self._change), self._change
         replaced = [self._store.record(path) for path in targets(self._store.db, draft.path, "replaces")]
@@ -129,10 +130,11 @@ class Promoter:
         # A chain of values for one thing is no such change: the draft is weighed against the latest.
         if overtaken and all(current.version_of(old) in updated for old in overtaken):
             return [old.path for old in replaced if old not in overtaken]
-        if overtaken or draft.text("replaces_hash") not in ("", beliefs_hash(change.page(p.path) for p in replaced)):
+        is_edited = draft.text("replaces_hash") not in ("", beliefs_hash(change.page(old.path) for old in replaced))
+        if overtaken or (is_edited and [old.path for old in replaced] != [seen]):
             raise ConflictError(
-                f"What {draft.path} would replace has changed since it was staged. Read both, then reject this draft "
-                "and remember the fact anew."
+                f"What {draft.path} would replace has changed since it was staged. Read both, then `settle` the two, "
+                "or reject this draft and remember the fact anew."
             )
         return [old.path for old in replaced]
 
@@ -163,11 +165,35 @@ def rule(change: Change, page: Record, *, accepts: bool) -> None:
 
 
 def supersede(store: Store, change: Change, winner: Record, loser: Record, reason: str | None) -> None:
+    for one, other in ((winner, loser), (loser, winner)):
+        unlink(store, change, one.path, "unrelated", [other.path])
     link(change, winner.path, "supersedes", loser.path)
     rule(change, winner, accepts=True)
     if not is_exception(winner, loser):
         retire(change, loser.path, dates.stamp(store.clock()), reason)
         rule(change, loser, accepts=False)
+
+
+def reopen_if_at_odds(store: Store, change: Change, path: str, is_ours: Callable[[str], bool]) -> None:
+    """A merge may bring another verdict on two facts than the one given here. Then both stand, as a conflict."""
+
+    def named(source: str, relation: str) -> set[str]:
+        written = [link.target for link in change.page(source).links if link.prop == relation]
+        found = {resolve(store.db, target, source, change.pages) for target in written}
+        return {other for other in found if other and other != source and paths.is_page(other)}
+
+    if change.page(path).props.keys().isdisjoint(("supersedes", "unrelated")):
+        return
+    for other in sorted(named(path, "supersedes") | named(path, "unrelated")):
+        pairs = (path, other), (other, path)
+        verdicts = [second in named(first, "supersedes") for first, second in pairs]
+        verdicts.append(any(second in named(first, "unrelated") for first, second in pairs))
+        if sum(verdicts) > 1 and (is_ours(path) or is_ours(other)):
+            for first, second in pairs:
+                for relation in ("supersedes", "unrelated"):
+                    unlink(store, change, first, relation, [second])
+                revive(change, first, store.now)
+            link(change, path, "contradicts", other)
 
 
 def roll_back(store: Store, change: Change, page: Record, reason: str | None) -> list[str]:

@@ -6,7 +6,7 @@ from ..index.current import is_exception
 from ..index.queries.links import targets
 from ..index.queries.records import Record
 from ..pages.frontmatter import as_list, read_header
-from ..pages.merge import conflict_original
+from ..pages.merge import CONFLICT_PROPERTIES, conflict_original, without_conflict_properties
 from ..store.authority import claim
 from ..store.change import Change
 from ..store.store import Store
@@ -46,7 +46,7 @@ def settle(
         winner, loser = home.record(path), home.record(other)
         check_unchanged([winner, loser], expect)
         settled = _plan(home, change, winner, loser, keep_both, reason, text)
-        change.reason = _why(winner, keep_both, reason)
+        change.reason = _why(change.page(settled["path"]).title, keep_both, reason)
     return _told(store, home, change, settled)
 
 
@@ -63,7 +63,7 @@ def _plan(
     if keep_both:
         _keep_both(store, change, winner, loser)
         return {"path": winner.path, "superseded": []}
-    superseded = Promoter(store, change).promote(winner) if winner.state == "pending" else []
+    superseded = Promoter(store, change).promote(winner, seen=loser.path) if winner.state == "pending" else []
     if loser.state == "pending":
         roll_back(store, change, loser, reason or f"{winner.path} was kept")
         rule(change, winner, accepts=True)
@@ -105,7 +105,7 @@ def _sync_conflict(
     if keep_both and text is not None:
         raise InvalidError("Give either `text`, the one merged page, or `keep_both`.")
     if keep_both:
-        change.set(copy.path, conflict_of=None)
+        change.set(copy.path, **dict.fromkeys(CONFLICT_PROPERTIES))
         link(change, copy.path, "unrelated", original.path)
         return {"path": winner.path, "superseded": []}
     if text is not None:
@@ -114,9 +114,7 @@ def _sync_conflict(
         change.write(original.path, change.page(copy.path).data)
     kept = change.page(original.path)
     if "conflict_of" in kept.props and "conflict_of" not in original.props:
-        kept = change.set(original.path, conflict_of=None)
-        if not kept.props and not original.props:
-            change.write(original.path, kept.body)
+        change.write(original.path, without_conflict_properties(kept.text))
     change.delete(copy.path)
     return {"path": original.path, "superseded": [copy.path]}
 
@@ -125,8 +123,10 @@ def _under_its_header(change: Change, kept: Record, text: str) -> str:
     """A merged text that has no frontmatter keeps that of the version which was chosen."""
     if not text.strip():
         raise InvalidError("The merged text is empty. Leave `text` out to keep one version as it is.")
-    page = change.page(kept.path)
-    return text if read_header(text).start else page.text[: page.header.body] + text
+    page, header = change.page(kept.path), read_header(text)
+    if header.problem:
+        raise InvalidError(f"The merged text's frontmatter is not valid, so nothing was saved: {header.problem[1]}")
+    return text if header.start else page.text[: page.header.body] + text
 
 
 def _across_wikis(
@@ -144,7 +144,7 @@ def _across_wikis(
     check_unchanged([winner, loser], expect)
     if keep_both:  # on the personal page, so that the shared wiki learns nothing of it
         (home, noted), (_, named) = pages if home is store else pages[::-1]
-        with home.change(_why(winner, keep_both, reason)) as change:
+        with home.change(_why(winner.title, keep_both, reason)) as change:
             change.set(noted.path, kept_beside=[*as_list(noted.props.get("kept_beside")), named.path])
         return _told(store, home, change, {"path": winner.path, "superseded": []})
     with home.change(f"Forget: {loser.title} (replaced in another wiki)") as change:
@@ -154,8 +154,8 @@ def _across_wikis(
     return _told(store, home, change, {"path": winner.path, "superseded": [loser.path]})
 
 
-def _why(winner: Record, keep_both: bool, reason: str | None) -> str:
-    said = f"{'Keep both' if keep_both else 'Keep'}: {winner.title}"
+def _why(title: str, keep_both: bool, reason: str | None) -> str:
+    said = f"{'Keep both' if keep_both else 'Keep'}: {title}"
     return f"{said} ({reason})" if reason else said
 
 

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 from ..base.errors import InvalidError
 from ..base.paths import NAME_BYTES
 from ..text.diff import edits
-from .frontmatter import read_header, set_properties
+from .frontmatter import as_list, read_header, set_properties
 from .page import content_hash
 
 T = TypeVar("T")
@@ -24,6 +24,8 @@ _SETTLED: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("created", "valid_until"), min),
     **dict.fromkeys(("confirmed", "ended", "repeats", "by", "status_reason", "diary", "inferred", "learned"), max),
 }
+# On a conflict's copy: the original, and who wrote each version when, the original's first, as "TIME NAME".
+CONFLICT_PROPERTIES = ("conflict_of", "conflict_sides")
 _CONFLICT_MARK = re.compile(r" \(conflict [0-9a-f]{6}\)(?=(?:\.[^./]*)?$)")
 
 
@@ -40,6 +42,20 @@ def conflict_original(path: str) -> str | None:
     """The file that this one is named as a conflict's copy of, if it is."""
     original, marks = _CONFLICT_MARK.subn("", path)
     return original if marks else None
+
+
+def conflict_sides(copy: Properties) -> list[tuple[str, str]]:
+    """The author and time of the original and of this copy; nothing if the copy does not say."""
+    sides = [side.partition(" ") for side in as_list(copy.get("conflict_sides"))]
+    return [(author, time) for time, _, author in sides] if len(sides) == len(("ours", "theirs")) else []
+
+
+def without_conflict_properties(text: str) -> str:
+    """A copy's text as its author wrote it."""
+    header = read_header(text)
+    if header.values and header.values.keys() <= set(CONFLICT_PROPERTIES):
+        return text[header.body :]
+    return set_properties(text, dict.fromkeys(CONFLICT_PROPERTIES)) if header.values else text
 
 
 def merge_bytes(

@@ -44,6 +44,14 @@ def merge_file(path: str, base: bytes | None, ours: bytes | None, theirs: bytes)
     return Texts(ours, theirs)
 
 
+def merge_settlements(path: str, versions: list[bytes], ours: bytes, theirs: bytes) -> Texts:
+    """Both sides have settled one conflict. Each of its `versions` was their base, so no side's choice is idle."""
+    merged = [merge_file(path, version, ours, theirs) for version in versions]
+    if contested := [texts for texts in merged if texts.contested is not None]:
+        return contested[0]
+    return merged[0] if len(set(merged)) == 1 else Texts(ours, theirs)
+
+
 def _merge_page(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Texts:
     is_record = Page(path, ours).type == "session" or path.rpartition("/")[2] in RECORDS
     old, our_text, their_text = base and _typed(base), _typed(ours), _typed(theirs)
@@ -71,8 +79,8 @@ def _merge_canvas(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     return merged.encode()
 
 
-def marked_as_conflict(copy: Page, original: str) -> bytes:
+def marked_as_conflict(copy: Page, original: str, sides: list[str]) -> bytes:
     if not paths.is_page(original) or not copy.can_set_properties:
         return copy.data
-    marked = set_properties(copy.text, {"conflict_of": wikilink(original)}).encode()
+    marked = set_properties(copy.text, {"conflict_of": wikilink(original), "conflict_sides": sides}).encode()
     return marked if len(marked) <= limits.PAGE_BYTES else copy.data

@@ -135,6 +135,7 @@ class Round:
                 base=self.our_work.base,
                 ours=self.our_work.side,
                 theirs=self._their_side,
+                tips=(self._ours, self._theirs),
                 meant_deletions=self.our_work.meant_deletions,
                 allows_deletions=self._options.allow_deletions,
             ).plan()

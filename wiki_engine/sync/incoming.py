@@ -3,18 +3,21 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ..base import limits, paths
 from ..editing import lists
 from ..editing.relinking import Relinker
+from ..facts.rulings import reopen_if_at_odds
+from ..git.log import read_commits
 from ..git.repository import Repository
 from ..pages.edit import LIST_START
-from ..pages.merge import conflict_name
+from ..pages.merge import conflict_name, conflict_original, without_conflict_properties
 from ..pages.page import Page
 from ..store.change import Change
 from ..store.store import Store
-from .contents import Texts, marked_as_conflict, merge_file, template_as_base
+from .contents import Texts, marked_as_conflict, merge_file, merge_settlements, template_as_base
 from .ledger import Ledger
 from .sides import Base, Manner, Side
 from .sieve import Screen
@@ -59,6 +62,7 @@ class Merge:
     base: Base
     ours: Side
     theirs: Side
+    tips: tuple[str, str | None]  # our commit, and theirs
     meant_deletions: set[str]
     allows_deletions: bool
     outcome: Outcome = field(default_factory=Outcome)
@@ -77,6 +81,8 @@ class Merge:
         for placement in placements:
             self._place(placement)
         self._mend_links([*(placement.path for placement in placements), *self.outcome.conflicts.values()])
+        for path in (placement.path for placement in placements if paths.is_page(placement.path)):
+            reopen_if_at_odds(self.store, self.change, path, self._has_changed_here)
         self._refresh_lists([placement.path for placement in placements])
         return self.outcome
 
@@ -129,7 +135,20 @@ class Merge:
         if arrival.ours and arrival.ours != path:
             self.change.delete(arrival.ours)
             self.outcome.moves[arrival.ours] = path
+        if ours and base and (other := self._settled_twice.get(arrival.origin or "")):
+            return Placement(path, merge_settlements(path, [base, other], ours, theirs), path != arrival.ours)
         return Placement(path, merge_file(path, base, ours, theirs), path != arrival.ours)
+
+    @cached_property
+    def _settled_twice(self) -> dict[str, bytes]:
+        """For each file whose conflict both sides have settled since, the version that its copy held."""
+        settled = {}
+        for copy in self.ours.deletions.keys() & self.theirs.deletions.keys() & self.base.keys():
+            if (original := conflict_original(copy)) and not self.ours.path_of(copy) and not self.theirs.path_of(copy):
+                page = Page(copy, self.repository.contents(self.base[copy])[0] or b"")
+                is_marked = paths.is_page(copy) and page.can_set_properties
+                settled[original] = without_conflict_properties(page.text).encode() if is_marked else page.data
+        return settled
 
     def _was_sent_as(self, arrival: Arrival, ours: bytes | None, base: bytes | None) -> bool:
         """Whether our page has only what was kept from the remote over the base. That is no edit."""
@@ -144,7 +163,7 @@ class Merge:
         for origin, blob in self.base.items():
             theirs = self.theirs.path_of(origin)
             followed.add(theirs)
-            if theirs != origin or self.theirs.tree[origin].blob != blob:
+            if theirs != origin or self.theirs.tree[origin].blob != blob or origin in self._settled_twice:
                 yield Arrival(origin, self.ours.path_of(origin), theirs)
         yield from (Arrival(None, None, path) for path in self.theirs.tree if path not in followed)
 
@@ -221,4 +240,9 @@ class Merge:
         for version in (texts.contested, together.contested):
             if version is not None:
                 copy = self.outcome.conflicts[path] = conflict_name(path, version)
-                self.change.write(copy, marked_as_conflict(Page(copy, version), path))
+                self.change.write(copy, marked_as_conflict(Page(copy, version), path, self._authors(path)))
+
+    def _authors(self, path: str) -> list[str]:
+        """When each side last changed a file, and who did."""
+        found = (read_commits(self.repository, "-n1", "--", path, revisions=[tip]) for tip in self.tips if tip)
+        return [f"{commits[0].time} {commits[0].author}" for commits in found if commits]
