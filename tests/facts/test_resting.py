@@ -1,18 +1,25 @@
+"""The reply to a retraction names what rests on the fact."""
+
 import pytest
 
 
-@pytest.mark.parametrize("retire", ["update", "remember", "forget"])
-def test_a_retraction_names_what_rests_on_the_fact(wiki, put, retire):
-    old = wiki.remember("Sessions are cached in Redis.", type="decision")["path"]
-    todos = ["Implement the Redis cache", "Paint the hull", "Document how sessions expire"]
-    session = wiki.save_session("Plan", "Chose Redis to cache sessions. Drew a map.", open_items=todos)["path"]
-    put("concepts/caching.md", f'---\nderived_from: "[[{old[:-3]}]]"\n---\nWe cache.\n')
-    new = "Sessions are cached in SQLite."
-    reply = {
-        "update": lambda: wiki.update(old, new),
-        "remember": lambda: wiki.remember(new, supersedes=old),
-        "forget": lambda: wiki.forget(old),
-    }[retire]()
+@pytest.mark.parametrize("how", ["update", "forget", "settle"])
+def test_the_reply_names_todos_summaries_and_topic_pages(wiki, put, how):
+    for name, text in (("queue", "We chose RabbitMQ for the job queue."), ("retries", "Jobs are retried twice.")):
+        put(f"decisions/{name}.md", f"---\ntopic: Jobs\n---\n{text}\n")
+    wiki.maintain()
+    items = ["Implement the RabbitMQ job queue", "Paint the shed"]
+    session = wiki.save_session("Queues", "Chose RabbitMQ for the job queue.", open_items=items, project="kiln")["path"]
+    if how == "settle":
+        reply = wiki.settle(wiki.remember("Kafka carries all background work now")["path"], "decisions/queue")
+    else:
+        reply = getattr(wiki, how)("decisions/queue", *(["We chose Kafka for the job queue."] if how == "update" else []))
     (notice,) = reply["notices"]
-    assert all(named in notice for named in (todos[0], session, "concepts/caching.md"))
-    assert not any(other in notice for other in ("hull", "expire", "map"))
+    assert all(part in notice for part in ("projects/kiln/todos.md (Implement", session, "concepts/jobs.md"))
+    assert "shed" not in notice
+
+
+def test_a_decision_that_a_summary_rewords_is_one_fact_or_the_reply_says_so(wiki):
+    known = wiki.remember("We chose SQLite for the cache because it needs no server")["path"]
+    reply = wiki.save_session("Caching", decisions=["Use SQLite for the cache, as it needs no server"])
+    assert reply["facts"][0]["path"] == known or known in reply["notices"][0]

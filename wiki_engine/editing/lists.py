@@ -7,6 +7,7 @@ from contextlib import suppress
 from ..git.project import ProjectGit
 from ..git.run import GitError
 from ..index import where
+from ..index.current import Current
 from ..index.queries.links import linking_page_counts
 from ..index.queries.records import Record, page_paths
 from ..pages import edit
@@ -29,6 +30,8 @@ def _list_for(page: Page | Record) -> str | None:
     """The list of facts that a page belongs in."""
     if page.type == "decision" and page.project:
         return f"projects/{page.project}/decisions.md"
+    if page.props.get("scope") == "project":
+        return None  # what is shared may be a teammate's
     is_feedback = page.type in KINDS and "feedback" in as_tags(page.props.get("tags"))
     return PROFILE if page.type in ABOUT_USER or is_feedback else None
 
@@ -70,7 +73,7 @@ def _facts(store: Store, change: Change, path: str, project: str) -> list[str]:
         candidates = where.of_type(*ABOUT_USER) | where.tagged("feedback")
     else:
         candidates = where.of_type("decision") & where.of_project(project)
-    current = store.current(change)
+    current = Current(store.db, store.now, planned=change.pages)  # as all branches read it
     believed = current.pages(candidates, "newest", limit=2 * LONGEST) + current.planned_pages()
     listed = [page for page in believed if _list_for(page) == path and page.trust != "external"]
     if path != PROFILE or _is_in_the_projects_git(store, path):
@@ -89,7 +92,7 @@ def _is_in_the_projects_git(store: Store, path: str) -> bool:
 
 def _map(store: Store, change: Change) -> list[str]:
     """Each top folder, with its most linked pages; for sessions and facts, the newest."""
-    current = store.current(change)
+    current = Current(store.db, store.now, planned=change.pages)
     pages = [
         page
         for page in current.pages(where.MARKDOWN) + current.planned_pages()

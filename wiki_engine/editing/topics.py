@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from ..base import paths
 from ..index import where
+from ..index.current import Current
 from ..index.queries import links
 from ..index.queries.records import Record, page_paths, records
 from ..pages import edit, templates
@@ -69,7 +70,7 @@ def refresh(store: Store, change: Change) -> None:
 
 def _facts(store: Store, change: Change) -> dict[Topic, list[Record]]:
     """Oldest first. A fact that replaced another, and names no topic, takes its place."""
-    current = store.current(change)
+    current = Current(store.db, store.now, planned=change.pages)  # as all branches read it
     private = set(page_paths(store.db, where.PRIVATE & where.FACTS)) - change.pages.keys()
     for path, page in change.pages.items():
         if page and (is_private(page) or follows_its_sources(page)):

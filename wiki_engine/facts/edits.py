@@ -7,6 +7,7 @@ from ..base import dates
 from ..index.current import is_exception
 from ..index.queries.files import resolve
 from ..index.queries.records import Record
+from ..pages.audience import reaches_fewer
 from ..pages.frontmatter import as_list
 from ..pages.links import wikilink
 from ..pages.page import Page, content_hash
@@ -74,9 +75,15 @@ def retire(change: Change, path: str, until: str, reason: str | None, **more: An
         end_at(change, path, until)
 
 
+def stays_beside(change: Change, path: str, successor: Page | Record) -> bool:
+    """Such a page is not touched. The successor's link alone sets it aside, wherever that holds."""
+    old = change.page(path)
+    return is_exception(successor, old) or reaches_fewer(change.page(successor.path), old)
+
+
 def give_way(change: Change, path: str, successor: Page | Record, until: str, now: float) -> None:
-    """End a belief when its successor begins. Until then it holds, and so it does beside a project's exception."""
-    if is_exception(successor, change.page(path)):
+    """End a belief when its successor begins. Until then it holds, and so it does for whom the successor is not."""
+    if stays_beside(change, path, successor):
         return
     if dates.parse_time(until).timestamp() <= now:
         retire(change, path, until, None)

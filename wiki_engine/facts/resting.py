@@ -43,7 +43,7 @@ def retractions(store: Store, chosen: where.PageFilter = where.EVERY_PAGE) -> li
     current, found = store.current(), []
     facts = chosen & where.FACTS & ~where.in_state("pending")
     for page in records(store.db, facts & ~current.filter(facts), "last touched", CONSIDERED):
-        if current.holds_or_will(page):
+        if current.holds_or_will(page) or (page.state == "canonical" and current.is_elsewhere(page)):
             continue
         successor = current.version_of(page)
         texts = first_passages(store.db, [page.id, successor.id if successor else 0])
@@ -60,7 +60,9 @@ def tell_what_rests_on(store: Store, paths: Iterable[str]) -> None:
     sentences = list(_sentences(store))
     for retired in retractions(store, where.at_paths(paths)):
         resting = [f"{path} ({sentence[:SHOWN_CHARS]})" for path, sentence in sentences if retired.is_under(sentence)]
-        made = store.current().pages(where.at_paths(links.dependents(store.db, retired.page.path)))
+        # A topic page's list has dropped the fact by now, but what a person wrote around the list may not have.
+        its_topic = where.of_type("topic") & where.with_property("topic", retired.page.text("topic"))
+        made = store.current().pages(where.at_paths(links.dependents(store.db, retired.page.path)) | its_topic)
         if resting := [*resting, *(page.path for page in made if page != retired.successor)][:NAMED]:
             caller.notify(f"These may rest on {retired.page.path}, which no longer holds: {'; '.join(resting)}.")
 

@@ -6,10 +6,10 @@ from typing import NotRequired
 from ..base import caller, dates, paths
 from ..base.errors import ConflictError, InvalidError
 from ..base.replies import Reply
-from ..index.current import is_exception
 from ..index.queries.files import resolve
 from ..index.queries.links import targets
 from ..index.queries.records import Record
+from ..pages.audience import branch_of
 from ..pages.kinds import KINDS
 from ..pages.page import beliefs_hash
 from ..store.authority import judge
@@ -17,7 +17,8 @@ from ..store.change import Change
 from ..store.policy import RefusedError
 from ..store.store import Store
 from ..store.unreviewed import UNREVIEWED
-from .edits import give_way, link, retire, revive, set_status, unlink
+from .edits import give_way, link, retire, revive, set_status, stays_beside, unlink
+from .scope import leave_its_branch, stranded
 
 Expected = Mapping[str, str] | None  # by path, the hash that each page had when it was shown
 
@@ -57,6 +58,8 @@ class Promoter:
     def promote(self, page: Record, over_successor: bool = False, seen: str = "") -> list[str]:
         """Returns the pages that it supersedes thereby. The caller has `seen` that one as it is now."""
         change = self._change
+        if branch_of(page.props) and page.path in [fact.path for fact in stranded(self._store)]:
+            leave_its_branch(self._store, page.path, change)
         is_draft = page.state == "pending" or "replaces" in page.props
         displaced = self._detach(page, over_successor)
         if page.state == "canonical" and caller.current.get().is_agent and not displaced:
@@ -169,7 +172,7 @@ def supersede(store: Store, change: Change, winner: Record, loser: Record, reaso
         unlink(store, change, one.path, "unrelated", [other.path])
     link(change, winner.path, "supersedes", loser.path)
     rule(change, winner, accepts=True)
-    if not is_exception(winner, loser):
+    if not stays_beside(change, loser.path, winner):
         retire(change, loser.path, dates.stamp(store.clock()), reason)
         rule(change, loser, accepts=False)
 

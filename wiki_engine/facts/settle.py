@@ -11,6 +11,7 @@ from ..store.authority import claim
 from ..store.change import Change
 from ..store.store import Store
 from .edits import link, retire, unlink
+from .resting import tell_what_rests_on
 from .rulings import Changed, Expected, Promoter, check_unchanged, roll_back, rule, supersede, version_of
 
 
@@ -160,6 +161,7 @@ def _why(title: str, keep_both: bool, reason: str | None) -> str:
 
 
 def _told(asked: Store, home: Store, change: Change, settled: Settled) -> Settled:
+    tell_what_rests_on(home, settled["superseded"])
     if home is not asked:
         settled["wiki"] = asked.wikis.name_of(home)
     return {**settled, **version_of(change)}

@@ -9,11 +9,13 @@ from ..base.fields import Between
 from ..base.replies import TypedDict
 from ..code.checkout import Checkout
 from ..code.ties import ties
-from ..pages.audience import Scope, is_personal
+from ..git.branches import Branches
+from ..pages.audience import Scope, in_the_name_of, is_about_a_person
 from ..pages.frontmatter import as_list, as_tags
 from ..pages.kinds import Enrichment, Expiry, FactType
 from ..store.store import Store
 from . import infer
+from .scope import scope_of
 
 if TYPE_CHECKING:
     from ..compare.neighbours import Meaning
@@ -29,6 +31,7 @@ class Details(TypedDict, total=False):
         type: Inferred if left out.
         source: "user" if the user said it, else "agent", a file or a URL.
         scope: Whom it is for: the project, this git branch, or (personal) the user alone.
+        branch: The git branch that it holds on, if not the one checked out.
         supersedes: Path of the page that this replaces.
         subject: With attribute: replaces the fact that has the same two.
         attribute: Which property of the subject this states.
@@ -50,6 +53,7 @@ class Details(TypedDict, total=False):
     type: FactType | None
     source: str | None
     scope: Scope | None
+    branch: str | None
     supersedes: str | list[str] | None
     subject: str | None
     attribute: str | None
@@ -114,13 +118,17 @@ def named_paths(details: Details) -> list[str]:
 def prepare(store: Store, items: list[Item], said_at: float | None = None) -> list[Statement]:
     from ..compare.neighbours import meanings
 
-    texts = [checked_text(text) for text, _ in items]
-    checkout = Checkout(store.settings)
+    checkout, branches = Checkout(store.settings), Branches(store.settings.root)
     stamp = dates.stamp(store.clock())
-    labelled = []
-    for text, (_, details) in zip(texts, items, strict=True):
-        properties = _properties(text, details, stamp)
-        properties |= ties(checkout, text, as_list(details.get("files")), properties["source"])
+    texts, labelled = [], []
+    for text, details in items:
+        properties = _properties(text := checked_text(text), details, stamp)
+        kind, source = properties["type"], properties["source"]
+        properties |= scope_of(store, branches, kind, source, text, details.get("scope"), details.get("branch"))
+        if properties["scope"] == "project" and is_about_a_person(kind, text):
+            text = in_the_name_of(properties["said_by"], text)
+        texts.append(text)
+        properties |= ties(checkout, text, as_list(details.get("files")), source)
         if not details.get("files"):
             properties["within"] = checkout.subfolder(caller.current.get().folder)
         if said_at and dates.day(said_at) < dates.day(store.now):
@@ -143,7 +151,6 @@ def _properties(text: str, details: Details, stamp: str) -> dict[str, Any]:
         "created": stamp,
         "source": source,
         "by": who.name,
-        "scope": details.get("scope") or ("personal" if is_personal(kind, source, text) else None),
         "project": paths.slug(project) if project else None,
         "tags": as_tags(details.get("tags")),
         **{name: details.get(name) for name in LABELS},

@@ -1,22 +1,26 @@
 """The branches and the remote of the project's git, which is only read."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base import caller
 from ..base.roots import checkout_around, shared_root
 from .run import NoAnswerError, ask_git
 
 SECONDS = 2  # for one question; without an answer, nothing is claimed
+LATEST = 300  # merges into one branch that are looked at
 _MAIN_LINES = ("heads/main", "heads/master", "heads/trunk", "remotes/origin/HEAD", "remotes/origin/main")
 _MERGE_OF = r"[Mm]erge (?:branch '|remote-tracking branch '[^/]+/|pull request \S+ from [^/]+/|origin/|)"
 
 
 def _lines(folder: Path, *arguments: str) -> list[str]:
-    with suppress(NoAnswerError):
-        return "".join(ask_git(folder, *arguments, timeout=SECONDS)).splitlines()
+    with suppress(NoAnswerError):  # a downloaded project's settings could name a program that checks signatures
+        printed = ask_git(folder, "-c", "log.showSignature=false", *arguments, timeout=SECONDS)
+        return list(filter(None, "".join(printed).split("\n")))
     return []
 
 
@@ -37,12 +41,18 @@ def own_remote(root: Path) -> str:
     return str(((checkout_around(root) or root) / Path(url).expanduser()).resolve()) if is_a_path else url
 
 
+class _Merge(NamedTuple):
+    seconds: int
+    said: str
+    merged: list[str]  # the commits that it took in
+
+
 class Branches:
     """The project's branches as the caller's worktree has them. It keeps git's answers, so make one for a request."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._merged: dict[tuple[str, str, str], bool] = {}
+        self._merges: dict[str, list[_Merge]] = {}
 
     @cached_property
     def _folder(self) -> Path:
@@ -56,14 +66,10 @@ class Branches:
         return current_branch(self._folder)
 
     @cached_property
-    def commit(self) -> str:
-        return "".join(_lines(self._folder, "rev-parse", "--verify", "--quiet", "HEAD"))
-
-    @cached_property
     def _tips(self) -> dict[str, str]:
         """By each branch's name below `refs/`, those of remotes too."""
-        listed = _lines(self._folder, "branch", "--all", "--format=%(refname:lstrip=1)%09%(objectname)")
-        return dict(line.split("\t") for line in listed)
+        shape = "--format=%(refname:lstrip=1) %(objectname)"
+        return dict(line.split(" ") for line in _lines(self._folder, "for-each-ref", shape, "refs/heads", "refs/remotes"))
 
     def _tips_of(self, name: str) -> set[str]:
         named = re.compile(rf"(?:heads|remotes/[^/]+)/{re.escape(name)}")
@@ -72,30 +78,30 @@ class Branches:
     def is_gone(self, name: str) -> bool:
         return bool(self._tips) and name != self.current and not self._tips_of(name)
 
-    def includes(self, name: str, since: str) -> bool:
-        """Whether the caller is on the branch, or it was merged here or into the main line after the commit `since`."""
-        if name == self.current or self.is_merged(name, since):
-            return True
-        return bool(self.current) and self._took_in(f"heads/{self.current}", name, since)
+    def includes(self, name: str, since: float) -> bool:
+        """Whether the caller is on the branch, or it was merged here or into the main line since that time."""
+        return name == self.current or self._took_in(f"heads/{self.current}", name, since) or self.is_merged(name, since)
 
-    def is_merged(self, name: str, since: str) -> bool:
-        return any(self._took_in(line, name, since) for line in _MAIN_LINES if line in self._tips)
+    def is_merged(self, name: str, since: float) -> bool:
+        return any(self._took_in(line, name, since) for line in _MAIN_LINES)
 
-    def _took_in(self, line: str, name: str, since: str) -> bool:
-        if (line, name, since) not in self._merged:
-            is_askable = re.fullmatch(r"[0-9a-f]{7,64}", since) and not line.endswith(f"/{name}")
-            self._merged[line, name, since] = bool(is_askable) and self._has_record(f"refs/{line}", name, since)
-        return self._merged[line, name, since]
-
-    def _has_record(self, line: str, name: str, since: str) -> bool:
+    def _took_in(self, line: str, name: str, since: float) -> bool:
         """A branch without commits of its own is part of any other, so only the record of a merge counts."""
-        names_it = re.compile(rf"{_MERGE_OF}{re.escape(name)}(?:[': ]|$)")
-        later, tips = f"{since}..{line}", self._tips_of(name)
-        for merge in _lines(self._folder, "log", "--first-parent", "--merges", "--format=%P%x09%s", later, "--"):
-            parents, _, subject = merge.partition("\t")
-            if names_it.match(subject) or tips.intersection(parents.split()[1:]):
-                return True
+        if line not in self._tips or line.endswith(f"/{name}") or f"heads/{name}" in _MAIN_LINES:
+            return False
+        if line not in self._merges:
+            self._merges[line] = list(self._read_merges(f"refs/{line}"))
+        names_it, tips = re.compile(rf"{_MERGE_OF}{re.escape(name)}(?:[': ]|$)"), self._tips_of(name)
+        later = (merge for merge in self._merges[line] if merge.seconds >= int(since))
+        return any(names_it.match(merge.said) or tips.intersection(merge.merged) for merge in later)
+
+    def _read_merges(self, ref: str) -> Iterator[_Merge]:
+        latest = (f"-n{LATEST}", ref, "--")
+        for merge in _lines(self._folder, "log", "--first-parent", "--merges", "--format=%ct %P%x09%s", *latest):
+            commits, _, subject = merge.partition("\t")
+            seconds, _, *merged = commits.split()
+            yield _Merge(int(seconds), subject, merged)
         # A fast-forward leaves no commit of its own, but a line in the reflog.
-        moves = (move.partition(" ") for move in _lines(self._folder, "reflog", "--format=%H %gs", line, "--"))
-        reached = {commit for commit, _, said in moves if names_it.match(said)}
-        return bool(reached) and not reached.isdisjoint([since, *_lines(self._folder, "rev-list", later, "--")])
+        for move in _lines(self._folder, "log", "--walk-reflogs", "--date=unix", "--format=%gd %gs", *latest):
+            if found := re.match(r"\S+@\{(\d+)\} (.*)", move):
+                yield _Merge(int(found[1]), found[2], [])

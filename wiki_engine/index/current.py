@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 from ..base.replies import TypedDict
+from ..pages.audience import branch_of
 from ..pages.kinds import KINDS
 from ..pages.page import Page
 from ..pages.trust import gives_way
@@ -14,7 +15,7 @@ from .queries import links
 from .queries.credits import credit
 from .queries.files import resolve
 from .queries.records import NO_LIMIT, Order, Record, record, records
-from .where import CANONICAL, EVERY_PAGE, PageFilter, at_paths, begun_by, has_property, with_ids
+from .where import CANONICAL, EVERY_PAGE, ON_A_BRANCH, PageFilter, at_paths, begun_by, has_property, with_ids
 
 
 class Retirement(TypedDict, total=False):
@@ -34,6 +35,8 @@ class Current:
         looks_back: The moment is in the past, so a page that was deprecated since then still counts.
         project: The project being worked on. Its exceptions take the place of the general facts that they override.
         planned: Pages that a change is about to write, or with None to delete. They count as if it had happened.
+        includes: Whether the checkout has a branch's work since some time. Without it, as for a page that all
+            branches read, a branch's facts hold but replace nothing.
     """
 
     def __init__(
@@ -44,12 +47,14 @@ class Current:
         looks_back: bool = False,
         project: str = "",
         planned: Mapping[str, Page | None] | None = None,
+        includes: Callable[[str, float], bool] | None = None,
     ) -> None:
         self._db = db
         self.moment = moment
         self.looks_back = looks_back
         self._project = project
         self._planned = {} if planned is None else planned
+        self._includes = includes
 
     def record(self, path: str) -> Record | None:
         """Any page's record, current or not."""
@@ -66,6 +71,8 @@ class Current:
         """Whether the page is believed."""
         if not self._has_begun(page) or self._has_ended(page) or page.state in ("pending", "rolled_back"):
             return False
+        if self.is_elsewhere(page):
+            return False
         successors = self.successors(page)
         if page.state == "deprecated":
             has_a_known_end = bool(successors) or page.valid_until is not None
@@ -75,11 +82,18 @@ class Current:
             return False
         return not self._exceptions_here(page)
 
+    def is_elsewhere(self, page: Record) -> bool:
+        """Whether it is a fact of another branch."""
+        branch = branch_of(page.props)
+        return bool(branch and self._includes and not self._includes(branch, page.recorded))
+
     def state(self, page: Record) -> str:
         """The state that every operation shows: `canonical` for a page that is believed, else why it is not."""
         if version := self.version_of(page):
             return "canonical" if version is page else "superseded"
-        return "not valid" if page.state == "canonical" else page.state
+        if page.state != "canonical":
+            return page.state
+        return "on another branch" if self.is_elsewhere(page) else "not valid"
 
     def retirement(self, page: Record) -> Retirement:
         """What a reply says of a page that is not believed; nothing for one that is."""
@@ -106,7 +120,8 @@ class Current:
         asked = chosen
         if not self.looks_back:
             chosen &= CANONICAL
-            asked = chosen & (has_property("valid_from") | has_property("valid_until") | at_paths(self._disputed))
+            is_bounded = has_property("valid_from") | has_property("valid_until") | ON_A_BRANCH
+            asked = chosen & (is_bounded | at_paths(self._disputed))
         return chosen & ~with_ids(page.id for page in records(self._db, asked) if not self.holds(page))
 
     def planned_pages(self) -> list[Record]:
@@ -183,7 +198,8 @@ class Current:
             claiming += [path for path in indexed if path not in self._planned]
         found = []
         for later in self._records(claiming):
-            if later.state in ("canonical", "deprecated") and not gives_way(later, page):
+            is_here = not branch_of(later.props) or (self._includes and not self.is_elsewhere(later))
+            if is_here and later.state in ("canonical", "deprecated") and not gives_way(later, page):
                 found.append(later)
         return sorted(found, key=lambda later: later.recorded, reverse=True)
 

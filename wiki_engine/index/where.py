@@ -109,6 +109,9 @@ def with_property(name: str, *values: Any) -> PageFilter:
     return PageFilter(sql, (name, listed(map(property_value, values))))
 
 
+ON_A_BRANCH = with_property("scope", "branch", "personal") & has_property("branch")
+
+
 def tagged(tag: str) -> PageFilter:
     """A nested tag, such as `garden/pump`, also counts as `garden`."""
     sql = "p.id in (select page from properties where key = 'tags' and (value = ? or value between ? and ?))"

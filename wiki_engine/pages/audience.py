@@ -5,7 +5,8 @@ those links, so `index.where.PRIVATE` is the whole answer for the pages that it 
 """
 
 import re
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from ..privacy.private_tags import without_private
 from .frontmatter import as_tags
@@ -13,6 +14,7 @@ from .kinds import ABOUT_USER, KINDS
 from .page import Page
 
 Scope = Literal["project", "branch", "personal"]
+SHARED = ("project", "branch")
 
 _TODOS = re.compile(r"projects/[^/]+/todos\.md")
 # What was kept from a prompt has the source `user:SESSION`, or `agent:model` if a job found it there.
@@ -27,6 +29,8 @@ _ABOUT_A_PERSON = re.compile(
     r"|\b(?:this|my|his|her|user's) (?:own |local |dev |work )?(?:machine|laptop|computer|mac|macbook|pc|desktop)\b",
     re.I,
 )
+_THE_USER = re.compile(r"^user\b|\bthe user\b", re.I)
+_SPEAKER = re.compile(r"\b(?:(?-i:I)|me|my|this (?:\w+ )?(?:machine|laptop|computer|mac|macbook|pc|desktop))\b", re.I)
 
 
 def is_private(page: Page) -> bool:
@@ -34,7 +38,7 @@ def is_private(page: Page) -> bool:
     scope = page.prop("scope").lower()
     if scope == "personal" or without_private(page.text) != page.text:
         return True
-    if scope == "project":
+    if scope in SHARED:
         return False
     if page.header.problem:  # it may have said that it is private
         header = page.text[: page.header.end]
@@ -56,8 +60,11 @@ def is_private_path(path: str) -> bool:
 
 def is_personal(kind: str, source: str, text: str) -> bool:
     """Whether a statement is for its owner alone when nobody says whom it is for."""
-    is_from_them = bool(_FROM_A_PROMPT.match(source) or _FROM_A_PERSONAL_FILE.match(source))
-    return is_from_them or is_about_a_person(kind, text)
+    return is_from_a_prompt(source) or bool(_FROM_A_PERSONAL_FILE.match(source)) or is_about_a_person(kind, text)
+
+
+def is_from_a_prompt(source: str) -> bool:
+    return bool(_FROM_A_PROMPT.match(source))
 
 
 def is_about_a_person(kind: str, text: str) -> bool:
@@ -67,4 +74,21 @@ def is_about_a_person(kind: str, text: str) -> bool:
 
 def follows_its_sources(page: Page) -> bool:
     """Whether the page is private as soon as one that it was made from is."""
-    return "derived_from" in page.props and page.prop("scope").lower() not in ("project", "branch")
+    return "derived_from" in page.props and page.prop("scope").lower() not in SHARED
+
+
+def branch_of(properties: Mapping[str, Any]) -> str:
+    """The git branch on which alone a fact holds; empty if it holds on all."""
+    is_narrow = str(properties.get("scope")).lower() in ("branch", "personal") and str(properties.get("type")) in KINDS
+    return str(properties.get("branch") or "") if is_narrow else ""
+
+
+def reaches_fewer(new: Page, old: Page) -> bool:
+    """Whether some who believe the old page are not given the new one, which then cannot end it for them."""
+    return branch_of(new.props) not in ("", branch_of(old.props)) or (is_private(new) and not is_private(old))
+
+
+def in_the_name_of(person: str, text: str) -> str:
+    """A statement about the user as others can read it, who would take "I" and "the user" for themselves."""
+    text = _THE_USER.sub(lambda _: person, text)
+    return f"{person}: {text}" if person not in text and _SPEAKER.search(text) else text

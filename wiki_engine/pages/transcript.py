@@ -17,6 +17,7 @@ SECTIONS = (
 )  # fmt: skip
 DAY_HEADING = re.compile(r"^### (\d{4}-\d\d-\d\d)\r?$", re.M)
 GIST_CHARS, QUESTION_CHARS, GIST_QUESTIONS = 600, 120, 3
+WITHHELD = "withheld"  # the property of a session that is kept out of context and jobs, as after a purge
 SESSION_ID_CHARS = 40
 _PARAGRAPH = re.compile(r"^\*\*([^*\n]{1,60})\*\*: (.*(?:\n>.*)*)", re.M)
 

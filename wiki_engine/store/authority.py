@@ -78,6 +78,8 @@ def is_newer(db: Database, one: Record, other: Record) -> bool:
 def shown_source(page: Record) -> str:
     """A page's source as a reader is told it, or nothing for a person's page that names none."""
     source = page.text("source")
+    if page.text("said_by") and (trust_of(source) == "user" or source == "agent:model"):
+        return page.text("said_by") + (f" (reported by {page.agent})" if page.agent else "")
     if not page.agent:
         return source
     if not source:

@@ -76,7 +76,7 @@ class Past(Store):
         Reconciler(self.db, self._old_pages, lambda: None)(self._blobs)
 
     def current(self, change: Change | None = None, *, project: str = "") -> Current:
-        return Current(self.db, self.now, looks_back=True, project=project)
+        return Current(self.db, self.now, looks_back=True, project=project, includes=self.branches.includes)
 
     def get(self, path: str) -> Page | None:
         if path in self._not_begun:

@@ -39,7 +39,7 @@ class Plan:
         self._folder = folder
         self._originals: dict[str, Page | None] = {}
         self._deleted: dict[str, str] = {}  # by their keys
-        self._listings: dict[str, dict[str, list[str]]] = {}
+        self._listings: dict[str, tuple[list[str], frozenset[str]]] = {}
 
     def get(self, path: str) -> Page | None:
         """A page as it will be."""
@@ -154,23 +154,24 @@ class Plan:
         """A path with each of its names as the disk has it, where a case-blind disk would take them for the same."""
         found = ""
         for name in path.split("/"):
-            twins = self._names(found).get(paths.key(name), [name])
-            name = name if name in twins else twins[0]
+            names, keys = self._listing(found)
+            if paths.key(name) in keys and name not in names:
+                name = next(other for other in names if paths.key(other) == paths.key(name))
             found = f"{found}/{name}" if found else name
         return found
 
-    def _names(self, folder: str) -> dict[str, list[str]]:
+    def _listing(self, folder: str) -> tuple[list[str], frozenset[str]]:
+        """The names in a folder, and their keys. One call makes all of those, since there may be thousands."""
         if folder not in self._listings:
-            self._listings[folder] = {}
-            for name in os.listdir(place) if (place := self._folder / folder).is_dir() else []:
-                self._listings[folder].setdefault(paths.key(name), []).append(name)
+            names = os.listdir(place) if (place := self._folder / folder).is_dir() else []
+            self._listings[folder] = names, frozenset(paths.key("/".join(names)).split("/"))
         return self._listings[folder]
 
     def free_path(self, folder: str, title: str) -> str:
         """A path for a new page, readable and not yet taken."""
         name, folder = paths.slug(title), self.spelled(folder)
         path, number = f"{folder}/{name}.md", 1
-        while path in self.files or paths.key(path.rpartition("/")[2]) in self._names(folder):
+        while path in self.files or paths.key(path.rpartition("/")[2]) in self._listing(folder)[1]:
             number += 1
             path = f"{folder}/{name}-{number}.md"
         return path

@@ -13,6 +13,7 @@ from ..base import caller, paths
 from ..base.errors import WikiError
 from ..base.roots import check_not_removed, worktree_around
 from ..base.settings import Settings, load_settings
+from ..git.branches import Branches
 from ..git.history import History, Label
 from ..git.packing import pack_if_due
 from ..index.current import Current
@@ -117,7 +118,14 @@ class Store:
 
     def current(self, change: Change | None = None, *, project: str = "") -> Current:
         """What is believed now, or will be once a change is made."""
-        return Current(self.db, self.now, project=project, planned=change.pages if change else None)
+        planned = change.pages if change else None
+        return Current(self.db, self.now, project=project, planned=planned, includes=self.branches.includes)
+
+    @property
+    def branches(self) -> Branches:
+        """As this thread's request finds them."""
+        branches: Branches = vars(self._thread).setdefault("branches", Branches(self.settings.root))
+        return branches
 
     def locate(self, path: str) -> str:
         return find_place(self.db, self.folder, path).path
@@ -148,6 +156,7 @@ class Store:
     def catch_up(self, thorough: bool = False, only: set[str] | None = None) -> Counter[str]:
         """Finish what a crash left, index what changed on disk, and commit hand edits."""
         self.db.open()
+        self._thread.branches = Branches(self.settings.root)
         migrate(self)
         if self._journal.waiting(".apply"):
             with self.db.lock():

@@ -16,8 +16,11 @@ from ..git.packing import note_changed_paths, packing_lock
 from ..git.repository import BRANCH
 from ..git.rewrite import Sieve, rewrite
 from ..index.queries.links import links_to
+from ..pages.kinds import KINDS
+from ..pages.page import Page
 from ..store.store import Store
 from .ledger import Ledger, digest, ledger_lock
+from .quotations import quoting, withhold_sessions
 from .remote import remembered_remote, without_password
 from .sieve import without_entries
 
@@ -33,6 +36,7 @@ _LEFTOVERS = (
 class PurgeReply(Reply):
     path: str
     still_linked_from: list[str]
+    still_in: list[str]  # the other pages that hold its text
     still_on_remote: NotRequired[str]  # the remote whose history may hold the page
 
 
@@ -47,6 +51,7 @@ def purge(store: Store, path: str, *, confirm: bool = False) -> PurgeReply:
         raise InvalidError(
             f"Purging {paths.page_path(path)} cannot be undone. Confirm it to go ahead, or use `forget`, which can."
         )
+    asked, store = store, store.wikis.holding(path)
     store.catch_up()
     history, unfinished = store.history, store.history.directory / _UNFINISHED
     with ledger_lock(history), packing_lock(history):
@@ -59,20 +64,27 @@ def purge(store: Store, path: str, *, confirm: bool = False) -> PurgeReply:
                 raise _no_such_page(path)
             was_cut_short = unfinished.exists() and unfinished.read_text() == digest(path)
             history.put(_UNFINISHED, digest(path))
+            still_in = _still_in(asked, store, path, versions)
             linking = _delete(store, path) if versions else []
         if versions:
             _erase(store, path, versions)
         with store.db.lock():
             with history.guarded():
                 _drop_unreachable(history)
+            for wiki in asked.wikis.searched().values():
+                wiki.usage.erase(path)
+            for damaged in store.settings.durable.glob("state.damaged-*"):
+                damaged.unlink()
             store.db.reset()  # deleted rows would linger in the file's free pages
             unfinished.unlink()
             store.catch_up()
         note_changed_paths(history)
     if not versions and not was_cut_short:
         raise _no_such_page(path)
-    caller.notify("Copies elsewhere are not touched: remotes, other machines, backups, and other pages that quote it.")
-    reply: PurgeReply = {"path": path, "still_linked_from": linking}
+    caller.notify("Copies elsewhere are not touched: remotes, other machines, backups and the logs that hosts keep.")
+    reply: PurgeReply = {"path": path, "still_linked_from": linking, "still_in": still_in}
+    if store is not asked:
+        reply["wiki"] = asked.wikis.name_of(store)
     if remote := without_password(remembered_remote(store)):
         reply["still_on_remote"] = remote
         caller.notify(
@@ -80,6 +92,19 @@ def purge(store: Store, path: str, *, confirm: bool = False) -> PurgeReply:
             "brings it back, but the remote's history keeps its text: to be rid of that, sync to a new repository."
         )
     return reply
+
+
+def _still_in(asked: Store, home: Store, path: str, versions: list[PageVersion]) -> list[str]:
+    blob = next((version.change.new for version in versions if version.change.new), None)
+    if not paths.is_page(path) or not (data := home.history.blobs(blob)[blob]):
+        return []
+    page, found = Page(path, data), []
+    for wiki in asked.wikis.searched().values():
+        others = [other for other in quoting(wiki, page) if not (wiki is home and other.path == path)]
+        if page.type in KINDS:
+            withhold_sessions(wiki, others)
+        found += [other.path for other in others]
+    return found
 
 
 def _no_such_page(path: str) -> NotFoundError:

@@ -10,6 +10,8 @@ from ..base.fields import Between, Limit
 from ..base.replies import Reply, TypedDict
 from ..compare.disagreements import disagreements, may_have_replaced, sync_conflicts
 from ..facts.rulings import Promoter
+from ..facts.scope import stranded
+from ..pages.audience import branch_of
 from ..graph.discovery import Proposal, proposals
 from ..index import where
 from ..index.queries import links
@@ -171,7 +173,8 @@ class _Queue:
         return shown
 
     def pending(self) -> list[Callable[[], ReviewedDraft]]:
-        return [partial(self._draft, page) for page in awaiting_review(self._store.db, self._store.settings)]
+        waiting = [*awaiting_review(self._store.db, self._store.settings), *stranded(self._store)]
+        return [partial(self._draft, page) for page in waiting]
 
     @cached_property
     def _comparer(self) -> "Comparer":
@@ -183,6 +186,8 @@ class _Queue:
         store = self._store
         if page.type not in KINDS or "pending" not in page.text("status").lower():
             why = _MERGE_CONFLICT if page.type in KINDS else _WITHHELD
+            if page.state == "canonical" and branch_of(page.props):
+                why = f"its branch {branch_of(page.props)} is gone, and git has no record of a merge"
             return {**self._shown(page), "reason": why, "replaces": [], "conflicts": [], "overrules": False}
         replaces = links.targets(store.db, page.path, "replaces")
         named = records(store.db, where.at_paths([*replaces, *links.targets(store.db, page.path, "contradicts")]))

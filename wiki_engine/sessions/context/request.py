@@ -15,7 +15,7 @@ from ...index.queries.records import NO_LIMIT, Order, Record, first_passages, re
 from ...index.session_state import Given
 from ...index.where import PageFilter
 from ...pages.citations import cited_files
-from ...pages.transcript import source_of
+from ...pages.transcript import WITHHELD, source_of
 from ...recall import priors as standing
 from ...recall.hits import Hit, describe
 from ...recall.marks import Marks
@@ -122,13 +122,14 @@ class Request:
         return {name: wiki.current(project=self.known_project) for name, wiki in self.wikis.items()}
 
     def may_give(self, item: Item) -> bool:
-        """Under review, nothing is given of a page that waits for a person, except a session's own to itself."""
+        """Nothing is given of a withheld session, nor of a page that waits for review, except a session's to itself."""
         path = item.origin or item.attributes["page"]
-        if path == OURS or not any(wiki.settings.review for wiki in self.wikis.values()):
+        if path == OURS:
             return True
         pages = [(wiki, record(wiki.db, path)) for wiki in self.wikis.values()]
         return not any(
-            page and page not in self.own_pages and awaits_review(wiki.settings, page) for wiki, page in pages
+            page and (page.flag(WITHHELD) or (awaits_review(wiki.settings, page) and page not in self.own_pages))
+            for wiki, page in pages
         )
 
     def believed(self, chosen: PageFilter, order: Order = "any", limit: int = NO_LIMIT) -> list[Belief]:

@@ -9,7 +9,7 @@ from ...base.phrases import counted
 from ...index import where
 from ...index.queries.records import Record, session_pages
 from ...pages.page import Page
-from ...pages.transcript import Exchange, exchanges
+from ...pages.transcript import WITHHELD, Exchange, exchanges
 from ...privacy.mask import masked
 from ...store.store import Store
 from ...store.workspace import sessions_here
@@ -63,7 +63,7 @@ def sessions_in(home: Store, project: Store) -> list[Session]:
             order = session_pages(home.db, name)
             own.sort(key=lambda page: order.index(page.path))
         first, last = own[0], own[-1]
-        if first.text("source") != "import" and not first.flag("archived") and not first.problem:
+        if first.text("source") != "import" and not any(map(first.flag, ("archived", WITHHELD))) and not first.problem:
             is_idle = home.now - last.modified > IDLE_SECONDS
             found.append(Session(first, last, bool(first.text("ended")) or is_idle))
     return sorted(found, key=lambda session: (session.first.recorded, session.first.path))

@@ -6,6 +6,7 @@ from functools import partial
 from ...base import dates
 from ...compare.disagreements import disagreements, sync_conflicts
 from ...facts.edits import linked, retire
+from ...facts.scope import leave_its_branch, merged
 from ...pages.frontmatter import as_list
 from ...store.change import Change
 from ...store.store import Store
@@ -30,6 +31,12 @@ def disputes(survey: Survey) -> Iterator[Finding]:
             yield Finding("duplicate", loser, 1, f"says the same as {winner}", fix, winner)
         else:
             yield Finding("contradiction", loser, 1, f"is contradicted by {winner} ({reason})", fix, winner)
+
+
+def merged_branches(survey: Survey) -> Iterator[Finding]:
+    for page in merged(survey.store):
+        message = f"its branch {page.text('branch')} was merged, so it holds on all"
+        yield Finding("merge", page.path, 1, message, partial(leave_its_branch, survey.store, page.path))
 
 
 def _supersede(store: Store, winner: str, loser: str, are_same: bool, reason: str, change: Change) -> None:

@@ -33,6 +33,7 @@ CHECKS = [
     Check(copies.twins, {"twin": "info"}),
     Check(linking.orphans, {"orphan": "info"}),
     Check(contents.generated_lists, {"stale-list": "info"}),
+    Check(beliefs.merged_branches, {}, ("merge",)),
     Check(tidying.wrong_types, {}, ("retype",)),
     Check(tidying.repeated_preferences, {}, ("distil",)),
     Check(tidying.unused, {}, ("archive",)),

@@ -12,6 +12,7 @@ from ...index.queries import links, meta
 from ...index.queries.records import Record
 from ...index.state import Use
 from ...index.vectors.storage import page_vectors
+from ...pages.audience import is_private
 from ...pages.entities import entities
 from ...pages.frontmatter import new_header
 from ...pages.kinds import KINDS
@@ -32,11 +33,16 @@ def _setting(path: str, **properties: object) -> Callable[[Change], object]:
     return lambda change: change.set(path, **properties)
 
 
+def _retyping(path: str, **properties: object) -> Callable[[Change], object]:
+    """A fact that was private by its type stays so."""
+    return lambda change: change.set(path, **properties, **({"scope": "personal"} if is_private(change.page(path)) else {}))
+
+
 def wrong_types(survey: Survey) -> Iterator[Finding]:
     for path, text in survey.statements.items():
         page = survey.pages[path]
         if page.flag("inferred") and (kind := infer_type(text)) not in (page.type, "fact", "rule"):
-            yield Finding("retype", path, 1, f"reads as a {kind}, not a {page.type}", _setting(path, type=kind))
+            yield Finding("retype", path, 1, f"reads as a {kind}, not a {page.type}", _retyping(path, type=kind))
 
 
 def repeated_preferences(survey: Survey) -> Iterator[Finding]:
@@ -45,7 +51,7 @@ def repeated_preferences(survey: Survey) -> Iterator[Finding]:
         page = survey.pages[path]
         is_repeated = page.text("repeats").isdecimal() and int(page.text("repeats")) >= REPEATS_FOR_A_RULE
         if page.type == "preference" and is_repeated and page.trust != "external" and _ABOUT_WORKING.search(text):
-            fix = _setting(path, type="rule", inferred=None)
+            fix = _retyping(path, type="rule", inferred=None)
             yield Finding("distil", path, 1, "was said three times, so it becomes a rule", fix)
 
 

@@ -43,6 +43,7 @@ def _deleted(reply: Fields, request: Fields) -> Lines:
 def _purged(reply: Fields, request: Fields) -> Lines:
     yield f"Erased {cyan(reply['path'])} and its history."
     yield from listed("Still linked from", reply["still_linked_from"])
+    yield from listed("Its text still stands in", reply["still_in"])
 
 
 RENDERERS: dict[str, Renderer] = {
