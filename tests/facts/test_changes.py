@@ -8,6 +8,7 @@ import pytest
 from wiki_engine import Wiki
 from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.base.errors import ConflictError, InvalidError
+from wiki_engine.compare.neighbours import Neighbours, meanings
 
 from ..helpers import configure, paths
 
@@ -292,3 +293,18 @@ def test_whatever_is_said_the_last_word_comes_first_and_survives_a_rebuild(wiki,
         assert {subject: paths(wiki.recall(subject))[0] for subject in last} == last
     wiki.index(rebuild=True)
     assert {subject: paths(wiki.recall(subject))[0] for subject in last} == last
+
+
+@pytest.mark.parametrize("model", ["default", "static"])
+def test_facts_that_were_added_one_by_one_are_compared_as_after_a_fresh_start(root, monkeypatch, model):
+    if model != "default":
+        monkeypatch.setenv("NEXUS_WIKI_MODEL", model)
+    with Wiki.init(root) as wiki:
+        for text in [CONTACT, *OTHERS, LINE]:
+            last = wiki.remember(text)["path"]
+        wiki.forget(last)
+        for text in (REWRITE, CHANGE):
+            wiki.remember(text, project="yard")
+        with Wiki(root) as fresh:
+            near = [Neighbours(each._store).live(CHANGE, *meanings(each._store, [CHANGE])) for each in (wiki, fresh)]
+    assert near[0] == near[1] and {CONTACT, CHANGE} <= {fact.text for fact in near[0]} and last not in str(near[0])

@@ -1,6 +1,6 @@
 """Find the facts nearest to a statement, by its words and by its meaning, and measure how alike they are.
 
-Facts are few and short, so all of them are held in memory for as long as no page changes.
+Facts are few and short, so all of them are held in memory.
 """
 
 import math
@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -66,24 +67,43 @@ def meanings(store: Store, texts: Sequence[str]) -> list[Meaning | None]:
 
 
 class _Shelf:
-    """The indexed facts, by row. It is shared by all threads, and changes only by gaining its vectors."""
+    """The indexed facts, by row. It is shared by all threads, and changes only by gaining its vectors.
 
-    def __init__(self, db: Database) -> None:
-        self.facts = facts.fact_rows(db)
-        self.row_of = {fact.path: row for row, fact in enumerate(self.facts)}
-        self.sizes = np.array([len(fact.terms) // HASH_BYTES for fact in self.facts], np.int64)
-        self.is_live = np.array([fact.state in ("canonical", "pending") for fact in self.facts], bool)
-        moments = (moment for fact in self.facts for moment in (fact.valid_from, fact.valid_until))
-        self.turning_points = sorted(filter(None, moments))
-        self.projects = np.array([fact.project for fact in self.facts], str)
+    Where facts were only added since an `earlier` shelf was made, only those are read.
+    """
+
+    def __init__(self, db: Database, earlier: "_Shelf | None" = None) -> None:
+        with db.transaction():
+            self.fingerprint: str = facts.fingerprint(db)
+            old = earlier if earlier and earlier.facts and self.fingerprint.startswith(earlier.fingerprint) else None
+            new = facts.fact_rows(db, after=old.facts[-1].id if old else 0)
+        first = len(old.facts) if old else 0
+        self.facts: list[facts.FactRow] = old.facts + new if old else new
+        self.row_of = {fact.path: row for row, fact in enumerate(new, first)}
+        self.sizes = np.array([len(fact.terms) // HASH_BYTES for fact in new], np.int64)
+        self.is_live = np.array([fact.state in ("canonical", "pending") for fact in new], bool)
+        self.projects = np.array([fact.project for fact in new], str)
+        self.turning_points = [moment for fact in new for moment in (fact.valid_from, fact.valid_until) if moment]
+        terms = np.frombuffer(b"".join(fact.terms for fact in new), np.uint32).astype(np.uint64)
+        rows = np.repeat(np.arange(first, len(self.facts), dtype=np.uint64), self.sizes)
+        self._postings = np.unique(terms << np.uint64(32) | rows)
         self.matrices: dict[bool, np.ndarray] = {}
-        terms = np.frombuffer(b"".join(fact.terms for fact in self.facts), np.uint32).astype(np.uint64)
-        rows = np.repeat(np.arange(len(self.facts), dtype=np.uint64), self.sizes)
-        postings = np.sort(terms << np.uint64(32) | rows)
-        postings = postings[np.diff(postings, append=np.uint64(0)) != 0]
-        self._terms = (postings >> np.uint64(32)).astype(np.int64)
-        self._rows = postings.astype(np.uint32)
+        self.first_vectors: dict[bool, np.ndarray] = {}  # of the facts that were there before
+        if old:
+            self._begin_with(old)
+        self.turning_points.sort()
+        self._terms = (self._postings >> np.uint64(32)).astype(np.int64)
+        self._rows = self._postings.astype(np.uint32)
         self._holders: dict[int, np.ndarray] = {}
+
+    def _begin_with(self, old: "_Shelf") -> None:
+        self.row_of = old.row_of | self.row_of
+        self.sizes = np.concatenate([old.sizes, self.sizes])
+        self.is_live = np.concatenate([old.is_live, self.is_live])
+        self.projects = np.concatenate([old.projects, self.projects])
+        self.turning_points += old.turning_points
+        self._postings = np.insert(old._postings, old._postings.searchsorted(self._postings), self._postings)
+        self.first_vectors = old.first_vectors | old.matrices
 
     def holders(self, term: int) -> np.ndarray:
         """The rows of the facts that hold a term."""
@@ -93,12 +113,16 @@ class _Shelf:
         return self._holders[term]
 
 
+_latest_shelves: WeakKeyDictionary[Database, _Shelf] = WeakKeyDictionary()
+
+
 class Neighbours:
     """The facts of one wiki, and those that a change is about to add."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._shelf = store.db.memo("fact shelf", lambda: _Shelf(store.db))
+        self._shelf = store.db.memo("fact shelf", lambda: _Shelf(store.db, _latest_shelves.get(store.db)))
+        _latest_shelves[store.db] = self._shelf
         self._paths = [fact.path for fact in self._shelf.facts]
         self._texts = [fact.text for fact in self._shelf.facts]
         self._added_projects: list[str] = []
@@ -295,14 +319,16 @@ class Neighbours:
         known = self._shelf.matrices | self._matrices
         if is_second in known:
             return known[is_second]
-        db = self._store.db
+        db, first = self._store.db, self._shelf.first_vectors.get(is_second, np.zeros(0))
+        wanted, after = self._shelf.facts[len(first) :], self._shelf.facts[len(first) - 1].id if len(first) else 0
         if is_second:
-            blobs, width = facts.second_tier_vectors(db) if self._has_second_vectors else {}, WIDTH
+            blobs, width = facts.second_tier_vectors(db, after) if self._has_second_vectors else {}, WIDTH
         else:
-            blobs = {} if self._store.vectors.is_off else facts.first_tier_vectors(db)
+            blobs = {} if self._store.vectors.is_off else facts.first_tier_vectors(db, after)
             width = meta.vector_width(db) or 1
-        matrix = unit_rows([blobs.get(fact.path) for fact in self._shelf.facts], width)
-        keeper = self._shelf.matrices if len(blobs) == len(matrix) else self._matrices
+        matrix = unit_rows([blobs.get(fact.path) for fact in wanted], width)
+        matrix = np.vstack([first, matrix]) if len(first) else matrix
+        keeper = self._shelf.matrices if len(blobs) == len(wanted) else self._matrices
         keeper[is_second] = matrix
         return matrix
 

@@ -1,14 +1,13 @@
 """All facts at once, with their terms and vectors, for comparing a statement with each."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..database import Database
 from ..where import FACTS
 
-_FIRST_PASSAGES = "pages p cross join passages s on s.page = p.id and s.position = 0"
-
 
 class FactRow(NamedTuple):
+    id: int
     path: str
     project: str
     state: str
@@ -19,22 +18,33 @@ class FactRow(NamedTuple):
     terms: bytes  # four for each term of that passage
 
 
-def fact_rows(db: Database) -> list[FactRow]:
-    sql = f"""select path, project, state, modified, valid_from, valid_until, text, s.terms
-        from {_FIRST_PASSAGES} where {FACTS.sql}"""
-    return [FactRow(*row) for row in db.rows(sql, *FACTS.values)]
+def fingerprint(db: Database) -> str:
+    """Stands for all facts and their models. When facts are only added, it only grows at its end."""
+    times = "cast(modified * 1000 + ifnull(valid_from, 0) + ifnull(valid_until, 0) as integer)"
+    sql = f"select group_concat(id || path || hash || {times} || ';', '') from pages p not indexed where {FACTS.sql}"
+    return f"{db.get('model')} {db.get('second tables')} {db.column(sql, *FACTS.values)[0] or ''}"
 
 
-def first_tier_vectors(db: Database) -> dict[str, bytes | None]:
+def _of_facts(db: Database, columns: str, join: str, after: int) -> list[Any]:
+    sql = f"""select {columns} from pages p not indexed cross join passages s on s.page = p.id and s.position = 0
+        {join} where p.id > ? and {FACTS.sql} order by p.id"""
+    return db.rows(sql, after, *FACTS.values)
+
+
+def fact_rows(db: Database, after: int) -> list[FactRow]:
+    """Those with a higher id than `after`, in the order of their ids."""
+    columns = "p.id, path, project, state, modified, valid_from, valid_until, text, s.terms"
+    return [FactRow(*row) for row in _of_facts(db, columns, "", after)]
+
+
+def first_tier_vectors(db: Database, after: int) -> dict[str, bytes | None]:
     """By path, for the facts that have been embedded."""
-    sql = f"select path, vector from {_FIRST_PASSAGES} join vectors v on v.id = s.id where {FACTS.sql}"
-    return dict(db.rows(sql, *FACTS.values))
+    return dict(_of_facts(db, "path, vector", "cross join vectors v on v.id = s.id", after))
 
 
-def second_tier_vectors(db: Database) -> dict[str, bytes | None]:
+def second_tier_vectors(db: Database, after: int) -> dict[str, bytes | None]:
     """By path, for the facts that the transformer has seen; None for those that it cannot read."""
-    sql = f"select path, vector from {_FIRST_PASSAGES} join second_vectors using (digest) where {FACTS.sql}"
-    return dict(db.rows(sql, *FACTS.values))
+    return dict(_of_facts(db, "path, vector", "cross join second_vectors using (digest)", after))
 
 
 def last_sequence(db: Database, stamp: str) -> int:
