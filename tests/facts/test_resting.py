@@ -13,7 +13,9 @@ def test_the_reply_names_todos_summaries_and_topic_pages(wiki, put, how):
     if how == "settle":
         reply = wiki.settle(wiki.remember("Kafka carries all background work now")["path"], "decisions/queue")
     else:
-        reply = getattr(wiki, how)("decisions/queue", *(["We chose Kafka for the job queue."] if how == "update" else []))
+        reply = getattr(wiki, how)(
+            "decisions/queue", *(["We chose Kafka for the job queue."] if how == "update" else [])
+        )
     (notice,) = reply["notices"]
     assert all(part in notice for part in ("projects/kiln/todos.md (Implement", session, "concepts/jobs.md"))
     assert "shed" not in notice

@@ -11,6 +11,7 @@ import wiki_engine.facts.outcomes
 import wiki_engine.facts.provenance
 import wiki_engine.facts.relate
 import wiki_engine.facts.settle
+import wiki_engine.facts.share
 import wiki_engine.graph.discovery
 import wiki_engine.graph.edges
 import wiki_engine.graph.report
@@ -278,6 +279,7 @@ class Operations:
         type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
         source: str | None = None,
         scope: Literal['project', 'branch', 'personal'] | None = None,
+        branch: str | None = None,
         supersedes: str | builtins.list[str] | None = None,
         subject: str | None = None,
         attribute: str | None = None,
@@ -303,7 +305,8 @@ class Operations:
             facts: Several at once: objects with text and any of these fields.
             type: Inferred if left out.
             source: "user" if the user said it, else "agent", a file or a URL.
-            scope: Whom it is for: the project, this git branch, or (personal) the user alone.
+            scope: Whom it is for: the team, this git branch, or the user alone.
+            branch: The git branch that it holds on, if not the one checked out.
             supersedes: Path of the page that this replaces.
             subject: With attribute: replaces the fact that has the same two.
             attribute: Which property of the subject this states.
@@ -331,6 +334,7 @@ class Operations:
         type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
         source: str | None = None,
         scope: Literal['project', 'branch', 'personal'] | None = None,
+        branch: str | None = None,
         supersedes: str | builtins.list[str] | None = None,
         subject: str | None = None,
         attribute: str | None = None,
@@ -356,7 +360,8 @@ class Operations:
             facts: Several at once: objects with text and any of these fields.
             type: Inferred if left out.
             source: "user" if the user said it, else "agent", a file or a URL.
-            scope: Whom it is for: the project, this git branch, or (personal) the user alone.
+            scope: Whom it is for: the team, this git branch, or the user alone.
+            branch: The git branch that it holds on, if not the one checked out.
             supersedes: Path of the page that this replaces.
             subject: With attribute: replaces the fact that has the same two.
             attribute: Which property of the subject this states.
@@ -417,6 +422,7 @@ class Operations:
         type: Literal['profile', 'preference', 'decision', 'rule', 'goal', 'project', 'pattern', 'setup', 'entity', 'event', 'issue', 'learning', 'request', 'fact'] | None = None,
         source: str | None = None,
         scope: Literal['project', 'branch', 'personal'] | None = None,
+        branch: str | None = None,
         supersedes: str | builtins.list[str] | None = None,
         subject: str | None = None,
         attribute: str | None = None,
@@ -442,7 +448,8 @@ class Operations:
             text: What is true now.
             type: Inferred if left out.
             source: "user" if the user said it, else "agent", a file or a URL.
-            scope: Whom it is for: the project, this git branch, or (personal) the user alone.
+            scope: Whom it is for: the team, this git branch, or the user alone.
+            branch: The git branch that it holds on, if not the one checked out.
             supersedes: Path of the page that this replaces.
             subject: With attribute: replaces the fact that has the same two.
             attribute: Which property of the subject this states.
@@ -573,6 +580,21 @@ class Operations:
             reason: Why.
             text: For a sync conflict, the merged page.
             expect: By path, the hash that each page must still have.
+            wiki: The hit's wiki, if it names one.
+        """
+
+    def share(
+        self,
+        path: str,
+        *,
+        expect: dict[str, str] | None = None,
+        wiki: str | None = None,
+    ) -> wiki_engine.facts.share.Shared:
+        """Make a private page, or a branch's fact, the project's. The next sync sends it.
+
+        Args:
+            path: The page. A fact in your personal wiki is copied to the project's.
+            expect: By path, the hash that the page must still have.
             wiki: The hit's wiki, if it names one.
         """
 

@@ -12,7 +12,7 @@ from ..index import where
 from ..index.current import Current
 from ..index.database import Database
 from ..index.queries import links
-from ..index.queries.records import Record, page_paths
+from ..index.queries.records import Record, page_paths, records
 from ..pages.frontmatter import as_list
 from ..pages.trust import gives_way
 from ..store.authority import is_newer, said_order
@@ -78,7 +78,9 @@ def overtaken_in(store: Store, project: str = "") -> "Overtaken":
     fresh = Overtaken(store, store.current(project=project), neighbours)
     if not neighbours.is_settled:
         return fresh
-    return store.db.memo(f"overtaken {neighbours.period(store.now)} {project}", lambda: fresh)
+    on_branches = store.db.memo("facts on branches", lambda: records(store.db, where.ON_A_BRANCH))
+    elsewhere = [page.id for page in filter(store.current().is_elsewhere, on_branches)]
+    return store.db.memo(f"overtaken {neighbours.period(store.now)} {project} {elsewhere}", lambda: fresh)
 
 
 class Overtaken:

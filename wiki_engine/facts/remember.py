@@ -8,13 +8,16 @@ from ..base.errors import InvalidError
 from ..base.fields import checked
 from ..code.checkout import Checkout
 from ..compare.relation import Fact, given_places
-from ..pages.audience import is_about_a_person
+from ..index.queries.records import Record
+from ..pages.audience import SHARED, is_about_a_person, is_private
 from ..pages.kinds import KINDS
 from ..pages.links import plain
+from ..pages.page import Page
 from ..store.store import Store
 from . import infer
 from .outcomes import MOST_RELATED, SHOWN_CHARS, Kept, KeptSeveral
 from .resting import tell_what_rests_on
+from .scope import is_of_a_branch
 from .statements import Details, Item, Statement, checked_text, named_paths, prepare
 
 BATCH = 1000
@@ -22,7 +25,7 @@ REASON_CHARS = 100  # of a statement, in its commit's message
 NEAR_ELSEWHERE = 0.35  # the nearness from which a fact of another wiki is named
 _VERBS = {"duplicate": "Confirm", "superseded": "Update", "pending": "Hold for review"}
 # From a fact to its update.
-_CARRIED = ("scope", "project", "tags", "subject", "attribute", "expiry", "priority", "pinned")
+_CARRIED = ("scope", "branch", "project", "tags", "subject", "attribute", "expiry", "priority", "pinned")
 _ADVICE = (
     "Read `conflicts` and `related`. If this fact makes one of them untrue, call settle with path={path} "
     "and other=that one's path. If one on the same matter still holds, add keep_both=true. Ignore the rest."
@@ -76,7 +79,7 @@ def home_of(store: Store, text: str, details: Details) -> Store:
     """The wiki that a statement belongs in: beside what it replaces, or the personal one if it is about the user."""
     if replaced := named_paths(details):
         return store.wikis.holding(replaced[0])
-    if details.get("project") or details.get("files") or details.get("scope") in ("project", "branch"):
+    if any(map(details.get, ("project", "files", "branch"))) or details.get("scope") in SHARED or is_of_a_branch(text):
         return store
     is_theirs = details.get("scope") or is_about_a_person(details.get("type") or infer.infer_type(text), text)
     return store.wikis.personal if is_theirs else store
@@ -145,15 +148,23 @@ def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Ke
 
     with store.change(f"Update: {_shortened(text)}") as change:
         old = store.record(path)
-        carried = {name: old.props[name] for name in _CARRIED if name in old.props}
-        if old.type in KINDS:
-            places = given_places(Fact(old, change.page(old.path).body))
-            carried |= {"type": old.type, "files": list(filter(Checkout(store.settings).exists, places))}
+        carried = labels_of(store, old, change.page(old.path))
         given = {name: value for name, value in details.items() if value is not None}
-        (statement,) = prepare(store, [(text, cast(Details, carried | given | {"supersedes": old.path}))])
+        (statement,) = prepare(store, [(text, cast(Details, {**carried} | given | {"supersedes": old.path}))])
         kept = Keeper(store, change).keep(statement)
     tell_what_rests_on(store, kept.get("superseded", []))
     return _advised(kept)
+
+
+def labels_of(store: Store, old: Record, page: Page) -> Details:
+    """What a fact hands on to one that takes its place."""
+    labels = {name: old.props[name] for name in _CARRIED if name in old.props}
+    if is_private(page):
+        labels["scope"] = "personal"
+    if old.type in KINDS:
+        places = given_places(Fact(old, page.body))
+        labels |= {"type": old.type, "files": list(filter(Checkout(store.settings).exists, places))}
+    return cast(Details, labels)
 
 
 def observe(store: Store, text: str, *, kind: Literal["preference", "pattern", "feedback"] | None = None) -> Kept:

@@ -28,7 +28,9 @@ def speaker(store: Store) -> str:
     return "" if name in ("user", "web") else name
 
 
-def scope_of(store: Store, branches: Branches, kind: str, source: str, text: str, scope: str | None, branch: str | None) -> dict[str, Any]:
+def scope_of(
+    store: Store, branches: Branches, kind: str, source: str, text: str, scope: str | None, branch: str | None
+) -> dict[str, Any]:
     """The properties that say whom a new fact is for, and whose words it holds if others will read it."""
     if not branch and (scope == "branch" or (not scope and is_of_a_branch(text))):
         branch = branches.current

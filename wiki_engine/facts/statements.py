@@ -30,7 +30,7 @@ class Details(TypedDict, total=False):
     Args:
         type: Inferred if left out.
         source: "user" if the user said it, else "agent", a file or a URL.
-        scope: Whom it is for: the project, this git branch, or (personal) the user alone.
+        scope: Whom it is for: the team, this git branch, or the user alone.
         branch: The git branch that it holds on, if not the one checked out.
         supersedes: Path of the page that this replaces.
         subject: With attribute: replaces the fact that has the same two.

@@ -69,7 +69,9 @@ class Branches:
     def _tips(self) -> dict[str, str]:
         """By each branch's name below `refs/`, those of remotes too."""
         shape = "--format=%(refname:lstrip=1) %(objectname)"
-        return dict(line.split(" ") for line in _lines(self._folder, "for-each-ref", shape, "refs/heads", "refs/remotes"))
+        return dict(
+            line.split(" ") for line in _lines(self._folder, "for-each-ref", shape, "refs/heads", "refs/remotes")
+        )
 
     def _tips_of(self, name: str) -> set[str]:
         named = re.compile(rf"(?:heads|remotes/[^/]+)/{re.escape(name)}")
@@ -80,7 +82,9 @@ class Branches:
 
     def includes(self, name: str, since: float) -> bool:
         """Whether the caller is on the branch, or it was merged here or into the main line since that time."""
-        return name == self.current or self._took_in(f"heads/{self.current}", name, since) or self.is_merged(name, since)
+        return (
+            name == self.current or self._took_in(f"heads/{self.current}", name, since) or self.is_merged(name, since)
+        )
 
     def is_merged(self, name: str, since: float) -> bool:
         return any(self._took_in(line, name, since) for line in _MAIN_LINES)

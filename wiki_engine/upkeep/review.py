@@ -11,12 +11,12 @@ from ..base.replies import Reply, TypedDict
 from ..compare.disagreements import disagreements, may_have_replaced, sync_conflicts
 from ..facts.rulings import Promoter
 from ..facts.scope import stranded
-from ..pages.audience import branch_of
 from ..graph.discovery import Proposal, proposals
 from ..index import where
 from ..index.queries import links
 from ..index.queries.facts import last_changed
 from ..index.queries.records import Record, count, passes, records
+from ..pages.audience import branch_of
 from ..pages.frontmatter import line_end, read_header, set_properties
 from ..pages.kinds import KINDS
 from ..store.authority import Verdict, claim, shown_source, weigh_against

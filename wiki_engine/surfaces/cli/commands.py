@@ -32,7 +32,7 @@ GROUPS = {
     "Find": "recall search read list similar ground",
     "Pages": "edit write log move delete",
     "Sources": "ingest import-memory export-skill",
-    "Facts": "remember observe update confirm pin feedback forget purge",
+    "Facts": "remember observe update confirm pin feedback share forget purge",
     "Review": "review promote reject settle lineage provenance",
     "Graph": "links route graph discover relate",
     "Upkeep": "lint drift maintain index",

@@ -35,7 +35,9 @@ def _setting(path: str, **properties: object) -> Callable[[Change], object]:
 
 def _retyping(path: str, **properties: object) -> Callable[[Change], object]:
     """A fact that was private by its type stays so."""
-    return lambda change: change.set(path, **properties, **({"scope": "personal"} if is_private(change.page(path)) else {}))
+    return lambda change: change.set(
+        path, **properties, **({"scope": "personal"} if is_private(change.page(path)) else {})
+    )
 
 
 def wrong_types(survey: Survey) -> Iterator[Finding]:

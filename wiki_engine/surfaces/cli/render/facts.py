@@ -123,6 +123,7 @@ RENDERERS: dict[str, Renderer] = {
     "forget": lambda reply, _: _decided("Forgot", reply),
     "promote": lambda reply, request: _decided("Would promote" if request.get("dry_run") else "Promoted", reply),
     "reject": lambda reply, _: _decided("Rejected", reply),
+    "share": lambda reply, _: _decided("Shared", reply),
     "settle": _settled,
     "lineage": _lineage,
     "review": _review,
