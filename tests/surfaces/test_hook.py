@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from wiki_engine import Wiki
 from wiki_engine.hosts.table import HOSTS, read_event
 from wiki_engine.models.llm import NO_HOOKS
 from wiki_engine.surfaces.hook import run_hook
@@ -158,6 +159,17 @@ def test_the_user_is_told_of_a_missing_personal_wiki(wiki, root):
     env = os.environ | {"NEXUS_WIKI_PERSONAL": str(root / "gone")}
     output = run(root, "hook", stdin='{"hook_event_name": "SessionStart"}', env=env).stdout
     assert "briefly" in added(output) and "'personal'" in json.loads(output)["systemMessage"]
+
+
+def test_the_user_is_told_at_the_start_that_git_has_cleaned_the_wiki_away(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    with Wiki.init(tmp_path) as wiki:
+        wiki.log("Begun.")
+    subprocess.run(["git", "clean", "-qfdx"], cwd=tmp_path, check=True)
+    start, stop = (
+        run(tmp_path, "hook", stdin=json.dumps({"hook_event_name": name})) for name in ("SessionStart", "Stop")
+    )
+    assert "nexus-wiki init" in json.loads(start.stdout)["systemMessage"] and not stop.stdout + stop.stderr
 
 
 def test_a_session_that_answers_our_jobs_is_not_recorded(wiki, folder, hook, monkeypatch):

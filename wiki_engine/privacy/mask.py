@@ -8,13 +8,7 @@ from ..base import caller
 from ..base.settings import Settings
 from .private_tags import without_private
 from .secret_rules import Suspect, suspects
-from .secret_values import Verdict, compiled
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    kind: str
+from .secret_values import Certainty, compiled
 
 
 class Screened(NamedTuple):
@@ -48,9 +42,9 @@ def masked(settings: Settings, text: str, *, held: str = "", strict: bool = Fals
     return text
 
 
-def _apart(spans: Iterable[Span]) -> Iterator[Span]:
+def _apart(spans: Iterable[Suspect]) -> Iterator[Suspect]:
     """The spans in order, with those that overlap joined. The earlier one names the kind."""
-    joined: list[Span] = []
+    joined: list[Suspect] = []
     for span in sorted(spans, key=lambda span: span.start):
         if joined and span.start < joined[-1].end:
             joined[-1] = joined[-1]._replace(end=max(span.end, joined[-1].end))
@@ -59,20 +53,20 @@ def _apart(spans: Iterable[Span]) -> Iterator[Span]:
     return iter(joined)
 
 
-def _judged(found: Iterable[Suspect], *verdicts: Verdict) -> Iterator[Span]:
-    return _apart(Span(each.start, each.end, each.kind) for each in found if each.verdict in verdicts)
+def _judged(found: Iterable[Suspect], *certainties: Certainty) -> Iterator[Suspect]:
+    return _apart(each for each in found if each.certainty in certainties)
 
 
-def find_secrets(text: str) -> Iterator[Span]:
+def find_secrets(text: str) -> Iterator[Suspect]:
     """What is surely a secret, in order."""
-    return _judged(suspects(text), Verdict.SURE)
+    return _judged(suspects(text), Certainty.SURE)
 
 
 def screen(text: str, held: str = "", strict: bool = False) -> Screened:
     """Mask what is surely a secret, and list what may be one. Whatever also stands in `held` is left alone."""
     found = list(suspects(text))
-    safe, kinds = _mask(text, _judged(found, Verdict.SURE, Verdict.MAYBE if strict else Verdict.SURE), held)
-    doubtful = [text[start:end] for start, end, _ in _judged(found, Verdict.MAYBE)]
+    safe, kinds = _mask(text, _judged(found, Certainty.SURE, Certainty.MAYBE if strict else Certainty.SURE), held)
+    doubtful = [text[start:end] for start, end, *_ in _judged(found, Certainty.MAYBE)]
     return Screened(safe, kinds, [value for value in doubtful if value in safe and not _is_held(value, held)])
 
 
@@ -81,9 +75,9 @@ def mask_secrets(text: str) -> tuple[str, list[str]]:
     return _mask(text, find_secrets(text), held="")
 
 
-def _mask(text: str, spans: Iterable[Span], held: str) -> tuple[str, list[str]]:
+def _mask(text: str, spans: Iterable[Suspect], held: str) -> tuple[str, list[str]]:
     pieces, kinds, cursor = [], [], 0
-    for start, end, kind in spans:
+    for start, end, kind, _ in spans:
         if not _is_held(text[start:end], held):
             pieces += [text[cursor:start], f"(masked {kind})"]
             kinds.append(kind)
@@ -122,7 +116,9 @@ def mask_personal(text: str, names: tuple[str, ...], held: str = "") -> tuple[st
     patterns += [("name", rf"(?i)\b({re.escape(name)})\b") for name in names]
     outside_links = compiled(_LINK_TARGET).sub(lambda link: "[" * len(link[0]), text)
     spans = [
-        Span(*found.span(1), kind) for kind, pattern in patterns for found in compiled(pattern).finditer(outside_links)
+        Suspect(*found.span(1), kind)
+        for kind, pattern in patterns
+        for found in compiled(pattern).finditer(outside_links)
     ]
     text, kinds = _mask(text, _apart(spans), held)
     return text, list(dict.fromkeys(kinds))

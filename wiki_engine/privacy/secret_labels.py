@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from .secret_values import Verdict, compiled, is_password, is_random, is_stand_in, is_wordy, parts
+from .secret_values import Certainty, compiled, is_password, is_random, is_stand_in, is_wordy, parts
 
 _PASSWORD_WORDS = tuple("pass pwd pw senha contraseña wachtwoord kennwort пароль 密码 パスワード".split())
 _SECRET_WORDS = ("secret", "token", "credential")
@@ -43,22 +43,22 @@ _SHORTEST_SECRET = 12
 _SHORTEST_UNDER_A_VAGUE_LABEL = 24
 
 
-class Label(NamedTuple):
+class SecretLabel(NamedTuple):
     keyword: str  # in lower case
     name: str  # the identifier that holds the keyword, or the keyword and the word before it
     words: list[str]  # of the name, in lower case
 
 
-def by_label(found: re.Match[str]) -> Verdict:
+def by_label(found: re.Match[str]) -> Certainty:
     """How sure a value is depends on what its label calls it, and on how closely the two are joined."""
     before = found.string[max(found.start() - _LONGEST_NAME, 0) : found.start()]
     qualifier = compiled(r"[\w-]* ?\Z", re.A).search(before)
     name = (qualifier[0] if qualifier else "") + found["keyword"] + found["suffix"]
-    label = Label(found["keyword"].lower(), name, [word.lower() for word in parts(name)])
+    label = SecretLabel(found["keyword"].lower(), name, [word.lower() for word in parts(name)])
     if is_stand_in(found["secret"]) or _is_harmless(label):
-        return Verdict.NO
+        return Certainty.NO
     if found["argument"] and not compiled(r"\([\"'][\w-]*\Z").search(before):
-        return Verdict.NO  # the next item of a list, not the value in a call
+        return Certainty.NO  # the next item of a list, not the value in a call
     if label.keyword in _PASSWORD_WORDS:
         return _as_password(label, found)
     if label.keyword in _SECRET_WORDS or _is_qualified_key(label):
@@ -66,7 +66,7 @@ def by_label(found: re.Match[str]) -> Verdict:
     return _under_a_vague_label(found)
 
 
-def _is_harmless(label: Label) -> bool:
+def _is_harmless(label: SecretLabel) -> bool:
     """Whether the keyword is part of another word, as in keyboard, or the name is that of something else."""
     if not label.keyword.isascii():
         return False
@@ -80,7 +80,7 @@ def _is_harmless(label: Label) -> bool:
     return not _HARMLESS_WORDS.isdisjoint(label.words[first:])
 
 
-def _is_qualified_key(label: Label) -> bool:
+def _is_qualified_key(label: SecretLabel) -> bool:
     """Whether it is STRIPE_KEY, AccountKey or "API key", rather than just "the key"."""
     if not any(word.endswith(("key", "auth", "pat")) for word in label.words):
         return False
@@ -94,38 +94,38 @@ def _is_variable(found: re.Match[str]) -> bool:
     return not found["quote"] and is_wordy(value) and bool(compiled(r"[a-z]+(?:[A-Z][a-z]+)+\d?").fullmatch(value))
 
 
-def _as_password(label: Label, found: re.Match[str]) -> Verdict:
+def _as_password(label: SecretLabel, found: re.Match[str]) -> Certainty:
     value = found["secret"]
     is_verb = label.name.endswith("s pass")  # "tests pass: 98/100ok"
     is_abbreviated = not {"pass", "passes", "pw", "pwd"}.isdisjoint(label.words)
     if len(value) < _SHORTEST_PASSWORD or is_verb or _is_variable(found):
-        return Verdict.NO
+        return Certainty.NO
     if found["prose"]:
         is_option = found["prose"] == " " and len(label.words) > 1  # --db-pass value
         is_given = (found["told"] or is_random(value)) and (is_option or not is_abbreviated)
-        return Verdict.SURE if is_given and is_password(value) else Verdict.NO
+        return Certainty.SURE if is_given and is_password(value) else Certainty.NO
     if is_password(value):
-        return Verdict.SURE
+        return Certainty.SURE
     is_literal = found["quote"] or label.name.isupper() or value.count("-") > 1
-    return Verdict.MAYBE if is_literal and "_" not in value else Verdict.NO
+    return Certainty.MAYBE if is_literal and "_" not in value else Certainty.NO
 
 
-def _as_secret(label: Label, found: re.Match[str]) -> Verdict:
+def _as_secret(label: SecretLabel, found: re.Match[str]) -> Certainty:
     value = found["secret"]
     if len(value) >= _SHORTEST_SECRET and is_random(value):
         is_plain = len(value) < _SHORTEST_UNDER_A_VAGUE_LABEL and value.isalpha() and value.islower()
-        return Verdict.MAYBE if is_plain else Verdict.SURE
+        return Certainty.MAYBE if is_plain else Certainty.SURE
     # One that a person made up is sure only as a shell's variable, where it cannot be code.
     is_made_up = len(value) > _SHORTEST_PASSWORD and any(map(str.isdigit, value)) and is_password(value)
     if found["prose"] or not is_made_up or not compiled(r"[\w!#$%&*+@-]+").fullmatch(value) or _is_variable(found):
-        return Verdict.NO
+        return Certainty.NO
     is_in_shell = label.name.split()[-1].isupper() and found.string.startswith("=", found.end("suffix"))
-    return Verdict.SURE if is_in_shell else Verdict.MAYBE
+    return Certainty.SURE if is_in_shell else Certainty.MAYBE
 
 
-def _under_a_vague_label(found: re.Match[str]) -> Verdict:
+def _under_a_vague_label(found: re.Match[str]) -> Certainty:
     value = found["secret"]
     if found["prose"] or len(value) < _SHORTEST_UNDER_A_VAGUE_LABEL or not is_random(value):
-        return Verdict.NO
+        return Certainty.NO
     is_hexadecimal = compiled(r"[\da-fA-F-]+").fullmatch(value)  # and so as likely to be a hash or an id
-    return Verdict.MAYBE if is_hexadecimal else Verdict.SURE
+    return Certainty.MAYBE if is_hexadecimal else Certainty.SURE

@@ -8,54 +8,54 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from .secret_labels import KEYWORDS, LABELLED, by_label
-from .secret_values import Verdict, compiled, is_password, is_random, is_stand_in, is_wordy
+from .secret_values import Certainty, compiled, is_password, is_random, is_stand_in, is_wordy
 
 
 class Rule(NamedTuple):
     kind: str
     hints: tuple[str, ...]  # in lower case; none for a secret that is one long word
     pattern: str  # its group `value` is what gets judged; its group `secret`, or else all of it, what gets masked
-    judge: Callable[[re.Match[str]], Verdict]
+    judge: Callable[[re.Match[str]], Certainty]
 
 
 class Suspect(NamedTuple):
     start: int
     end: int
     kind: str
-    verdict: Verdict
+    certainty: Certainty = Certainty.SURE
 
 
-def _sure_if(holds: bool) -> Verdict:
-    return Verdict.SURE if holds else Verdict.NO
+def _sure_if(holds: bool) -> Certainty:
+    return Certainty.SURE if holds else Certainty.NO
 
 
-def _always(found: re.Match[str]) -> Verdict:
-    return Verdict.SURE
+def _always(found: re.Match[str]) -> Certainty:
+    return Certainty.SURE
 
 
-def _if_not_words(found: re.Match[str]) -> Verdict:
+def _if_not_words(found: re.Match[str]) -> Certainty:
     return _sure_if(not is_wordy(found["value"]) and not is_stand_in(found["value"]))
 
 
-def _if_key_material(found: re.Match[str]) -> Verdict:
+def _if_key_material(found: re.Match[str]) -> Certainty:
     return _sure_if(not is_wordy(found["value"]))
 
 
-def _if_real_login(found: re.Match[str]) -> Verdict:
+def _if_real_login(found: re.Match[str]) -> Certainty:
     """The place says that it is a password, so anything counts but a stand-in or a default such as root:root."""
     value = found["value"]
     is_default = value.lower() in (found["user"].lower(), "secret", "pwd", "token", "test", "bar", "x-oauth-basic")
     return _sure_if(not is_default and not is_stand_in(value) and not value.isdigit())
 
 
-def _if_password(found: re.Match[str]) -> Verdict:
+def _if_password(found: re.Match[str]) -> Certainty:
     return _sure_if(is_password(found["value"]) and not is_stand_in(found["value"]))
 
 
-def _maybe_if_random(found: re.Match[str]) -> Verdict:
+def _maybe_if_random(found: re.Match[str]) -> Certainty:
     value = found["value"]
     is_mixed = not (value.islower() or value.isupper() or value.isalpha())
-    return Verdict.MAYBE if is_mixed and is_random(value) else Verdict.NO
+    return Certainty.MAYBE if is_mixed and is_random(value) else Certainty.NO
 
 
 _TOKEN_PREFIXES = tuple(
@@ -164,10 +164,10 @@ def suspects(text: str) -> Iterator[Suspect]:
 def _found_by(rule: Rule, text: str) -> Iterator[Suspect]:
     pattern, position = compiled(rule.pattern, re.A), 0
     while found := pattern.search(text, position):
-        verdict = rule.judge(found)
-        if verdict is Verdict.NO:
+        certainty = rule.judge(found)
+        if certainty is Certainty.NO:
             position = max(found.start() + 1, found.end() - _OVERLAP)
         else:
             start, end = found.span("secret" if "secret" in pattern.groupindex else 0)
-            yield Suspect(start, end, rule.kind, verdict)
+            yield Suspect(start, end, rule.kind, certainty)
             position = found.end()

@@ -8,7 +8,7 @@ from itertools import pairwise
 compiled = cache(re.compile)
 
 
-class Verdict(Enum):
+class Certainty(Enum):
     NO = "no"
     MAYBE = "maybe"
     SURE = "sure"

@@ -36,7 +36,7 @@ class LostError(WikiError):
     """The process took the request, and ended without an answer."""
 
 
-class Line:
+class Wire:
     """Messages to and from one process."""
 
     def __init__(self, connection: _socket.socket, pid: int = 0) -> None:
@@ -81,7 +81,7 @@ class Line:
     def _lost(self) -> LostError:
         return LostError(f"Process {self._pid} took the request, and ended before it answered. Try again.")
 
-    def __enter__(self) -> "Line":
+    def __enter__(self) -> "Wire":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -124,31 +124,31 @@ def circumstances(root: str) -> dict[str, object]:
     }
 
 
-def hand_off(request: "dict[str, Any]", *roots: str) -> Line | None:
-    """The line to a process that has taken the request, of the first of these wikis that has one."""
+def hand_off(request: "dict[str, Any]", *roots: str) -> Wire | None:
+    """The wire to a process that has taken the request, of the first of these wikis that has one."""
     names = sorted(os.listdir(folder)) if is_private(folder := addresses_folder()) else []
     for root in roots:
         for name in names:
-            if name.startswith(address_prefix(root)) and (line := _offer(os.path.join(folder, name), root, request)):
-                return line
+            if name.startswith(address_prefix(root)) and (wire := _offer(os.path.join(folder, name), root, request)):
+                return wire
     return None
 
 
-def _offer(address: str, root: str, request: "dict[str, Any]") -> Line | None:
+def _offer(address: str, root: str, request: "dict[str, Any]") -> Wire | None:
     try:
-        line = _connect(address)
-        line.send(circumstances(root))
-        terms = line.receive(GREETING_SECONDS)
+        wire = _connect(address)
+        wire.send(circumstances(root))
+        terms = wire.receive(GREETING_SECONDS)
         if not (terms and all(os.access(place, os.W_OK) for place in terms["places"])):
             return None
         os.close(os.open(terms["proof"], os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        line.send(request)
+        wire.send(request)
     except (OSError, ValueError, WikiError):
         return None
-    return line
+    return wire
 
 
-def _connect(address: str) -> Line:
+def _connect(address: str) -> Wire:
     """The address of a process that was killed is removed."""
     pid = int(address.split("-")[-2])
     if sys.platform == "win32":
@@ -164,17 +164,17 @@ def _connect(address: str) -> Line:
     except ConnectionRefusedError:
         os.unlink(address)
         raise
-    return Line(connection, pid)
+    return Wire(connection, pid)
 
 
-def _connect_with_keys(address: str, pid: int) -> Line:
+def _connect_with_keys(address: str, pid: int) -> Wire:
     with open(address, "rb") as file:
         ours, theirs, port = file.read(KEY_BYTES), file.read(KEY_BYTES), int(file.read())
     connection = _socket.socket(_socket.AF_INET)
     connection.settimeout(GREETING_SECONDS)
     connection.connect(("127.0.0.1", port))
-    line = Line(connection, pid)
-    line.write(ours)
-    if line.read(KEY_BYTES, GREETING_SECONDS) != theirs:
+    wire = Wire(connection, pid)
+    wire.write(ours)
+    if wire.read(KEY_BYTES, GREETING_SECONDS) != theirs:
         raise ConnectionRefusedError
-    return line
+    return wire

@@ -40,6 +40,7 @@ def understood(request: "dict[str, Any]") -> "tuple[Path | None, str, dict[str, 
     """The wiki, if the project has one, the host and its event."""
     import json
 
+    from ..base.roots import RemovedError
     from ..hosts.connections import root_for_host
     from ..hosts.host import PARENT
     from ..hosts.table import USUAL_HOST, project_folder, read_event
@@ -50,6 +51,8 @@ def understood(request: "dict[str, Any]") -> "tuple[Path | None, str, dict[str, 
         return root_for_host(request["root"], os.path.join(request["cwd"], project_folder(event, env))), host, event
     except NotFoundError:
         return None, host, event
+    except RemovedError as error:
+        return None, host, event | {"removed": str(error)}
 
 
 def printed(output: "dict[str, Any]") -> str:
@@ -81,6 +84,8 @@ class _HookRun:
         if self._hand_off(*likely):
             return
         root, host, event = understood(self._request)
+        if event["moment"] == "start" and "removed" in event:
+            self._print(printed({"systemMessage": f"nexus-wiki: {event['removed']}"}))
         if root:
             self._request["root"] = str(root)
             if named == str(root) or not self._hand_off(str(root)):
@@ -88,18 +93,18 @@ class _HookRun:
 
     def _hand_off(self, *roots: str) -> bool:
         """Whether a running process saw to the event. Handling it again after that one was killed does no harm."""
-        if not (line := hand_off(self._request, *roots)):
+        if not (wire := hand_off(self._request, *roots)):
             return False
         unrecorded = None
         try:
-            with line:
-                if not (answer := line.receive(self._deadline - time.monotonic())):
+            with wire:
+                if not (answer := wire.receive(self._deadline - time.monotonic())):
                     return False
                 text, unrecorded = answer
-                line.send(self._print(text))
+                wire.send(self._print(text))
                 if unrecorded and self._has_left_a_child():  # which stays until the turn is safe
                     return True
-                root_with_jobs, problem = line.receive(self._deadline - time.monotonic())
+                root_with_jobs, problem = wire.receive(self._deadline - time.monotonic())
         except LostError:
             if unrecorded:
                 self._work(*unrecorded)

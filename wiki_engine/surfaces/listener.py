@@ -17,7 +17,7 @@ from ..base import caller
 from ..base.errors import WikiError
 from ..hosts.hook_runs import note_run
 from . import handoff, hook, hook_events
-from .handoff import KEY_BYTES, Line
+from .handoff import KEY_BYTES, Wire
 
 CALLER_SECONDS = 5  # how long a caller may take to send a message
 
@@ -63,34 +63,34 @@ class _Listener:
     def _accept(self, listening: socket.socket) -> None:
         with suppress(OSError, RuntimeError):  # stopped
             while True:
-                threading.Thread(target=self._converse, args=(Line(listening.accept()[0]),), daemon=True).start()
+                threading.Thread(target=self._converse, args=(Wire(listening.accept()[0]),), daemon=True).start()
 
-    def _converse(self, line: Line) -> None:
-        with line, suppress(OSError, WikiError, RuntimeError):  # the caller went away, or this process is ending
-            if self._keys and not hmac.compare_digest(line.read(KEY_BYTES, CALLER_SECONDS), self._keys[:KEY_BYTES]):
+    def _converse(self, wire: Wire) -> None:
+        with wire, suppress(OSError, WikiError, RuntimeError):  # the caller went away, or this process is ending
+            if self._keys and not hmac.compare_digest(wire.read(KEY_BYTES, CALLER_SECONDS), self._keys[:KEY_BYTES]):
                 return
-            line.write(self._keys[KEY_BYTES:])
-            if line.receive(CALLER_SECONDS) != self._circumstances:
+            wire.write(self._keys[KEY_BYTES:])
+            if wire.receive(CALLER_SECONDS) != self._circumstances:
                 return
             settings = self._wiki.settings
             proof = settings.home / f".nexus-{os.urandom(8).hex()}"
             places = [settings.folder, settings.durable, settings.personal and Path(settings.personal).expanduser()]
-            line.send({"proof": str(proof), "places": [str(place) for place in places if place and place.exists()]})
+            wire.send({"proof": str(proof), "places": [str(place) for place in places if place and place.exists()]})
             try:
-                request = line.receive(CALLER_SECONDS)
+                request = wire.receive(CALLER_SECONDS)
             finally:
                 proof.unlink()  # which fails unless the caller made it
-            self._worker.submit(self._hook if "stdin" in request else self._command, line, request).result()
+            self._worker.submit(self._hook if "stdin" in request else self._command, wire, request).result()
 
-    def _command(self, line: Line, request: dict[str, Any]) -> None:
+    def _command(self, wire: Wire, request: dict[str, Any]) -> None:
         try:
             with caller.acting_as(caller.Caller(folder=Path(request["folder"]))):
                 reply = {"status": "ok"} | run_checked(self._wiki, request["action"], request["fields"])
         except Exception as error:
             reply = failure(error)
-        line.send(json.dumps(reply))
+        wire.send(json.dumps(reply))
 
-    def _hook(self, line: Line, request: dict[str, Any]) -> None:
+    def _hook(self, wire: Wire, request: dict[str, Any]) -> None:
         """The hook gets None if the event is not for this wiki; else the output, and then how it ended."""
         root = None
         # That variable would decide here in place of the hook's folder. The hook then asks again, naming the root.
@@ -98,7 +98,7 @@ class _Listener:
             with suppress(Exception):  # the hook finds the same fault, and tells it
                 root, host, event = hook.understood(request)
         if root != self._root:
-            return line.send(None)
+            return wire.send(None)
         has_answered = False
 
         def deliver(output: dict[str, Any]) -> bool:
@@ -106,8 +106,8 @@ class _Listener:
             has_answered = True
             unrecorded = (str(root), host, event) if event["moment"] == "prompt" else None
             with suppress(WikiError):
-                line.send((hook.printed(output), unrecorded))
-                return bool(line.receive(CALLER_SECONDS))
+                wire.send((hook.printed(output), unrecorded))
+                return bool(wire.receive(CALLER_SECONDS))
             return False
 
         has_jobs, problem = False, ""
@@ -118,7 +118,7 @@ class _Listener:
         note_run(self._root, host, event["hook_event_name"], problem)
         if not has_answered:
             deliver({})
-        line.send((str(root) if has_jobs else "", problem))
+        wire.send((str(root) if has_jobs else "", problem))
 
 
 def _wake(listening: socket.socket) -> None:

@@ -99,7 +99,7 @@ def _read(survey: Survey, known: Record) -> _Reading:
 
 def _secrets(page: Page) -> Iterator[Finding]:
     fix = partial(_mask, page.path) if page.is_utf8 else None
-    for start, _, kind in find_secrets(page.text):
+    for start, _, kind, _ in find_secrets(page.text):
         message = f"looks like a leaked {kind}; revoke it, since the history keeps it until the page is purged"
         yield Finding("secret", page.path, page.text.count("\n", 0, start) + 1, message, fix)
 
