@@ -137,9 +137,11 @@ class Programs:
                 for number, (prompt, *_) in enumerate(exchanges):
                     if number:
                         os.write(screen, prompt.encode())
-                    while number and not _watch(screen, lambda cue=prompt: cue in self.model.heard, 2):
+                    for _ in range(PATIENCE // 2 if number else 0):
+                        if _watch(screen, lambda cue=prompt: cue in self.model.heard, 2):
+                            break
                         os.write(screen, b"\r")  # one that comes too soon is dropped, or taken for a paste
-                    assert _watch(screen, note.exists, PATIENCE), prompt
+                    assert _watch(screen, note.exists, PATIENCE) and prompt in self.model.heard, prompt
                     note.unlink()
             finally:
                 os.killpg(program.pid, signal.SIGKILL)

@@ -88,7 +88,7 @@ def test_an_agent_and_its_subagent_are_each_given_the_memory(hosts, host, root):
 def test_a_person_sets_a_rule_and_the_rules_outlast_a_compaction(hosts, host, root):
     def filling():
         hosts.model.tokens = FULL
-        return "Here it is. " + "And so on. " * 300
+        return " ".join(map(str, range(1000)))
 
     told = hosts.talk(
         host, ("Always answer briefly.", "Fine."), ("Audit it all", filling), ("Go on now",), ("Anything else",)
