@@ -151,7 +151,7 @@ class Keeper:
         if enrichment != "store":
             added |= {"keywords": infer.keywords(text), "entities": entities(text)[:MOST_ENRICHMENTS]}
         if enrichment == "links":
-            unlinked = [path for path in mentioned(self._store.db, text) if path.removesuffix(".md") not in text]
+            unlinked = [path for path in mentioned(self._store.db, text) if wikilink(path)[:-2] not in text]
             added["references"] = [wikilink(path) for path in unlinked[:MOST_ENRICHMENTS]]
         return added
 
