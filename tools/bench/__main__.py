@@ -10,7 +10,22 @@ from typing import Any
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from . import capture, catch_up, changes, facts, learning, load, masking, quality, speed, twins, web, year
+from . import (
+    capture,
+    catch_up,
+    changes,
+    facts,
+    learning,
+    load,
+    masking,
+    quality,
+    replay,
+    silence,
+    speed,
+    twins,
+    web,
+    year,
+)
 from .datasets import PUBLIC_SETS, AbsentSetError
 
 PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
@@ -113,8 +128,11 @@ def _facts(options: Any) -> dict[str, Rows]:
 
 PARTS: dict[str, Callable[[Any], dict[str, Rows]]] = {
     "quality": _quality,
-    "silence": lambda options: _on_all_cores(options.data, silence=quality.silence, floor=quality.floor),
+    "silence": lambda options: _on_all_cores(
+        options.data, silence=silence.silence, floor=silence.floor, languages=silence.languages
+    ),
     "ablation": lambda options: {"ablation": quality.ablation(options.data)},
+    "replay": lambda options: replay.measure(options.data),
     "models": _models,
     "changes": _changes,
     "facts": _facts,

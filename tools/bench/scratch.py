@@ -9,7 +9,8 @@ from typing import Any
 
 from wiki_engine import Wiki
 
-from .datasets import located
+from .datasets import Corpus, located
+from .vector_cache import use_vector_cache
 
 
 @contextmanager
@@ -24,6 +25,15 @@ def wiki_of(pages: dict[str, str], model: str = "default", wait: bool = False, *
         with Wiki(root, **options) as wiki:
             wiki.index(**({"wait": True} if wait else {}))
             yield wiki
+
+
+@contextmanager
+def indexed(corpus: Corpus, model: str) -> Iterator[Any]:
+    """With both tiers complete, from the cache of vectors."""
+    use_vector_cache()
+    with wiki_of(corpus.pages, model, wait=True, clock=lambda: corpus.now) as wiki:
+        wiki.watch(upkeep=False)  # so that each question does not scan the folder
+        yield wiki
 
 
 def unpack_vault(data: Path, folder: Path) -> Path:

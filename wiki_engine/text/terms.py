@@ -7,11 +7,12 @@ between. Scripts without spaces yield overlapping pairs of letters.
 
 import math
 import re
+import struct
 import threading
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 from operator import add, itemgetter
 from zlib import crc32
 
@@ -114,7 +115,6 @@ def prefixes(stems: Iterable[str]) -> list[str]:
     return found
 
 
-@lru_cache(CACHED_CHUNKS)
 def term_hash(term: str) -> bytes:
     return crc32(term.encode()).to_bytes(HASH_BYTES, "little")
 
@@ -123,20 +123,24 @@ def _chunk(chunk: str) -> tuple[bytes, bytes]:
     """The stems and the hashes of a stretch of text without spaces."""
     folded = fold(chunk)
     is_one_word = folded.isalpha() and (folded.isascii() or max(folded) < _FIRST_UNSPACED)
+    if is_one_word and folded[1:] == chunk[1:] and len(folded) <= TERM_CHARS:  # as most are
+        root = stem(folded)
+        start = term_hash(f"{root[:PREFIX]}*") if len(root) >= PREFIX else b""
+        return root.encode(), term_hash(root) + start
     stems: list[str] = []
     starts: list[str] = []
     for run, word in [("", folded)] if is_one_word else _runs(folded):
         if word:
             stems.append(root := stem(word[:TERM_CHARS]))
             if len(root) >= PREFIX:
-                starts.append(f"{root[:PREFIX]}*")
+                starts.append(root[:PREFIX])
         else:
             stems += _pairs(run)
-            starts += [f"{letter}*" for letter in _compiled("[\u3400-\u9fff]").findall(run)]
-    if identifiers := _identifier_terms(chunk, folded):
-        stems += identifiers
-        starts += prefixes(identifiers)
-    return " ".join(stems).encode(), b"".join(map(term_hash, stems + starts))
+            starts += _compiled("[\u3400-\u9fff]").findall(run)
+    identifiers = _identifier_terms(chunk, folded)
+    written = " ".join(stems + identifiers).encode()
+    terms = written.split() + "* ".join([*starts, " ".join(prefixes(identifiers))]).encode().split()
+    return written, struct.pack(f"<{len(terms)}I", *map(crc32, terms))
 
 
 def _identifier_terms(chunk: str, folded: str) -> list[str]:
