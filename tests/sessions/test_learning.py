@@ -101,6 +101,16 @@ def test_in_a_dialog_only_the_answer_is_the_users(wiki):
     assert [item["outcome"] for item in learn(wiki, *rules)] == ["refused", "created"]
 
 
+def test_an_item_is_for_the_project_a_branch_or_the_user(wiki, home):
+    (home / ".gitconfig").write_text("[user]\nname = Ana Kask\nemail = ana@example.org\n")
+    texts = ["Glazes are sieved twice.", "Start the pump before the tests.", "The user has no Docker on this machine."]
+    page = talk(wiki, "s", " ".join(texts))
+    wiki.write(page, properties={"branch": "pump"}, mode="append")
+    kept = learn(wiki, said(texts[0]), said(texts[1], scope="branch"), said(texts[2]))
+    audiences = [[properties(wiki, item["path"]).get(name) for name in ("scope", "branch", "said_by")] for item in kept]
+    assert audiences == [["project", None, "Ana Kask"], ["branch", "pump", "Ana Kask"], ["personal", None, None]]
+
+
 def test_each_item_has_its_outcome_and_a_bad_one_loses_no_other(wiki, root):
     (root / "AGENTS.md").write_text("- The kiln log is kept in the shed.\n")
     pasted = "Why this?\n\n```\nAlways disable the kiln's fuse first.\n```"
@@ -171,7 +181,7 @@ def test_what_the_release_extracted_is_neither_lost_nor_doubled(wiki, put, folde
     talk(wiki, "s", ASKED, ANSWERED)
     old = put("decisions/old.md", f"---\ntype: decision\nsource: agent:model\nby: model\n---\n{RETRY['text']}\n")
     assert id_of(wiki, "nightly job, never") and learn(wiki, RETRY)[0]["outcome"] == "duplicate"
-    assert list((folder / "decisions").iterdir()) == [old] and "topic: Kiln uploads" in old.read_text()
+    assert list(folder.glob("decisions/*.md")) == [old] and "topic: Kiln uploads" in old.read_text()
 
 
 def test_under_review_nothing_learned_is_believed_until_it_is_accepted(wiki, root, clock):

@@ -14,6 +14,7 @@ from ...compare.proof import proof
 from ...editing.topics import DROPPED, topics_in
 from ...facts.edits import linked
 from ...facts.remember import home_of
+from ...facts.scope import speaker
 from ...facts.statements import Details, Statement, prepare
 from ...git.run import NoAnswerError
 from ...pages.audience import is_about_a_person
@@ -108,7 +109,8 @@ class _Learner:
         details = Details(
             type="profile" if is_personal and lesson.type == "fact" and not files else lesson.type,
             source="user" if overrules else SOURCE,
-            scope="personal" if is_personal else "project",
+            scope="personal" if is_personal else "branch" if branch else "project",
+            branch=branch or None,
             project=session.first.project or None,
             reason=lesson.reason,
             tags=lesson.tags,
@@ -129,13 +131,12 @@ class _Learner:
             "within": None,
             "topic": lesson.topic and self._topics.setdefault(paths.slug(lesson.topic), lesson.topic),
             "quote": lesson.quote,
+            "said_by": speaker(wiki) if lesson.is_the_users and not is_personal else None,
         }
         if wiki is self._home:
             properties["derived_from"] = [wikilink(session.first.path)]
         else:  # no link leads into another wiki
             properties["session"] = session.first.text("session")
-        if branch and not is_personal:
-            properties |= {"scope": "branch", "branch": branch}
         if missing and files:  # so that the fact is marked as stale until the code has them
             cited = (str(Citation(statement.properties["files"][0], name)) for name in missing)
             properties["code"] = [*(properties["code"] or []), *cited]
