@@ -128,3 +128,15 @@ def test_claude_code_loads_an_agents_md_where_there_is_no_claude_md(wiki, save):
     save(KILN, name="AGENTS.md")
     wiki.import_memory("all")
     assert KILN not in start(wiki) and KILN in start(wiki, "gemini")
+    save(TABS)
+    with acting_as(Caller("claude-code", is_agent=True, is_host=True)):
+        assert KILN in wiki.context(event="startup", session="later")["context_xml"]
+
+
+def test_a_subfolders_file_holds_for_that_folder(wiki, save):
+    save(KILN, name="bench/AGENTS.md")
+    wiki.import_memory("all")
+    assert KILN not in start(wiki, "gemini")
+    with acting_as(Caller("gemini", is_agent=True, is_host=True)):
+        told = [wiki.context(event="file", files=[file], session="s")["context_xml"] for file in ("a.py", "bench/a.py")]
+    assert [KILN in text for text in told] == [False, True]

@@ -6,7 +6,7 @@ import pytest
 from wiki_engine import Wiki
 from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.base.errors import InvalidError
-from wiki_engine.hosts.loaded_files import file_loaded_by
+from wiki_engine.hosts.loaded_files import LoadedFiles
 from wiki_engine.pages.page import Page
 from wiki_engine.sources.memories import importer as memories
 from wiki_engine.sources.memories.import_memory import import_hints
@@ -204,10 +204,10 @@ def test_a_host_loads_a_fact_only_while_its_file_says_it(wiki, root, folder, sav
     file = save("AGENTS.md", "## Style\n\n- Always use tabs.\n")
     (fact,) = wiki.import_memory("CLAUDE.md")["facts"]
     page = Page(fact["path"], (folder / fact["path"]).read_bytes())
-    files = [file_loaded_by(host, root, page) for host in ("claude-code", "codex", "hermes")]
+    files = [LoadedFiles(host, root).holding(page) for host in ("claude-code", "codex", "hermes")]
     assert files == ["AGENTS.md", "AGENTS.md", ""]
     file.write_text("## Style\n")
-    assert not file_loaded_by("codex", root, page)
+    assert not LoadedFiles("codex", root).holding(page)
 
 
 def test_others_can_write_during_a_long_import(wiki, save, monkeypatch):

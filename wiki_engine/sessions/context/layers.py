@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...base import caller, dates
-from ...code.facts_about import facts_about
 from ...index import where
 from ...index.queries.passages import any_of, frequencies, matching, passages_by_id, phrase
 from ...index.queries.records import first_passages, latest_date, records
@@ -68,7 +67,7 @@ def profile(request: Request) -> Iterator[Item]:
 def facts(request: Request) -> Iterator[Item]:
     """What is known of the files named, what mended this error before, and what is relevant to the query."""
     if request.files:
-        pages = facts_about(request.store, request.files, request.known_project)
+        pages = request.about_its_files
         texts = first_passages(request.store.db, (page.id for page in pages))
         own = [page for page in pages if page.trust != "external" and not page.flag("archived")]
         yield from request.items("fact", [Belief(PROJECT, page, texts[page.id]) for page in own])

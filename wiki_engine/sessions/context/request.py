@@ -6,15 +6,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ...base import caller, dates, paths
+from ...code.facts_about import facts_about
 from ...facts.resting import Retraction, retractions
-from ...hosts.loaded_files import file_loaded_by
+from ...hosts.loaded_files import LoadedFiles
 from ...hosts.table import HOSTS
 from ...index import where
 from ...index.current import Current
 from ...index.queries.records import NO_LIMIT, Order, Record, first_passages, record, records, session_pages
 from ...index.session_state import Given
 from ...index.where import PageFilter
-from ...pages.citations import cited_files
+from ...pages.citations import cited_files, is_pattern
 from ...pages.transcript import WITHHELD, source_of
 from ...recall import priors as standing
 from ...recall.hits import Hit, describe
@@ -156,7 +157,7 @@ class Request:
 
     def items(self, tag: str, beliefs: list[Belief], place: int = 0) -> Iterator[Item]:
         for belief in beliefs:
-            if not self._host_has(belief.wiki, belief.page):
+            if not (self._is_for_other_files(belief.page) or self._host_has(belief.wiki, belief.page)):
                 yield self._item(tag, belief, place)
 
     def _item(self, tag: str, belief: Belief, place: int) -> Item:
@@ -180,7 +181,19 @@ class Request:
 
     def loaded_from(self, wiki: str, page: Record) -> str:
         """The file that a fact was imported from, if the calling host still reads it there."""
-        return file_loaded_by(caller.current.get().name, self.store.settings.root, self.wikis[wiki].page(page.path))
+        return self._loaded_files.holding(self.wikis[wiki].page(page.path))
+
+    @cached_property
+    def _loaded_files(self) -> LoadedFiles:
+        return LoadedFiles(caller.current.get().name, self.store.settings.root)
+
+    @cached_property
+    def about_its_files(self) -> list[Record]:
+        return facts_about(self.store, self.files, self.known_project)
+
+    def _is_for_other_files(self, page: Record) -> bool:
+        """A rule with a glob, or a line of a subfolder's AGENTS.md, waits until such a file is touched."""
+        return any(map(is_pattern, cited_files(page.props))) and page not in self.about_its_files
 
     def _host_has(self, wiki: str, page: Record) -> bool:
         """Whether the host knows a page by itself. Its own file cannot tell it of a newer fact."""

@@ -12,7 +12,7 @@ from ...base.replies import TypedDict
 from ...facts.edits import retire, revive
 from ...facts.resting import tell_what_rests_on
 from ...facts.statements import Details, Item, prepare
-from ...hosts.loaded_files import marks_in
+from ...hosts.loaded_files import DELETED, marks_in
 from ...index import where
 from ...index.queries.records import records
 from ...pages.frontmatter import as_list
@@ -30,7 +30,6 @@ from .formats import Entry
 BATCH = 50  # facts that are kept in one turn at the lock
 _REWRITE = 0.5  # how alike, by difflib's ratio over words, a new line must be to take the place of one that has gone
 _HASH_CHARS = 8
-_DELETED = "deleted from "  # and the file's name, as a fact's `status_reason`
 
 
 class ImportedFact(TypedDict):
@@ -185,13 +184,13 @@ class Importer:
         elif page.state == "pending":
             change.attempt(lambda attempt: attempt.delete(page.path))
         elif change.attempt(
-            lambda attempt: retire(attempt, page.path, dates.stamp(self._store.clock()), _DELETED + file.name)
+            lambda attempt: retire(attempt, page.path, dates.stamp(self._store.clock()), DELETED + file.name)
         ):
             self.retired.append(page.path)
 
 
 def _was_deleted(status_reason: str) -> bool:
-    return status_reason.startswith(_DELETED)
+    return status_reason.startswith(DELETED)
 
 
 def _is_taken_over(page: Page, file: MemoryFile, mark: str) -> bool:
