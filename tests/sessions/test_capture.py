@@ -38,6 +38,7 @@ def test_lasting_statements_are_kept(turn, kept):
         "remember that bug we had with dates, its back",
         "remember that bug we have with dates",
         "Remember, to run it you need sudo",
+        "Remember, the key is to start small.",
         "remember my question from before",
         "we use the wrong id in the join",
         "<bash-stdout>Always deploy with the force flag.</bash-stdout>",

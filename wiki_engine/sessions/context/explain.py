@@ -30,6 +30,7 @@ _REASONS = {
     "project": "It says what the project is.",
     "project topic": "It is a topic page, which the agent can open.",
     "recent_turns": "It is among the latest turns.",
+    "diary note": "It tells the agent how to read on.",
     "diary": "The session is recent, is on this branch, or bears on the prompt.",
     "hints": "Research found it, and it bears on the prompt.",
     "warning hidden": "The project's git has lately hidden these pages.",

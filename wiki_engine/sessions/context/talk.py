@@ -26,7 +26,7 @@ NAMED_FILES = 3
 RESTATED = 0.6  # a commit with this share of its words in the title adds nothing to it
 RECENT_TURNS, TURN_CHARS, LAST_WORDS_CHARS = 6, 600, 400
 AFTERMATH_SECONDS = 3600  # what is remembered so soon after a session's last turn may have been said in it
-READ_ON = Item("note", "Earlier sessions; wiki_read opens one.", {}, is_whole=True, place=-1, origin=OURS)
+READ_ON = Item("note", "wiki_read opens an earlier session's page.", {}, is_whole=True, place=-1, origin=OURS)
 ATTENDED = ~where.has_property("unattended")
 
 

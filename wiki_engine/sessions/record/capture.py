@@ -36,7 +36,7 @@ _LEANS_ON_THE_TALK = re.compile(
 )
 # In "remember that bug we had", `that` points at something, so a subject or a verb must show that a statement follows.
 _TOLD = re.compile(
-    r"(?:please )?remember(?:[:,] +| +(?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)"
+    r"(?:please )?remember(?:: +| +(?=(?:my|our) (?:\S+ ){1,4}(?:is|are)\b)"
     r"| that +(?=(?:the|our|my|we|I|all|every|an?|no)\b|(?-i:[A-Z`])"
     r"|(?:(?!(?:we|I|you|where|when|which|that)\b)\S+ ){1,3}"
     r"(?:is|are|has|have|must|needs?|runs?|uses?|lives?|go|goes)\b))"
