@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -150,8 +151,9 @@ def test_an_overrule_shows_both_statements_and_who_said_each(wiki, tab, choice, 
     mine = wiki.remember("Backups run at midnight.", source="user")["path"]
     with as_agent():
         theirs = wiki.remember("Backups run at noon.", supersedes=mine)["path"]
+    wiki.write(mine, "Backups run at midnight, sharp.", mode="replace")
     tab.goto("/review")
-    expect(tab.locator(".side .text")).to_have_text(["Backups run at midnight.", "Backups run at noon."])
+    expect(tab.locator(".side .text")).to_have_text(["Backups run at midnight, sharp.", "Backups run at noon."])
     expect(tab.locator(".side .about")).to_contain_text(["a person's word", "claude"])
     expect(tab.locator(".item .primary")).to_have_count(0)
     with tab.context.new_page() as draft:
@@ -160,31 +162,40 @@ def test_an_overrule_shows_both_statements_and_who_said_each(wiki, tab, choice, 
         expect(draft.locator("aside")).to_contain_text("a person's own word outranks a statement with a source")
     button(tab, choice).click()
     expect(tab.get_by_text("Nothing is waiting")).to_be_visible()
+    if all(believed):
+        with as_agent():
+            wiki.remember("Backups run at noon.")
+        wiki.remember("Backups run at midnight, sharp.", source="user")
+        assert not any(wiki.review()["totals"].values())
     assert [state(wiki, path) == "current" for path in (mine, theirs)] == believed
 
 
 def test_a_sync_conflict_is_merged_by_a_choice_for_each_difference(wiki, put, folder, tab, tmp_path):
-    page = "# Fares\r\n\r\nAdults pay {}.\r\n\r\nDogs ride free.\r\n\r\nChildren pay {}.\r\n"
+    page = "---\r\nowner: {}\r\n---\r\n# Fares\r\n\r\nAdults pay {}.\r\n\r\nDogs ride free.\r\n\r\nChildren pay {}.\r\n"
     remote = tmp_path / "shared.git"
     subprocess.run(["git", "init", "--quiet", "--bare", remote], check=True)
-    put("fares.md", page.format("four", "two"))
+    put("fares.md", page.format("ada", "four", "two"))
     wiki.sync(str(remote))
     with Wiki.init(tmp_path / "desktop") as desktop:
         desktop.sync(str(remote))
-        (desktop.settings.folder / "fares.md").write_bytes(page.format("six", "three").encode())
+        (desktop.settings.folder / "fares.md").write_bytes(page.format("bo", "six", "three").encode())
         desktop.sync()
-    put("fares.md", page.format("five", "one"))
+    put("fares.md", page.format("cy", "five", "one"))
     wiki.sync()
     tab.goto("/review")
-    expect(tab.locator("fieldset")).to_have_count(2)
+    expect(tab.locator("fieldset")).to_have_count(3)
+    expect(tab.locator("fieldset", has_text="owner")).not_to_contain_text("Keep both")
     tab.set_viewport_size(PHONE)
-    expect(tab.locator("label", has_text="Adults pay five.").get_by_text("fares.md")).to_be_visible()
+    expect(
+        tab.locator("label.side", has_text="Adults pay five.").get_by_text(re.compile(r".+, \d{4}-"))
+    ).to_be_visible()
+    tab.get_by_label("owner: bo").check()
     tab.get_by_label("Adults pay five.").check()
     tab.get_by_label("Children pay three.").check()
     button(tab, "Merge").click()
     expect_banner(tab, "Merged “Fares”")
     assert [file.name for file in folder.glob("fares*")] == ["fares.md"]
-    assert (folder / "fares.md").read_bytes() == page.format("five", "three").encode()
+    assert (folder / "fares.md").read_bytes() == page.format("bo", "five", "three").encode()
     assert not wiki.review()["conflicts"]
 
 
@@ -197,6 +208,14 @@ def test_a_fact_that_may_have_been_replaced_is_judged(wiki, clock, tab):
     button(tab.locator(".side", has_text="Buildkite"), "Keep this").click()
     expect_banner(tab, "Buildkite")
     assert state(wiki, older) == "superseded"
+
+
+def test_a_private_fact_says_so_until_it_is_shared(wiki, tab):
+    path = wiki.remember("The spare key is in the boathouse.", scope="personal")["path"]
+    tab.goto(f"/page/{path}")
+    expect(tab.locator(".audience")).to_contain_text("private")
+    button(tab, "Share").click()
+    expect(tab.locator(".audience")).to_contain_text("shared")
 
 
 def test_a_fact_whose_code_has_changed_is_judged(wiki, root, tab):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ...api.operations import OPERATIONS
 from ...pages.frontmatter import as_text
 from ...pages.links import plain
+from ...pages.merge import conflict_sides
 
 
 class Verb(NamedTuple):
@@ -30,6 +31,7 @@ VERBS = {
     "keep_mine": Verb("Keep mine", "Kept"),
     "take_theirs": Verb("Take theirs", "Kept"),
     "keep_both": Verb("Keep both", "Kept both"),
+    "share": Verb("Share", "Shared"),
     "merge": Verb("Merge", "Merged"),
     "fix": Verb("Fix", "Fixed"),
     "delete": Verb("Delete", "Deleted"),
@@ -42,6 +44,7 @@ OPERATION_VERBS = {
     "reject": "reject",
     "confirm": "confirm",
     "forget": "forget",
+    "share": "share",
     "settle": "keep",
     "relate": "accept",
     "rollback": "restore",
@@ -140,6 +143,11 @@ def without_commands(message: str) -> str:
     return re.sub(";$", ".", said).replace("superseded by", "replaced by")
 
 
+def sides(copy: dict[str, Any]) -> list[str]:
+    """Who wrote each side of a sync conflict and when, by the properties of its copy."""
+    return [f"{author}, {local_time(time)}" for author, time in conflict_sides(copy)]
+
+
 def scope(properties: dict[str, Any], is_private: bool) -> list[str]:
     """Whom a page is for, and where it applies."""
     said = ["private" if is_private else "shared"]
@@ -174,4 +182,7 @@ def bare(title: str) -> str:
 
 
 def local_time(stamp: str) -> str:
-    return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}"
+    try:
+        return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError):  # it only looks like a time
+        return stamp

@@ -95,8 +95,7 @@ def _property(value: object, source: Markdown) -> Markup:
         pairs = (Markup("{}: {}").format(name, _property(item, source)) for name, item in value.items())
         return Markup('<div class="nested">{}</div>').format(Markup("<br>").join(pairs))
     if _STAMP.fullmatch(str(value)):
-        with suppress(ValueError, OverflowError):  # it only looks like a time
-            return escape(words.local_time(str(value)))
+        return escape(words.local_time(str(value)))
     return render_line(Markdown(source.path, str(value), source.targets))
 
 
