@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast, get_args
 
 from ..base import caller, dates
 from ..base.errors import WikiError
@@ -17,8 +17,9 @@ from ..index.queries import links
 from ..index.queries.facts import last_changed
 from ..index.queries.records import Record, count, passes, records
 from ..pages.audience import branch_of
-from ..pages.frontmatter import line_end, read_header, set_properties
+from ..pages.frontmatter import line_end, read_header
 from ..pages.kinds import KINDS
+from ..pages.merge import without_conflict_properties
 from ..store.authority import Verdict, claim, shown_source, weigh_against
 from ..store.store import Store
 from ..store.unreviewed import awaiting_review
@@ -129,17 +130,17 @@ def review(
     """
     queues = [_Queue(name, wiki) for name, wiki in store.wikis.searched().items()]
     listed: dict[str, Any] = {"totals": {}, "edges": []}
-    for name, find in _KINDS.items():
+    for name in get_args(Waiting):
         if name == "edges" and quick and count(store.db) > QUICK_PAGES:
             continue
-        entries = [entry for queue in queues for entry in find(queue)]
+        entries = [entry for queue in queues for entry in getattr(queue, name)()]
         listed["totals"][name] = len(entries)
         listed[name] = [show() for show in entries[offset : offset + limit]] if kind in (None, name) else []
     return cast(Review, listed)
 
 
 class _Queue:
-    """What waits in one wiki. Each entry is a function, since only those that are shown are worth reading whole."""
+    """A method for each kind that waits in one wiki. An entry is a function, so that only those shown are read."""
 
     def __init__(self, name: str, store: Store) -> None:
         self._name, self._store = name, store
@@ -150,7 +151,8 @@ class _Queue:
         can_wait = where.FACTS | where.has_property("expiry") | where.at_paths(links.disputed(self._store.db))
         return self._store.current().pages(can_wait, "path")
 
-    def _shown(self, page: Record) -> Reviewed:
+    def _shown(self, page: Record, **more: Any) -> Any:
+        """As `Reviewed`, with the fields that its kind adds."""
         file = None if page.problem and page.problem.kind == "too large" else self._store.get(page.path)
         text = file.body.strip() if file else ""
         shown: Reviewed = {
@@ -170,7 +172,7 @@ class _Queue:
             shown["cut"] = True
         if self._name != PROJECT:
             shown["wiki"] = self._name
-        return shown
+        return {**shown, **more}
 
     def pending(self) -> list[Callable[[], ReviewedDraft]]:
         waiting = [*awaiting_review(self._store.db, self._store.settings), *stranded(self._store)]
@@ -182,29 +184,27 @@ class _Queue:
 
         return Comparer(self._store, self._store.draft())
 
-    def _draft(self, page: Record) -> ReviewedDraft:
+    def _draft(self, page: Record) -> Any:
         store = self._store
         if page.type not in KINDS or "pending" not in page.text("status").lower():
             why = _MERGE_CONFLICT if page.type in KINDS else _WITHHELD
             if page.state == "canonical" and branch_of(page.props):
                 why = f"its branch {branch_of(page.props)} is gone, and git has no record of a merge"
-            return {**self._shown(page), "reason": why, "replaces": [], "conflicts": [], "overrules": False}
+            return self._shown(page, reason=why, replaces=[], conflicts=[], overrules=False)
         replaces = links.targets(store.db, page.path, "replaces")
         named = records(store.db, where.at_paths([*replaces, *links.targets(store.db, page.path, "contradicts")]))
         _, found = self._comparer.compare_page(page)
         compared = [fact.page for fact in [*found.updated, *found.conflicting, *found.rival_drafts]]
         against = {other.path: other for other in [*filter(store.current().holds, named), *compared]}
         retired = self._retired_by(page) if found.updated else []
-        as_if_said_now = claim(page)._replace(begun=store.now)
-        return {
-            **self._shown(page),
-            "reason": page.text("status_reason"),
-            "replaces": list(dict.fromkeys([*replaces, *retired])),
-            "conflicts": [self._shown(other) for other in against.values()],
-            "overrules": any(
-                not weigh_against(as_if_said_now, old, store.now)[0] for old in named if old.path in replaces
-            ),
-        }
+        said_now = claim(page)._replace(begun=store.now)
+        return self._shown(
+            page,
+            reason=page.text("status_reason"),
+            replaces=list(dict.fromkeys([*replaces, *retired])),
+            conflicts=[self._shown(other) for other in against.values()],
+            overrules=any(not weigh_against(said_now, old, store.now)[0] for old in named if old.path in replaces),
+        )
 
     def _retired_by(self, draft: Record) -> list[str]:
         """Found by accepting it in a plan that is never applied, and whose notices are thus not told."""
@@ -241,9 +241,7 @@ class _Queue:
         conflict = self._conflict(Verdict(original.path, copy.path, "the page was changed in two places at once"))
         if not original.problem and not copy.problem:
             ours, theirs = self._store.page(original.path), self._store.page(copy.path)
-            has_own_header = original.props or copy.props.keys() - {"conflict_of"}
-            unmarked = set_properties(theirs.text, {"conflict_of": None}) if has_own_header else theirs.body
-            conflict["parts"] = _parts(ours.text, unmarked)
+            conflict["parts"] = _parts(ours.text, without_conflict_properties(theirs.text))
         return conflict
 
     def related(self) -> list[Callable[[], NearPair]]:
@@ -253,17 +251,11 @@ class _Queue:
         return [partial(show, pair.newer.page, pair.older.page) for pair in may_have_replaced(self._store)]
 
     def stale_code(self) -> list[Callable[[], WithStaleCode]]:
-        def show(page: Record, message: str) -> WithStaleCode:
-            return {**self._shown(page), "stale_code": message}
-
         found = stale.with_stale_code(self._store, self._believed)
-        return [partial(show, page, staleness.message) for page, staleness in found]
+        return [partial(self._shown, page, stale_code=staleness.message) for page, staleness in found]
 
     def expired(self) -> list[Callable[[], Expired]]:
-        def show(page: Record, day: str) -> Expired:
-            return {**self._shown(page), "confirmed": day}
-
-        return [partial(show, *entry) for entry in stale.expired(self._store, self._believed)]
+        return [partial(self._shown, page, confirmed=day) for page, day in stale.expired(self._store, self._believed)]
 
     def edges(self) -> list[Callable[[], EdgeToReview]]:
         def show(edge: Proposal) -> EdgeToReview:
@@ -277,16 +269,6 @@ class _Queue:
 
         edges = self._store.db.memo("edges to review", propose) if self._name == PROJECT else []
         return [partial(show, edge) for edge in edges]
-
-
-_KINDS: dict[Waiting, Callable[[_Queue], list[Any]]] = {
-    "pending": _Queue.pending,
-    "conflicts": _Queue.conflicts,
-    "related": _Queue.related,
-    "stale_code": _Queue.stale_code,
-    "expired": _Queue.expired,
-    "edges": _Queue.edges,
-}
 
 
 def _parts(ours: str, theirs: str) -> list[Part]:

@@ -147,11 +147,11 @@ def test_a_draft_says_what_it_would_retire_and_the_banner_that_it_did(wiki, cloc
     ("choice", "believed"),
     [("Keep mine", [True, False]), ("Take theirs", [False, True]), ("Keep both", [True, True])],
 )
-def test_an_overrule_shows_both_statements_and_who_said_each(wiki, tab, choice, believed):
+def test_an_overrule_shows_both_statements_and_who_said_each(wiki, put, tab, choice, believed):
     mine = wiki.remember("Backups run at midnight.", source="user")["path"]
     with as_agent():
         theirs = wiki.remember("Backups run at noon.", supersedes=mine)["path"]
-    wiki.write(mine, "Backups run at midnight, sharp.", mode="replace")
+    put(mine, wiki.read(mine)["content"].replace("midnight.", "midnight, sharp."))
     tab.goto("/review")
     expect(tab.locator(".side .text")).to_have_text(["Backups run at midnight, sharp.", "Backups run at noon."])
     expect(tab.locator(".side .about")).to_contain_text(["a person's word", "claude"])
