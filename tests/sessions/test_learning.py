@@ -3,6 +3,7 @@ import re
 import pytest
 
 from wiki_engine import Wiki
+from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.base.errors import InvalidError
 from wiki_engine.sessions.learn import waiting
 
@@ -196,10 +197,21 @@ def test_under_review_nothing_learned_is_believed_until_it_is_accepted(wiki, roo
 
 
 def test_the_user_hears_once_a_day_that_sessions_wait(wiki, clock):
+    def notices():
+        with acting_as(Caller("claude-code", is_agent=True, is_host=True)):
+            return " ".join(wiki.context(event="startup", session="new").get("notices", []))
+
     for session in "abc":
-        assert not waiting.waiting_notice(wiki._store)
+        assert "wait" not in notices()
         talk(wiki, session, ASKED, ANSWERED)
-    assert waiting.waiting_notice(wiki._store).startswith("3 sessions wait")
-    assert not waiting.waiting_notice(wiki._store)
+    assert "3 sessions wait" in notices() and "wait" not in notices()
     clock.advance(days=1)
-    assert waiting.waiting_notice(wiki._store)
+    assert "3 sessions wait" in notices()
+
+
+def test_a_projects_config_can_name_no_command_and_lift_no_cap(wiki, root):
+    talk(wiki, "s", ASKED, ANSWERED)
+    configure(root, f'llm_command = "touch {root.as_posix()}/ran"\nllm_calls_per_day = 0')
+    with Wiki(root) as cloned, pytest.raises(InvalidError, match="No language model"):
+        cloned.run_jobs()
+    assert cloned.settings.llm_calls_per_day and not (root / "ran").exists()
