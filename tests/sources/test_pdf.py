@@ -6,7 +6,7 @@ from wiki_engine.sources.ingest.convert import to_markdown
 pytest.importorskip("pypdfium2")
 
 
-def pdf(*pages, turned=False):
+def pdf(*pages, turned=False, drawing=""):
     """A real PDF. Each page is a list of what to draw: x, y and text, and perhaps a size and a font."""
 
     def drawn(x, y, text, size=10, font="Helvetica"):
@@ -17,6 +17,7 @@ def pdf(*pages, turned=False):
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     for page in pages:
         stream = "\n".join(drawn(*item) for item in page)
+        stream += drawing
         stream = f"0 1 -1 0 792 0 cm\n{stream}" if turned else stream
         contents = f"/Contents {len(objects) + 2} 0 R/Resources<</Font<<{fonts}>>>>"
         objects += [
@@ -63,3 +64,18 @@ def test_pages_are_numbered_and_their_margins_dropped():
 def test_a_pdf_without_text_says_why(data, message):
     with pytest.raises(InvalidError, match=message):
         to_markdown(data, ".pdf")
+
+
+def cells(text):
+    return [[cell.strip() for cell in line[1:-1].split("|")] for line in text.splitlines() if line.startswith("|")]
+
+
+@pytest.mark.parametrize(("width", "is_ruled"), [(40, False), (13, True)])
+def test_a_table_of_numbers_keeps_its_cells(width, is_ruled):
+    rows = [["Q1", "Q2", "Q3", "Q4"], ["13", "10", "", "12"], ["45", "30", "17", "11"], ["10", "", "10", "23"]]
+    places = [(60 + width * x, 700 - 14 * y, cell) for y, row in enumerate(rows) for x, cell in enumerate(row)]
+    boxes = "".join(f"\n{x - 0.5} {y - 3} {width} 14 re S" for x, y, _ in places if is_ruled)
+    page = [(60, 740, "Kilns sold."), *(place for place in places if place[2]), (60, 600, "That is all.")]
+    _, text = to_markdown(pdf(page, drawing=boxes), ".pdf")
+    assert cells(text)[:1] + cells(text)[2:] == rows
+    assert "Kilns sold.\n\n|" in text and text.endswith("|\n\nThat is all.")

@@ -1,20 +1,24 @@
 """A PDF as markdown: paragraphs, headings, tables and code, under a heading for each page so that a hit can cite it."""
 
+import io
 import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby, pairwise
 from statistics import median
 from typing import Any, NamedTuple
 
+import pdfplumber
 import pypdfium2
+from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 
 from ...base import caller, limits
 from ...base.errors import InvalidError
 from ...text.markdown import fenced, printable
 from .pdf_lines import SOFT_HYPHEN, Line, lines_of
-from .pdf_tables import with_tables
+from .pdf_tables import RuledTable, ruled_tables, with_tables
 from .tables import as_table
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe
@@ -43,7 +47,7 @@ class Body(NamedTuple):
 
 def read(data: bytes) -> tuple[str, str]:
     """The title and the text."""
-    title, pages = _load(data)
+    title, pages, drawn_on = _load(data)
     every_line = [line for page in pages for line in page]
     if not every_line:
         raise InvalidError("It holds no text: it is probably a scan. Add a text layer with OCR, such as ocrmypdf's.")
@@ -52,21 +56,25 @@ def read(data: bytes) -> tuple[str, str]:
             f"These pages of the PDF hold no text, and may be scans: {', '.join(blank[:_BLANK_PAGES_NAMED])}."
         )
     body = _body(every_line)
+    ruled = _ruled_tables(data, pages, drawn_on)
     sections = [
-        "\n\n".join([f"## Page {number}", *_parts(page, body)])
+        "\n\n".join([f"## Page {number}", *_parts(page, ruled.get(number, []), body)])
         for number, page in enumerate(_without_running_heads(pages), 1)
         if page
     ]
     return printable(title or _largest_text(pages[0], body)), _unhyphenated(printable("\n\n".join(sections)))
 
 
-def _load(data: bytes) -> tuple[str, list[list[Line]]]:
+def _load(data: bytes) -> tuple[str, list[list[Line]], list[int]]:
+    """The title, each page's lines, and the numbers of the pages that hold a drawing."""
     with _ONE_AT_A_TIME:
         try:
             with pypdfium2.PdfDocument(data) as document:
-                pages, letters = [], 0
+                pages, drawn_on, letters = [], [], 0
                 for page in document:
                     pages.append(lines_of(page))
+                    if next(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_PATH]), None):
+                        drawn_on.append(len(pages))
                     page.close()
                     letters += sum(len(line.text) for line in pages[-1])
                     limits.refuse_past(limits.PAGE_BYTES, letters, f"Its text up to page {len(pages)}")
@@ -76,7 +84,20 @@ def _load(data: bytes) -> tuple[str, list[list[Line]]]:
                 raise InvalidError("It is locked with a password. Save a copy without one.") from error
             raise InvalidError("It is damaged: it should be a PDF, and cannot be read as one.") from error
     is_left_by_a_program = re.search(r"^untitled|^Microsoft \w+ - |\.\w{3,4}$", title, re.I)
-    return "" if is_left_by_a_program else title, pages
+    return "" if is_left_by_a_program else title, pages, drawn_on
+
+
+def _ruled_tables(data: bytes, pages: list[list[Line]], drawn_on: list[int]) -> dict[int, list[RuledTable]]:
+    """By page number. pdfplumber is slow and less forgiving than PDFium, and the text is whole without it."""
+    found = {}
+    with (
+        suppress(MalformedPDFException, PdfminerException),
+        pdfplumber.open(io.BytesIO(data), pages=drawn_on) as document,
+    ):
+        for page in document.pages if drawn_on else ():
+            found[page.page_number] = ruled_tables(page, pages[page.page_number - 1])
+            page.close()
+    return found
 
 
 def _body(lines: list[Line]) -> Body:
@@ -117,8 +138,8 @@ def _largest_text(page: list[Line], body: Body) -> str:
     return title if size > body.size * _HEADING_SIZE and len(title) <= _LONGEST_HEADING else ""
 
 
-def _parts(page: list[Line], body: Body) -> Iterator[str]:
-    for are_lines, run in groupby(with_tables(page), key=lambda part: isinstance(part, Line)):
+def _parts(page: list[Line], ruled: list[RuledTable], body: Body) -> Iterator[str]:
+    for are_lines, run in groupby(with_tables(page, ruled), key=lambda part: isinstance(part, Line)):
         parts: list[Any] = list(run)
         yield from (_rendered(block, body) for block in _blocks(parts, body)) if are_lines else map(as_table, parts)
 

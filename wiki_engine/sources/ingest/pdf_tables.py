@@ -1,8 +1,11 @@
-"""Find the tables among a PDF page's lines, by the empty strips that run down through them."""
+"""Find a PDF page's tables: by their ruled cells, or else by the empty strips that run down through their lines."""
 
 from bisect import bisect_right
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
+from typing import NamedTuple
+
+from pdfplumber.page import Page
 
 from .pdf_lines import Line
 
@@ -13,8 +16,40 @@ _FEWEST_ROWS = 3
 _PROSE_WORDS = 4  # two columns with this many words in a line are running text
 
 
-def with_tables(lines: list[Line]) -> list[Line | Rows]:
-    """The lines in their order, with each run that makes a table replaced by its cells."""
+class RuledTable(NamedTuple):
+    lines: list[Line]
+    rows: Rows
+
+
+def ruled_tables(page: Page, lines: list[Line]) -> list[RuledTable]:
+    """Only those that hold just the letters of their lines, so that no text is lost or changed."""
+    found = []
+    for table in page.find_tables():
+        left, top, right, bottom = table.bbox
+        within = [line for line in lines if top < page.height - line.baseline < bottom and left < line.left < right]
+        rows = [[" ".join((cell or "").split()) for cell in row] for row in table.extract()]
+        is_a_grid = sum(sum(map(bool, row)) > 1 for row in rows) > 1
+        if is_a_grid and _letters([line.text for line in within]) == _letters([cell for row in rows for cell in row]):
+            found.append(RuledTable(within, rows))
+    return found
+
+
+def _letters(texts: list[str]) -> list[str]:
+    return sorted(filter(str.isalnum, "".join(texts)))
+
+
+def with_tables(lines: list[Line], ruled: list[RuledTable]) -> list[Line | Rows]:
+    """The lines in their order, with those that make a table replaced by its cells."""
+    found: list[Line | Rows] = []
+    for table, run in groupby(lines, key=lambda line: next((table for table in ruled if line in table.lines), None)):
+        if table is None:
+            found += _with_aligned_tables(list(run))
+        elif not any(part is table.rows for part in found):
+            found.append(table.rows)
+    return found
+
+
+def _with_aligned_tables(lines: list[Line]) -> list[Line | Rows]:
     found: list[Line | Rows] = []
     at = 0
     while at < len(lines):
