@@ -74,10 +74,3 @@ def is_instructions(path: str, host: str = "") -> bool:
 
 def _matches(path: str, glob: str) -> bool:
     return bool(re.fullmatch(re.escape(glob).replace(r"\*\*/", "(?:.+/)?").replace(r"\*", "[^/]+"), path, re.I))
-
-
-def claude_home() -> Path:
-    return claude_code._home()
-
-
-hermes_home = hermes._home

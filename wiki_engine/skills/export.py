@@ -8,7 +8,7 @@ from ..base import caller, dates
 from ..base.errors import ConflictError, InvalidError, NotFoundError
 from ..base.replies import Reply, TypedDict
 from ..facts.edits import sources_hash
-from ..hosts.table import claude_home, hermes_home
+from ..hosts.table import HOSTS
 from ..index import where
 from ..index.queries.records import common_labels, pages_with_steps
 from ..pages.frontmatter import new_header
@@ -119,8 +119,8 @@ def _keep_page(store: Store, change: Change, path: str, skill: Skill, topic: str
 def _folder(store: Store, name: str, out: str | None, deploy: str | None) -> Path:
     if out and deploy:
         raise InvalidError("Give `out` or `deploy`, not both.")
-    if deploy:
-        return (hermes_home() if deploy == "hermes" else claude_home()) / "skills" / name
+    if deploy and (skills := HOSTS[deploy].skills):
+        return skills() / name
     if not out:
         return store.settings.home / "skills" / name
     folder = readable.resolved(store.settings, f"{out}/{name}")
