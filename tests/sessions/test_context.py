@@ -264,3 +264,9 @@ def test_a_start_holds_no_scraps_of_old_talk(wiki, clock):
 def test_a_fact_that_only_names_a_test_file_is_no_how_to(wiki):
     wiki.remember("The `cart` fixture is in tests/cart.py.")
     assert not hooked(wiki, "startup")
+
+
+def test_the_reason_for_a_change_does_not_bring_the_old_belief_back(wiki):
+    wiki.update(wiki.remember("CI runs on Jenkins.")["path"], "CI runs on Drone.", reason="Jenkins was too slow.")
+    xml = wiki.context("What does CI run on?")["context_xml"]
+    assert "Drone" in xml and "Jenkins" not in xml

@@ -131,3 +131,9 @@ def test_our_own_context_is_not_the_users_words(claude, wiki):
     wiki.delete(rule)
     session.talk(f"{session.told}\nDraw the timetable.")
     assert not wiki.rules()["rules"] and "memory" not in session.page["content"]
+
+
+def test_a_shared_preference_is_not_given_as_the_users_own(wiki):
+    wiki.remember("Tomas prefers tabs.", type="preference", scope="project")
+    wiki.remember("I prefer green tea.", type="preference")
+    assert [item["text"] for item in wiki.context(layers="profile", explain=True)["items"]] == ["I prefer green tea."]

@@ -9,10 +9,10 @@ from .edit import find_section
 from .page import Page
 
 SUMMARY, COMMANDS, FIXES, TRANSCRIPT = "Summary", "Commands", "Fixes", "Transcript"
-FILES, OPEN_ITEMS = "Files", "Open items"
+FILES, DECISIONS, OPEN_ITEMS = "Files", "Decisions", "Open items"
 OUTCOME, COMMITS, PLAN, FINDINGS = "Outcome", "Commits", "Plan", "Findings"
 SECTIONS = (
-    OUTCOME, COMMITS, SUMMARY, "Asked", "Built", FILES, "Decisions", OPEN_ITEMS, COMMANDS, FIXES, PLAN, FINDINGS,
+    OUTCOME, COMMITS, SUMMARY, "Asked", "Built", FILES, DECISIONS, OPEN_ITEMS, COMMANDS, FIXES, PLAN, FINDINGS,
     TRANSCRIPT,
 )  # fmt: skip
 DAY_HEADING = re.compile(r"^### (\d{4}-\d\d-\d\d)\r?$", re.M)

@@ -57,7 +57,9 @@ def in_force_digest(rule: Belief) -> str:
 
 
 def profile(request: Request) -> Iterator[Item]:
-    found = request.believed(where.of_type(*ABOUT_USER) | where.at_paths([PROFILE]), "last touched", CONSIDERED_FACTS)
+    """A preference that is shared with the project may be a teammate's."""
+    own = where.of_type(*ABOUT_USER) & ~where.with_property("scope", "project")
+    found = request.believed(own | where.at_paths([PROFILE]), "last touched", CONSIDERED_FACTS)
     found.sort(key=lambda belief: (not belief.page.flag("pinned"), -standing.importance(belief.page)))
     for belief in found:
         if not belief.text.startswith("#"):

@@ -3,22 +3,23 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...base import caller, dates, paths
 from ...code.facts_about import facts_about
 from ...facts.resting import Retraction, retractions
 from ...hosts.loaded_files import LoadedFiles
-from ...hosts.table import HOSTS
+from ...hosts.table import HOSTS, is_instructions
 from ...index import where
 from ...index.current import Current
 from ...index.queries.records import NO_LIMIT, Order, Record, first_passages, record, records, session_pages
 from ...index.session_state import Given
 from ...index.where import PageFilter
 from ...pages.citations import cited_files, is_pattern
+from ...pages.kinds import KINDS
 from ...pages.transcript import WITHHELD, source_of
 from ...recall import priors as standing
-from ...recall.hits import Hit, describe
+from ...recall.hits import Hit, said_at
 from ...recall.marks import Marks
 from ...store.authority import shown_source
 from ...store.store import Store
@@ -35,8 +36,6 @@ if TYPE_CHECKING:
 Event = Literal["startup", "resume", "clear", "compact", "fork", "prompt", "file", "failure", "precompact", "subagent"]
 SECTION_CHARS = 80
 TALK = where.of_type("session", "diary")
-# In a vault that was adopted where it lay, a host's own instructions are pages too.
-_HOSTS_FILES = {"claude-code": "CLAUDE.md", "gemini": "GEMINI.md", "codex": "AGENTS.md", "cursor": "AGENTS.md"}
 
 
 class Belief(NamedTuple):
@@ -156,28 +155,36 @@ class Request:
         return belief.page.text("source") == source_of(self.session) and not self.is_subagents
 
     def items(self, tag: str, beliefs: list[Belief], place: int = 0) -> Iterator[Item]:
-        for belief in beliefs:
-            if not (self._is_for_other_files(belief.page) or self._host_has(belief.wiki, belief.page)):
-                yield self._item(tag, belief, place)
+        for wiki, page, text in beliefs:
+            if not (self._is_for_other_files(page) or self._host_has(wiki, page)):
+                marks, opponents = self.marker.of_fact(wiki, page), self._current[wiki].opponents(page)
+                yield self._item(tag, Belief(wiki, page, text), marks, opponents)._replace(place=place)
 
-    def _item(self, tag: str, belief: Belief, place: int) -> Item:
+    def found(self, tag: str, hit: Hit) -> Item:
+        return self._item(tag, Belief(hit.wiki, hit.page, hit.text), hit.marks, hit.opponents, hit.passage["heading"])
+
+    def _item(self, tag: str, belief: Belief, marks: Marks, opponents: list[Record], heading: str = "") -> Item:
         wiki, page, text = belief
-        marks = self.marker.of_fact(wiki, page)
+        is_fact, is_talk, source = page.type in KINDS, page.type == "session", shown_source(page)
+        # The reason for a fact that replaced another is why the belief changed, and that names the old one.
+        is_reasoned = page.type == "decision" or (is_fact and "supersedes" not in page.props)
         attributes = {
-            "priority": priority(page) if tag == "rule" else None,
+            "priority": tag == "rule" and priority(page),
             "date": page.date and dates.day(page.date),
-            "when": days_meant(text, page.recorded, self.store.now),
-            "source": shown_source(page).partition(":")[0],
-            "project": self._project_to_show(page),
-            "reason": page.text("reason") if is_reasoned(page) else None,
-            "page": page.path,
-            "wiki": wiki if wiki != PROJECT else None,
-            "expired": "true" if standing.is_expired(page, self.store.now) else None,
-            "conflicts": " ".join(other.path for other in self._current[wiki].opponents(page)),
+            "when": days_meant(text, said_at(page, heading), self.store.now),
+            "source": source.partition(":")[0] if is_fact and not page.is_external else not is_talk and source,
+            "project": (page.type == "rule" or page.project != self.project) and page.project,
+            "reason": is_reasoned and page.text("reason"),
+            "page": self.path_to_show(page),
+            "section": not (is_fact or is_talk) and heading[-SECTION_CHARS:],
+            "wiki": wiki != PROJECT and wiki,
+            "trust": page.is_external and "untrusted",
+            "expired": standing.is_expired(page, self.store.now) and "true",
+            "conflicts": " ".join(other.path for other in opponents),
             "stale_code": marks.get("stale_code"),
-            "now_in": _moved_to(page, marks),
+            "now_in": " ".join(file for file in marks.get("files", []) if file not in cited_files(page.props)),
         }
-        return Item(tag, text, attributes, tag != "note", tuple(marks.get("later", ())), place)
+        return Item(tag, text, attributes, is_fact, tuple(marks.get("later", ())), origin=page.path)
 
     def loaded_from(self, wiki: str, page: Record) -> str:
         """The file that a fact was imported from, if the calling host still reads it there."""
@@ -200,9 +207,11 @@ class Request:
         host, settings = caller.current.get().name, self.store.settings
         if "loaded_by" in page.props:
             return bool(self.loaded_from(wiki, page)) and not self.marker.later_than(wiki, page)
-        if host == "hermes":
-            return page.text("source") == "hermes"  # the mirror of its built-in memory
-        return wiki == PROJECT and settings.is_adopted and page.path == _HOSTS_FILES.get(host)
+        if host not in HOSTS:
+            return False
+        if HOSTS[host].provider_problem:  # a provider mirrors the host's own memory, under the host's name
+            return page.text("source") == host
+        return wiki == PROJECT and settings.is_adopted and "/" not in page.path and is_instructions(page.path, host)
 
     def relevant(self, scope: PageFilter = where.EVERY_PAGE, include_inactive: bool = False) -> list[Hit]:
         return self._search(scope, self._is_out_of_place, include_inactive)
@@ -239,44 +248,9 @@ class Request:
         settled = max((hit.page.recorded for hit in facts), default=0)
         return [hit for hit in hits if hit.page.type != "session" or hit.page.recorded >= settled]
 
-    def found(self, tag: str, hit: Hit) -> Item:
-        shown: dict[str, Any] = dict(describe(hit, self.store.now))
-        heading = hit.passage["heading"]
-        attributes = (
-            {name: shown.get(name) for name in ("date", "wiki", "reason")}
-            | {
-                "source": None if hit.passage["speaker"] else shown.get("source"),  # a turn names its own speaker
-                "project": self._project_to_show(hit.page),
-                "page": self.path_to_show(hit.page),
-                "when": shown.get("when"),
-                "section": None if hit.is_fact or hit.page.type == "session" else heading[-SECTION_CHARS:],
-                "trust": "untrusted" if hit.page.trust == "external" else None,
-                "expired": "true" if shown.get("expired") else None,
-                "conflicts": " ".join(shown.get("conflicts", [])),
-                "stale_code": hit.marks.get("stale_code"),
-                "now_in": _moved_to(hit.page, hit.marks),
-            }
-        )
-        return Item(tag, hit.text, attributes, hit.is_fact, tuple(hit.marks.get("later", ())), origin=hit.page.path)
-
-    def _project_to_show(self, page: Record) -> str:
-        """A rule always says where it applies; anything else, if that is not the project being worked on."""
-        return page.project if page.type == "rule" or page.project != self.project else ""
-
     def path_to_show(self, page: Record) -> str:
         """A session is named after its opening words, which may state what is no longer believed."""
         return "" if page.type == "session" and self.marker.retired_in(page.title) else page.path
-
-
-def is_reasoned(fact: Record) -> bool:
-    """A fact that replaced another has, as its reason, why the belief changed, and that names the old one."""
-    return fact.type == "decision" or "supersedes" not in fact.props
-
-
-def _moved_to(page: Record, marks: Marks) -> str:
-    """The new names of the files that a fact cites, since its text still has the old ones."""
-    cited = cited_files(page.props)
-    return " ".join(file for file in marks.get("files", []) if file not in cited)
 
 
 _PRIORITY_WORDS, _USUAL_PRIORITY = {"high": 8, "low": 2}, 5

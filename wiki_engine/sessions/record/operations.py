@@ -15,7 +15,17 @@ from ...hosts.logs import read_log
 from ...index.queries.records import session_pages
 from ...pages.frontmatter import as_list
 from ...pages.page import Page, content_hash
-from ...pages.transcript import FILES, OPEN_ITEMS, SESSION_ID_CHARS, SUMMARY, Turn, section, storable, turns_of
+from ...pages.transcript import (
+    DECISIONS,
+    FILES,
+    OPEN_ITEMS,
+    SESSION_ID_CHARS,
+    SUMMARY,
+    Turn,
+    section,
+    storable,
+    turns_of,
+)
 from ...privacy.mask import masked
 from ...privacy.private_tags import without_repeats
 from ...store.change import Change
@@ -31,7 +41,6 @@ from .todos import update_todos
 from .turns import Said, held_by, said_in, take_unrecorded, words_of
 
 Imported = tuple[str, Literal["created", "updated", "unchanged"]]
-DECISIONS = "Decisions"
 Account = dict[str, str | list[str]]  # what a caller says of a session, by section
 
 
