@@ -8,6 +8,7 @@ place=$(realpath "$1")
 shift
 windows=$place/python packages=$place/python/Lib/site-packages
 in_wine() { echo "Z:${1//\//\\}"; }
+unset PYTHONDONTWRITEBYTECODE # or every command would compile its dependencies again
 export WINEPREFIX=$place/prefix PYTHONUNBUFFERED=1 WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
 
 [ -e "$windows/python.exe" ] || micromamba create -qy -p "$windows" --platform win-64 -c conda-forge python=3.12

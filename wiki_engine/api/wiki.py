@@ -131,6 +131,11 @@ def run_checked(wiki: Wiki, action: str, fields: Fields) -> dict[str, Any]:
     return wiki._run(OPERATIONS[action], fields)
 
 
+def last_settings(wiki: Wiki) -> Settings:
+    """As the last operation had them. Reading them anew takes as long as all else that a file's hook does."""
+    return wiki._store.settings
+
+
 def failure(error: Exception) -> dict[str, Any]:
     if isinstance(error, WikiError):
         return {"status": "error", "code": error.code, "error": str(error)}

@@ -76,9 +76,15 @@ def card(page: Page) -> str:
     return page.body.replace("\r\n", "\n").partition(f"\n## {TRANSCRIPT}\n")[0].strip()
 
 
+def without_transcript(page: Page) -> Page:
+    """The card as a page, which is far quicker to parse."""
+    above, heading, _ = page.data.partition(f"\n## {TRANSCRIPT}\n".encode())
+    return Page(page.path, above) if heading else page
+
+
 def section(page: Page, name: str) -> str:
     """The text under one of the card's headings; empty if it has no such heading."""
-    page = Page(page.path, page.data.partition(f"\n## {TRANSCRIPT}\n".encode())[0])  # far less to parse
+    page = without_transcript(page)
     try:
         _, start, end = find_section(page, f"## {name}")
     except WikiError:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypedDict
 
-from ..api.wiki import Wiki, run_checked
+from ..api.wiki import Wiki, last_settings, run_checked
 from ..base import caller
 from ..base.locks import BusyError, ProcessLock
 from ..hosts.hook_runs import note_call
@@ -33,7 +33,7 @@ class HookEvent:
 
     def __init__(self, wiki: Wiki, fields: dict[str, Any]) -> None:
         self._wiki, self._fields = wiki, fields
-        self.root = wiki.settings.root
+        self.root = last_settings(wiki).root
         self.session, self.reader = self.text("session_id") or "unknown", self.text("agent_id")
         self.folder = Path(self.text("cwd") or next(iter(fields.get("workspace_roots") or []), self.root))
         self.context = ""

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ..api.wiki import Wiki, failure, run_checked
+from ..api.wiki import Wiki, failure, last_settings, run_checked
 from ..base import caller
 from ..base.errors import WikiError
 from ..hosts.hook_runs import note_run
@@ -72,7 +72,7 @@ class _Listener:
             wire.write(self._keys[KEY_BYTES:])
             if wire.receive(CALLER_SECONDS) != self._circumstances:
                 return
-            settings = self._wiki.settings
+            settings = last_settings(self._wiki)
             proof = settings.home / f".nexus-{os.urandom(8).hex()}"
             places = [settings.folder, settings.durable, settings.personal and Path(settings.personal).expanduser()]
             wire.send({"proof": str(proof), "places": [str(place) for place in places if place and place.exists()]})

@@ -165,7 +165,12 @@ class Merge:
             followed.add(theirs)
             if theirs != origin or self.theirs.tree[origin].blob != blob or origin in self._settled_twice:
                 yield Arrival(origin, self.ours.path_of(origin), theirs)
-        yield from (Arrival(None, None, path) for path in self.theirs.tree if path not in followed)
+        # Both sides made one page, if a disk would take the two names for the same. It gets the remote's spelling.
+        made_here = self.ours.tree.keys() - self.theirs.tree.keys() - self.base.keys() - self.ours.moved_in
+        namesakes = {paths.key(path): path for path in made_here}
+        for path in self.theirs.tree:
+            if path not in followed:
+                yield Arrival(None, None if path in self.ours.tree else namesakes.pop(paths.key(path), None), path)
 
     def _blobs(self, arrival: Arrival) -> tuple[str | None, str | None]:
         """The base's, and the remote's."""

@@ -9,7 +9,7 @@ from ...index import where
 from ...index.queries.records import Record, session_pages
 from ...pages.kinds import ABOUT_USER
 from ...pages.page import Page
-from ...pages.transcript import COMMITS, FILES, SUMMARY, Turn, gist, one_line, section, turns_of
+from ...pages.transcript import COMMITS, FILES, SUMMARY, Turn, gist, one_line, section, turns_of, without_transcript
 from ...store.workspace import sessions_here
 from ...text.overlap import share_held
 from ...text.sentences import split_sentences
@@ -120,8 +120,8 @@ class Talk:
         if request.quotes_talk:
             text = session.title if is_in_doubt else gist(page, self.sift)
         else:
-            more = "" if is_in_doubt else one_line(self.sift(_what_came_of(page)), LINE_CHARS)
-            text = " — ".join(filter(None, [self.sift(page.title), more]))
+            more = "" if is_in_doubt else one_line(self.sift(_what_came_of(without_transcript(page))), LINE_CHARS)
+            text = " — ".join(filter(None, [self.sift(session.title), more]))
         about = {"branch": session.text("branch"), **self.about(session)}
         yield Item(tag, text, about, is_whole=not request.quotes_talk, place=place, origin=session.path)
 
