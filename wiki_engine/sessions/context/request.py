@@ -209,7 +209,7 @@ class Request:
             return bool(self.loaded_from(wiki, page)) and not self.marker.later_than(wiki, page)
         if host not in HOSTS:
             return False
-        if HOSTS[host].provider_problem:  # a provider mirrors the host's own memory, under the host's name
+        if HOSTS[host].provider:  # a provider mirrors the host's own memory, under the host's name
             return page.text("source") == host
         return wiki == PROJECT and settings.is_adopted and "/" not in page.path and is_instructions(page.path, host)
 
