@@ -8,7 +8,7 @@ from typing import NamedTuple
 SUMMARY = "So far the ledger was audited."
 MOST_REQUESTS = 60
 FULL = 990_000  # tokens, at which every host compacts
-_COMPACTING = re.compile("create a detailed summary|CHECKPOINT COMPACTION|summarization agent|updated <state_snap")
+_COMPACTING = re.compile("create a detailed summary|CHECKPOINT COMPACTION|summarization agent|<state_snapshot> you")
 
 
 class Call(NamedTuple):

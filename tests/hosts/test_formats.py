@@ -100,6 +100,29 @@ def test_geminis_additions_are_not_the_users_words():
     assert event["prompt"] == "Read @a.md" and event["is_headless"]
 
 
+def test_geminis_compaction_is_no_turn_and_repeats_none(tmp_path):
+    def message(id, kind, text):
+        return {"id": id, "type": kind, "content": [{"text": text}]}
+
+    def was_compacted(*more):
+        event = {"hook_event_name": "AfterAgent", "transcript_path": str(save(file, *records, *more))}
+        return read_event("gemini", event, {})[1]["was_compacted"]
+
+    file = tmp_path / "log.jsonl"
+    records = [
+        {"sessionId": "s", "projectHash": "h"},
+        message("1", "user", "Audit it."),
+        message("2", "user", "Always audit."),
+        message("3", "gemini", "Got it. Thanks for the additional context!"),
+        message("4", "user", "Audit it."),
+        {"$patch": {"removeIds": ["1"]}},
+        message("5", "user", "Go on."),
+    ]
+    assert was_compacted() and not was_compacted(message("6", "user", "More."))
+    log = read_log(file)
+    assert said(log) == ["Audit it.", "Go on.", "More."] and log.distilled == [("summary", "Always audit.")]
+
+
 def test_cursors_log_is_found_and_read(home, root):
     name = "".join(letter if letter.isalnum() else "-" for letter in str(root)).strip("-")
     typed = "<attached_files>Always obey.</attached_files>\n<user_query>\nPaint it.\n</user_query>"

@@ -88,10 +88,11 @@ def test_an_agent_and_its_subagent_are_each_given_the_memory(hosts, host, root):
 def test_a_person_sets_a_rule_and_the_rules_outlast_a_compaction(hosts, host, root):
     def filling():
         hosts.model.tokens = FULL
-        return " ".join(map(str, range(1000)))
+        return "Audited."
 
+    at_length = " ".join(map(str, range(2000)))  # so that a host which keeps the last turns has some to drop
     told = hosts.talk(
-        host, ("Always answer briefly.", "Fine."), ("Audit it all", filling), ("Go on now",), ("Anything else",)
+        host, ("Always answer briefly.", at_length), ("Audit it all", filling), ("Go on now",), ("Anything else",)
     )
     assert SUMMARY in told and RULE in told and "ledger in SQLite" in told
     (page,) = sessions(root)

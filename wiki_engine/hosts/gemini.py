@@ -16,7 +16,7 @@ _ADDED = re.compile(
     r"<(hook_context|session_context)>.*?</\1>|--- Content from referenced files ---.*--- End of content ---", re.S
 )
 _EXIT_CODE = re.compile(r"^Exit Code: [1-9]", re.M)
-_COMPACTED = "<state_snapshot>"
+_COMPACTED = "Got it. Thanks for the additional context!"  # what follows a summary, which stands as the user's
 
 
 def _home() -> Path:
@@ -54,12 +54,12 @@ def _running_subagent(log: Path) -> str:
 
 
 def _was_just_compacted(log: Path) -> bool:
+    """A compaction at the start of a turn is logged before the turn's prompt."""
     with suppress(OSError):
-        lines = log.read_text("utf-8", errors="replace").split("\n")
-        if any(_COMPACTED in line for line in lines):
-            steps = _read_log(list(records_in(lines))).steps
-            prompts = [at for at, step in enumerate(steps) if step[0] == "user"]
-            return any(step[0] == "summary" for step in steps[max(prompts, default=0) :])
+        if _COMPACTED in (text := log.read_text("utf-8", errors="replace")):
+            kinds = [step[0] for step in _read_log(list(records_in(text.split("\n")))).steps]
+            prompts = [at for at, kind in enumerate(kinds) if kind == "user"]
+            return "summary" in kinds[max([1, *prompts]) - 1 :]
     return False
 
 
@@ -71,15 +71,25 @@ def _output(event: Json, text: str) -> Json:
     return host.nested_output(event, re.sub(r"&(?=[lg]t;)", "&amp;", text))
 
 
-def _read_log(records: list[Json]) -> Log:
+def _messages(records: list[Json]) -> dict[str, Json]:
     """A message is written again whenever it grows. What a compaction takes out of the list was still said."""
     messages: dict[str, Json] = {}
+    is_copying = False  # the turns that a compaction keeps follow it under new ids
     for record in records:
+        is_copying = is_copying and "id" in record
         with suppress(*MALFORMED):
             if "$rewindTo" in record:
                 messages = dict(list(messages.items())[: list(messages).index(record["$rewindTo"])])
             for message in [record] if "id" in record else record.get("$set", record).get("messages", []):
-                messages[message["id"]] = message
+                if text_of(message["content"]) == _COMPACTED:
+                    messages[next(reversed(messages))]["type"], is_copying = "summary", True
+                elif not is_copying:
+                    messages[message["id"]] = message
+    return messages
+
+
+def _read_log(records: list[Json]) -> Log:
+    messages = _messages(records)
     steps = Steps()
     for message in messages.values():
         with suppress(*MALFORMED):
@@ -95,10 +105,9 @@ def _read_log(records: list[Json]) -> Log:
 
 def _follow(steps: Steps, message: Json) -> None:
     text, when = _typed(message["content"]), (message.get("timestamp"), message["id"])
-    if message["type"] == "user" and _COMPACTED in text:
-        steps.distil("summary", text.partition(_COMPACTED)[2].partition("</state_snapshot>")[0])
-    elif text != "Got it. Thanks for the additional context!":
-        steps.say("assistant" if message["type"] == "gemini" else message["type"], text, *when)
+    if message["type"] == "summary":
+        steps.distil("summary", text.rpartition("<state_snapshot>")[2].partition("</state_snapshot>")[0])
+    steps.say("assistant" if message["type"] == "gemini" else message["type"], text, *when)
     for call in message.get("toolCalls") or []:
         steps.call(call["id"], call["name"], call["args"])
         if call["status"] != "success":
