@@ -234,6 +234,8 @@ def test_undoing_a_move_brings_back_every_file_of_the_folder(wiki, put, folder):
 def test_a_rename_that_only_changes_case_leaves_one_name_in_the_history(wiki, folder, monkeypatch):
     wiki.write("other", "Text.")
     (folder / "other.md").rename(folder / "Other.md")
+    if "Other.md" not in os.listdir(folder):
+        pytest.skip("this disk lists every name in lower case")
     lstat, lexists = os.lstat, os.path.lexists
 
     def any_case(path):

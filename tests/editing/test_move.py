@@ -70,7 +70,7 @@ def test_a_bad_move_changes_nothing(wiki, put, folder, path, to):
 def test_after_any_moves_every_link_reaches_the_same_page(wiki, put, folder, seed):
     dice = random.Random(seed)
     folders = ["red", "blue", "red/deep", "my été"]
-    places = [posixpath.join(at, name) for at in ["", *folders] for name in ("kiln", "set up", "Ana's (v1.2)")]
+    places = [posixpath.join(at, name) for at in ["", *folders] for name in ("kiln", "set up", "ana's (v1.2)")]
     pages = dice.sample(places, 7)
     for number, page in enumerate(pages):
         links = []
@@ -178,10 +178,10 @@ def test_an_apostrophe_in_a_new_name_breaks_no_yaml(wiki, put, folder):
     put("in/kiln.md", "Hot")
     put("a.md", "---\nsee: ['x', \"[[kiln]]\", 'the [[kiln]]']\n---\n")
     base = put("b.base", 'filters:\n  - \'!file.hasLink("kiln")\'\n  - file.hasLink("kiln")\n')
-    wiki.move("kiln", "in/Ana's")
-    assert wiki.read("a")["frontmatter"]["see"] == ["x", "[[Ana's]]", "the [[Ana's]]"]
-    assert yaml.safe_load(base.read_text())["filters"] == ['!file.hasLink("Ana\'s")', 'file.hasLink("Ana\'s")']
-    assert wiki.move("Ana's", "./")["path"] == "Ana's.md"
+    wiki.move("kiln", "in/ana's")
+    assert wiki.read("a")["frontmatter"]["see"] == ["x", "[[ana's]]", "the [[ana's]]"]
+    assert yaml.safe_load(base.read_text())["filters"] == ['!file.hasLink("ana\'s")', 'file.hasLink("ana\'s")']
+    assert wiki.move("ana's", "./")["path"] == "ana's.md"
 
 
 def test_a_canvas_still_shows_a_left_out_file_that_stays_behind(wiki, put):

@@ -255,6 +255,17 @@ def test_what_a_teammate_adds_changes_and_deletes_comes_in(tracked, teammate, ro
     assert not advice(tracked) and actors(tracked, fact) == ["git", "git"]
 
 
+def test_a_sync_neither_sends_nor_takes_in_what_git_has_revived(tracked, root, tmp_path):
+    git(tmp_path, "init", "-q", "--bare", remote := tmp_path / "remote.git")
+    tracked.write(tracked.rule, properties={"tags": ["ops"]})
+    commit(root)
+    tracked.sync(str(remote))
+    tracked.forget(tracked.rule)
+    git(root, "checkout", "-qf", "old")
+    assert not tracked.sync()["pushed"]
+    assert "ops" in tracked.read(tracked.rule)["content"] and RULE not in served(tracked, "deploy")
+
+
 def test_a_hand_edit_in_a_tracked_wiki_is_a_persons(tracked):
     (tracked.settings.folder / tracked.rule).unlink()
     assert tracked.history()["versions"][0]["by_hand"] and not advice(tracked)

@@ -104,7 +104,7 @@ class Project:
         self._chance = random.Random(2)
         with Wiki.init(root) as wiki:
             wiki.write("notes/plan", "# Plan\n\nShip the importer.\n")
-            self.history = History(wiki.settings.home, wiki.settings.folder)
+            self.history = History(wiki.settings.durable, wiki.settings.folder)
         saves = list(_saves(sessions))
         for start in range(0, len(saves), packing.COMMITS_A_PACK):
             _commit_batch(self.history, saves[start : start + packing.COMMITS_A_PACK])

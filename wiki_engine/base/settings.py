@@ -17,7 +17,7 @@ FORMAT = 1
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 # A user who has chosen one of these for themselves keeps it in a cloned wiki too.
 _PRIVATE = {"capture": False, "mask_personal": True, "review": True, "private_from_git": True}
-# What the project's git cannot loosen, each with its default: see `store/safeguards.py`.
+# What the project's git cannot loosen, each with its default: see `safeguards.py`.
 SAFEGUARDS: dict[str, Any] = {"review": False, "mask_personal": False, "capture": True, "private_from_git": True}
 SAFEGUARDS |= {"never_send": [], "mask_names": [], "exclude": []}
 COPIES, HELD = "settings", "settings/held.json"  # in the durable folder

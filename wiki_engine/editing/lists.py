@@ -11,7 +11,6 @@ from ..index.current import Current
 from ..index.queries.links import linking_page_counts
 from ..index.queries.records import Record, page_paths
 from ..pages import edit
-from ..pages.audience import follows_its_sources, is_private
 from ..pages.frontmatter import as_tags
 from ..pages.kinds import ABOUT_USER, KINDS
 from ..pages.links import can_be_linked, wikilink
@@ -77,7 +76,8 @@ def _facts(store: Store, change: Change, path: str, project: str) -> list[str]:
     believed = current.pages(candidates, "newest", limit=2 * LONGEST) + current.planned_pages()
     listed = [page for page in believed if _list_for(page) == path and page.trust != "external"]
     if path != PROFILE or _is_in_the_projects_git(store, path):
-        listed = _shared(store, change, listed)
+        private = store.private(change)  # a list that others may see must not give their titles away
+        listed = [page for page in listed if page.path not in private]
     listed.sort(key=lambda page: (-(page.date or 0), page.path))
     return [_entry(page) for page in listed[:LONGEST]]
 
@@ -93,12 +93,12 @@ def _is_in_the_projects_git(store: Store, path: str) -> bool:
 def _map(store: Store, change: Change) -> list[str]:
     """Each top folder, with its most linked pages; for sessions and facts, the newest."""
     current = Current(store.db, store.now, planned=change.pages)
+    unlisted = {INDEX, *store.private(change)}
     pages = [
         page
         for page in current.pages(where.MARKDOWN) + current.planned_pages()
-        if page.path != INDEX and not page.flag("archived") and can_be_linked(page.path)
+        if page.path not in unlisted and not page.flag("archived") and can_be_linked(page.path)
     ]
-    pages = _shared(store, change, pages)
     if {page.path for page in pages} <= {PROFILE, "log.md"}:
         return []  # a new wiki has nothing to map
     incoming = linking_page_counts(store.db)
@@ -119,15 +119,6 @@ def _map(store: Store, change: Change) -> list[str]:
             lines.append(f"## {folder}{count}")
         lines += [_entry(page) for page in sorted(shown, key=lambda page: page.path)]
     return lines
-
-
-def _shared(store: Store, change: Change, pages: list[Record]) -> list[Record]:
-    """A list that others may see must not give away the titles of private pages."""
-    private = set(page_paths(store.db, where.PRIVATE)) - change.pages.keys()
-    for path, page in change.pages.items():
-        if page and (is_private(page) or (follows_its_sources(page) and page.type in KINDS)):
-            private.add(path)
-    return [page for page in pages if page.path not in private]
 
 
 def _entry(page: Record) -> str:

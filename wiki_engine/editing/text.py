@@ -16,7 +16,7 @@ from ..pages.links import without_md
 from ..pages.page import Page
 from ..privacy.mask import masked
 from ..store.change import Change
-from ..store.history_files import is_of_a_kept_kind, too_large
+from ..store.history_files import too_large
 from ..store.journal import safe_file
 from ..store.plan import missing_page
 from ..store.store import Store
@@ -141,7 +141,7 @@ def _page_or_attachment(store: Store, name: str) -> str:
     bare = without_md(page)
     if paths.is_page(name.strip()) or paths.is_page(bare):
         return page
-    is_attachment = is_of_a_kept_kind(bare) and safe_file(store.folder, bare).is_file()
+    is_attachment = paths.is_of_a_kept_kind(bare) and safe_file(store.folder, bare).is_file()
     return bare if is_attachment or paths.is_indexed(bare) else page
 
 

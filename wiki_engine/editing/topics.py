@@ -9,7 +9,7 @@ from ..index.current import Current
 from ..index.queries import links
 from ..index.queries.records import Record, page_paths, records
 from ..pages import edit, templates
-from ..pages.audience import follows_its_sources, is_private
+from ..pages.audience import is_private
 from ..pages.frontmatter import as_tags, new_header
 from ..pages.kinds import KINDS
 from ..pages.links import plain, wikilink
@@ -71,10 +71,7 @@ def refresh(store: Store, change: Change) -> None:
 def _facts(store: Store, change: Change) -> dict[Topic, list[Record]]:
     """Oldest first. A fact that replaced another, and names no topic, takes its place."""
     current = Current(store.db, store.now, planned=change.pages)  # as all branches read it
-    private = set(page_paths(store.db, where.PRIVATE & where.FACTS)) - change.pages.keys()
-    for path, page in change.pages.items():
-        if page and (is_private(page) or follows_its_sources(page)):
-            private.add(path)
+    private = store.private(change)
     found: dict[Topic, dict[str, Record]] = defaultdict(dict)
     for named in _as_planned(store, change, _HAS_A_TOPIC):
         fact = current.version_of(named) if named.type in KINDS and named.text("topic") else None

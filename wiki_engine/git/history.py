@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from ..base.errors import NotFoundError
 from ..base.roots import HISTORY
 from ..index.scan import Spelling
 from .authors import WIKI_EMAIL, author_of, git_name, subject_line
-from .log import MOVED_NOTE, Commit, FileChange, blobs_by_path, parse_changes, read_changes, read_commits
+from .log import MOVED_NOTE, Commit, FileChange, parse_changes, read_changes, read_commits
 from .packing import count_commit
 from .repository import BRANCH, NO_OBJECT, PLAIN_FILE, Repository, quoted
 from .run import GitError, KilledError
@@ -181,10 +181,6 @@ class History(Repository):
 
     def tracked(self) -> list[str]:
         return [os.fsdecode(name) for name in self.git("ls-files", "-z").split(b"\0")[:-1]]
-
-    def versions_of(self, paths: Collection[str]) -> dict[str, set[str]]:
-        """The blobs that each file has ever been."""
-        return blobs_by_path(lambda *arguments: os.fsdecode(self.git(*arguments)), paths, BRANCH)
 
     def commits(self, *arguments: str) -> list[Commit]:
         """Commits, newest first. The arguments are those of `git log`."""

@@ -126,6 +126,10 @@ def blobs_by_path(git: Callable[..., str], paths: Collection[str], *revisions: s
     return dict(found)
 
 
+def versions_in(repository: Repository, paths: Collection[str], commit: str = BRANCH) -> dict[str, set[str]]:
+    return blobs_by_path(lambda *arguments: os.fsdecode(repository.git(*arguments)), paths, commit)
+
+
 def _blob(blob: str) -> str | None:
     return None if blob == NO_OBJECT else blob
 

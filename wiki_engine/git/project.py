@@ -20,6 +20,9 @@ class ProjectGit:
     def __init__(self, folder: Path) -> None:
         self._ask = partial(ask_git, folder)
 
+    def _printed(self, *arguments: str) -> str:
+        return "\0".join(self._ask(*arguments))
+
     @cached_property
     def tracked(self) -> set[str]:
         return set(self._ask("ls-files", "-z"))
@@ -39,12 +42,12 @@ class ProjectGit:
 
     def up_to_now(self, paths: Collection[str]) -> dict[str, set[str]]:
         """The versions of each file in the commit that is checked out, and in those that led to it."""
-        return blobs_by_path(lambda *arguments: "\0".join(self._ask(*arguments)), paths, "HEAD")
+        return blobs_by_path(self._printed, paths, "HEAD")
 
     def ever_had(self, paths: Collection[str], *, in_reflog: bool = False) -> set[str]:
         """The files that a branch or a stash has, or had."""
         places = ("--all", "--reflog") if in_reflog else ("--all",)
-        return set(blobs_by_path(lambda *arguments: "\0".join(self._ask(*arguments)), paths, *places)) & set(paths)
+        return set(blobs_by_path(self._printed, paths, *places)) & set(paths)
 
     def in_the_way(self, paths: Collection[str]) -> set[str]:
         """Of these missing files, those that would stop a checkout or `stash pop` if they were written."""

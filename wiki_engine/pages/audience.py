@@ -72,6 +72,11 @@ def is_about_a_person(kind: str, text: str) -> bool:
     return kind in ABOUT_USER or bool(_ABOUT_A_PERSON.search(text.strip().replace("’", "'")))
 
 
+def may_be_private(page: Page) -> bool:
+    """For a page that the index does not have, so that a fact's sources cannot be followed."""
+    return is_private(page) or (follows_its_sources(page) and page.type in KINDS)
+
+
 def follows_its_sources(page: Page) -> bool:
     """Whether the page is private as soon as one that it was made from is."""
     return "derived_from" in page.props and page.prop("scope").lower() not in SHARED

@@ -20,7 +20,7 @@ from ..index.database import Database
 from ..index.queries import meta
 from ..index.queries.credits import add_credits, shared_words
 from ..pages.page import Page
-from .ignore_files import is_tracked
+from .project_git.ignore_files import is_tracked
 
 COMMITS_AT_ONCE = 500
 _CREDITS = ".by-agents"  # in the pages folder

@@ -17,7 +17,7 @@ from ..pages.selection import Selection
 from .attribution import credit_from_history, credit_from_project
 from .history_files import kept
 from .journal import Journal
-from .setbacks import Setbacks
+from .project_git.setbacks import Setbacks
 
 BATCH_SECONDS = 120  # how long a commit may wait for others like it
 PATIENCE_SECONDS = 1  # how long a change's commit waits for another git to let go of its lock

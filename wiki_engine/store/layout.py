@@ -15,8 +15,8 @@ from ..git.project import ProjectGit
 from ..index.database import Database
 from ..pages import templates
 from ..pages.kinds import FOLDER_TYPES
-from .ignore_files import TRACKED, UNTRACKED, keep_from_git
 from .journal import move_file
+from .project_git.ignore_files import TRACKED, UNTRACKED, keep_from_git
 
 _DURABLE = (HISTORY, "journal", "unsaved", "migrated", "state.*", COPIES)
 _OWN_FILES = ("config.toml", ".gitignore", "templates/*")
@@ -61,7 +61,7 @@ def copy_own_files(home: Path, durable: Path) -> None:
     """The settings and templates are in no history, and `git clean` can remove them."""
     for file in (file for pattern in _OWN_FILES for file in home.glob(pattern)):
         copy = durable / COPIES / file.relative_to(home)
-        if file.is_file() and (not copy.exists() or copy.read_bytes() != file.read_bytes()):
+        if file.is_file() and file.resolve() == file and (not copy.exists() or copy.read_bytes() != file.read_bytes()):
             copy.parent.mkdir(parents=True, exist_ok=True)
             save_whole(copy, file.read_bytes())
 

@@ -83,6 +83,9 @@ class Past(Store):
             return None
         return read_page(self._old_pages if path in self._blobs else self.folder, path)
 
+    def refresh(self, under_review: bool = False) -> None:
+        pass
+
     def catch_up(self, thorough: bool = False, only: set[str] | None = None) -> Counter[str]:
         return Counter()
 

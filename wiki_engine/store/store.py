@@ -27,21 +27,21 @@ from ..index.reconcile import Reconciler
 from ..index.state import Usage
 from ..index.vectors.tier import Vectors
 from ..models.embedders import Embedder
-from ..pages.audience import follows_its_sources, is_private
+from ..pages.audience import may_be_private
 from ..pages.page import Page, content_hash
 from .attribution import new_words, share_credits
 from .change import Change
 from .committer import HAND_EDIT, PATIENCE_SECONDS, Committer
 from .history_files import is_kept, kept
-from .ignore_files import keep_from_git
 from .journal import Journal, safe_file
 from .layout import copy_own_files, is_swept, settle, watch_for_sweeps
 from .migrations import migrate
 from .plan import missing_page, read_page
 from .policy import Policy
-from .safeguards import hold_safeguards
+from .project_git.ignore_files import keep_from_git
+from .project_git.safeguards import hold_safeguards
+from .project_git.setbacks import Setbacks
 from .seen import Seen
-from .setbacks import Setbacks
 from .wikis import OpenWikis
 
 if TYPE_CHECKING:
@@ -127,6 +127,11 @@ class Store:
         branches: Branches = vars(self._thread).setdefault("branches", Branches(self.settings.root))
         return branches
 
+    def private(self, change: Change) -> set[str]:
+        """The pages that will be private once a change is made."""
+        planned = {path for path, page in change.pages.items() if page and may_be_private(page)}
+        return set(private_pages(self.db)) - change.pages.keys() | planned
+
     def locate(self, path: str) -> str:
         return find_place(self.db, self.folder, path).path
 
@@ -207,9 +212,9 @@ class Store:
             self._keep_from_git()
         return counts
 
-    def _keep_from_git(self, coming: Collection[str] = ()) -> None:
+    def _keep_from_git(self, change: Change | None = None) -> None:
         with self.db.lock():
-            keep_from_git(self.settings, {*private_pages(self.db), *coming})
+            keep_from_git(self.settings, {*private_pages(self.db), *(self.private(change) if change else ())})
 
     def bring_back(self) -> int:
         """Write again what the project's git has removed, and does not hold. Returns the number of files."""
@@ -219,8 +224,7 @@ class Store:
             self._journal.recover()
             if self._journal.waiting(".commit", ".later"):
                 self._committer.commit(outside_edits=False)
-            files = self.setbacks.bring_back()
-            if self.settings.is_in_git and files:
+            if files := self.setbacks.bring_back():
                 self.catch_up(thorough=True)
             return files
 
@@ -275,9 +279,8 @@ class Store:
         label = Label(who.name, change.reason, change.merged, who.is_agent, self._unkept_moves(change))
         if agents_words:  # first, so that no crash can leave them indexed as the user's
             add_credits(self.db, dict.fromkeys(agents_words, who.name))
-        new = [page for path, page in change.pages.items() if page and change.before[path] is None]
-        if private := [page.path for page in new if is_private(page) or follows_its_sources(page)]:
-            self._keep_from_git(private)  # first too, so that git never sees them
+        if any(page and not change.before[path] and may_be_private(page) for path, page in change.pages.items()):
+            self._keep_from_git(change)  # first too, so that git never sees them
         in_history = {path for path, data in files.items() if is_kept(self.settings, path, data)}
         if meta.has_uncommitted(self.db):  # git is failing, and this must not overwrite the only copy of an edit
             present = {path: change.raw(path) for path in in_history if change.before[path]}
@@ -286,7 +289,7 @@ class Store:
         self._journal.apply(files, change.before, label, in_history, change.later)
         self._thread.changes_applied = self.changes_applied + 1
         change.is_applied = True
-        self.setbacks.note_edits(dict.fromkeys(files, (None, None)) | edits)
+        self.setbacks.note_edits(dict.fromkeys(files, (None, None)) | edits, self.now, bool(change.merged))
         for path, data in files.items():
             if data is not None:
                 self.seen.changed(path, change.before[path], content_hash(data))

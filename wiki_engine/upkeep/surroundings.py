@@ -18,7 +18,7 @@ from ..index.scan import list_files
 from ..pages.kinds import KINDS
 from ..pages.properties import as_time
 from ..pages.selection import Reason, Selection
-from ..store.safeguards import describe_held
+from ..store.project_git.safeguards import describe_held
 from ..store.store import Store
 from ..text.languages import ENGLISH, language_of
 

@@ -11,6 +11,7 @@ from ...api.tools import offered
 from ...api.wiki import Wiki, run_checked
 from ...base import caller
 from ...base.errors import InvalidError, NotFoundError
+from ...base.roots import RemovedError
 from ...hosts.connections import root_for_host
 from ...hosts.table import USUAL_HOST, project_folder
 from ..json_lines import answer_lines
@@ -76,7 +77,7 @@ def mcp(tools: str, read_only: bool) -> None:
 
     try:
         root = root_for_host(named_root(), project_folder({}, os.environ))
-    except NotFoundError as error:
+    except (NotFoundError, RemovedError) as error:
         if sys.stdin.isatty() or (named_root() and not os.path.isdir(named_root() or "")):
             raise
         serve_nothing(str(error))  # a client that is set up for every project also starts it in those without a wiki

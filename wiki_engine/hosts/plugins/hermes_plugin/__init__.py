@@ -235,7 +235,9 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
         Path(hermes_home, "nexus-wiki.json").write_text(json.dumps({"root": values.get("root") or ""}), "utf-8")
 
     def backup_paths(self) -> list[str]:
-        return [] if self._root().is_relative_to(self._home) else [str(self._root() / ".nexus")]
+        root = self._root()
+        histories = [top / ".git/nexus-wiki" for top in (root, *root.parents) if (top / ".git/nexus-wiki").is_dir()]
+        return [] if root.is_relative_to(self._home) else [str(place) for place in (root / ".nexus", *histories[:1])]
 
     def shutdown(self) -> None:
         if self._wiki:

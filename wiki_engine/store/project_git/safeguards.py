@@ -9,13 +9,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..base.caller import notify
-from ..base.roots import Worktree
-from ..base.saving import save_whole
-from ..base.settings import COPIES, HELD, SAFEGUARDS, read_held, safeguards_in, tightened
-from ..git.project import ProjectGit
-from ..index.database import Database
-from ..pages.page import content_hash
+from ...base.caller import notify
+from ...base.roots import Worktree
+from ...base.saving import save_whole
+from ...base.settings import COPIES, HELD, SAFEGUARDS, read_held, safeguards_in, tightened
+from ...git.project import ProjectGit
+from ...index.database import Database
+from ...pages.page import content_hash
 
 _CONFIG = "config.toml"
 _MOVE = re.compile(r"^\w+ (?P<commit>\w+) .*?\t(?P<is_commit>commit(?: \((?:amend|initial)\))?:)?", re.M)

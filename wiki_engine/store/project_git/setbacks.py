@@ -8,28 +8,27 @@ was retired, the index is told to go on treating it as retired.
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..base import paths
-from ..base.caller import notify
-from ..base.phrases import counted, first_few
-from ..base.saving import save_whole
-from ..base.settings import Settings
-from ..git.history import History
-from ..git.log import FileChange
-from ..git.project import ProjectGit, possible_ids
-from ..index.current import Current, is_exception
-from ..index.database import Database
-from ..index.queries.overview import set_states
-from ..index.queries.records import Record
-from ..index.state import Table, Usage
-from ..pages.audience import follows_its_sources, is_private
-from ..pages.kinds import KINDS
-from ..pages.page import Page, content_hash
-from ..pages.selection import is_hidden
-from ..pages.trust import gives_way
+from ...base import caller, paths
+from ...base.phrases import counted, first_few
+from ...base.saving import save_whole
+from ...base.settings import Settings
+from ...git.history import History
+from ...git.log import FileChange, versions_in
+from ...git.project import ProjectGit, possible_ids
+from ...index.current import Current, is_exception
+from ...index.database import Database
+from ...index.queries.overview import set_states
+from ...index.queries.records import Record
+from ...index.state import Table, Usage
+from ...pages.audience import is_private, may_be_private
+from ...pages.kinds import KINDS
+from ...pages.page import Page, content_hash
+from ...pages.selection import is_hidden
+from ...pages.trust import gives_way
+from ..journal import safe_file
+from ..layout import is_swept
+from ..unreviewed import UNREVIEWED
 from .ignore_files import is_tracked
-from .journal import safe_file
-from .layout import is_swept
-from .unreviewed import UNREVIEWED
 
 NAMED_PAGES = 8
 
@@ -71,8 +70,9 @@ class Setbacks:
                 + (f": {first_few(names, NAMED_PAGES, len(hidden))}." if names else ".")
                 + " `nexus-wiki init` brings back those that no branch or stash holds, and `rollback` any one."
             )
-        if retired := len(_states({row.path: row for row in rows})):
-            said.append(f"Git has brought back {counted(retired, 'retired page')}, which the wiki does not believe.")
+        if retired := sorted(_states({row.path: row for row in rows})):
+            which = "" if caller.current.get().is_agent or since else f": {first_few(retired, NAMED_PAGES)}"
+            said.append(f"Git has brought back {counted(len(retired), 'retired page')}, still not believed{which}.")
         return " ".join(said)
 
     def tell_the_index(self) -> None:
@@ -95,7 +95,7 @@ class Setbacks:
         for each in set(changes) - set(gits):
             _give_way(rows, each.path, page(each.path, each.old), page(each.path, each.new))
         names = [each.path for each in gits]
-        ours, theirs = self._history.versions_of(names), project.up_to_now(names)
+        ours, theirs = versions_in(self._history, names), project.up_to_now(names)
         # A page that git has only moved back to an earlier name is not thereby a deleted one.
         gone = [page(each.path, newest[each.path]) for each in gits if not each.new]
         moved = {known.words for known in gone if known and not _retirement(known, now)}
@@ -115,7 +115,7 @@ class Setbacks:
                 rows[path] = Setback(path, "", False, False, False, "deprecated", "", now)
         self._save(rows)
         if rows.keys() & set(names):
-            notify(self.describe())
+            caller.notify(self.describe())
         return gits
 
     def _setback(self, known: Page, found: Page | None, is_older: bool, now: float) -> Setback:
@@ -130,7 +130,7 @@ class Setbacks:
             current, later = Current(self._db, now), Record.of(known, now)
             earlier = filter(None, map(current.record, current.replaced_by(known)))
             replaced = [old.path for old in earlier if not is_exception(later, old) and not gives_way(later, old)]
-        private = is_private(known) or (follows_its_sources(known) and known.type in KINDS)
+        private = may_be_private(known)
         is_believed = known.state == "canonical" and not _retirement(known, now) and UNREVIEWED not in known.props
         can_be_named = is_believed and not private and known.trust != "external"
         return Setback(known.path, "", not found, private, can_be_named, state, "\n".join(replaced), now)
@@ -144,12 +144,19 @@ class Setbacks:
         if self._settings.is_in_git:
             self._usage.put(_PURGED, _Purged(content_hash(path.encode())))
 
-    def note_edits(self, edits: Mapping[str, tuple[Page | None, Page | None]]) -> None:
+    def note_edits(self, edits: Mapping[str, tuple[Page | None, Page | None]], now: float, is_merge: bool) -> None:
         """Take note of the files that a change has written, each as it was before and after."""
-        if rows := self.all():
-            for path, (before, after) in edits.items():
-                _give_way(rows, path, before, after)
-            self._save(rows)
+        if not (rows := self.all()):
+            return
+        for path, (before, after) in edits.items():
+            if is_merge and path in rows and after and not _retirement(after, now):
+                # A remote has not heard of a retirement that git hid before it was sent.
+                (data,) = self._history.contents(rows[path].newest)
+                if state := _retirement(Page(path, data), now) if data else "deprecated":
+                    rows[path] = rows[path]._replace(state=state, is_missing=False)
+                    continue
+            _give_way(rows, path, before, after)
+        self._save(rows)
 
     def _save(self, rows: dict[str, Setback]) -> None:
         before = self.all()

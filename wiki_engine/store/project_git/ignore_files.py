@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..base.caller import notify
-from ..base.roots import Worktree, worktree_around
-from ..base.saving import save_whole
-from ..base.settings import Settings
-from ..pages.kinds import FOLDER_TYPES
-from ..pages.patterns import GIT_ONLY
-from ..pages.selection import IGNORE_FILE
+from ...base.caller import notify
+from ...base.roots import Worktree, worktree_around
+from ...base.saving import save_whole
+from ...base.settings import Settings
+from ...pages.kinds import FOLDER_TYPES
+from ...pages.patterns import GIT_ONLY
+from ...pages.selection import IGNORE_FILE
 
 # The two forms of .nexus/.gitignore
 UNTRACKED = b"# `nexus-wiki init --tracked` lets git track the settings, and the pages that are not private.\n*\n"
