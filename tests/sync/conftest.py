@@ -20,8 +20,10 @@ def remote(tmp_path):
 def join(tmp_path, remote):
     opened = []
 
-    def machine(name):
+    def machine(name, **texts):
         opened.append(wiki := Wiki.init(tmp_path / name))
+        for path, text in texts.items():
+            wiki.write(path, text)
         wiki.sync(str(remote))
         return wiki
 
@@ -32,10 +34,7 @@ def join(tmp_path, remote):
 
 @pytest.fixture
 def pair(join):
-    one = join("one")
-    one.write("plan.md", "---\nowner: ada\ntags: [a]\n---\n# Plan\n\nfirst\n\nsecond\n")
-    one.sync()
-    return one, join("two")
+    return join("one", plan="---\nowner: ada\ntags: [a]\n---\n# Plan\n\nfirst\n\nsecond\n"), join("two")
 
 
 @pytest.fixture

@@ -100,6 +100,27 @@ def test_a_page_stays_private_when_the_page_that_it_was_made_from_is_gone(pair, 
     assert "zanzibar" not in every_object(remote)
 
 
+def test_no_reason_or_quotation_tells_of_a_private_page(pair, remote):
+    one, _ = pair
+    mine = one.remember("The locker is in the zanzibar hall", scope="personal")["path"]
+    one.sync()
+    one.settle(mine, one.remember("The locker is in the cellar", stage=True)["path"], reason="I looked")
+    save(one, "facts/kiln.md", "---\nscope: project\nsession: talk\nquote: off to zanzibar\n---\nThe kiln is hot.\n")
+    assert "facts/kiln.md" in one.sync()["pushed"] and "zanzibar" not in every_object(remote)
+
+
+def test_a_fact_that_is_shared_reaches_a_teammate_under_its_owners_name(pair):
+    one, two = pair
+    git(one.settings.root, "init")
+    git(one.settings.root, "config", "user.name", "Ada")
+    path = one.observe("The user prefers short answers.")["path"]
+    one.sync()
+    one.share(path)
+    assert path in sync(one, two)[1]["pulled"] and two.recall("answers")["hits"][0]["text"].startswith("Ada prefers")
+    two.maintain()
+    assert "short answers" not in two.read("user/profile")["content"]
+
+
 @pytest.mark.parametrize("is_mended", [True, False])
 def test_a_token_that_was_typed_in_an_editor_is_not_sent(wiki, remote, is_mended):
     save(wiki, "deploy.md", f"Sign in with {TOKEN} first.\n")

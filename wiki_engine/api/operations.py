@@ -21,7 +21,7 @@ class Operations:
     remember = Operation("facts.remember:remember", "write", "small")
     observe = Operation("facts.remember:observe", "write", "default")
     forget = Operation("facts.lifecycle:forget", "destructive", "small", catches_up=True)
-    update = Operation("facts.remember:update", "write")
+    update = Operation("facts.remember:update", "write", catches_up=True)
     confirm = Operation("facts.lifecycle:confirm", "write")
     pin = Operation("facts.lifecycle:pin", "write")
     feedback = Operation("facts.lifecycle:feedback", "write", catches_up=True)

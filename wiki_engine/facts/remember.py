@@ -144,16 +144,10 @@ def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Ke
         path: The fact to replace.
         text: What is true now.
     """
-    from .apply import Keeper
-
-    with store.change(f"Update: {_shortened(text)}") as change:
-        old = store.record(path)
-        carried = labels_of(store, old, change.page(old.path))
-        given = {name: value for name, value in details.items() if value is not None}
-        (statement,) = prepare(store, [(text, cast(Details, {**carried} | given | {"supersedes": old.path}))])
-        kept = Keeper(store, change).keep(statement)
-    tell_what_rests_on(store, kept.get("superseded", []))
-    return _advised(kept)
+    old = store.record(path)
+    given = {name: value for name, value in details.items() if value is not None}
+    details = labels_of(store, old, store.page(old.path)) | cast(Details, given) | {"supersedes": old.path}
+    return _advised(keep_all(store, [(checked_text(text), details)])[0])
 
 
 def labels_of(store: Store, old: Record, page: Page) -> Details:

@@ -102,7 +102,8 @@ class Round:
                 ledger.purged[digest(path)] = False
 
     def _read_our_work(self) -> OurWork:
-        return read_our_work(self._repository, self.travel.selection, self._ours, self._counterparts, self._base)
+        selection, set_back = self.travel.selection, self._store.setbacks.all()
+        return read_our_work(self._repository, selection, self._ours, self._counterparts, self._base, set_back)
 
     def _copy_in(self) -> dict[str, str]:
         """Where the two histories hold copies of each other's commits, copy the remote's new ones."""

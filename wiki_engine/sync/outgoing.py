@@ -107,7 +107,11 @@ class Delivery:
             self._screen.follow(read_changes(self.repository, unsent))
             # Deletions that had to be allowed are left to a commit of their own, which lets other machines take them.
             held_back = self.withheld | self.allowed_deletions
-            sieve = Sieve(lambda path, _: path in held_back or self._screen.stays(path), self._screen.cleaned)
+            sieve = Sieve(
+                lambda path, _: path in held_back or self._screen.stays(path),
+                self._screen.cleaned,
+                names=self.travel.private_titles(),
+            )
             copies = rewrite(self.repository, ours, counterparts.there, sieve, anchor=counterparts.base)
             self.ledger.pairs += copies.items()
             tip = self._completed(copies.get(ours) or counterparts.there.get(ours), theirs)

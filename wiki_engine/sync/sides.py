@@ -14,7 +14,8 @@ class Manner(Enum):
 
     THROUGH_THE_WIKI = auto()
     BY_HAND = auto()
-    IN_A_SWEEP = auto()  # by hand, as several files vanished or came back: a drive, a backup or a checkout
+    BY_THE_PROJECTS_GIT = auto()
+    IN_A_SWEEP = auto()  # by hand, as several files vanished or came back: a drive or a backup
 
 
 @dataclass
@@ -76,7 +77,7 @@ class _Reader:
             self._side.last_blobs[origin] = change.old
         elif origin:
             self._side.edits[origin] = manner
-            if manner is Manner.IN_A_SWEEP:
+            if manner in (Manner.IN_A_SWEEP, Manner.BY_THE_PROJECTS_GIT):
                 self._side.remade.discard(origin)
             elif manner is Manner.THROUGH_THE_WIKI and not change.old and self._is_remade(origin, change.new):
                 self._side.remade.add(origin)
@@ -97,7 +98,9 @@ class _Reader:
 
 
 def _manner(commit: Commit, changes: list[FileChange], base: Base) -> Manner:
-    if not (commit.is_by_hand or commit.is_by_git):
+    if commit.is_by_git:
+        return Manner.BY_THE_PROJECTS_GIT
+    if not commit.is_by_hand:
         return Manner.THROUGH_THE_WIKI
     vanished = [change for change in changes if not change.new]
     returned = [change for change in changes if not change.old and change.new == base.get(change.path)]

@@ -10,7 +10,7 @@ from ..git.log import FileChange, with_moves
 from ..git.repository import Repository, Tree
 from ..pages.audience import follows_its_sources, is_private
 from ..pages.frontmatter import set_properties
-from ..pages.kinds import RELATIONS
+from ..pages.kinds import KINDS, RELATIONS
 from ..pages.page import Page
 from ..privacy.mask import screen
 from .travel import Travel
@@ -106,6 +106,9 @@ class Screen:
                 changes[edge] = [f"[[{target}]]" for target in kept] or None
                 if edge in _GOES_WITH:
                     changes[_GOES_WITH[edge]] = None
+        is_learned = page.type in KINDS and "session" in page.props  # from a session in another wiki
+        if is_learned and not self.travel.takes_private and page.prop("session") not in self._held.get(page.path, ""):
+            changes |= {"session": None, "quote": None}
         if any(self._hides(page.path, named) for named in re.findall(r"\S+\.md\b", page.prop("status_reason"))):
             changes["status_reason"] = None
         return set_properties(page.text, changes) if changes else page.data.decode()

@@ -106,10 +106,10 @@ def sync(
         reply["skipped"] = skipped
     if rounds[0].is_first and delivery.changes:
         reply["first_sync"] = _first_sync(store, rounds[-1].travel, reply["pushed"], dry_run)
-    if is_private is None and any(map(delivery.travel.is_private, delivery.theirs)):
+    if is_private is None and (sent_before := list(filter(delivery.travel.is_private, delivery.theirs))):
         caller.notify(
-            f"Transcripts, the profile and other private pages no longer travel through this remote. {_IF_YOURS} "
-            "If others share it, `sync --no-private` ends this notice; what was sent before stays in its history."
+            f"Private pages no longer travel through this remote: {_some_of(sent_before)}. {_IF_YOURS} "
+            "If others share it, `sync --no-private` ends this notice; what was sent before stays there."
         )
     if delivery.masked:
         caller.notify(f"A secret is masked on the remote, and still stands here, in: {_some_of(delivery.masked)}.")

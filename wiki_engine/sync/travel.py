@@ -7,8 +7,10 @@ from ..base import paths
 from ..base.errors import InvalidError
 from ..base.settings import load_settings
 from ..git.repository import File
+from ..index import where
 from ..index.queries.files import resolve
 from ..index.queries.overview import private_pages
+from ..index.queries.records import titles
 from ..pages.audience import is_private, is_private_path
 from ..pages.merge import conflict_original
 from ..pages.page import Page
@@ -53,6 +55,11 @@ class Travel:
     def private_pages(self) -> set[str]:
         """Those that this remote does not get."""
         return set() if self.takes_private else set(private_pages(self._db))
+
+    def private_titles(self) -> frozenset[str]:
+        """Those of facts, which say all that the fact says."""
+        said = titles(self._db, where.at_paths(self.private_pages) & where.FACTS).values()
+        return frozenset(title for title in said if " " in title)
 
     def is_private(self, path: str) -> bool:
         names = {path, conflict_original(path) or path}

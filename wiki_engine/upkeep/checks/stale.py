@@ -7,13 +7,12 @@ from ...base import dates
 from ...code.checkout import Checkout
 from ...code.stale import Staleness, code_state
 from ...facts.edits import sources_hash
-from ...facts.living import is_living
 from ...index.queries import links
 from ...index.queries.records import Record
 from ...pages.kinds import KINDS
 from ...recall import priors
 from ...store.store import Store
-from .survey import Finding, Survey
+from .survey import Finding, Survey, is_living
 
 OLD_DAYS = 365
 

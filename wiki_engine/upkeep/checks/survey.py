@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...compare.disagreements import statements
-from ...facts.living import is_living
 from ...graph.broken_links import LinkChecker
+from ...graph.mentions import is_standing_page
 from ...index import where
 from ...index.queries.records import Record, records
 from ...pages.page import Page
@@ -24,6 +24,13 @@ class Finding(NamedTuple):
     other: str = ""  # the second page, in a finding about two
     wanted: str = ""  # the missing file, in a finding about a link; lint joins the findings that want the same
     is_mild: bool = False  # a warning, though its check's findings are errors
+
+
+def is_living(page: Record) -> bool:
+    """Whether a page claims to describe the present. The others are history, and cannot go stale."""
+    if page.type in ("session", "event", "source", "diary"):
+        return False
+    return not (page.flag("historical") or page.flag("archived") or is_standing_page(page.path))
 
 
 @dataclass
@@ -50,7 +57,6 @@ class Survey:
 
     @cached_property
     def living(self) -> list[Record]:
-        """The current pages that claim to describe the present; the others are history, and cannot go stale."""
         return list(filter(is_living, self.current))
 
     @cached_property
