@@ -120,6 +120,20 @@ def test_purge_follows_renames_and_spares_a_page_that_took_the_old_name(wiki, ro
     assert [version["actor"] for version in wiki.history(name)["versions"]] == ["user"]
 
 
+@pytest.mark.parametrize("second", ["Staging runs on cedar", "Staging does not run on birch"])
+def test_keeping_both_lasts_when_either_side_says_its_fact_again(wiki, second):
+    slot = {"subject": "staging", "attribute": "host"}
+    mine = wiki.remember("Staging runs on birch", **slot)["path"]
+    with acting_as(Caller("scribe", True)):
+        theirs = wiki.remember(second, **slot)["path"]
+    wiki.settle(theirs, mine, keep_both=True)
+    with acting_as(Caller("scribe", True)):
+        assert wiki.remember(second, **slot)["outcome"] == "duplicate"
+    assert wiki.remember("Staging runs on birch", **slot)["outcome"] == "duplicate"
+    wiki.maintain()
+    assert set(paths(wiki.recall("staging"))) == {mine, theirs} and not any(wiki.review()["totals"].values())
+
+
 def test_a_draft_can_be_taken_over_a_fact_that_was_edited_since(wiki):
     birch = wiki.remember("Staging runs on birch")["path"]
     with acting_as(Caller("scribe", True)):

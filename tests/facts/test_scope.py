@@ -80,6 +80,43 @@ def test_a_shared_fact_names_whose_words_it_holds(wiki):
     assert wiki.read(told)["frontmatter"]["said_by"] == "Ada" and "said_by" not in wiki.read(found)["frontmatter"]
 
 
+@pytest.mark.parametrize(
+    ("text", "shared"),
+    [("The user has no Docker on this machine", "Ada has no Docker"), ("I prefer tabs", "Ada: I prefer tabs")],
+)
+def test_a_person_shares_a_private_fact_under_their_name(wiki, text, shared):
+    with acting_as(AGENT):
+        path = wiki.remember(text)["path"]
+        with pytest.raises(InvalidError, match="Only a person"):
+            wiki.share(path)
+        wiki.remember(text, scope="personal")
+    assert wiki.read(path)["frontmatter"]["scope"] == "personal"
+    assert shared in wiki.share(path)["notices"][0]
+    assert wiki.read(path)["frontmatter"]["scope"] == "project" and shared in wiki.read(path)["content"]
+    assert path.removesuffix(".md") not in wiki.read("user/profile")["content"] + wiki.context()["context_xml"]
+
+
+def test_a_private_fact_ends_a_shared_one_for_its_owner_alone(wiki):
+    old = wiki.remember("Staging runs on birch")["path"]
+    before = wiki.read(old)["content"]
+    new = wiki.remember("Staging runs on cedar", scope="personal", supersedes=old)
+    assert believed(wiki, "staging") == {new["path"]} and "share" in new["notices"][0]
+    assert wiki.read(old)["content"] == before
+    newest = wiki.update(new["path"], "Staging runs on elm")["path"]
+    assert wiki.read(newest)["frontmatter"]["scope"] == "personal"
+    wiki.share(newest)
+    assert wiki.read(old)["frontmatter"]["status"] == "deprecated"
+
+
+def test_what_was_overheard_is_the_projects_once_a_tool_keeps_it(wiki):
+    said = "Remember that the ferry leaves at noon. Remember that my salary is ninety crowns."
+    ferry, salary = paths(wiki.record_turn("talk", said), "facts")
+    assert wiki.read(ferry)["frontmatter"]["scope"] == "personal"
+    with acting_as(AGENT):
+        wiki.remember(facts=["The ferry leaves at noon.", "My salary is ninety crowns."], source="user")
+    assert [wiki.read(path)["frontmatter"]["scope"] for path in (ferry, salary)] == ["project", "personal"]
+
+
 def test_a_personal_fact_follows_its_owner_and_is_shared_as_a_copy(tmp_path, monkeypatch):
     monkeypatch.setenv("NEXUS_WIKI_MODEL", "none")
     Wiki.init(tmp_path / "me").close()

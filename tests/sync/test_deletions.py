@@ -52,6 +52,7 @@ def test_checking_out_an_older_branch_takes_nothing_from_a_teammate(pair):
     one, two = pair
     project = one.settings.root
     git(project, "init")
+    Wiki.init(project, tracked=True).close()
     git(project, "add", "--all")
     git(project, "commit", "-m", "Begin")
     git(project, "branch", "older")

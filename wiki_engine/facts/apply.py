@@ -12,20 +12,23 @@ from ..graph.mentions import mentioned
 from ..index.current import is_exception
 from ..index.queries.facts import last_sequence
 from ..index.queries.records import Record
+from ..pages.audience import branch_of, is_about_a_person, is_from_a_prompt, is_private
 from ..pages.citations import cited_files
 from ..pages.entities import entities
 from ..pages.frontmatter import as_list, new_header
 from ..pages.kinds import KINDS
 from ..pages.links import plain, wikilink
 from ..pages.page import Page, beliefs_hash
+from ..pages.trust import trust_of
 from ..store.authority import weigh_against
 from ..store.change import Change
 from ..store.plan import missing_page
 from ..store.store import Store
 from . import infer
 from .decide import Decision, claim_of, decide
-from .edits import end_at, give_way, linked
+from .edits import end_at, give_way, linked, stays_beside
 from .outcomes import MOST_RELATED, SHOWN_CHARS, Conflict, Kept, Outcome, Related
+from .scope import widen
 from .statements import LABELS, Statement, named_paths
 
 MOST_ENRICHMENTS = 8  # entities, and pages referred to
@@ -82,7 +85,8 @@ class Keeper:
         if self._only_named:
             return replace(found, updated=[], conflicting=[], related=[], rival_drafts=[], history=[])
         for twin in found.twins[:1]:
-            found.conflicting = [fact for fact in found.conflicting if not self._comparer.are_both_true(twin, fact)]
+            for rivals in (found.conflicting, found.updated):  # saying a fact again undoes no verdict on it
+                rivals[:] = [fact for fact in rivals if not self._comparer.are_both_true(twin, fact)]
         return found
 
     def _named(self, statement: Statement) -> list[Record]:
@@ -157,7 +161,11 @@ class Keeper:
 
     def _confirm(self, statement: Statement, decision: Decision, twin: Record) -> Page:
         page, given = self._change.page(twin.path), statement.properties
-        updates = {"confirmed": given["created"], "archived": None} | _new_labels(page, given)
+        updates = {"confirmed": given["created"], "archived": None}
+        if given["scope"] != "personal" or is_private(page):
+            updates |= _new_labels(page, given)
+        if page.can_set_properties and not decision.hold and _widens(statement, page):
+            self._change.attempt(lambda change: widen(self._store, change, page.path))
         if page.type == "preference":
             repeats = page.prop("repeats")
             updates["repeats"] = int(repeats) + 1 if repeats.isdecimal() else 1
@@ -200,6 +208,8 @@ class Keeper:
             kept["overrides"] = overridden
         if ended := [old.path for old in decision.replaces if old.path not in overridden]:
             kept["outcome"], kept["superseded"] = "superseded", ended
+            if not branch_of(page.props) and any(stays_beside(self._change, old, page) for old in ended):
+                caller.notify(f"{page.path} is private, so others keep what it replaces until the user runs `share`.")
         elif decision.action == "confirm":
             kept["outcome"] = "duplicate"
 
@@ -218,9 +228,22 @@ def _outcome_of_leaving(page: Record, found: Compared) -> Outcome:
     return "pending" if page.state == "pending" else "retired"
 
 
+def _widens(statement: Statement, twin: Page) -> bool:
+    """Whether saying a fact again makes it the project's. What was only overheard becomes so once a tool keeps it."""
+    scope = statement.properties["scope"]
+    if scope not in (None, "project") or statement.said_at is not None or trust_of(statement.source) == "external":
+        return False
+    if not is_private(twin):
+        return bool(scope and branch_of(twin.props))
+    is_overheard = is_from_a_prompt(twin.prop("source")) and not is_about_a_person(twin.type, twin.body)
+    return (is_overheard and not branch_of(twin.props)) or (bool(scope) and not caller.current.get().is_agent)
+
+
 def _new_labels(page: Page, given: dict[str, Any]) -> dict[str, Any]:
     """What a restatement says of a fact that its page does not say yet."""
-    labels = {name: given[name] for name in (*LABELS, "valid_until") if given[name] and not page.prop(name)}
+    labels = {
+        name: given[name] for name in (*LABELS, "valid_until", "said_by") if given.get(name) and not page.prop(name)
+    }
     if set(given["tags"]) - set(page.tags):
         labels["tags"] = list(dict.fromkeys([*as_list(page.props.get("tags")), *given["tags"]]))
     if files := [file for file in given["files"] or [] if file not in cited_files(page.props)]:

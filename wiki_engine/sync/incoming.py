@@ -88,7 +88,8 @@ class Merge:
 
     def _refresh_lists(self, arrived: list[str]) -> None:
         """Those that both sides have changed, and those that name a page which is now deleted."""
-        deleted = [f"[[{path.removesuffix('.md')}|" for path, page in self.change.pages.items() if page is None]
+        gone = {path for path, page in self.change.pages.items() if page is None} | self.outcome.followed_deletions
+        deleted = [f"[[{path.removesuffix('.md')}|" for path in gone]
         for path in sorted(filter(paths.is_listing, {*arrived, *lists.existing(self.store)})):
             text = page.text if (page := self.change.get(path)) else ""
             is_stale = (path in arrived and self._has_changed_here(path)) or any(entry in text for entry in deleted)
