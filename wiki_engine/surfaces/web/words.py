@@ -108,7 +108,7 @@ CHECKS = {
 # What the wiki notes in a fact for its own use, or what is said of it in other words.
 _BOOKKEEPING = {
     *"type status status_reason created by reported_by source scope branch project pinned".split(),
-    *"inferred sequence replaces replaces_hash sources_hash".split(),
+    *"inferred said_by sequence replaces replaces_hash sources_hash".split(),
 }
 _CLAUSE_END = re.compile(r"(?<=[.;]) +")
 _COMMAND = re.compile(
