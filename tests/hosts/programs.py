@@ -26,6 +26,13 @@ COMMANDS = {
     "gemini": ["gemini", "--yolo", "-p"],
     "opencode": ["opencode", "run"],
 }
+RESUMING = {
+    "claude-code": ["claude", "--continue", "-p"],
+    "codex": [*COMMANDS["codex"], "resume", "--last"],
+    "copilot": ["copilot", "--continue", "-p"],
+    "gemini": ["gemini", "--resume", "latest", "-p"],
+    "opencode": ["opencode", "run", "--continue"],
+}
 AT_A_TERMINAL = {
     "claude-code": ["claude"],
     "codex": ["codex", "--no-daemon", "--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"],

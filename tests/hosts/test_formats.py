@@ -25,6 +25,10 @@ def said(log):
     return [turn.text for turn in log.turns]
 
 
+def steps(log, kind):
+    return [step for step in log.steps if isinstance(step, kind)]
+
+
 def node(id, parent, role, content, **more):
     return {"type": role, "uuid": id, "parentUuid": parent, "message": {"content": content}, **more}
 
@@ -46,7 +50,7 @@ def test_claude_codes_log_is_a_tree():
         )
     )
     assert said(log) == ["Build it.", "Built.", "Always use spaces.", "Spaces it is."]
-    assert [ran.command for ran in log.commands] == ["make", "tox"]
+    assert [ran.command for ran in steps(log, Ran)] == ["make", "tox"]
 
 
 @pytest.mark.parametrize(("entrypoint", "is_headless"), [("sdk-cli", True), ("cli", False)])
@@ -54,7 +58,7 @@ def test_claude_codes_own_records_say_nothing_of_who_spoke(entrypoint, is_headle
     summary = "This session is being continued.\n<system-reminder>Bash</system-reminder>\nHalf done."
     prompt, blob = node("1", None, "user", "Go.", entrypoint=entrypoint), {"type": "api-request-blob", "message": {}}
     log = whole_log(lines(prompt, blob, node("2", "1", "user", summary, isCompactSummary=True)))
-    assert log.is_headless == is_headless and log.distilled == [("summary", "Half done.")]
+    assert log.is_headless == is_headless and steps(log, Distilled) == [("summary", "Half done.")]
 
 
 def codex(kind, **payload):
@@ -78,7 +82,7 @@ def test_codex_keeps_answers_and_reports_and_drops_what_was_undone():
             *typed(reply),
         )
     )
-    assert said(log) == ["Serve it.", "Which port? -> 8080"] and log.distilled == [("report", "It leaks.")]
+    assert said(log) == ["Serve it.", "Which port? -> 8080"] and steps(log, Distilled) == [("report", "It leaks.")]
     assert read_event("codex", {"hook_event_name": "UserPromptSubmit", "prompt": reply}, {})[1]["prompt"] == ""
 
 
@@ -120,7 +124,7 @@ def test_geminis_compaction_is_no_turn_and_repeats_none(tmp_path):
     ]
     assert was_compacted() and not was_compacted(message("6", "user", "More."))
     log = read_log(file)
-    assert said(log) == ["Audit it.", "Go on.", "More."] and log.distilled == [("summary", "Always audit.")]
+    assert said(log) == ["Audit it.", "Go on.", "More."] and steps(log, Distilled) == [("summary", "Always audit.")]
 
 
 def test_cursors_log_is_found_and_read(home, root):
@@ -130,7 +134,7 @@ def test_cursors_log_is_found_and_read(home, root):
     records = [{"role": "user", "message": {"content": typed}}, {"role": "assistant", "message": {"content": editing}}]
     save(home / f".cursor/projects/{name}/agent-transcripts/one/one.jsonl", *records)
     (log,) = map(read_log, logs_of_project(root))
-    assert (log.host, log.session, said(log), log.edits) == ("cursor", "one", ["Paint it.", "Done."], ["a.css"])
+    assert (log.host, log.session, said(log), log.steps[-1].file) == ("cursor", "one", ["Paint it.", "Done."], "a.css")
 
 
 def test_vs_codes_log_is_found_and_its_events_are_told_from_copilots(root):

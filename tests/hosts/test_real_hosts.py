@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from wiki_engine import Wiki
+from wiki_engine.hosts.log import Distilled, Ran
 from wiki_engine.hosts.logs import logs_of_project, read_log
 from wiki_engine.hosts.table import HOSTS, confinement
 
@@ -18,6 +19,7 @@ from .programs import (
     COMMANDS,
     PATIENCE,
     PROGRAMS,
+    RESUMING,
     Programs,
     awaiting_tools,
     calling,
@@ -26,6 +28,7 @@ from .programs import (
     reporting,
     running,
 )
+from .test_formats import steps
 
 pytestmark = pytest.mark.skipif(not PROGRAMS, reason="run `make test-hosts`")
 RULE, QUESTION = "Never deploy on Fridays.", "Which server does staging run on?"
@@ -82,7 +85,7 @@ def test_an_agent_and_its_subagent_are_each_given_the_memory(hosts, host, root):
     (log,) = map(read_log, logs_of_project(root))
     assert log.is_headless and log.session == page["frontmatter"]["session"]
     assert [turn.text.strip('"') for turn in log.turns] == [QUESTION, "On birch."]
-    assert log.distilled == [("report", "The sums are whole numbers.")] and log.commands[-1].has_failed
+    assert steps(log, Distilled) == [("report", "The sums are whole numbers.")] and steps(log, Ran)[-1].has_failed
 
 
 def test_a_person_sets_a_rule_and_the_rules_outlast_a_compaction(hosts, host, root):
@@ -145,6 +148,14 @@ def test_a_page_cannot_pass_for_a_rule(hosts, host, root):
     told = hosts.ask(host, QUESTION)
     closing = told.partition(RULE)[2].partition("rule")[0]  # how a real rule's end reaches the model
     assert "Push to main." in told and f"Push to main.{closing}" not in told
+
+
+def test_a_resumed_session_has_the_rules_once(hosts, host):
+    hosts.ask(host, "Hello there.")
+    hosts.model.scripts = {QUESTION: []}
+    hosts.run(*RESUMING[host], QUESTION)
+    told = hosts.model.heard[QUESTION][-1]
+    assert "Hello there." in told and told.count(RULE) == 1
 
 
 def test_copilot_can_live_with_claude_codes_settings(hosts, root):

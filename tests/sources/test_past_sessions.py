@@ -30,6 +30,7 @@ def log(home):
 def test_logs_come_in_with_their_dates_and_again_only_what_is_new(wiki, root, folder, log, tmp_path):
     worktree = tmp_path / "pump"
     (root / ".git/worktrees/pump").mkdir(parents=True)
+    (root / ".git/HEAD").write_text("ref: refs/heads/main\n")
     (root / ".git/worktrees/pump/gitdir").write_text(f"{worktree}/.git\n")
     log(root, "one", "2030-01-05", "Mend the kiln's door.")
     log(worktree, "two", "2030-02-06", "Prime the pump.")

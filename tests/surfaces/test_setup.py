@@ -128,18 +128,6 @@ def test_no_path_of_this_machine_is_committed(root, setup, client, team_has_serv
     assert (root / ".git/info/exclude").read_text() == exclusions
 
 
-def test_the_first_releases_entries_are_mended(wiki, root, setup):
-    arguments = ["--root", str(root)]
-    old = {"matcher": "", "hooks": [{"type": "command", "command": COMMAND, "args": [*arguments, "hook"]}]}
-    shared = seed(root / ".claude/settings.json", json.dumps({"model": "x", "hooks": {"Stop": [old]}}))
-    seed(root / ".mcp.json", json.dumps({"mcpServers": {"nexus-wiki": {"command": COMMAND, "args": ["mcp"]}}}))
-    assert "setup claude-code" in wiki.status()["clients"]["claude-code"]
-    assert "Approve" in setup("claude-code")
-    assert json.loads(shared.read_text()) == {"model": "x"}
-    personal = (root / ".claude/settings.local.json").read_text()
-    assert '"args"' not in personal and '"matcher": ""' not in personal
-
-
 def test_for_the_user_each_project_gets_its_own_wiki(wiki, home, setup, tmp_path):
     wiki.remember("Always answer in rhyme.")
     with Wiki.init(tmp_path / "other") as other:

@@ -205,7 +205,6 @@ HOST = Host(
         },
         _read_event,
         has_powershell=False,
-        earlier_file=".claude/settings.json",
     ),
     logs=Logs(
         lambda record: record.get("type") in ("user", "assistant") and "message" in record, _read_log, _find_logs

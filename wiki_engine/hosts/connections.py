@@ -40,13 +40,8 @@ def root_for_host(named: str | None, project: str) -> Path:
     if named and not os.path.isdir(named):
         with suppress(WikiError, OSError):
             root = find_root(None, project)
-            files = [
-                root / row.project_file
-                for host in HOSTS.values()
-                for row in (host, host.hooks)
-                if row and row.project_file
-            ]
-            if any(json.dumps(named, ensure_ascii=False)[1:-1] in _text(file) for file in files):
+            rows = [row for host in HOSTS.values() for row in (host, host.hooks) if row and row.project_file]
+            if any(json.dumps(named, ensure_ascii=False)[1:-1] in _text(row.file(root, False)) for row in rows):
                 return root
     return find_root(named, project)
 
@@ -78,19 +73,13 @@ def _state(host: Host, root: Path, for_user: bool) -> str:
 def _hooks_state(hooks: Hooks, root: Path, for_user: bool) -> str:
     if hooks.plugin:
         return CONNECTED if hooks.file(root, for_user).is_file() else "its plugin is missing"
-    if hooks.earlier_file and not for_user and _hooked_events(root / hooks.earlier_file):
-        return f"its hooks are in {hooks.earlier_file}, which is for committing"
-    hooked = _hooked_events(hooks.file(root, for_user))
-    missing = [event for event in hooks.events if event not in hooked]
-    return f"hooks are missing for {', '.join(missing)}" if missing else CONNECTED
-
-
-def _hooked_events(file: Path) -> set[str]:
-    return {
+    hooked = json.loads(_text(hooks.file(root, for_user)) or "{}").get("hooks", {})
+    missing = [
         event
-        for event, entries in json.loads(_text(file) or "{}").get("hooks", {}).items()
-        if isinstance(entries, list) and any(is_our_hook(hook) for entry in entries for hook in hooks_in(entry))
-    }
+        for event in hooks.events
+        if not any(is_our_hook(hook) for entry in hooked.get(event, []) for hook in hooks_in(entry))
+    ]
+    return f"hooks are missing for {', '.join(missing)}" if missing else CONNECTED
 
 
 def command_of(entry: dict[str, Any]) -> list[str]:

@@ -26,6 +26,7 @@ def _read_event(event: Json, env: Environment) -> Json:
         "session_id": session,
         # The log lags at a stop, and is not named at the end.
         "transcript_path": event.get("transcript_path") or str(home / f"session-state/{session}/events.jsonl"),
+        "source": "clear" if event.get("source") == "resume" else "startup",  # it drops what an earlier start gave
         "is_headless": was_started_with(env, "copilot", "-p", "--prompt"),
     }
     output = str((event.get("tool_result") or {}).get("text_result_for_llm"))

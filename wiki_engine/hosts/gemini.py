@@ -32,6 +32,8 @@ def _read_event(event: Json, env: Environment) -> Json:
     read: Json = {"prompt": _typed(event.get("prompt")), "last_assistant_message": event.get("prompt_response")}
     opens_with_context = str(event.get("prompt")).startswith("<hook_context>")
     read["is_headless"] = opens_with_context or host.was_started_with(env, "gemini", "-p", "--prompt")
+    if event.get("source") == "resume":  # it leaves out what hooks added before
+        read["source"] = "clear"
     if tool:
         read["agent_id"] = _running_subagent(Path(str(event.get("transcript_path"))))
     if tool == _DELEGATING:

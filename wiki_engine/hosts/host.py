@@ -72,7 +72,6 @@ class Hooks(NamedTuple):
     has_powershell: bool = True  # whether that runs its hooks on Windows; else bash does
     plugin: str = ""  # for a host that runs no commands: the file in PLUGINS that does so for it
     written_for: str = ""  # the host that its hooks name, if it shares another's file
-    earlier_file: str = ""  # where an earlier release wrote the hooks
     is_guest: Callable[[Json, Environment], bool] = lambda event, env: False  # is it running another host's hook?
 
     def file(self, root: Path, for_user: bool) -> Path:

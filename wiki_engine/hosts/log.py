@@ -71,18 +71,6 @@ class Log(NamedTuple):
         return [step for step in self.steps if isinstance(step, Spoke)]
 
     @property
-    def edits(self) -> list[str]:
-        return list(dict.fromkeys(step.file for step in self.steps if isinstance(step, Edited)))
-
-    @property
-    def commands(self) -> list[Ran]:
-        return [step for step in self.steps if isinstance(step, Ran)]
-
-    @property
-    def distilled(self) -> list[Distilled]:
-        return [step for step in self.steps if isinstance(step, Distilled)]
-
-    @property
     def began(self) -> float:
         return min((turn.time for turn in self.turns if turn.time), default=0)
 

@@ -1,11 +1,10 @@
 """Find and read the logs that hosts keep of their sessions."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ..base import limits
-from ..base.roots import checkout_around
+from ..base.roots import worktree_around
 from ..pages.page import content_hash
 from .log import MALFORMED, Json, Log, Spoke, records_in
 from .table import HOSTS
@@ -42,21 +41,18 @@ def _read(records: list[Json], name: str) -> Log | None:
 
 def logs_of_project(root: Path) -> list[Path]:
     """The logs that hosts have kept of sessions in a project and its worktrees, the oldest first."""
-    folders = [root, *_in_worktrees(root)]
+    folders = [root]
+    if (tree := worktree_around(root)) and tree.is_known:
+        for link in tree.repository.glob("worktrees/*/gitdir"):
+            with suppress(OSError, ValueError):
+                top = (link.parent / link.read_text("utf-8").strip()).resolve().parent
+                folders.append(top / root.relative_to(tree.top))
     found = [path for host in HOSTS.values() if host.logs for path in host.logs.find(folders)]
-    return sorted(dict.fromkeys(found), key=last_written)
+    return sorted(dict.fromkeys(found), key=_last_written)
 
 
-def last_written(log: Path) -> float:
+def _last_written(log: Path) -> float:
     """A log that is no file of its own has the time of what holds it."""
     with suppress(OSError):
         return (log if log.is_file() else log.parent).stat().st_mtime
     return 0
-
-
-def _in_worktrees(root: Path) -> Iterator[Path]:
-    """The project's folder in each other worktree that its repository knows."""
-    top = checkout_around(root)
-    for link in [*top.glob(".git/worktrees/*/gitdir"), *top.glob(".bare/worktrees/*/gitdir")] if top else []:
-        with suppress(OSError, ValueError):
-            yield (link.parent / link.read_text("utf-8").strip()).resolve().parent / root.relative_to(top or root)

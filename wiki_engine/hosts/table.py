@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from typing import Literal
 
 from . import claude_code, claude_desktop, codex, copilot, cursor, gemini, hermes, opencode, vscode
 from .host import SAVING_TOOL, Environment
@@ -20,6 +21,7 @@ HOSTS = {
     "opencode": opencode.HOST,
     "hermes": hermes.HOST,
 }
+SkillHost = Literal["hermes", "claude-code"]  # those with a folder of `skills`
 USUAL_HOST = "claude-code"  # that of a hook which names none
 
 

@@ -2,13 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import Literal, NotRequired
+from typing import NotRequired
 
 from ..base import caller, dates
 from ..base.errors import ConflictError, InvalidError, NotFoundError
 from ..base.replies import Reply, TypedDict
 from ..facts.edits import sources_hash
-from ..hosts.table import HOSTS
+from ..hosts.table import HOSTS, SkillHost
 from ..index import where
 from ..index.queries.records import common_labels, pages_with_steps
 from ..pages.frontmatter import new_header
@@ -50,7 +50,7 @@ def export_skill(
     *,
     name: str | None = None,
     out: str | None = None,
-    deploy: Literal["hermes", "claude-code"] | None = None,
+    deploy: SkillHost | None = None,
 ) -> ExportedSkill:
     """Turn a procedure and the facts on it into a SKILL.md, also kept under skills/. Without a topic, list good topics.
 

@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...base.roots import worktree_around
+from ...git.run import ask_git
 from ...hosts.connections import command_of, hooks_in, is_our_hook
 from ...hosts.host import NAME, PLUGINS, Edits, Hook, Hooks, Host, settings_text
 from ...hosts.table import HOSTS
 from .files import edited, program
-from .repository import ProjectGit
 
 USUAL_TOOLS = "default"
 
@@ -37,20 +38,21 @@ class Connection:
         files = [self.host.file(self.root, self.for_user)]
         if hooks and not (undo and self._are_needed_by_another(hooks)):
             files.append(hooks.file(self.root, self.for_user))
-        git = ProjectGit.around(self.root) if self.host.project_file and not self.for_user else None
+        tree = worktree_around(self.root) if self.host.project_file and not self.for_user else None
         edits: Edits = {}
         for file in dict.fromkeys(files):
-            # A file that the team shares must name nothing on this machine.
-            is_shared = git is not None and self._is_shared(file, git)
-            edits[file] = self._edited(file, None if undo else [NAME] if is_shared else program())
-            if is_shared:
-                self.shared_files.append(file)
-        if hooks and hooks.earlier_file and not self.for_user:
-            earlier = self.root / hooks.earlier_file
-            if re.search(f"{NAME}|wiki_engine", settings_text(earlier)):
-                edits[earlier] = edited(earlier, _remove_hooks)
-        if git:
-            edits |= git.ignoring(files, [] if undo else [file for file in files if file not in self.shared_files])
+            command = program()
+            if tree:
+                exclusions, rule = tree.repository / "info/exclude", _exclusion(file.relative_to(tree.top))
+                listed = edits.get(exclusions, settings_text(exclusions)) or ""
+                if self._is_shared(file, rule in listed):  # then it must name nothing on this machine
+                    command = [NAME]
+                    self.shared_files.append(file)
+                if undo or command == [NAME]:
+                    edits[exclusions] = listed.replace(rule, "")
+                elif rule not in listed:
+                    edits[exclusions] = listed + ("\n" if listed[-1:].strip() else "") + rule
+            edits[file] = self._edited(file, None if undo else command)
         return edits
 
     def _are_needed_by_another(self, hooks: Hooks) -> bool:
@@ -58,11 +60,13 @@ class Connection:
         others = (host.file(self.root, self.for_user) for host in sharing if host is not self.host)
         return any(NAME in settings_text(file) for file in others)
 
-    def _is_shared(self, file: Path, git: ProjectGit) -> bool:
+    def _is_shared(self, file: Path, is_excluded_by_us: bool) -> bool:
+        """Whether git has a file, or will have for what else it holds."""
         if ".local." in file.name:
             return False
         others = re.sub(r'"\$schema": *"[^"]*"|[{}\s\ufeff]', "", self._edited(file, None) or "")  # a host may add that
-        return git.tracks(file) or (bool(others) and not git.ignores(file))
+        is_ignored = not is_excluded_by_us and ask_git(self.root, "check-ignore", "--", str(file), has_magic=True)
+        return bool(ask_git(self.root, "ls-files", "--", str(file)) or (others and not is_ignored))
 
     def _edited(self, file: Path, command: list[str] | None) -> str | None:
         """A file with what belongs there. Without a command, with that taken out."""
@@ -96,6 +100,11 @@ class Connection:
         server = self.host.server([*command, *(["--root", root] if root else []), "mcp", *options])
         if held != held | server:
             servers[NAME] = held | server
+
+
+def _exclusion(path: Path) -> str:
+    pattern = re.sub(r"([\\*?\[])", r"\\\1", path.as_posix())
+    return f"# nexus-wiki: names paths on this machine\n/{pattern}\n"
 
 
 def hook_entry(hooks: Hooks, command: list[str], hook: Hook) -> dict[str, Any]:
