@@ -65,7 +65,7 @@ def test_a_worktree_has_the_facts_of_its_own_branch(wiki, root, tmp_path):
     kiln = wiki.remember("The tests need gas", scope="branch")["path"]
     with acting_as(Caller("scribe", True, folder=tmp_path / "pump")):
         pump = wiki.remember("The tests need water", scope="branch")
-        assert believed(wiki, "tests") == {pump["path"]} and not pump["conflicts"]
+        assert believed(wiki, "tests") == {pump["path"]} and not pump["conflicts"] and pump["branch"] == "pump"
     assert believed(wiki, "tests") == {kiln}
     git(root, "checkout", "--detach")
     with pytest.raises(InvalidError, match="No git branch"):
@@ -82,14 +82,17 @@ def test_a_shared_fact_names_whose_words_it_holds(wiki):
 
 @pytest.mark.parametrize(
     ("text", "shared"),
-    [("The user has no Docker on this machine", "Ada has no Docker"), ("I prefer tabs", "Ada: I prefer tabs")],
+    [
+        ("The user has no Docker on this machine", "Ada has no Docker on their machine"),
+        ("I prefer tabs", "Ada: I prefer tabs"),
+    ],
 )
 def test_a_person_shares_a_private_fact_under_their_name(wiki, text, shared):
     with acting_as(AGENT):
         path = wiki.remember(text)["path"]
         with pytest.raises(InvalidError, match="Only a person"):
             wiki.share(path)
-        wiki.remember(text, scope="personal")
+        assert wiki.remember(text, scope="personal")["private"]
     assert wiki.read(path)["frontmatter"]["scope"] == "personal"
     assert shared in wiki.share(path)["notices"][0]
     assert wiki.read(path)["frontmatter"]["scope"] == "project" and shared in wiki.read(path)["content"]

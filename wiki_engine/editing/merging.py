@@ -17,7 +17,7 @@ from ..text.markdown import WIKILINK, fenced
 _OF_THE_PAGE_ITSELF = frozenset(
     """title type project date created source by reported_by accepted_by rejected_by trust status status_reason
     valid_from valid_until expiry confirmed corroborated_by archived historical origin hash session text_hash
-    replaces replaces_hash derived_from sources_hash conflict_of""".split()
+    replaces replaces_hash derived_from sources_hash conflict_of conflict_sides said_by""".split()
 )
 _NAMING = ("aliases", "alias", "tags", "tag")
 _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]+)\]:[ \t]*([^\r\n]*)", re.M)

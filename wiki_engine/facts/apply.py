@@ -198,7 +198,12 @@ class Keeper:
         else:
             self._tell_what_ended(kept, decision)
         kept["conflicts"] = conflicts
-        if files := cited_files(self._change.page(path).props):
+        page = self._change.page(path)
+        if is_private(page):
+            kept["private"] = True
+        if branch := branch_of(page.props):
+            kept["branch"] = branch
+        if files := cited_files(page.props):
             kept["files"] = files
         return kept
 

@@ -35,6 +35,8 @@ class Kept(Reply):
     superseded: NotRequired[list[str]]
     replaces: NotRequired[list[str]]
     overrides: NotRequired[list[str]]
+    private: NotRequired[bool]
+    branch: NotRequired[str]  # on which alone it holds
     files: NotRequired[list[str]]
     advice: NotRequired[str]
 

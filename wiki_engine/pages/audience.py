@@ -23,14 +23,15 @@ _FROM_A_PROMPT = re.compile(r"user:(?!.*\.(?:md|mdc|markdown|txt|cursorrules)$).
 _FROM_A_PERSONAL_FILE = re.compile(
     r"(?:user|agent):(?:[~/]|[a-z]:/|.*\.local\.\w+$|(?:.*/)?(?:user\.md|mem0[^/]*\.json)$)", re.I
 )
+_MACHINE = r"(?:own |local |dev |work )?(?:machine|laptop|computer|mac|macbook|pc|desktop)\b"
 _ABOUT_A_PERSON = re.compile(
     r"^(?:my|(?:the )?user's) |^(?:I|(?:the )?user)(?:'m|'ve| (?:am|is|ha(?:ve|s)|was|(?:earn|live|own|take|use|work)s?"
     r"|(?:do|does)(?: not|n't) (?:have|use)))\b"
-    r"|\b(?:this|my|his|her|user's) (?:own |local |dev |work )?(?:machine|laptop|computer|mac|macbook|pc|desktop)\b",
+    rf"|\b(?:this|my|his|her|user's) {_MACHINE}",
     re.I,
 )
 _THE_USER = re.compile(r"^user\b|\bthe user\b", re.I)
-_SPEAKER = re.compile(r"\b(?:(?-i:I)|me|my|this (?:\w+ )?(?:machine|laptop|computer|mac|macbook|pc|desktop))\b", re.I)
+_SPEAKER = re.compile(rf"\b(?:(?-i:I)|me|my|this {_MACHINE})\b", re.I)
 
 
 def is_private(page: Page) -> bool:
@@ -96,4 +97,6 @@ def reaches_fewer(new: Page, old: Page) -> bool:
 def in_the_name_of(person: str, text: str) -> str:
     """A statement about the user as others can read it, who would take "I" and "the user" for themselves."""
     text = _THE_USER.sub(lambda _: person, text)
-    return f"{person}: {text}" if person not in text and _SPEAKER.search(text) else text
+    if person in text:
+        return re.sub(rf"\bthis(?= {_MACHINE})", "their", text)
+    return f"{person}: {text}" if _SPEAKER.search(text) else text

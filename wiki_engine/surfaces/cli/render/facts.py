@@ -12,7 +12,8 @@ _OUTCOMES = {"duplicate": "Already known; confirmed", "pending": "Pending review
 def _remembered(reply: Fields, request: Fields) -> Lines:
     for result in reply.get("results", [reply]):
         outcome = _OUTCOMES.get(result["outcome"], "Remembered")
-        where = ", in the personal wiki" if "wiki" in result else ""
+        where = ", in the personal wiki" if "wiki" in result else ", private" if "private" in result else ""
+        where += f", on the branch {result['branch']}" if "branch" in result else ""
         yield f"{outcome}: {cyan(result['path'])} ({result['type']}{where})"
         if "files" in result:
             yield dim(f"  about {', '.join(result['files'])}")
