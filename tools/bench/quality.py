@@ -13,8 +13,8 @@ from .datasets import Corpus, Half, Hits, Metric, Question, Suite, suites
 from .scratch import indexed
 
 Rows = dict[str, dict[str, float]]
-SIGNALS = """keywords letters tokens meaning transformer topic page title name phrase speaker date context graph
-priors""".split()
+SIGNALS = """keywords letters tokens meaning transformer topic page title name phrase speaker date brevity
+section context graph priors""".split()
 _DEEP = {"limit": DEPTH, "max_tokens": 1_000_000}
 
 

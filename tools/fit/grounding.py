@@ -1,4 +1,4 @@
-"""The weights in recall/ground.py, from the fitting half of HaluEval: right answers against invented and unrelated ones.
+"""The weights in recall/ground.py, from the fitting half of HaluEval: right answers against wrong ones.
 
 `similarity`, `dominance` and `coverage` are the same for every answer to a question, so these pairs cannot weigh them.
 They keep their small shares, and the rest is divided between the two signals that read the answer.

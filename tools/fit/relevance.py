@@ -20,7 +20,8 @@ from .pools import cases
 LEADING = 5  # only the passages that rank first can be injected
 OF_ONE_WIKI = 300  # questions
 FEW_FACTS_TIMES = 3  # their questions are few, so each counts more
-STEPS = (0.92, 1, 1.08)
+STEPS = (0.9, 1, 1.1)
+TABLES = {"ENOUGH_MEANING": "static"} | dict.fromkeys(("ENOUGH_SECOND", "QUESTION", "NO_QUESTION"), "default")
 Evidence = dict[str, float]
 
 
@@ -58,7 +59,7 @@ def odds(gathered: list[tuple[list[Evidence], bool]], names: list[str]) -> dict[
 def floors(data: Path) -> None:
     corpus = silence.vault_prompts(data)
     questions = silence.asked("fitting", corpus.questions)
-    for name, model in {"ENOUGH_MEANING": "static", "ENOUGH_SECOND": "default"}.items():
+    for name, model in TABLES.items():
         with indexed(corpus, model) as wiki:
             for step in STEPS:
                 table = {size: round(step * enough, 2) for size, enough in getattr(relevance, name).items()}

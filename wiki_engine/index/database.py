@@ -27,7 +27,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"12/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"13/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage
@@ -57,8 +57,8 @@ create index properties_page on properties (page);
 create table audiences (page integer primary key, is_private integer); -- 0: only if one of its sources is
 create table tasks (page integer, line integer, text text, primary key (page, line)) without rowid;
 create table passages (
-    id integer primary key, page integer, digest text, position integer, first_line integer, last_line integer,
-    heading text, speaker text, text text, terms blob
+    id integer primary key, page integer, digest text, position integer, section integer,
+    first_line integer, last_line integer, heading text, speaker text, text text, terms blob
 );
 create index passages_page on passages (page, position);
 create index passages_digest on passages (digest);

@@ -15,6 +15,7 @@ from ..pages.obsidian.canvas import Board
 from ..pages.page import OwnKeys, Page, Task, content_hash
 from ..pages.properties import flattened, items, property_value, spellings
 from ..pages.structure import BLOCK_CHARS, Passage, below_title, is_bare
+from ..privacy.private_tags import without_private
 from ..text.markdown import table_head
 from ..text.terms import HASH_BYTES, analyse, name_key
 from .queries.records import PageProblem, Record
@@ -38,6 +39,7 @@ _ENCODED = re.compile(r"[A-Za-z0-9+/=]{100,}")
 class NewPassage(NamedTuple):
     digest: str  # of all that its words and its vector depend on
     position: int
+    section: int  # the position at which its section begins, or in a conversation its exchange
     first_line: int
     last_line: int
     heading: str
@@ -136,7 +138,8 @@ def _keys(page: Page) -> Iterator[tuple[str, bool, bool]]:
 def telling_properties(props: Mapping[str, Any]) -> dict[str, str]:
     """Those that say something of the page's subject, each as one line."""
     said = {name: ", ".join(map(as_text, items(value))) for name, value in props.items() if name not in _BOOKKEEPING}
-    return {name: " ".join(plain(_ENCODED.sub("…", text)).split()) for name, text in said.items() if text}
+    said = {name: " ".join(plain(_ENCODED.sub("…", without_private(text))).split()) for name, text in said.items()}
+    return {name: text for name, text in said.items() if text}
 
 
 def as_lines(properties: Mapping[str, str]) -> str:
@@ -186,14 +189,17 @@ def _passages(page: Page, names: list[str]) -> tuple[list[NewPassage], bytes]:
         said_once.append(context)
     said_once += [_ENCODED.sub("", heading) for heading in page.long_headings]
     shared_stems, shared_terms = analyse(shared)
-    rows, page_terms = [], [shared_terms]
+    rows, page_terms, section = [], [shared_terms], 0
     for position, (heading, first, last, text, speaker) in enumerate(passages):
+        before = passages[max(position - 1, 0)]
+        if heading != before.heading or (speaker == "user" and before.speaker != "user"):
+            section = position
         own = " ".join([text, *said_once]) if position == 0 else text
         stems, terms = analyse(f"{own} {below_title(heading, page.title)}")
         page_terms.append(terms)
         digest = content_hash(f"{shared}\0{page.title}\0{heading}\0{speaker}\0{own}".encode())
         all_terms, all_stems = terms + shared_terms, stems + b" " + shared_stems
-        rows.append(NewPassage(digest, position, first, last, heading, speaker, text, all_terms, all_stems))
+        rows.append(NewPassage(digest, position, section, first, last, heading, speaker, text, all_terms, all_stems))
     return rows, b"".join(page_terms)
 
 

@@ -16,6 +16,7 @@ _INSERT_PAGE = f"insert or replace into pages values ({', '.join(f':{column}' fo
 
 class _Place(NamedTuple):
     position: int
+    section: int
     first_line: int
     last_line: int
     id: int
@@ -72,7 +73,7 @@ def store_page(db: Database, content: Content, resolve: Resolver) -> Words:
 def _store_passages(db: Database, page: int, passages: list[NewPassage]) -> Words:
     """Passages that did not change keep their rows, and so their vectors."""
     old: dict[str, list[_Place]] = {}
-    sql = "select digest, position, first_line, last_line, id from passages where page = ?"
+    sql = "select digest, position, section, first_line, last_line, id from passages where page = ?"
     for digest, *columns in db.rows(sql, page):
         old.setdefault(digest, []).append(_Place(*columns))
     taken = {place.id for places in old.values() for place in places}
@@ -83,9 +84,11 @@ def _store_passages(db: Database, page: int, passages: list[NewPassage]) -> Word
             new[next(free)] = passage
             continue
         before = old[passage.digest].pop(0)
-        after = _Place(passage.position, passage.first_line, passage.last_line, before.id)
+        after = _Place(passage.position, passage.section, passage.first_line, passage.last_line, before.id)
         if after != before:
-            db.rows("update passages set position = ?, first_line = ?, last_line = ? where id = ?", *after)
+            db.rows(
+                "update passages set (position, section, first_line, last_line) = (?, ?, ?, ?) where id = ?", *after
+            )
     _insert_passages(db, page, new)
     _remove_passages(db, [place.id for places in old.values() for place in places])
     return [(id_, passage.stems) for id_, passage in new.items()]
@@ -96,7 +99,7 @@ def _insert_passages(db: Database, page: int, passages: dict[int, NewPassage]) -
         sql = "insert into vectors select ?, vector from passages join vectors using (id) where digest = ? limit 1"
         db.each(sql, [(id_, passage.digest) for id_, passage in passages.items()])
     rows = [(id_, page, *columns) for id_, (*columns, _stems) in passages.items()]
-    db.each("insert into passages values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    db.each("insert into passages values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
     db.each("insert into unembedded values (?)", [(id_,) for id_ in passages])
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ..base.errors import InvalidError
 from ..base.settings import Settings
@@ -26,14 +27,12 @@ class Embedder(Protocol):
         """One vector for each text, all of one width: an array, or a list of lists."""
 
 
-@runtime_checkable
-class TokenEmbedder(Embedder, Protocol):
+class TokenEmbedder(ABC):
     """A static model. It is quick enough to work while the wiki is locked, and can compare single tokens."""
 
-    @property
-    def table(self) -> np.ndarray:
-        """A unit vector for each token id."""
+    table: np.ndarray  # a unit vector for each token id
 
+    @abstractmethod
     def tokenize(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """All the texts' token ids in one array, and the offset at which each text's begin."""
 

@@ -11,6 +11,7 @@ import numpy as np
 from ..base.errors import InvalidError
 from . import transformer
 from .cache import announce, cache_folder, check_hub, installing, load_tokenizer
+from .embedders import TokenEmbedder
 
 ENGLISH = "static"  # made from the second tier's transformer, so that one download serves both
 MULTILINGUAL = "multilingual"
@@ -22,7 +23,7 @@ _FIRST_ORDINARY_TOKEN = {ENGLISH: 999, MULTILINGUAL: 4}
 _SMOOTHING = 1e-4  # a token this frequent gets half the weight of a rare one
 
 
-class StaticEmbedder:
+class StaticEmbedder(TokenEmbedder):
     """Averages rows of a token table, which also lets recall match single tokens by meaning."""
 
     def __init__(self, model: str) -> None:
@@ -51,7 +52,6 @@ class StaticEmbedder:
         return np.array([self._weights[ids] @ self.table[ids] / max(len(ids), 1) for ids in of_each])
 
     def tokenize(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """All the texts' token ids in one array, and the offset at which each text's begin."""
         tokens, offsets = self._tokenizer.tokenize(list(texts), max_length=None)
         return tokens, offsets
 

@@ -20,6 +20,11 @@ def _lists() -> dict[str, set[str]]:
 
 
 @cache
+def _all_listed() -> set[str]:
+    return set().union(*_lists().values())
+
+
+@cache
 def _within_words(language: str, shortest: int) -> re.Pattern[str]:
     listed = [word for word in _lists()[language] if len(word) >= shortest and is_unspaced(word)]
     return re.compile("|".join(map(re.escape, sorted(listed, key=lambda word: (-len(word), word)))))
@@ -43,7 +48,7 @@ def language_of(text: str) -> str:
 
 def _as_listed(chunk: str) -> str:
     """Greek is listed without its accents."""
-    return chunk if any(chunk in listed for listed in _lists().values()) else fold(chunk)
+    return chunk if chunk in _all_listed() else fold(chunk)
 
 
 def without_stop_words(text: str, language: str, shortest: int = 2) -> str:

@@ -141,12 +141,6 @@ def passes(db: Database, page: Record, chosen: PageFilter) -> bool:
     return any_page(db, PageFilter("p.id = ?", (page.id,)) & chosen)
 
 
-def nearest_in_time(db: Database, chosen: PageFilter, moment: float, within: float, limit: int) -> list[Record]:
-    sql = f"select * from pages p where {chosen.sql} and date between ? and ? order by abs(date - ?), path limit ?"
-    rows = db.rows(sql, *chosen.values, moment - within, moment + within, moment, limit)
-    return [Record.from_row(row) for row in rows]
-
-
 def latest_date(db: Database, chosen: PageFilter) -> float | None:
     latest: float | None = db.column(f"select max(date) from pages p where {chosen.sql}", *chosen.values)[0]
     return latest

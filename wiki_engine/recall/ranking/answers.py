@@ -17,18 +17,18 @@ CLOSING_CHARS = 200  # a question earlier in a turn is seldom the one that is an
 
 
 def is_question(turn: PassageRow) -> bool:
-    return _has_question_mark(turn["text"][-CLOSING_CHARS:])
+    return has_question_mark(turn["text"][-CLOSING_CHARS:])
 
 
-def _has_question_mark(text: str) -> bool:
+def has_question_mark(text: str) -> bool:
     return any(mark in text for mark in "?？؟")
 
 
 def _asks_something_else(turn: PassageRow, query: Query) -> bool:
     """Whether the turn was found for what it tells, as is "I moved to Oslo. How is your dog?" for "Oslo"."""
     sentences = split_sentences(turn["text"])
-    asked = " ".join(sentence for sentence in sentences if _has_question_mark(sentence))
-    told = " ".join(sentence for sentence in sentences if not _has_question_mark(sentence))
+    asked = " ".join(sentence for sentence in sentences if has_question_mark(sentence))
+    told = " ".join(sentence for sentence in sentences if not has_question_mark(sentence))
     if not has_subject(asked):  # "Any idea why?" asks about what was told
         return False
     in_asked, in_told = (len(set(query.stems).intersection(content_stems(part))) for part in (asked, told))

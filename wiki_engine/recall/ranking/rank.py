@@ -22,7 +22,10 @@ from .signals import measure
 from .weights import weigh
 
 NEAR = 0.3  # below this cosine, a passage that shares no term with the query is no hit at all
-NOISE = 0.2  # unless it has this much from its neighbours, or this relevance in a search by vectors alone
+FROM_NEIGHBOURS, BY_VECTORS = (
+    0.14,
+    0.2,
+)  # unless its context adds this much, or a search by vectors gives it this relevance
 NAMED_RELEVANCE = 0.75
 # Each round gathers so many times the candidates of the first, and may bring the list to that length.
 # No round depends on the limit, so a longer list only extends a shorter one.
@@ -87,8 +90,8 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: QueryVectors) -> 
             hit.is_mentioned = search.is_unasked and row["page"] in pool.named.mentioned
         if hit.is_named or hit.is_mentioned:
             hit.relevance = max(hit.relevance, NAMED_RELEVANCE)
-        is_near = cosines[at] >= NEAR or parts.get("context", 0) >= NOISE
-        is_near |= search.method == "vector" and hit.relevance >= NOISE
+        is_near = cosines[at] >= NEAR or parts.get("context", 0) >= FROM_NEIGHBOURS
+        is_near |= search.method == "vector" and hit.relevance >= BY_VECTORS
         if (coverage or hit.is_named or (is_near and not hit.is_empty)) and not is_being_asked(hit, search.query):
             hits.append(hit)
     return hits

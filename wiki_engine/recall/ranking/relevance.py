@@ -12,6 +12,7 @@ from ...index.queries.records import count
 from ...pages.kinds import KINDS
 from ...store.store import Store
 from ...text.languages import ENGLISH
+from .answers import has_question_mark
 from .candidates import Pool
 from .lexical import Signals
 from .meaning import QueryVectors
@@ -31,11 +32,14 @@ TOPIC, COVERAGE, TOKENS = 0.5, 0.5, 0.3  # their weights beside the transformer'
 # This much of what is enough is taken off a query for the share of its words that stand nowhere in the wiki.
 UNHEARD_OF: dict[int, float] = {256: 0, 1600: 0.6}
 MOST_UNHEARD_OF = 1 / 3  # more than this is a paste or another language, which says no more against a passage
+# In a large wiki some note is near to any order, but a question wants what is known. This is added for each.
+QUESTION: dict[int, float] = {256: 0, 1600: 0.05}
+NO_QUESTION: dict[int, float] = {256: 0, 1600: -0.11}
 LITERAL = 0.85  # a passage with this share of a query's terms is about it, whatever a model says
 # The above holds for English. In other languages, and for the model that reads them, relevance is a chance
 # with these log odds. tools/fit/relevance.py fits both.
-BY_WORDS = {"base": 0.55, "coverage": 3.41, "rare words": 4.72, "letters": 3.75, "rivals": -1.72}
-WITH_MEANING = {"base": -0.59, "coverage": 2.47, "rare words": 4.09, "letters": 4.28, "rivals": -1.45, "lead": 5.12}
+BY_WORDS = {"base": 0.54, "coverage": 4.86, "rare words": 4.91, "letters": 3.59, "rivals": -1.88}
+WITH_MEANING = {"base": -0.6, "coverage": 3.92, "rare words": 4.26, "letters": 4.12, "rivals": -1.62, "lead": 5.74}
 FEWEST_RIVALS = 8
 
 
@@ -50,7 +54,12 @@ def relevance(store: Store, search: Search, pool: Pool, measured: Measured, mean
         if measured.has_second_vector.any():
             trust = meaning.second_trust * measured.has_second_vector
             share = trust * _by_second_tier(search, measured, rivals) + (1 - trust) * share
-        if not search.is_unasked:  # a prompt is full of names and asides that are not its subject
+        if search.is_unasked:
+            is_note = [page.type != "session" for page in pool.page_of_each]
+            share = (
+                share + _at_size(QUESTION if has_question_mark(search.query.text) else NO_QUESTION, rivals) * is_note
+            )
+        else:  # a prompt is full of names and asides that are not its subject
             share = share - _at_size(UNHEARD_OF, rivals) * _unheard_of(search, pool)
     if not search.is_unasked:
         share = np.maximum(share, np.where(coverage >= LITERAL, coverage / LITERAL, 0))

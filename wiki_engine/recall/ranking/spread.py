@@ -1,19 +1,15 @@
 """From the best hits, follow edges to pages that the query's words do not reach.
 
-Causal edges are typed links. Temporal, entity and semantic edges are computed: facts recorded close
-in time, facts that name the same things, and the nearest facts in meaning.
+Causal edges are typed links. Entity edges are computed: they join facts that name the same things.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from ...base.dates import DAY
 from ...index import where
 from ...index.queries import links
 from ...index.queries.passages import frequencies, matching, phrase
-from ...index.queries.records import Record, nearest_in_time, records
+from ...index.queries.records import Record, records
 from ...pages.entities import entities
 from ...pages.kinds import KINDS
 from ...store.store import Store
@@ -24,9 +20,9 @@ from .query import Query
 
 # The share of a hit's score that passes along each kind of edge.
 SHARES = {
-    "why": {"causal": 0.9, "entity": 0.6, "semantic": 0.4},
-    "when": {"temporal": 0.7, "causal": 0.5, "entity": 0.5},
-    "entity": {"entity": 0.75, "causal": 0.6, "semantic": 0.5},
+    "why": {"causal": 0.9, "entity": 0.6},
+    "when": {"causal": 0.5, "entity": 0.5},
+    "entity": {"entity": 0.75, "causal": 0.6},
     "general": {"entity": 0.75, "causal": 0.5},
 }
 SEEDS, DEPTH, FAN = 3, 3, 5
@@ -89,14 +85,8 @@ def _causal(store: Store, hit: Hit, query: Query) -> Edges:
     causes = links.targets(store.db, path, "depends_on", "derived_from") + links.sources(store.db, path, "required_by")
     is_explaining = query.intent == "why" and hit.page.type == "decision"
     cited = links.targets(store.db, path, "link", "references") if is_explaining else []
-    for page in records(store.db, where.at_paths([*causes, *cited][: 2 * FAN]), "path"):
+    for page in records(store.db, where.at_paths([*causes, *cited][: 2 * FAN]), "path") if causes or cited else []:
         yield (page, 1, "cause of") if page.path in causes else (page, CITED, "cited by")
-
-
-def _temporal(store: Store, hit: Hit, query: Query) -> Edges:
-    if hit.is_fact and (date := hit.page.date) is not None:
-        for page in nearest_in_time(store.db, where.FACTS & where.of_project(hit.page.project), date, DAY, FAN):
-            yield page, 1 - abs((page.date or 0) - date) / (4 * DAY), "close in time to"
 
 
 def _entity(store: Store, hit: Hit, query: Query) -> Edges:
@@ -114,14 +104,4 @@ def _entity(store: Store, hit: Hit, query: Query) -> Edges:
                 yield page, 1 if is_subject else MENTIONED, f"shares '{name}' with"
 
 
-def _semantic(store: Store, hit: Hit, query: Query) -> Edges:
-    if hit.is_fact and (vector := hit.passage["vector"]):
-        ids = store.vectors.nearest(np.frombuffer(vector, np.int8), FAN)
-        for page in records(store.db, where.holding_passages(ids)):
-            if set(content_stems(page.title)) & set(content_stems(hit.page.title)):
-                yield page, 1, "close in meaning to"
-
-
-_FOLLOW: dict[str, Callable[[Store, Hit, Query], Edges]] = {
-    "causal": _causal, "temporal": _temporal, "entity": _entity, "semantic": _semantic,
-}  # fmt: skip
+_FOLLOW = {"causal": _causal, "entity": _entity}

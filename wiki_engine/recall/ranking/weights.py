@@ -1,4 +1,4 @@
-"""What each signal adds to a score. docs/benchmarks.md shows what each earns."""
+"""What each signal adds to a score. tools/fit/ranking.py fits the weights."""
 
 import numpy as np
 
@@ -10,24 +10,26 @@ from .meaning import QueryVectors
 from .signals import Measured
 
 WEIGHTS = {
-    "keywords": 0.3,
-    "letters": 0.95,
-    "tokens": 0.65,
-    "meaning": 1.0,
-    "page": 0.72,
-    "title": 0.7,
-    "phrase": 0.4,
-    "speaker": 0.58,
-    "date": 0.55,
+    "keywords": 0.22,
+    "letters": 0.93,
+    "tokens": 0.93,
+    "meaning": 0.45,
+    "page": 0.47,
+    "title": 0.58,
+    "phrase": 0.51,
+    "speaker": 0.8,
+    "date": 0.7,
+    "brevity": -0.52,
 }
-SECOND_WEIGHTS = {"transformer": 1.8, "topic": 1.4}
-SECOND_GROWTH = 0.8  # the second tier would add about this share to a score, so all is scaled back by as much
-NOT_STATIC = 2.5  # the cosine of a first tier that is no static model also stands in for the token match
+SECOND_WEIGHTS = {"transformer": 1.39, "topic": 0.7}
+SECOND_GROWTH = 0.6  # the second tier would add about this share to a score, so all is scaled back by as much
+NOT_STATIC = 4  # the cosine of a first tier that is no static model also stands in for the token match
 OWN = ("keywords", "letters", "tokens", "meaning", "transformer")  # a passage's own match, apart from its page's
-NEIGHBOURS = {-2: 0.14, -1: 0.04, 1: 0.1}  # the share that a turn gets of its neighbours' own match
-ANSWER = 0.5  # the share of the turn before it, if that one asks something
+SECTION = 0.57  # the share that a passage gets of the best own match in its section or exchange
+NEIGHBOURS = {-2: 0.1, -1: 0.03, 1: 0.07}  # the share that a turn gets of its neighbours' own match
+ANSWER = 0.35  # the share of the turn before it, if that one asks something
 # Other passages have no neighbours. So as not to lose to turns for that, they get a share of their own match.
-FACT_ALONE, NOTE_ALONE = 0.6, 0.2
+FACT_ALONE, NOTE_ALONE = 0.42, 0.14
 
 
 def weigh(pool: Pool, measured: Measured, meaning: QueryVectors) -> Signals:
@@ -63,10 +65,17 @@ def _stand_in(first_tier: np.ndarray, both_tiers: np.ndarray, has_vector: np.nda
 
 def _weighed(pool: Pool, signals: Signals, weights: dict[str, float]) -> Signals:
     parts = {name: weights[name] * values for name, values in signals.items() if name in weights}
+    own = sum((parts[name] for name in OWN if name in parts), np.zeros(len(pool.passages)))
+    parts["section"] = SECTION * _best_of_section(pool, own)
     if any(row["speaker"] for row in pool.passages):
-        own = sum((parts[name] for name in OWN if name in parts), np.zeros(len(pool.passages)))
         parts["context"] = _context(pool, own)
     return parts
+
+
+def _best_of_section(pool: Pool, own: np.ndarray) -> np.ndarray:
+    sections = [(row["page"], row["section"]) for row in pool.passages]
+    best = {section: match for match, section in sorted(zip(own.tolist(), sections, strict=True))}
+    return np.array([best[section] for section in sections])
 
 
 def _context(pool: Pool, own: np.ndarray) -> np.ndarray:
