@@ -83,7 +83,7 @@ def test_an_agent_and_its_subagent_are_each_given_the_memory(hosts, host, root):
     assert page["frontmatter"]["by"] == host and page["frontmatter"]["unattended"] and rules(root) == {RULE}
     assert page["content"].count("**user**") == 1 and "long-term memory" not in page["content"]
     (log,) = map(read_log, logs_of_project(root))
-    assert log.is_headless and log.session == page["frontmatter"]["session"]
+    assert log.is_headless == (host != "gemini") and log.session == page["frontmatter"]["session"]
     assert [turn.text.strip('"') for turn in log.turns] == [QUESTION, "On birch."]
     assert steps(log, Distilled) == [("report", "The sums are whole numbers.")] and steps(log, Ran)[-1].has_failed
 

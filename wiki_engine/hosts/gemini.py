@@ -32,7 +32,10 @@ def _read_event(event: Json, env: Environment) -> Json:
     read: Json = {"prompt": _typed(event.get("prompt")), "last_assistant_message": event.get("prompt_response")}
     opens_with_context = str(event.get("prompt")).startswith("<hook_context>")
     read["is_headless"] = opens_with_context or host.was_started_with(env, "gemini", "-p", "--prompt")
-    if event.get("source") == "resume":  # it leaves out what hooks added before
+    # On resuming, it leaves out each message that opens with our context. In a headless run that would be the prompt.
+    if name == "SessionStart" and read["is_headless"]:
+        read["moment"] = None  # so the brief comes after the prompt
+    elif event.get("source") == "resume":
         read["source"] = "clear"
     if tool:
         read["agent_id"] = _running_subagent(Path(str(event.get("transcript_path"))))
