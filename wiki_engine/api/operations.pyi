@@ -895,7 +895,7 @@ class Operations:
         self,
         *,
         project: str | None = None,
-    ) -> wiki_engine.sessions.context.operations.Rules:
+    ) -> wiki_engine.sessions.context.operations.RulesInForce:
         """List the rules in force, highest priority first. `remember` with type rule adds one; `forget` deactivates it.
 
         Args:

@@ -73,7 +73,7 @@ def _element(tag: str, content: str, attributes: dict[str, Any]) -> str:
     return f"<{tag}{shown}>{content}</{tag}>"
 
 
-class Waiting:
+class LayerItems:
     """A layer's items, best first. Each is made only when its turn comes, since its marks take time to find."""
 
     def __init__(self, items: Iterable[Item]) -> None:
@@ -101,7 +101,7 @@ class Packing:
     def is_new(self, item: Item) -> bool:
         return item.digest not in self._seen and bool(item.text.strip())
 
-    def fill(self, layer: str, waiting: Waiting, room: int, misfits: int = 1) -> None:
+    def fill(self, layer: str, waiting: LayerItems, room: int, misfits: int = 1) -> None:
         """Add items until that many have not fitted. Those are left waiting."""
         floor, left_out = self.left - room, []
         for item in filter(self.is_new, waiting):

@@ -23,7 +23,7 @@ from . import layers as contents
 from . import talk
 from .brief import brief
 from .explain import Explained, explained
-from .items import LAST_PLACE, OURS, Item, Packing, Waiting
+from .items import LAST_PLACE, OURS, Item, LayerItems, Packing
 from .request import Event, Request, priority
 
 Layer = Literal[
@@ -93,7 +93,7 @@ class RuleInForce(TypedDict):
     wiki: NotRequired[str]
 
 
-class Rules(Reply):
+class RulesInForce(Reply):
     rules: list[RuleInForce]
 
 
@@ -183,7 +183,7 @@ def _wanted(named: list[str], request: Request, is_followed: bool) -> list[Layer
 def _pack(request: Request, wanted: list[Layer], budget: int) -> Packing:
     """Each layer gets its share, then each in turn what is left."""
     packing = Packing(wanted, budget, (row.digest for row in request.given))
-    waiting = {layer: Waiting(filter(request.may_give, LAYERS[layer].items(request))) for layer in wanted}
+    waiting = {layer: LayerItems(filter(request.may_give, LAYERS[layer].items(request))) for layer in wanted}
     kept_back = int(TITLES_SHARE * budget) if "brief" in wanted else 0
     for layer in wanted:
         packing.fill(layer, waiting[layer], min(int(LAYERS[layer].share * budget), packing.left - kept_back))
@@ -194,7 +194,7 @@ def _pack(request: Request, wanted: list[Layer], budget: int) -> Packing:
     return packing
 
 
-def _list_titles(packing: Packing, waiting: list[Waiting]) -> None:
+def _list_titles(packing: Packing, waiting: list[LayerItems]) -> None:
     closing = tokens(AND_MORE.xml(packing.left))
     for one_of_each in zip_longest(*(filter(packing.is_new, items) for items in waiting)):
         for title in (item.as_title() for item in one_of_each if item and item.attributes.get("page")):
@@ -221,7 +221,7 @@ def _now_given(request: Request, packing: Packing, reader: str) -> Iterator[Give
                 yield given(Item("", newer["text"], {"page": newer["path"]}).digest, "later", newer["path"])
 
 
-def rules(store: Store, *, project: str | None = None) -> Rules:
+def rules(store: Store, *, project: str | None = None) -> RulesInForce:
     """List the rules in force, highest priority first. `remember` with type rule adds one; `forget` deactivates it.
 
     Args:
