@@ -82,7 +82,7 @@ def test_workers_give_the_same_index_as_one_process(many, root, monkeypatch):
     for cores, python in ((1, sys.executable), (2, sys.executable), (4, sys.executable), (2, shutil.which("false"))):
         with monkeypatch.context() as patch, Wiki(root, embedder=WordEmbedder()) as wiki:
             patch.setattr(os, "cpu_count", lambda cores=cores: cores)
-            patch.setattr("multiprocessing.spawn._python_exe", python)
+            patch.setattr("multiprocessing.spawn._python_exe", os.fsencode(python))
             wiki.index(rebuild=True)
         found.append(contents(root))
     assert len(found[0][0]) == 700 and all(each == found[0] for each in found)

@@ -31,7 +31,7 @@ _BOOKKEEPING = {
     valid_until expiry importance pinned archived priority hash session inferred keywords entities cssclasses permalink
     replaces_hash sources_hash text_hash origin historical repeats ended folded reported_by accepted_by rejected_by
     code sequence within was restated kept_beside workspace forked_from imported loaded_by scope branch
-    branch_at learned""".split(),
+    said_by conflict_sides withheld learned""".split(),
 }
 _ENCODED = re.compile(r"[A-Za-z0-9+/=]{100,}")
 

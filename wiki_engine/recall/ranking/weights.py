@@ -19,13 +19,13 @@ WEIGHTS = {
     "phrase": 0.51,
     "speaker": 0.8,
     "date": 0.7,
-    "brevity": -0.52,
 }
 SECOND_WEIGHTS = {"transformer": 1.39, "topic": 0.7}
 SECOND_GROWTH = 0.6  # the second tier would add about this share to a score, so all is scaled back by as much
 NOT_STATIC = 4  # the cosine of a first tier that is no static model also stands in for the token match
 OWN = ("keywords", "letters", "tokens", "meaning", "transformer")  # a passage's own match, apart from its page's
 SECTION = 0.57  # the share that a passage gets of the best own match in its section or exchange
+BREVITY = 0.3  # the share of its score that the shortest turn loses
 NEIGHBOURS = {-2: 0.1, -1: 0.03, 1: 0.07}  # the share that a turn gets of its neighbours' own match
 ANSWER = 0.35  # the share of the turn before it, if that one asks something
 # Other passages have no neighbours. So as not to lose to turns for that, they get a share of their own match.
@@ -69,6 +69,7 @@ def _weighed(pool: Pool, signals: Signals, weights: dict[str, float]) -> Signals
     parts["section"] = SECTION * _best_of_section(pool, own)
     if any(row["speaker"] for row in pool.passages):
         parts["context"] = _context(pool, own)
+        parts["brevity"] = -BREVITY * signals["brevity"] * _total(parts)
     return parts
 
 
