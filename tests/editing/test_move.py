@@ -131,7 +131,7 @@ def test_canvases_and_bases_follow_a_move_and_keep_their_other_bytes(wiki, put, 
     assert wiki.move("in/kiln", "in/öven")["rewritten"] == sorted(texts)
     wiki.move("in", "tools")
     for path, text in texts.items():
-        assert (folder / path).read_text() == text.format("tools", "öven")
+        assert (folder / path).read_text("utf-8") == text.format("tools", "öven")
     assert wiki.read(wiki.move("all.base", "views/")["path"])["content"] == base.format("tools", "öven")
 
 

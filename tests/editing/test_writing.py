@@ -90,6 +90,8 @@ def test_nothing_outside_the_folder_is_reached(wiki, folder, tmp_path):
     (outside / "a.md").write_text("zeppelin")
     (folder / "dir").symlink_to(outside)
     (folder / "file.md").symlink_to(outside / "a.md")
+    if not (folder / "dir").is_symlink():
+        pytest.skip("Wine makes no symbolic links")
     for path in ("dir/a", "dir/new", "file", str(outside / "a")):
         with pytest.raises(InvalidError):
             wiki.write(path, "new", mode="replace")

@@ -21,7 +21,8 @@ _KEPT_ATTACHMENTS = frozenset(
     "3gp flac m4a mp3 ogg opus wav mkv mov mp4 ogv webm "
     "pdf epub csv tsv doc docx odp ods odt ppt pptx rtf xls xlsx".split()
 )
-_UNPORTABLE = re.compile(r'[<>:"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)', re.I)
+_DEVICE = r"(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)"  # to Windows, `con.md` is the console
+_UNPORTABLE = re.compile(rf'[<>:"|?*]|[. ](?:/|$)|{_DEVICE}', re.I)
 
 
 def key(name: str) -> str:
@@ -48,7 +49,7 @@ def is_listing(path: str) -> bool:
 
 def exact_path(path: str) -> str:
     """Check that a path from the disk, the index or git stays in the pages folder. However odd, it is not respelled."""
-    has_windows_syntax = os.name == "nt" and re.search(r"[\\:]", path)
+    has_windows_syntax = os.name == "nt" and re.search(rf"[\\:]|{_DEVICE}", path, re.I)
     if has_windows_syntax or "\0" in path or any(not part or part.startswith(".") for part in path.split("/")):
         raise _outside(path)
     return path
