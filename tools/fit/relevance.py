@@ -12,7 +12,7 @@ import numpy as np
 from wiki_engine.recall.ranking import relevance
 
 from ..bench import silence
-from ..bench.datasets import Corpus
+from ..bench.datasets import Corpus, Question, load
 from ..bench.scratch import indexed
 from .logistic import data_folder, log_odds
 from .pools import cases
@@ -21,7 +21,7 @@ LEADING = 5  # only the passages that rank first can be injected
 OF_ONE_WIKI = 300  # questions
 FEW_FACTS_TIMES = 3  # their questions are few, so each counts more
 STEPS = (0.9, 1, 1.1)
-TABLES = {"ENOUGH_MEANING": "static"} | dict.fromkeys(("ENOUGH_SECOND", "QUESTION", "NO_QUESTION"), "default")
+TABLES = {"ENOUGH_MEANING": "static", "ENOUGH_SECOND": "default", "BY_ITS_FORM": "default"}
 Evidence = dict[str, float]
 
 
@@ -58,7 +58,8 @@ def odds(gathered: list[tuple[list[Evidence], bool]], names: list[str]) -> dict[
 
 def floors(data: Path) -> None:
     corpus = silence.vault_prompts(data)
-    questions = silence.asked("fitting", corpus.questions)
+    elsewhere = [Question(row["ask"], set()) for row in load(data, "worded_changes.jsonl")]  # questions, not orders
+    questions = silence.asked("fitting", corpus.questions + elsewhere)
     for name, model in TABLES.items():
         with indexed(corpus, model) as wiki:
             for step in STEPS:

@@ -32,9 +32,11 @@ TOPIC, COVERAGE, TOKENS = 0.5, 0.5, 0.3  # their weights beside the transformer'
 # This much of what is enough is taken off a query for the share of its words that stand nowhere in the wiki.
 UNHEARD_OF: dict[int, float] = {256: 0, 1600: 0.6}
 MOST_UNHEARD_OF = 1 / 3  # more than this is a paste or another language, which says no more against a passage
-# In a large wiki some note is near to any order, but a question wants what is known. This is added for each.
-QUESTION: dict[int, float] = {256: 0, 1600: 0.05}
-NO_QUESTION: dict[int, float] = {256: 0, 1600: -0.11}
+# In a large wiki some note is near to any short order, while a question, or a longer account, wants what is known.
+# So a prompt's form adds to a note's evidence, or takes from it.
+BY_ITS_FORM: dict[int, float] = {256: 0, 1600: 1}
+QUESTION, LENGTH = 0.15, 0.2
+USUAL_TERMS, MOST_TERMS = 6, 16
 LITERAL = 0.85  # a passage with this share of a query's terms is about it, whatever a model says
 # The above holds for English. In other languages, and for the model that reads them, relevance is a chance
 # with these log odds. tools/fit/relevance.py fits both.
@@ -55,10 +57,8 @@ def relevance(store: Store, search: Search, pool: Pool, measured: Measured, mean
             trust = meaning.second_trust * measured.has_second_vector
             share = trust * _by_second_tier(search, measured, rivals) + (1 - trust) * share
         if search.is_unasked:
-            is_note = [page.type != "session" for page in pool.page_of_each]
-            share = (
-                share + _at_size(QUESTION if has_question_mark(search.query.text) else NO_QUESTION, rivals) * is_note
-            )
+            is_note = [page.type not in (*KINDS, "session") for page in pool.page_of_each]
+            share = share + _at_size(BY_ITS_FORM, rivals) * _wants_notes(search) * is_note
         else:  # a prompt is full of names and asides that are not its subject
             share = share - _at_size(UNHEARD_OF, rivals) * _unheard_of(search, pool)
     if not search.is_unasked:
@@ -84,6 +84,11 @@ def rivals_of(db: Database, pool: Pool) -> np.ndarray:
     is_fact = [page.type in KINDS for page in pool.page_of_each]
     facts = db.memo("fact count", lambda: count(db, where.FACTS)) if any(is_fact) else 1
     return np.where(is_fact, facts, corpus_size(db).passages)
+
+
+def _wants_notes(search: Search) -> float:
+    length = np.log(np.clip(len(search.query.stems), 1, MOST_TERMS) / USUAL_TERMS)
+    return float(LENGTH * length + (QUESTION if has_question_mark(search.query.text) else -QUESTION))
 
 
 def _unheard_of(search: Search, pool: Pool) -> float:
