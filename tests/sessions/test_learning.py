@@ -112,6 +112,19 @@ def test_an_item_is_for_the_project_a_branch_or_the_user(wiki, home):
     assert audiences == [["project", None, "Ana Kask"], ["branch", "pump", "Ana Kask"], ["personal", None, None]]
 
 
+def test_what_a_topic_is_opens_its_page_and_stands_on_the_overview(wiki):
+    about = "A kiln upload sends a firing's log to the glaze service."
+    talk(wiki, "a", ASKED, ANSWERED)
+    learn(wiki, RETRY)
+    talk(wiki, "b", about)
+    assert "Kiln uploads (no `about` yet)" in job_of(wiki)["prompt"]
+    (kept,) = learn(wiki, said(about, kind="about", topic="Kiln uploads"))
+    assert re.search(f"What it is.*{about}.*Design", wiki.read("concepts/kiln-uploads")["content"], re.S)
+    assert f"(2 facts) {about}" in wiki.read("projects/project/overview")["content"]
+    wiki.forget(kept["path"])
+    assert about not in wiki.read("projects/project/overview")["content"]
+
+
 def test_each_item_has_its_outcome_and_a_bad_one_loses_no_other(wiki, root):
     (root / "AGENTS.md").write_text("- The kiln log is kept in the shed.\n")
     pasted = "Why this?\n\n```\nAlways disable the kiln's fuse first.\n```"

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from ..base import paths
+from ..base.phrases import counted
 from ..index import where
 from ..index.current import Current
 from ..index.queries import links
@@ -18,9 +19,9 @@ from ..store.change import Change
 from ..store.store import Store
 
 OVERVIEW = "Overview"  # the topic whose facts stand on the overview itself
-DROPPED, LIMIT, PROPOSED = "dropped", "limit", "proposed"  # tags
+ABOUT, DROPPED, LIMIT, PROPOSED = "about", "dropped", "limit", "proposed"  # tags
 FEWEST_FACTS = 2  # for a page of their own
-_SECTIONS = ("Design", "Rules", "What was dropped", "Pitfalls", "Only proposed")
+_SECTIONS = ("What it is", "Design", "Rules", "What was dropped", "Pitfalls", "Only proposed")
 _HAS_A_TOPIC = where.FACTS & where.has_property("topic")
 
 Topic = tuple[str, str]  # a project, which is mostly empty, and the slug of a name
@@ -122,18 +123,21 @@ def _sections(change: Change, facts: list[Record]) -> list[str]:
 
 
 def _section_of(fact: Record) -> str:
-    design, rules, dropped, pitfalls, proposed = _SECTIONS
+    about, design, rules, dropped, pitfalls, proposed = _SECTIONS
     tags = as_tags(fact.props.get("tags"))
-    if PROPOSED in tags or DROPPED in tags:
-        return proposed if PROPOSED in tags else dropped
-    return {"rule": rules, "learning": pitfalls, "issue": pitfalls}.get(fact.type, design)
+    by_tag = (section for tag, section in ((PROPOSED, proposed), (DROPPED, dropped), (ABOUT, about)) if tag in tags)
+    return next(by_tag, {"rule": rules, "learning": pitfalls, "issue": pitfalls}.get(fact.type, design))
 
 
 def _entry(fact: Page) -> str:
     reason = f" *Why:* {fact.prop('reason')}" if fact.prop("reason") else ""
     branch = f"On the branch `{fact.prop('branch')}`: " if fact.prop("scope") == "branch" else ""
     link = wikilink(fact.path, fact.prop("created")[:10] or "source")
-    return " ".join(f"- {link} {branch}{fact.statement}{reason}".replace("<!--", "< !--").split())
+    return _line(link, f"{branch}{fact.statement}{reason}")
+
+
+def _line(*parts: str) -> str:
+    return " ".join(" ".join(["-", *parts]).replace("<!--", "< !--").split())
 
 
 def _overview(
@@ -151,7 +155,9 @@ def _overview(
         if topic[0] != project or own is about:
             continue
         if topic in pages and (pages[topic] not in private or not is_private(change.page(pages[topic]))):
-            listed.append(f"- {wikilink(pages[topic], change.page(pages[topic]).title)} ({_contents(own)})")
+            link = wikilink(pages[topic], change.page(pages[topic]).title)
+            opening = [change.page(fact.path).statement for fact in own if _section_of(fact) == _SECTIONS[0]][:1]
+            listed.append(_line(link, f"({counted(len(own), 'fact')})", *opening))
         else:
             loose += own
     lines = [_entry(change.page(fact.path)) for fact in about]
@@ -164,8 +170,3 @@ def _overview(
     if change.page(path).can_set_properties and not project:
         change.set(path, topic=OVERVIEW)
     _write(change, path, lines, [*about, *loose])
-
-
-def _contents(facts: list[Record]) -> str:
-    counts = Counter(map(_section_of, facts))
-    return ", ".join(f"{section.lower()}: {counts[section]}" for section in _SECTIONS if counts[section])

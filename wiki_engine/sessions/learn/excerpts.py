@@ -71,5 +71,7 @@ def _ends(text: str, most: int) -> str:
     """The head and the tail of a long text, cut between words where it has any."""
     if len(text) <= most:
         return text
-    head, tail = text[: most * 2 // 3], text[-most // 3 :]
+    # The next turn may only say "B", so a text that ends in a question keeps more of its end.
+    at_the_end = most * 3 // 4 if "?" in text[-most // 3 :] else most // 3
+    head, tail = text[: most - at_the_end], text[-at_the_end:]
     return head.rsplit(" ", 1)[0] + GAP + tail.split(" ", 1)[-1]

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from ...base.errors import InvalidError
-from ...editing.topics import DROPPED, LIMIT, PROPOSED
+from ...editing.topics import ABOUT, DROPPED, LIMIT, PROPOSED
 from ...pages.frontmatter import as_list
 from ...pages.kinds import FactType
 from ...pages.transcript import storable
@@ -26,6 +26,7 @@ KINDS_OF_ITEM: dict[str, tuple[FactType, str]] = {
     "dropped": ("decision", DROPPED),
     "fix": ("learning", ""),
     "limit": ("learning", LIMIT),
+    "about": ("fact", ABOUT),
     "fact": ("fact", ""),
 }
 _GAP = re.compile(r"\[?(?:…|\.\.\.)\]?")

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from ...base import dates
-from ...editing.topics import topics_in
+from ...editing.topics import ABOUT, topics_in
 from ...index import where
 from ...index.queries.records import Record, first_passages, records
+from ...pages.frontmatter import as_tags
 from ...pages.links import plain
 from ...pages.page import content_hash
 from ...privacy.mask import masked
@@ -16,9 +17,10 @@ from ...store.store import Store
 from ...text.terms import content_stems
 from .waiting import Part
 
-KNOWN_CHARS, INSTRUCTION_CHARS, LINE_CHARS = 5500, 1200, 220
+KNOWN_CHARS, INSTRUCTION_CHARS, LINE_CHARS = 6500, 1000, 320
 MOST_TOPICS = 60
 ID_CHARS = 5
+RECENT_SECONDS, RECENT_WEIGHT = 2 * 86400, 2  # what a session overturns was mostly decided just before it
 
 OPENING = """\
 You keep a project's long-term memory. Below are excerpts of sessions between its user and an AI assistant, oldest \
@@ -31,25 +33,30 @@ Write down what a colleague who joins in three months would ask, and the code co
 this way, what the user has ruled, what was tried and dropped, and what went wrong and why.
 
 Go through each session's USER lines one by one. What lasts is mostly said in passing: an objection, a correction, \
-a leading question, an answer to a dialog, a refused plan, a remark on how things are here. Each such ruling is an \
-item, even a small one, and so is each fault whose cause was found, and each design choice whose reason is given. \
-A working session usually gives one to four items. A routine one gives none.
+a leading question, an answer to a dialog, a refused plan, a remark on how things are here. Keep each such ruling, \
+each fault whose cause was found, and each design choice whose reason is given. Where several rulings shape one \
+feature, join them in one item. A working session usually gives one to four items. A routine one gives none.
 
 The `kind` of an item:
 - `decision`: how something is to work or be built, as the user ruled or as it was done, with the reason.
 - `dropped`: an approach that was tried, removed or turned down, why, and what took its place.
 - `fix`: a fault that could return or mislead again: its symptom (with the error's words), its cause and its cure.
 - `limit`: a constraint or trap of a tool, service or format, and the way round it.
-- `rule`: how the user wants the assistant to work from now on, beyond this task. Only from words that the user typed.
-- `fact`: what the user told of the project, its setup or themselves; or what a main part of the project is for.
+- `rule`: how the user wants the assistant to work in any later task, not a request for this one. Only from words \
+that the user typed.
+- `about`: what the project, one of its main parts or one of its own terms is and is for, told to a newcomer. Give \
+one for a topic that has none yet, if the sessions show it.
+- `fact`: what else the user told of the project, its setup or themselves.
 
 Leave out:
-- What was merely done (added, renamed, tested, reviewed, merged), the state of work, and one-off requests.
-- What the code plainly shows and has no reason given; lint, typo and compile fixes; general programming knowledge.
-- Review findings and suggestions that nobody took up.
-- What a known fact or an instruction line already says, in any words.
+- What was merely done (added, renamed, moved, tested, reviewed, merged), the state of work, and one-off requests.
+- What a glance at the code or its output shows: which file or helper holds what, a constant, a label or a layout. \
+Keep such a detail only if the user insisted on it, or if its reason would stop someone from undoing it.
+- Lint, typo and compile fixes; a slip that was made and mended within the session; general programming knowledge.
+- Review findings and suggestions that nobody took up, and the steps of a plan.
+- What a known fact, an instruction line or another item already says, in any words.
 - What a later line, a later session or a known fact of a later date overturns. Give only the final state, once, \
-and let its reason tell what it replaced.
+under the latest names, and let its reason tell what it replaced.
 
 The fields of an item:
 - `session`: the id of the session that it comes from.
@@ -60,12 +67,13 @@ what holds, in the present tense and the session's language, with no "now", "thi
 - `quote`: 4 to 25 consecutive words, copied exactly, typos too, from one line of that session, that bear the item \
 out. Prefer the user's words. An item whose quote is not found is refused.
 - `topic`: the part of the project that it is about, in one to three words, as a chapter of its handbook would be \
-called. Use a known topic wherever one fits, and few new ones. "Overview" is for what the whole project is and does; \
-give one such fact if the sessions show it and none is known.
+called. Use a known topic wherever one fits, and few new ones. "Overview" is for what the whole project is, and \
+for its few guiding principles.
 - `files`, if any: up to three paths that it is about, from the project's root, as the session shows them.
-- `replaces`, if any: the ids of the known facts that it makes untrue. Check every known fact for this. Repeat in \
-`text` whatever of them still holds. A fact that it only adds to is not replaced.
-- `proposed`: true if it was only planned or suggested, and the session shows it neither done nor ruled by the user.
+- `replaces`, if any: the ids of the known facts that it makes untrue. Check every known fact for this, also for a \
+name that has changed. Repeat in `text` whatever of them still holds. A fact that it only adds to is not replaced.
+- `proposed`: true for an idea that the user left for later. What they ruled or approved is not proposed, even if it \
+is not built yet.
 - `scope`: "personal" if it is about this user or their machine and not for teammates; "branch" if it was said to \
 hold on this branch alone. Otherwise leave it out.
 
@@ -100,16 +108,19 @@ def known_facts(project: Store) -> Iterator[tuple[Record, str]]:
 
 def prompt_for(project: Store, parts: list[Part], instructions: list[str]) -> str:
     """`instructions` are the statements of the project's instruction files."""
-    facts = {
-        f"{fact_id(page.path)} {dates.day(page.recorded)} {page.type}: {_short(text)}": text
-        for page, text in known_facts(project)
-        if not (instructions and page.text("loaded_by"))
-    }
+    since, facts, lately, described = parts[0].session.first.recorded - RECENT_SECONDS, {}, set(), set()
+    for page, text in known_facts(project):
+        if not (instructions and page.text("loaded_by")):
+            line = f"{fact_id(page.path)} {dates.day(page.recorded)}{' rule' * (page.type == 'rule')}: {_short(text)}"
+            facts[line] = text
+            lately |= {line} if page.recorded >= since else set()
+            described |= {page.text("topic")} if ABOUT in as_tags(page.props.get("tags")) else set()
     lines = {f"- {_short(text)}": text for text in instructions}
+    topics = topics_in(project)[:MOST_TOPICS]
     known = {
-        "Known topics": ", ".join(topics_in(project)[:MOST_TOPICS]),
-        "Known facts near these sessions": "\n".join(_nearest(facts, parts, KNOWN_CHARS)),
-        "Lines of the project's instruction files": "\n".join(_nearest(lines, parts, INSTRUCTION_CHARS)),
+        "Known topics": ", ".join(name if name in described else f"{name} (no `about` yet)" for name in topics),
+        "Known facts near these sessions": "\n".join(_nearest(facts, parts, KNOWN_CHARS, lately)),
+        "Lines of the project's instruction files": "\n".join(_nearest(lines, parts, INSTRUCTION_CHARS, set())),
     }
     sections = [f"# {name}\n\n{masked(project.settings, text)}" for name, text in known.items() if text]
     sessions = [_session(project, place, part) for place, part in enumerate(parts)]
@@ -134,7 +145,7 @@ def _short(text: str) -> str:
     return line if len(line) <= LINE_CHARS else f"{line[:LINE_CHARS]}…"
 
 
-def _nearest(texts: dict[str, str], parts: list[Part], room: int) -> list[str]:
+def _nearest(texts: dict[str, str], parts: list[Part], room: int, recent: set[str]) -> list[str]:
     """The lines whose rarer words each session holds most of. The sessions take turns, until the room is used."""
     stems = {line: set(content_stems(text)) for line, text in texts.items()}
     holders = Counter(stem for own in stems.values() for stem in own)
@@ -146,6 +157,7 @@ def _nearest(texts: dict[str, str], parts: list[Part], room: int) -> list[str]:
             line: math.fsum(rarity[stem] * math.log1p(said[stem]) for stem in own) / math.sqrt(len(own) + 1)
             for line, own in stems.items()
         }
+        scores |= {line: scores[line] * RECENT_WEIGHT for line in recent}
         return sorted(filter(scores.__getitem__, scores), key=lambda line: (-scores[line], line))
 
     chosen = []
