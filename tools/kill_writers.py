@@ -21,6 +21,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from wiki_engine import Wiki
+from wiki_engine.base.roots import HISTORY, durable_folder
 
 KINDS = ("write", "move", "supersede", "maintain", "sync")
 LINKERS = 4
@@ -112,20 +113,21 @@ def check(place: Path, kept: list[str], moves: list[str]) -> None:
     repeated = [token for token, count in Counter(re.findall(r"k\d+t\d+z", texts["log.md"])).items() if count > 1]
     assert not repeated, f"merged twice: {repeated}"
     assert not (copies := [path for path in texts if "(conflict" in path]), f"false conflicts: {copies}"
-    home = place / "ours" / ".nexus"
-    assert not (left := os.listdir(home / "journal")), f"left in the journal: {left}"
-    assert not (dirty := git(home, "status", "--porcelain")), f"not committed: {dirty}"
+    root = place / "ours"
+    assert not (left := os.listdir(durable_folder(root) / "journal")), f"left in the journal: {left}"
+    assert not (dirty := git(root, "status", "--porcelain")), f"not committed: {dirty}"
 
 
-def git(home: Path, *arguments: str) -> str:
-    command = ["git", f"--git-dir={home / 'history.git'}", f"--work-tree={home / 'wiki'}", *arguments]
+def git(root: Path, *arguments: str) -> str:
+    command = ["git", f"--git-dir={durable_folder(root) / HISTORY}", f"--work-tree={root / '.nexus/wiki'}", *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 def prepare(place: Path) -> dict[str, float]:
-    """Make two wikis with a remote. Returns how long a round of each kind takes on this machine."""
+    """Make two wikis with a remote, ours in a project's git. Returns how long a round of each kind takes."""
     subprocess.run(["git", "init", "--quiet", "--bare", place / "remote.git"], check=True)
-    with Wiki.init(place / "ours") as wiki, Wiki.init(place / "theirs") as theirs:
+    subprocess.run(["git", "init", "--quiet", place / "ours"], check=True)
+    with Wiki.init(place / "ours", tracked=True) as wiki, Wiki.init(place / "theirs") as theirs:
         wiki.write("moving/start.md", "# Target\n\nThis page keeps moving.\n")
         wiki.write("notes/lines.md", "# Lines\n")
         wiki.write("notes/next.md", "# Next\n")
@@ -166,14 +168,14 @@ def main() -> None:
                 delay = 0.02 + chance.uniform(0, 2.5 * seconds[kind])
                 acknowledged = kill_one(kind, number, place, delay, with_git=chance.random() < 0.5)
                 (moves if kind == "move" else kept).extend(acknowledged)
-                interrupted += any((place / "ours" / ".nexus" / "journal").iterdir())
+                interrupted += any((durable_folder(place / "ours") / "journal").iterdir())
                 check(place, kept, moves)
             except AssertionError as error:
                 sys.exit(f"Kill {number} ({kind}, seed {options.seed}): {error}")
         for name in ("theirs", "ours", "theirs"):
             with Wiki(place / name) as wiki:
                 wiki.sync()
-            git(place / name / ".nexus", "fsck")
+            git(place / name, "fsck")
         assert shared_pages(place / "ours") == shared_pages(place / "theirs"), "the two wikis differ after syncing"
         check(place, kept, moves)
     print(

@@ -96,6 +96,7 @@ def test_git_clean_is_told_and_init_brings_all_back(root, here):
         with pytest.raises(WikiError, match="`nexus-wiki init` there brings it all back"):
             wiki.list()
     assert "git clean" in run(root, "status").stderr
+    assert "git clean" in run(root, "hook", stdin='{"hook_event_name": "SessionStart"}').stdout
     assert f"Brought back {len(before)} files" in run(root, "init").stdout
     assert tree(folder) == before and (root / ".nexus/templates/page.md").read_text() == "Mine"
     with Wiki(root) as wiki:

@@ -71,7 +71,7 @@ def durable_folder(root: Path) -> Path:
         return shared
     # A second worktree whose wiki has a history of its own keeps it, or what it remembers would be lost from sight.
     has_a_rival = (root / ".nexus" / HISTORY).exists() and (
-        read_note(shared) or any((top / inner / ".nexus").is_dir() for top in _main_top(tree))
+        read_note(shared) or any((main / ".nexus").is_dir() for main in _in_main_worktree(root, tree))
     )
     return alone if has_a_rival or alone.exists() else shared
 
@@ -85,12 +85,12 @@ def shared_root(folder: Path) -> Path:
     if _is_at_home(folder) or (folder / ".nexus" / HISTORY).exists():
         return folder
     tree = worktree_around(folder)
-    if not tree or not tree.is_known:
+    if not tree:
         return folder
-    inner, durable = folder.relative_to(tree.top), durable_folder(folder)
-    main = [top / inner for top in _main_top(tree)]
-    roots = [root for root in (*main, *(top / inner for top in _other_tops(tree))) if (root / ".nexus").is_dir()]
-    roots = [root for root in roots if durable_folder(root) == durable]
+    durable, main = durable_folder(folder), _in_main_worktree(folder, tree)
+    roots = [
+        root for root in in_every_worktree(folder) if (root / ".nexus").is_dir() and durable_folder(root) == durable
+    ]
     in_use = [root for root in roots if read_note(root / ".nexus") or (root / ".nexus" / HISTORY).exists()]
     return next(iter([*filter(_is_at_home, roots), *in_use, *(root for root in main if root in roots)]), folder)
 
@@ -117,16 +117,19 @@ def worktree_around(folder: Path) -> Worktree | None:
     return Worktree(top, own, repository, is_listed or repository.is_relative_to(top))
 
 
-def _main_top(tree: Worktree) -> list[Path]:
-    """None, if the repository is bare."""
-    main = worktree_around(tree.repository.parent)
-    return [main.top] if main and main.own == tree.repository else []
-
-
-def _other_tops(tree: Worktree) -> list[Path]:
-    """Of the worktrees that `git worktree add` made."""
+def in_every_worktree(folder: Path) -> list[Path]:
+    """A folder's counterparts in the main worktree and in those that `git worktree add` made, itself among them."""
+    if not (tree := worktree_around(folder)) or not tree.is_known:
+        return [folder]
     links = map(_named_in, sorted(tree.repository.glob("worktrees/*/gitdir")))
-    return [link.parent for link in links if link]
+    added = [link.parent / folder.relative_to(tree.top) for link in links if link]
+    return list(dict.fromkeys([*_in_main_worktree(folder, tree), *added, folder]))
+
+
+def _in_main_worktree(folder: Path, tree: Worktree) -> list[Path]:
+    """Nothing, if the repository is bare."""
+    main = worktree_around(tree.repository.parent)
+    return [main.top / folder.relative_to(tree.top)] if main and main.own == tree.repository else []
 
 
 def _named_in(file: Path, label: str = "") -> Path | None:

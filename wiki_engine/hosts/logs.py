@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..base import limits
-from ..base.roots import worktree_around
+from ..base.roots import in_every_worktree
 from ..pages.page import content_hash
 from .log import MALFORMED, Json, Log, Spoke, records_in
 from .table import HOSTS
@@ -41,12 +41,7 @@ def _read(records: list[Json], name: str) -> Log | None:
 
 def logs_of_project(root: Path) -> list[Path]:
     """The logs that hosts have kept of sessions in a project and its worktrees, the oldest first."""
-    folders = [root]
-    if (tree := worktree_around(root)) and tree.is_known:
-        for link in tree.repository.glob("worktrees/*/gitdir"):
-            with suppress(OSError, ValueError):
-                top = (link.parent / link.read_text("utf-8").strip()).resolve().parent
-                folders.append(top / root.relative_to(tree.top))
+    folders = in_every_worktree(root)
     found = [path for host in HOSTS.values() if host.logs for path in host.logs.find(folders)]
     return sorted(dict.fromkeys(found), key=_last_written)
 

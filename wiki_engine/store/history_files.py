@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterable
 
 from ..base import limits
-from ..base.paths import is_of_a_kept_kind as is_of_a_kept_kind
-from ..base.paths import is_page
+from ..base.paths import is_of_a_kept_kind, is_page
 from ..base.settings import Settings
 
 MEGABYTE = 1_000_000

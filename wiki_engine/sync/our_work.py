@@ -8,7 +8,7 @@ from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
-from ..git.log import read_changes, read_commits
+from ..git.log import versions_in
 from ..git.repository import Repository
 from ..index.scan import LeftOutFiles
 from ..pages.links import link_name
@@ -78,13 +78,8 @@ def _meant_deletions(ours: Side, left_out: LeftOutPlaces) -> set[str]:
 
 
 def _outdated(repository: Repository, shared: str, base: Base, ours: Side, set_back: Container[str]) -> set[str]:
-    """The files that have fallen back to a version from before the commit `shared`, without anyone editing them."""
-    suspects = {
-        path: ours.tree[path].blob
-        for path, manner in ours.edits.items()
-        if (manner is Manner.IN_A_SWEEP or path in set_back) and path in base and path in ours.tree
-    }
-    names = [path for path, blob in suspects.items() if blob != base[path] and "\n" not in path]  # one to a line
-    commits = read_commits(repository, "--full-history", revisions=[shared, "--", *names]) if names else []
-    changes = (change for changes in read_changes(repository, commits) for change in changes)
-    return {change.path for change in changes if change.old and change.old == suspects.get(change.path)} & set(names)
+    """The files that git has set back, or that a sweep has put back to a version from before the commit `shared`."""
+    edited = {path: ours.tree[path].blob for path in ours.edits.keys() & base.keys() & ours.tree.keys()}
+    earlier = versions_in(repository, [path for path in edited if ours.edits[path] is Manner.IN_A_SWEEP], shared)
+    differing = {path for path, blob in edited.items() if blob != base[path]}
+    return {path for path in differing if path in set_back or edited[path] in earlier.get(path, ())}

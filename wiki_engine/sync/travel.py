@@ -16,7 +16,7 @@ from ..pages.merge import conflict_original
 from ..pages.page import Page
 from ..pages.patterns import matches_any
 from ..pages.selection import Reason, Selection
-from ..store.history_files import is_of_a_kept_kind, size_problem
+from ..store.history_files import size_problem
 from ..store.journal import check_writable
 from ..store.store import Store
 
@@ -45,7 +45,7 @@ class Travel:
             # A conflict's copy holds most of the original's text.
             names = {path, conflict_original(path) or path}
             self._barred[path] = (
-                not is_of_a_kept_kind(path)
+                not paths.is_of_a_kept_kind(path)
                 or self.selection.why_left_out(path) is not None
                 or any(matches_any(self._never_send, name) for name in names)
             )
@@ -76,7 +76,7 @@ class Travel:
         return is_private_path(path) or bool(data and paths.is_page(path) and is_private(Page(path, data)))
 
     def check_arriving(self, path: str, file: File) -> None:
-        if not file.is_plain or not is_of_a_kept_kind(path):
+        if not file.is_plain or not paths.is_of_a_kept_kind(path):
             raise SkippedError
         if problem := size_problem(self._settings, path, file.size):
             raise SkippedError(problem)
@@ -84,7 +84,7 @@ class Travel:
 
     def check_changeable(self, path: str) -> None:
         """That a sync may write or delete what is at this path."""
-        if not is_of_a_kept_kind(path):
+        if not paths.is_of_a_kept_kind(path):
             raise SkippedError
         if reason := self.selection.why_left_out(path):
             raise SkippedError(reason.value if reason in _WORTH_TELLING else "")
