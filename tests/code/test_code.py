@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from wiki_engine.base.errors import InvalidError
-from wiki_engine.pages.citations import definition
+from wiki_engine.code.citations import definition
 
 from ..helpers import paths
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 from ..base import caller
 from ..base.errors import NotFoundError
 from ..index.watcher import Watcher
-from ..models import llm
 from ..store.store import Store
 from ..sync.remote import remembered_remote
 from ..sync.sync import sync
@@ -34,12 +33,7 @@ def upkeep_tasks() -> list[Task]:
         if every and next(minutes) % every == 0 and remembered_remote(store):
             sync(store)
 
-    return [(maintenance.EVERY_SECONDS, maintenance.when_due), (queue.EVERY_SECONDS, _run_jobs), (60, sync_if_due)]
-
-
-def _run_jobs(store: Store) -> None:
-    if llm.is_configured(store.settings):
-        queue.when_due(store)
+    return [(maintenance.EVERY_SECONDS, maintenance.when_due), (queue.EVERY_SECONDS, queue.when_due), (60, sync_if_due)]
 
 
 def _load_models(store: Store) -> None:

@@ -28,7 +28,7 @@ class Operations:
     promote = Operation("facts.lifecycle:promote", "write")
     reject = Operation("facts.lifecycle:reject", "destructive")
     settle = Operation("facts.settle:settle", "destructive", "small", routes_itself=True)
-    share = Operation("facts.share:share", "write", "people", routes_itself=True)
+    share = Operation("facts.lifecycle:share", "write", "people", routes_itself=True)
     purge = Operation("sync.purge:purge", "destructive", "people", routes_itself=True)
     lineage = Operation("facts.provenance:lineage", "read")
     provenance = Operation("facts.provenance:provenance", "read")

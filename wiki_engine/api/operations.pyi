@@ -7,11 +7,10 @@ import wiki_engine.editing.reading
 import wiki_engine.editing.text
 import wiki_engine.editing.versions
 import wiki_engine.facts.lifecycle
-import wiki_engine.facts.outcomes
 import wiki_engine.facts.provenance
 import wiki_engine.facts.relate
 import wiki_engine.facts.settle
-import wiki_engine.facts.share
+import wiki_engine.facts.statements
 import wiki_engine.graph.discovery
 import wiki_engine.graph.edges
 import wiki_engine.graph.report
@@ -296,7 +295,7 @@ class Operations:
         priority: int | None = None,
         pinned: bool | None = None,
         stage: bool | None = None,
-    ) -> wiki_engine.facts.outcomes.Kept:
+    ) -> wiki_engine.facts.statements.Kept:
         """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
         Then read `conflicts` and `related` in the reply: if it makes one of them untrue, call settle.
 
@@ -351,7 +350,7 @@ class Operations:
         priority: int | None = None,
         pinned: bool | None = None,
         stage: bool | None = None,
-    ) -> wiki_engine.facts.outcomes.KeptSeveral:
+    ) -> wiki_engine.facts.statements.KeptSeveral:
         """Store one lasting fact, preference, decision or rule. Call it when you learn something worth keeping.
         Then read `conflicts` and `related` in the reply: if it makes one of them untrue, call settle.
 
@@ -385,7 +384,7 @@ class Operations:
         text: str,
         *,
         kind: Literal['preference', 'pattern', 'feedback'] | None = None,
-    ) -> wiki_engine.facts.outcomes.Kept:
+    ) -> wiki_engine.facts.statements.Kept:
         """Record what you notice about the user: a preference, a habit, or feedback on your work.
 
         Args:
@@ -440,7 +439,7 @@ class Operations:
         pinned: bool | None = None,
         stage: bool | None = None,
         wiki: str | None = None,
-    ) -> wiki_engine.facts.outcomes.Kept:
+    ) -> wiki_engine.facts.statements.Kept:
         """Replace a fact with a new statement. The old page is kept, and the new one inherits its labels.
 
         Args:
@@ -589,7 +588,7 @@ class Operations:
         *,
         expect: dict[str, str] | None = None,
         wiki: str | None = None,
-    ) -> wiki_engine.facts.share.Shared:
+    ) -> wiki_engine.facts.lifecycle.Shared:
         """Make a private page, or a branch's fact, the project's. The next sync sends it.
 
         Args:

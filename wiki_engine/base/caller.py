@@ -3,14 +3,15 @@
 import logging
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 log = logging.getLogger("nexus-wiki")
 
+T = TypeVar("T")
 NAME_CHARS = 100
 _NAME_OF_A_PERSON = re.compile(r"\W*(?:user|person|.*\(web\))\W*", re.I | re.S)
 
@@ -47,23 +48,21 @@ _receipts: ContextVar[list[Callable[[], object]] | None] = ContextVar("receipts"
 
 
 @contextmanager
-def acting_as(caller: Caller) -> Iterator[None]:
-    token = current.set(caller)
+def _holding(variable: ContextVar[Any], value: T) -> Iterator[T]:
+    token = variable.set(value)
     try:
-        yield
+        yield value
     finally:
-        current.reset(token)
+        variable.reset(token)
 
 
-@contextmanager
-def awaiting_delivery() -> Iterator[list[Callable[[], object]]]:
+def acting_as(caller: Caller) -> AbstractContextManager[Caller]:
+    return _holding(current, caller)
+
+
+def awaiting_delivery() -> AbstractContextManager[list[Callable[[], object]]]:
     """For a surface that learns whether a reply arrived. It gets what is to be done if so."""
-    receipts: list[Callable[[], object]] = []
-    token = _receipts.set(receipts)
-    try:
-        yield receipts
-    finally:
-        _receipts.reset(token)
+    return _holding(_receipts, [])
 
 
 def once_delivered(receipt: Callable[[], object]) -> None:
@@ -74,14 +73,9 @@ def once_delivered(receipt: Callable[[], object]) -> None:
         receipts.append(receipt)
 
 
-@contextmanager
-def collecting(pending: list[str]) -> Iterator[list[str]]:
+def collecting(pending: list[str]) -> AbstractContextManager[list[str]]:
     """Have notices added to this list."""
-    token = notices.set(pending)
-    try:
-        yield pending
-    finally:
-        notices.reset(token)
+    return _holding(notices, pending)
 
 
 def notify(message: str) -> None:

@@ -1,4 +1,4 @@
-"""Counts and lists, as messages word them."""
+"""Counts, lists and long texts, as messages word them."""
 
 from collections.abc import Sequence
 
@@ -12,3 +12,9 @@ def first_few(names: Sequence[str], shown: int, total: int = 0) -> str:
     """'a, b and 3 more'. `total` is for names that are already only the first of more."""
     more = (total or len(names)) - shown
     return ", ".join(names[:shown]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def shortened(text: str, longest: int) -> str:
+    """One line, cut at a word's end if it is too long."""
+    line = " ".join(text.split())
+    return line if len(line) <= longest else line[:longest].rsplit(" ", 1)[0] + "…"

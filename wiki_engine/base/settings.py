@@ -14,7 +14,7 @@ from .errors import InvalidError
 from .roots import durable_folder
 
 FORMAT = 1
-_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 # A user who has chosen one of these for themselves keeps it in a cloned wiki too.
 _PRIVATE = {"capture": False, "mask_personal": True, "review": True, "private_from_git": True}
 # What the project's git cannot loosen, each with its default: see `safeguards.py`.
@@ -219,8 +219,8 @@ def _convert(setting: Field[Any], value: Any, origin: str) -> Any:
     if kind is tuple and isinstance(value, str | list):
         items = value.split(",") if isinstance(value, str) else map(str, value)
         return tuple(filter(None, map(str.strip, items)))
-    if kind is bool and word in _YES + _NO:
-        return word in _YES
+    if kind is bool and word in YES + _NO:
+        return word in YES
     if kind is int and word.isdecimal():
         return int(word)
     if kind is str and isinstance(value, str):

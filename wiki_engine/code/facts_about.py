@@ -7,13 +7,13 @@ from ..base.paths import is_within
 from ..git.run import NoAnswerError
 from ..index import where
 from ..index.queries.records import Record
-from ..pages.citations import cited_files, is_pattern
 from ..store.store import Store
 from .checkout import Checkout
+from .citations import cited_files, is_pattern
 
 
 def facts_about(store: Store, files: list[str], project: str = "") -> list[Record]:
-    """The believed facts that cite one of these files, newest first; then those on a folder above or a file below.
+    """The current facts that cite one of these files, newest first; then those on a folder above or a file below.
 
     Paths may be absolute or start from the root. One that leads out of the project matches nothing.
     """

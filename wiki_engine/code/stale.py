@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..git.run import NoAnswerError
-from ..pages.citations import Citation, citations, definition, is_pattern, mentions, share_kept
 from .checkout import Checkout
+from .citations import Citation, citations, definition, is_pattern, mentions, share_kept
 
 # Code has changed much once no more than this share of it is left. A whole file gets more room, since a fact
 # that names only the file is seldom about all of it.

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from ..base import caller, limits
 from ..git.run import NoAnswerError
-from ..pages.citations import Citation, cited_files, definition, fingerprint, is_attachment, is_pattern, mentions
 from ..pages.frontmatter import as_list
 from ..store.change import Change
 from ..store.store import Store
 from .checkout import Checkout
+from .citations import Citation, cited_files, definition, fingerprint, is_attachment, is_pattern, mentions
 
 MOST_FILES = 100
 MOST_PATHS, MOST_NAMES = 20, 6  # that are looked up for one text

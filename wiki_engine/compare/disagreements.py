@@ -1,4 +1,4 @@
-"""The pairs of believed pages that wait for a verdict: they repeat, contradict or may replace each other."""
+"""The pairs of current pages that wait for a verdict: they repeat, contradict or may replace each other."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -35,13 +35,13 @@ def statements(store: Store, pages: list[Record]) -> dict[str, str]:
     return {page.path: texts[page.id] for page in facts if texts[page.id]}
 
 
-def disagreements(store: Store, believed: list[Record]) -> Iterator[Disagreement]:
+def disagreements(store: Store, in_force: list[Record]) -> Iterator[Disagreement]:
     """First those that their words show beyond doubt, then those that the pages name, then the likely rewrites."""
     current = store.current()
-    pairs = list(_by_wording(store, believed))
-    for page in sorted(believed, key=lambda page: -page.recorded):
+    pairs = list(_by_wording(store, in_force))
+    for page in sorted(in_force, key=lambda page: -page.recorded):
         pairs += [(page, other, "conflicts") for other in current.opponents(page)]
-    paths = {page.path for page in believed}
+    paths = {page.path for page in in_force}
     for found in _nominated(store):
         if found.disagrees and not paths.isdisjoint((found.older.path, found.newer.path)):
             pairs.append((found.older.page, found.newer.page, "conflicts"))
@@ -53,10 +53,10 @@ def disagreements(store: Store, believed: list[Record]) -> Iterator[Disagreement
             yield Disagreement(relation, judge(store.db, one, other, store.now))
 
 
-def _by_wording(store: Store, believed: list[Record]) -> Iterator[tuple[Record, Record, Relation]]:
-    texts = statements(store, believed)
+def _by_wording(store: Store, in_force: list[Record]) -> Iterator[tuple[Record, Record, Relation]]:
+    texts = statements(store, in_force)
     groups = defaultdict(list)
-    for page in believed:
+    for page in in_force:
         if text := texts.get(page.path):
             groups[page.project, page.text("subject"), wording_of(text).key].append(Fact(page, text))
     for group in groups.values():

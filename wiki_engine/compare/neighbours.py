@@ -179,7 +179,7 @@ class Neighbours:
         return self._nearest(self._texts[row], self.meaning(path), among, is_counted=True)
 
     def live(self, text: str, meaning: Meaning | None, project: str = "") -> list[Neighbour]:
-        """The believed and pending facts nearest to a statement, nearest first."""
+        """The current and pending facts nearest to a statement, nearest first."""
         return self._nearest(text, meaning, self._live_rows(project))
 
     def _live_rows(self, project: str) -> np.ndarray:

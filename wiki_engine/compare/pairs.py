@@ -91,11 +91,11 @@ class Overtaken:
         self._overtaken: dict[str, list[Comparison]] = {}
 
     def fact(self, path: str) -> Fact | None:
-        """A fact that is believed."""
+        """A fact that is current."""
         if path not in self._facts:
             page, text = self._current.record(path), self._neighbours.text(path)
-            is_believed = page is not None and bool(text) and self._current.holds(page)
-            self._facts[path] = whole_fact(self._store, page, text) if page and text and is_believed else None
+            is_current = page is not None and bool(text) and self._current.holds(page)
+            self._facts[path] = whole_fact(self._store, page, text) if page and text and is_current else None
         return self._facts[path]
 
     def _near(self, fact: Fact) -> Iterator[tuple[Fact, Likeness]]:

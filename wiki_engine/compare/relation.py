@@ -4,7 +4,7 @@ Sure: the words prove that the newer repeats the older (`same`) or ends it (`upd
 A likely rewrite: `conflicts`. Both stay, and the older is never shown without the newer.
 Near: `related`. No small model can tell whether these replace each other, so a language model or a person must.
 
-The weights and thresholds were fitted on half of each of the two sets of changed beliefs in docs/benchmarks.md.
+The weights and thresholds were fitted on half of each of the two sets of changed facts in docs/benchmarks.md.
 """
 
 import re
@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ..base.paths import is_within
+from ..code.citations import citations, cited_files
 from ..index.queries.records import Record
-from ..pages.citations import citations, cited_files
 from ..pages.frontmatter import as_list
 from ..pages.properties import property_value
 from ..text.terms import content_stems

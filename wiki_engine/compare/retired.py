@@ -49,7 +49,7 @@ class RetiredFacts:
             if not page or page.state == "pending" or self._current.holds(page):
                 continue
             successor = self._current.version_of(page)
-            if self._states(sentence, fact, successor) and not self._states_a_believed_one(sentence, fact):
+            if self._states(sentence, fact, successor) and not self._states_a_current_one(sentence, fact):
                 found.append(Stated(sentence, page, fact.text, successor))
         return found
 
@@ -70,8 +70,8 @@ class RetiredFacts:
         (meaning,) = meanings(self._store, [sentence])
         return meaning is not None and self._neighbours.cosine(fact.path, meaning) >= SAME_MEANING
 
-    def _states_a_believed_one(self, sentence: str, retired: Neighbour) -> bool:
-        """Whether a believed fact on the same matter fits the sentence better, as "We moved from Jenkins to Drone"."""
+    def _states_a_current_one(self, sentence: str, retired: Neighbour) -> bool:
+        """Whether a current fact on the same matter fits the sentence better, as "We moved from Jenkins to Drone"."""
         is_verbatim = proof(retired.text, sentence) == "same"
         fit = (self._neighbours.share_held(retired.text, sentence), retired.likeness.overlap)
         for other in self._neighbours.live(sentence, None):

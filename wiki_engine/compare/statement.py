@@ -19,10 +19,10 @@ from .retired import RetiredFacts
 class Compared:
     """What a statement is to other facts, nearest first."""
 
-    twins: list[Fact] = field(default_factory=list)  # believed, and say the same
-    updated: list[Fact] = field(default_factory=list)  # believed, and it surely ends them
-    conflicting: list[Fact] = field(default_factory=list)  # believed, and it is a likely rewrite
-    related: list[Comparison] = field(default_factory=list)  # believed, and near
+    twins: list[Fact] = field(default_factory=list)  # current, and say the same
+    updated: list[Fact] = field(default_factory=list)  # current, and it surely ends them
+    conflicting: list[Fact] = field(default_factory=list)  # current, and it is a likely rewrite
+    related: list[Comparison] = field(default_factory=list)  # current, and near
     twin_drafts: list[Fact] = field(default_factory=list)
     rival_drafts: list[Fact] = field(default_factory=list)
     retired_twins: list[Record] = field(default_factory=list)
@@ -48,15 +48,15 @@ class Comparer:
         return fact, self.compare(fact, self._neighbours.meaning(page.path))
 
     def compare(self, new: Fact, meaning: Meaning | None) -> Compared:
-        believed, drafts, found = [], [], Compared()
+        in_force, drafts, found = [], [], Compared()
         for old, likeness in self._candidates(new, meaning):
             if old.page.state == "pending":
                 drafts.append((old, likeness))
             elif self._current.holds_or_will(old.page):
-                believed.append((old, likeness))
+                in_force.append((old, likeness))
             elif old.page.state != "rolled_back" and relation(old, new, likeness, False) == "updates":
                 found.history.append(old.page)
-        for pair in compare_with(new, believed):
+        for pair in compare_with(new, in_force):
             if pair.relation == "related":
                 found.related.append(pair)
             elif pair.relation != "unrelated" and not self._stands_apart(pair):

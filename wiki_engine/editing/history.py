@@ -19,7 +19,7 @@ FILES_SHOWN = 20  # of each version in a list
 Kind = Literal["added", "changed", "deleted", "moved"]
 
 
-class Changed(TypedDict):
+class ChangedFile(TypedDict):
     path: str
     change: Kind
     title: str
@@ -37,7 +37,7 @@ class Version(TypedDict):
     paths: list[str]
     changed: int
     touched: int  # files in the whole version, also where one page was asked for
-    changes: list[Changed]
+    changes: list[ChangedFile]
     diff: NotRequired[str]
 
 
@@ -189,11 +189,11 @@ def _kind(change: FileChange) -> Kind:
     return "changed" if change.old else "added"
 
 
-def described(change: FileChange, data: bytes | None) -> Changed:
+def described(change: FileChange, data: bytes | None) -> ChangedFile:
     """`data` is the file as it was left, or as it last was."""
     path = readable(change.path)
     title = Page(path, data).title if data is not None and paths.is_page(path) else posixpath.basename(path)
-    changed: Changed = {"path": path, "change": _kind(change), "title": title}
+    changed: ChangedFile = {"path": path, "change": _kind(change), "title": title}
     if change.moved_from:
         changed["moved_from"] = readable(change.moved_from)
     return changed

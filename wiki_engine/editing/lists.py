@@ -73,8 +73,8 @@ def _facts(store: Store, change: Change, path: str, project: str) -> list[str]:
     else:
         candidates = where.of_type("decision") & where.of_project(project)
     current = Current(store.db, store.now, planned=change.pages)  # as all branches read it
-    believed = current.pages(candidates, "newest", limit=2 * LONGEST) + current.planned_pages()
-    listed = [page for page in believed if _list_for(page) == path and page.trust != "external"]
+    in_force = current.pages(candidates, "newest", limit=2 * LONGEST) + current.planned_pages()
+    listed = [page for page in in_force if _list_for(page) == path and page.trust != "external"]
     if path != PROFILE or _is_in_the_projects_git(store, path):
         private = store.private(change)  # a list that others may see must not give their titles away
         listed = [page for page in listed if page.path not in private]

@@ -13,7 +13,7 @@ from ..pages.links import link_name
 from ..pages.page import Page
 from ..text.markdown import WIKILINK, fenced
 
-# These say what a page is and how far it is believed, so the page that stays takes none of them over.
+# These say what a page is and how far it is trusted, so the page that stays takes none of them over.
 _OF_THE_PAGE_ITSELF = frozenset(
     """title type project date created source by reported_by accepted_by rejected_by trust status status_reason
     valid_from valid_until expiry confirmed corroborated_by archived historical origin hash session text_hash

@@ -10,7 +10,7 @@ from ..index.queries import links
 from ..index.queries.files import all_files, files_under
 from ..index.queries.naming import find_place
 from ..pages.links import can_be_linked, link_name
-from ..pages.obsidian import references as boards
+from ..pages.obsidian import boards
 from ..pages.page import Page
 from ..store.change import Change
 from ..store.journal import safe_file
@@ -105,7 +105,7 @@ def _plan_move(store: Store, change: Change, path: str, to: str) -> _Plan:
     if folder is None:
         new = _with_extension_of(old, new)
         plan = _Plan(old, new, {old: new})
-    elif f"{new}/".startswith(f"{old}/"):
+    elif paths.is_within(new, old):
         raise InvalidError("A folder cannot move into itself. Choose another place.")
     else:
         plan = _Plan(old, new, {file: new + file.removeprefix(old) for file in files_under(store.db, old)}, True)

@@ -15,7 +15,7 @@ from ..index.queries.naming import find_place
 from ..index.queries.records import record
 from ..index.state import Use
 from ..pages import edit
-from ..pages.obsidian import references as boards
+from ..pages.obsidian import boards
 from ..pages.page import Page, content_hash
 from ..store.journal import safe_file
 from ..store.past import Past, as_it_was

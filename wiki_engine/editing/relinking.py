@@ -7,7 +7,7 @@ from functools import partial
 
 from ..base import paths
 from ..pages.links import Link, link_name, matches, retarget, without_md
-from ..pages.obsidian import references as boards
+from ..pages.obsidian import boards
 from ..pages.page import Page
 
 
@@ -52,7 +52,7 @@ class Relinker:
 
     def _whole_path(self, path: str) -> str:
         """A base may also name a folder."""
-        if self._folder and f"{path}/".startswith(f"{self._folder[0]}/"):
+        if self._folder and paths.is_within(path, self._folder[0]):
             return self._folder[1] + path.removeprefix(self._folder[0])
         return self._new_path(path)
 

@@ -228,7 +228,7 @@ def text_or_template(store: Store, change: Change, path: str, **values: Any) -> 
     return page.editable if page else templates.render(store.settings.home, path.rpartition("/")[2], **values)
 
 
-def one_line(text: str, what: str) -> str:
+def required_line(text: str, what: str) -> str:
     if not (line := " ".join(text.split())):
         raise InvalidError(f"The {what} is empty. Say what to record.")
     return line
@@ -240,7 +240,7 @@ def log(store: Store, text: str) -> LogReply:
     Args:
         text: What happened.
     """
-    line = one_line(text, "text")
+    line = required_line(text, "text")
     with store.change(f"Log: {line[:_REASON_CHARS]}") as change:
         entry = f"- {dates.on_the_clock(store.clock()):%Y-%m-%d %H:%M} {line}"
         path = change.spelled("log.md")

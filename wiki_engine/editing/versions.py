@@ -11,7 +11,7 @@ from ..store.change import Change
 from ..store.journal import safe_file
 from ..store.store import Store
 from . import lists
-from .history import Changed, described, exact_versions, find_page
+from .history import ChangedFile, described, exact_versions, find_page
 
 UNDO = "Undo: "  # begins the reason of a commit that takes another back
 
@@ -25,7 +25,7 @@ class RollbackReply(Reply):
 
 class UndoReply(Reply):
     pages: list[str]
-    changes: list[Changed]
+    changes: list[ChangedFile]
     dry_run: bool
     version: str | None
 
@@ -94,19 +94,16 @@ def undo(
     return {"pages": touched, "changes": undone, "dry_run": dry_run, "version": change.version}
 
 
-def _plan_undo(store: Store, change: Change, commit: Commit, path: str | None) -> list[Changed]:
+def _plan_undo(store: Store, change: Change, commit: Commit, path: str | None) -> list[ChangedFile]:
     done = _part_of(store, commit, path) if path else changes_of(store.history, commit)
     is_move = any(each.moved_from for each in done)
     if path and is_move:
         done = _whole_move(store, commit)
     done = [each for each in done if _is_in_the_wiki(change, each)]
     blobs = store.history.blobs(*(blob for each in done for blob in (each.old, each.new)))
-    undone = []
-    for each in done:
-        undone.append(_take_back(store, change, each, blobs[each.old], blobs[each.new]))
+    undone = [_take_back(store, change, each, blobs[each.old], blobs[each.new]) for each in done]
     if is_move or not path:
-        for old, new in commit.unkept_moves.items():
-            undone.append(_move_back(store, change, old, new))
+        undone += [_move_back(store, change, old, new) for old, new in commit.unkept_moves.items()]
     planned = set(change.files)
     lists.follow_change(store, change)  # every change ends with this; here it is early, so that a dry run shows it
     for listing in filter(change.differs, sorted(change.files.keys() - planned)):
@@ -151,7 +148,7 @@ def _whole_move(store: Store, commit: Commit) -> list[FileChange]:
 
 def _take_back(
     store: Store, change: Change, done: FileChange, before: bytes | None, after: bytes | None
-) -> Changed | None:
+) -> ChangedFile | None:
     """Edits that were made since are kept. Returns None if the file is as it was before, already."""
     old_path = done.moved_from or done.path
     present = _present(store, change, done.path)
@@ -174,7 +171,7 @@ def _take_back(
     return described(undone, present if restored is None else restored)
 
 
-def _move_back(store: Store, change: Change, old: str, new: str) -> Changed | None:
+def _move_back(store: Store, change: Change, old: str, new: str) -> ChangedFile | None:
     """Return a file that a change moved, and that the history does not keep."""
     if new in change.files or (data := _present(store, change, new)) is None:
         return None

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..base import caller, dates, paths
 from ..base.errors import ConflictError
+from ..code.citations import cited_files
 from ..compare.pairs import NEWS
 from ..compare.relation import Fact
 from ..compare.statement import Compared, Comparer
@@ -13,12 +14,11 @@ from ..index.current import is_exception
 from ..index.queries.facts import last_sequence
 from ..index.queries.records import Record
 from ..pages.audience import branch_of, is_about_a_person, is_from_a_prompt, is_private
-from ..pages.citations import cited_files
 from ..pages.entities import entities
 from ..pages.frontmatter import as_list, new_header
 from ..pages.kinds import KINDS
 from ..pages.links import plain, wikilink
-from ..pages.page import Page, beliefs_hash
+from ..pages.page import Page, claims_hash
 from ..pages.trust import trust_of
 from ..store.authority import weigh_against
 from ..store.change import Change
@@ -27,9 +27,8 @@ from ..store.store import Store
 from . import infer
 from .decide import Decision, claim_of, decide
 from .edits import end_at, give_way, linked, stays_beside
-from .outcomes import MOST_RELATED, SHOWN_CHARS, Conflict, Kept, Outcome, Related
 from .scope import widen
-from .statements import LABELS, Statement, named_paths
+from .statements import LABELS, MOST_RELATED, SHOWN_CHARS, Conflict, Kept, Outcome, Related, Statement, named_paths
 
 MOST_ENRICHMENTS = 8  # entities, and pages referred to
 LARGE_BATCH = 20  # past this many statements, only the likelier of the related facts are listed
@@ -124,7 +123,7 @@ class Keeper:
         if decision.hold:
             replaced = [self._change.page(old.path) for old in decision.replaces]
             properties |= {"status": "pending", "status_reason": decision.hold, "replaces": _links(decision.replaces)}
-            properties["replaces_hash"] = beliefs_hash(replaced)
+            properties["replaces_hash"] = claims_hash(replaced)
         else:
             properties["supersedes"] = _links([*decision.replaces, *decision.shortens])
         properties["inferred"] = not statement.details.get("type") and not decision.replaces

@@ -1,4 +1,4 @@
-"""Edits that end a belief, bring it back, or link it to another."""
+"""Edits that end a fact, bring it back, or link it to another."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -14,7 +14,7 @@ from ..pages.page import Page, content_hash
 from ..store.change import Change
 from ..store.store import Store
 
-# Ending a belief writes over these, so what they held is kept under `was`, as in "status: draft".
+# Ending a fact writes over these, so what they held is kept under `was`, as in "status: draft".
 _WRITTEN_OVER = ("status", "status_reason", "valid_until")
 
 
@@ -26,7 +26,7 @@ def linked(page: Page, name: str, *targets: str) -> list[str]:
     elif isinstance(written, list) and all(isinstance(item, str) for item in written):
         kept = written
     else:  # YAML reads a link without quotes as a list in a list
-        kept = [f"[[{link.target}]]" for link in page.links if link.prop == name]
+        kept = [f"[[{target}]]" for target in page.targets(name)]
     return list(dict.fromkeys([*kept, *map(wikilink, targets)]))
 
 
@@ -37,7 +37,7 @@ def link(change: Change, path: str, relation: str, *targets: str) -> None:
 def unlink(store: Store, change: Change, path: str, relation: str, dropped: Iterable[str]) -> None:
     """Take the links that lead to some pages out of a list. If none does, the page keeps its bytes."""
     dropped = set(dropped)
-    written = [link.target for link in change.page(path).links if link.prop == relation]
+    written = change.page(path).targets(relation)
     # A link still leads to a page that this change deletes.
     made = {name: page for name, page in change.pages.items() if page}
     kept = [target for target in written if resolve(store.db, target, path, made) not in dropped]
@@ -57,7 +57,7 @@ def set_status(change: Change, path: str, status: str, reason: str | None, **mor
 
 
 def end_at(change: Change, path: str, until: str) -> None:
-    """Give a belief an end, unless it has an earlier one."""
+    """Give a fact an end, unless it has an earlier one."""
     page = change.page(path)
     own_end = dates.seconds(page.prop("valid_until"))
     if not page.can_set_properties:
@@ -69,7 +69,7 @@ def end_at(change: Change, path: str, until: str) -> None:
 
 
 def retire(change: Change, path: str, until: str, reason: str | None, **more: Any) -> None:
-    """Mark a page as no longer believed. One whose header cannot be edited is superseded by the link alone."""
+    """Mark a page as no longer current. One whose header cannot be edited is superseded by the link alone."""
     if change.page(path).can_set_properties:
         set_status(change, path, "deprecated", reason, **more)
         end_at(change, path, until)
@@ -82,7 +82,7 @@ def stays_beside(change: Change, path: str, successor: Page | Record) -> bool:
 
 
 def give_way(change: Change, path: str, successor: Page | Record, until: str, now: float) -> None:
-    """End a belief when its successor begins. Until then it holds, and so it does for whom the successor is not."""
+    """End a fact when its successor begins. Until then it holds, and so it does for whom the successor is not."""
     if stays_beside(change, path, successor):
         return
     if dates.parse_time(until).timestamp() <= now:
@@ -107,4 +107,4 @@ def revive(change: Change, path: str, now: float) -> None:
 def sources_hash(store: Store, sources: Iterable[str]) -> str:
     """Changes when any of the pages that another was made from does."""
     pages = (store.get(path) for path in sorted(set(sources)))
-    return content_hash(" ".join(sorted(page.belief_hash for page in pages if page)).encode())
+    return content_hash(" ".join(sorted(page.claim_hash for page in pages if page)).encode())

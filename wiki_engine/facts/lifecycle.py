@@ -1,25 +1,28 @@
-"""A fact's life: pending, canonical, deprecated or rolled back. Each step is a commit with its actor and reason."""
+"""A fact's life: draft, current, shared or retired. Each step is a commit with its actor and reason."""
 
 from collections.abc import Callable
 from typing import NotRequired
 
-from ..base import dates, limits
+from ..base import caller, dates, limits
 from ..base.errors import ConflictError, InvalidError, NotFoundError
 from ..base.replies import Reply
 from ..code.ties import retie
 from ..index.queries.records import Record
 from ..index.state import Use
+from ..pages.audience import is_private_path
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS
+from ..privacy.private_tags import without_private
 from ..recall.recall import recall
 from ..store.authority import said_order
 from ..store.change import Change
 from ..store.store import Store
 from ..store.wikis import PROJECT
 from .edits import set_status
-from .remember import BATCH
+from .remember import BATCH, keep_all, labels_of
 from .resting import tell_what_rests_on
 from .rulings import Changed, Expected, Promoter, check_unchanged, roll_back, rule, version_of
+from .scope import widen
 
 CLEAR_MATCH = 0.6  # the relevance from which words may stand for a fact that is to be forgotten
 CLOSE_SECOND = 0.75  # a hit with this share of the best score makes them ambiguous
@@ -282,3 +285,35 @@ def feedback(store: Store, path: str, *, helpful: bool = True) -> Feedback:
     store.usage.add(path, Use(helpful=1, last=store.now) if helpful else Use(unhelpful=1))
     use = store.usage.of([path])[path]
     return {"path": path, "helpful": use.helpful, "unhelpful": use.unhelpful}
+
+
+class Shared(Changed):
+    path: str
+
+
+def share(store: Store, path: str, *, expect: dict[str, str] | None = None) -> Shared:
+    """Make a private page, or a branch's fact, the project's. The next sync sends it.
+
+    Args:
+        path: The page. A fact in your personal wiki is copied to the project's.
+        expect: By path, the hash that the page must still have.
+    """
+    home = store.wikis.holding(path)
+    with home.change("") as change:
+        known = home.record(path)
+        check_unchanged([known], expect)
+        page = change.page(known.path)
+        if without_private(page.text) != page.text:
+            raise InvalidError(f"{page.path} has text in <private> tags. Take that out first.")
+        if is_private_path(page.path) or (home is not store and page.type not in KINDS):
+            raise InvalidError(f"{page.path} is private by its place. Copy what you want to share to another page.")
+        if home is store:
+            widen(store, change, page.path)
+            change.reason = f"Share: {change.page(page.path).title}"
+    shared: Shared = {**version_of(change), "path": page.path}
+    if home is not store:
+        details = labels_of(home, known, page) | {"scope": "project", "source": "user"}
+        shared["path"] = keep_all(store, [(page.body, details)])[0]["path"]
+    if (now := store.page(shared["path"])).body.strip() != page.body.strip():
+        caller.notify(f"So that others know whom it is about, it reads: {now.statement}")
+    return shared

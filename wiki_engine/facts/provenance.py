@@ -1,4 +1,4 @@
-"""Where a belief came from, and what rests on it."""
+"""Where a fact came from, and what rests on it."""
 
 from collections import Counter
 from typing import Final, NotRequired
@@ -12,9 +12,9 @@ from ..index.queries.records import Record, passes, records
 from ..index.state import Use
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS
-from ..recall import priors as standing
+from ..recall import priors
 from ..recall.annotations import Marker
-from ..recall.marks import Later
+from ..recall.hits import Later
 from ..store import authority
 from ..store.store import Store
 from ..store.wikis import PROJECT
@@ -92,24 +92,24 @@ def lineage(store: Store, path: str) -> Lineage:
     Args:
         path: Any page in the chain.
     """
-    page, beliefs = store.record(path), store.current()
+    page, current = store.record(path), store.current()
     chain = records(store.db, where.at_paths(links.supersession_chain(store.db, page.path)))
-    chain.sort(key=lambda link: (link.recorded, -_count_successors(beliefs, link)))
-    current = beliefs.version_of(page)
-    return {"current": current.path if current else None, "chain": [_step(beliefs, link) for link in chain]}
+    chain.sort(key=lambda link: (link.recorded, -_count_successors(current, link)))
+    version = current.version_of(page)
+    return {"current": version.path if version else None, "chain": [_step(current, link) for link in chain]}
 
 
-def _count_successors(beliefs: Current, page: Record) -> int:
+def _count_successors(current: Current, page: Record) -> int:
     seen, waiting = set[str](), [page]
     while waiting:
-        new = [later for later in beliefs.successors(waiting.pop()) if later.path not in seen]
+        new = [later for later in current.successors(waiting.pop()) if later.path not in seen]
         seen.update(later.path for later in new)
         waiting += new
     return len(seen)
 
 
-def _step(beliefs: Current, page: Record) -> LineageStep:
-    step: LineageStep = {"path": page.path, "title": page.title, "state": beliefs.state(page)}
+def _step(current: Current, page: Record) -> LineageStep:
+    step: LineageStep = {"path": page.path, "title": page.title, "state": current.state(page)}
     if source := authority.shown_source(page):
         step["source"] = source
     for name in _STEP_DETAILS:
@@ -129,7 +129,7 @@ def provenance(store: Store, path: str | None = None) -> PageProvenance | WikiPr
 
 def _of_wiki(store: Store) -> WikiProvenance:
     facts = store.current().pages(where.FACTS, "path")
-    confidences = {page.path: standing.confidence(page) for page in facts}
+    confidences = {page.path: priors.confidence(page) for page in facts}
     unsure = [path for path, confidence in confidences.items() if confidence < SURE_ENOUGH]
     dependents = Counter({page.path: len(links.dependents(store.db, page.path)) for page in facts})
     return {
@@ -158,12 +158,12 @@ def _of_page(store: Store, page: Record) -> PageProvenance:
         "trust": page.trust,
         "authority": authority.AUTHORITIES[authority.claim(page).authority(store.now)],
         "recorded": dates.day(page.recorded),
-        "confirmed": dates.day(standing.confirmed(page)),
-        "expired": standing.is_expired(page, store.now),
+        "confirmed": dates.day(priors.confirmed(page)),
+        "expired": priors.is_expired(page, store.now),
         "corroborated_by": as_list(page.props.get("corroborated_by")),
-        "confidence": standing.confidence(page),
-        "importance": standing.importance(page),
-        "vitality": round(standing.vitality(page, use, store.now), 3),
+        "confidence": priors.confidence(page),
+        "importance": priors.importance(page),
+        "vitality": round(priors.vitality(page, use, store.now), 3),
         "uses": use.reads + use.helpful,
         "dependents": links.dependents(store.db, page.path),
         "conflicts": [{"winner": won, "runner_up": lost, "reason": why} for won, lost, why in verdicts],

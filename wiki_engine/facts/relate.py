@@ -5,13 +5,11 @@ from typing import Literal
 from ..base import dates
 from ..base.errors import ConflictError, InvalidError
 from ..index.queries.records import Record
-from ..pages.kinds import RELATIONS
+from ..pages.kinds import RELATIONS, Relation
 from ..store.change import Change
 from ..store.store import Store
 from .edits import give_way, link, unlink
 from .rulings import Changed, version_of
-
-Written = Literal["depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
 
 
 class Linked(Changed):
@@ -21,7 +19,7 @@ class Linked(Changed):
     state: Literal["active", "rejected"]
 
 
-def relate(store: Store, path: str, to: str, *, relation: Written = "references", reject: bool = False) -> Linked:
+def relate(store: Store, path: str, to: str, *, relation: Relation = "references", reject: bool = False) -> Linked:
     """Link one page to another with a relation, as when accepting a proposed edge; or reject the edge for good.
 
     Args:

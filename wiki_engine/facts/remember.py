@@ -1,24 +1,34 @@
 """The operations that store facts."""
 
-import textwrap
 from typing import Any, Literal, Unpack, cast
 
 from ..base import limits
 from ..base.errors import InvalidError
 from ..base.fields import checked
+from ..base.phrases import shortened
 from ..code.checkout import Checkout
 from ..compare.relation import Fact, given_places
 from ..index.queries.records import Record
 from ..pages.audience import SHARED, is_about_a_person, is_private
-from ..pages.kinds import KINDS
+from ..pages.kinds import ABOUT_USER, KINDS, FactType
 from ..pages.links import plain
 from ..pages.page import Page
 from ..store.store import Store
 from . import infer
-from .outcomes import MOST_RELATED, SHOWN_CHARS, Kept, KeptSeveral
 from .resting import tell_what_rests_on
 from .scope import is_of_a_branch
-from .statements import Details, Item, Statement, checked_text, named_paths, prepare
+from .statements import (
+    MOST_RELATED,
+    SHOWN_CHARS,
+    Details,
+    Item,
+    Kept,
+    KeptSeveral,
+    Statement,
+    checked_text,
+    named_paths,
+    prepare,
+)
 
 BATCH = 1000
 REASON_CHARS = 100  # of a statement, in its commit's message
@@ -114,11 +124,7 @@ def keep_all(store: Store, items: list[Item], *, said_at: float | None = None) -
 def _reason(statements: list[Statement], kept: list[Kept]) -> str:
     if len(statements) > 1:
         return f"Remember {len(statements)} facts"
-    return f"{_VERBS.get(kept[0]['outcome'], 'Remember')}: {_shortened(statements[0].text)}"
-
-
-def _shortened(text: str) -> str:
-    return textwrap.shorten(text, REASON_CHARS, placeholder="…").removeprefix("…") or f"{text[:REASON_CHARS]}…"
+    return f"{_VERBS.get(kept[0]['outcome'], 'Remember')}: {shortened(statements[0].text, REASON_CHARS)}"
 
 
 def _add_related_elsewhere(store: Store, home: Store, statement: Statement, kept: Kept) -> None:
@@ -169,9 +175,6 @@ def observe(store: Store, text: str, *, kind: Literal["preference", "pattern", "
         kind: Inferred if left out.
     """
     meant = kind or infer.infer_type(text)
-    details: Details = {"type": "preference", "tags": ["feedback"] if kind == "feedback" else None}
-    if meant == "pattern":
-        details["type"] = "pattern"
-    elif meant == "profile":
-        details["type"] = "profile"
+    about = cast(FactType, meant if meant in ABOUT_USER else "preference")
+    details: Details = {"type": about, "tags": ["feedback"] if kind == "feedback" else None}
     return _advised(keep_all(store, [(checked_text(text), details)])[0])

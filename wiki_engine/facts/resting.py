@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..base import caller
 from ..index import where
 from ..index.queries import links, overview
+from ..index.queries.passages import leading_sections
 from ..index.queries.records import Record, first_passages, records
-from ..index.queries.sections import leading_sections
 from ..pages.entities import entities
 from ..pages.links import plain
 from ..pages.transcript import SUMMARY

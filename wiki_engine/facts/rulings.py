@@ -1,4 +1,4 @@
-"""The edits behind promote, reject and settle: believing a page, and ceasing to."""
+"""The edits behind promote, reject and settle: making a page current, and retiring it."""
 
 from collections.abc import Callable, Mapping
 from typing import NotRequired
@@ -11,7 +11,7 @@ from ..index.queries.links import targets
 from ..index.queries.records import Record
 from ..pages.audience import branch_of
 from ..pages.kinds import KINDS
-from ..pages.page import beliefs_hash
+from ..pages.page import claims_hash
 from ..store.authority import judge
 from ..store.change import Change
 from ..store.policy import RefusedError
@@ -46,7 +46,7 @@ def check_unchanged(pages: list[Record], expect: Expected) -> None:
 
 
 class Promoter:
-    """Makes pages believed within one change. Each is compared anew, since facts may have come while it waited."""
+    """Makes pages current within one change. Each is compared anew, since facts may have come while it waited."""
 
     def __init__(self, store: Store, change: Change) -> None:
         from ..compare.statement import Comparer
@@ -66,7 +66,7 @@ class Promoter:
             return []
         updated = self._surely_updated(page) if page.state != "canonical" else []
         replaced = self._still_to_replace(page, updated, seen)
-        self.believe(page)
+        self.make_current(page)
         newer = [other for other in updated if is_draft and other.path not in replaced and self._beats(other, page)]
         replaced += [other.path for other in updated if other not in newer]
         replaced = list(dict.fromkeys(replaced))
@@ -78,8 +78,8 @@ class Promoter:
             caller.notify(f"{other.path} is newer than {page.path}, and takes its place.")
         return list(dict.fromkeys([*replaced, *(other.path for other in displaced)]))
 
-    def believe(self, page: Record) -> None:
-        """Make a page canonical, and end nothing."""
+    def make_current(self, page: Record) -> None:
+        """Make a page current, and end nothing."""
         change = self._change
         if lines := change.page(page.path).merge_markers:
             raise ConflictError(
@@ -103,20 +103,20 @@ class Promoter:
             )
 
     def _detach(self, page: Record, over_successor: bool) -> list[Record]:
-        """Free a page from its successors. Returns the one that is believed in its place, if one is."""
+        """Free a page from its successors. Returns the one that is current in its place, if one is."""
         current = self._store.current(self._change)
         successors = current.successors(page)
         versions = [later if current.holds_or_will(later) else current.version_of(later) for later in successors]
-        believed = [version for version in versions if version]
-        if believed and not over_successor:
+        in_force = [version for version in versions if version]
+        if in_force and not over_successor:
             raise ConflictError(
-                f"{page.path} was superseded by {believed[0].path}. Reject that page to go back to this one."
+                f"{page.path} was superseded by {in_force[0].path}. Reject that page to go back to this one."
             )
         for later in successors:
             unlink(self._store, self._change, later.path, "supersedes", [page.path])
         if successors and page.state == "canonical":
             revive(self._change, page.path, self._store.now)
-        return believed
+        return in_force
 
     def _surely_updated(self, page: Record) -> list[Record]:
         has_ended = page.state == "pending" and page.valid_until is not None and page.valid_until <= self._store.now
@@ -133,7 +133,7 @@ class Promoter:
         # A chain of values for one thing is no such change: the draft is weighed against the latest.
         if overtaken and all(current.version_of(old) in updated for old in overtaken):
             return [old.path for old in replaced if old not in overtaken]
-        is_edited = draft.text("replaces_hash") not in ("", beliefs_hash(change.page(old.path) for old in replaced))
+        is_edited = draft.text("replaces_hash") not in ("", claims_hash(change.page(old.path) for old in replaced))
         if overtaken or (is_edited and [old.path for old in replaced] != [seen]):
             raise ConflictError(
                 f"What {draft.path} would replace has changed since it was staged. Read both, then `settle` the two, "
@@ -181,7 +181,7 @@ def reopen_if_at_odds(store: Store, change: Change, path: str, is_ours: Callable
     """A merge may bring another verdict on two facts than the one given here. Then both stand, as a conflict."""
 
     def named(source: str, relation: str) -> set[str]:
-        written = [link.target for link in change.page(source).links if link.prop == relation]
+        written = change.page(source).targets(relation)
         found = {resolve(store.db, target, source, change.pages) for target in written}
         return {other for other in found if other and other != source and paths.is_page(other)}
 
@@ -200,7 +200,7 @@ def reopen_if_at_odds(store: Store, change: Change, path: str, is_ours: Callable
 
 
 def roll_back(store: Store, change: Change, page: Record, reason: str | None) -> list[str]:
-    """Returns the pages that it had superseded, and that are believed again."""
+    """Returns the pages that it had superseded, and that are current again."""
     current = store.current(change)
     if later := current.successors(page):
         raise ConflictError(f"{page.path} was already superseded by {later[0].path}. Reject that page first.")

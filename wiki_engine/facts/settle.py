@@ -85,7 +85,7 @@ def _check_open(pages: list[tuple[Store, Record]], may_be_drafts: bool = False) 
 def _keep_both(store: Store, change: Change, one: Record, other: Record) -> None:
     for draft in (one, other):
         if draft.state == "pending":
-            Promoter(store, change).believe(draft)
+            Promoter(store, change).make_current(draft)
     # Two pages that replaced the same one would go on being rivals.
     shared = set(targets(store.db, one.path, "supersedes")) & set(targets(store.db, other.path, "supersedes"))
     unlink(store, change, other.path, "supersedes", shared)

@@ -1,12 +1,12 @@
-"""A statement on its way into the wiki: checked, embedded and tied to code, before the lock is taken."""
+"""A statement on its way into the wiki: how it is prepared before the lock is taken, and what its caller is told."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
 
 from ..base import caller, dates, limits, paths
 from ..base.errors import InvalidError
 from ..base.fields import Between
-from ..base.replies import TypedDict
+from ..base.replies import Reply, TypedDict
 from ..code.checkout import Checkout
 from ..code.ties import ties
 from ..git.branches import Branches
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 # The details that go onto a fact's page as they are given.
 LABELS = ("subject", "attribute", "reason", "tradeoffs", "priority", "pinned")
+MOST_RELATED = 5
+SHOWN_CHARS = 300  # of another fact's text
+
+Outcome = Literal["created", "duplicate", "superseded", "pending", "retired"]
 
 
 class Details(TypedDict, total=False):
@@ -79,7 +83,7 @@ Item = tuple[str, Details]
 class Statement:
     """
     Args:
-        properties: What its page will say of it, whatever else is believed.
+        properties: What its page will say of it, whatever else is current.
         said_at: When it was said, if it comes from a transcript or file that is read afterwards; 0 if unknown.
     """
 
@@ -157,3 +161,39 @@ def _properties(text: str, details: Details, stamp: str) -> dict[str, Any]:
         "valid_from": dates.as_stored(begins) if begins else None,
         "valid_until": dates.as_stored(ends) if ends else None,
     }
+
+
+class Related(TypedDict):
+    """A current fact that the new one may replace."""
+
+    path: str
+    text: str
+    wiki: NotRequired[str]
+
+
+class Conflict(TypedDict):
+    path: str
+    text: str
+    winner: str
+    runner_up: str
+    reason: str
+
+
+class Kept(Reply):
+    path: str
+    outcome: Outcome
+    type: str
+    conflicts: list[Conflict]
+    related: list[Related]
+    superseded: NotRequired[list[str]]
+    replaces: NotRequired[list[str]]
+    overrides: NotRequired[list[str]]
+    private: NotRequired[bool]
+    branch: NotRequired[str]  # on which alone it holds
+    files: NotRequired[list[str]]
+    advice: NotRequired[str]
+
+
+class KeptSeveral(Reply):
+    results: list[Kept]
+    advice: NotRequired[str]

@@ -6,11 +6,11 @@ worth is packed on the spot. More than that is left to a process of its own, whi
 
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from ..base import limits
+from ..base.locks import BusyError, ProcessLock
 from .repository import Repository
 from .run import GitError
 
@@ -30,7 +30,7 @@ def count_commit(repository: Repository) -> None:
 def pack_if_due(repository: Repository, at_once: bool = False, if_backlog: bool = False) -> None:
     """A failure is not told: the history is whole without this, and the next time tries again."""
     tally = repository.directory / _TALLY
-    with suppress(GitError, OSError):
+    with suppress(BusyError, GitError, OSError):
         unpacked = tally.stat().st_size if tally.exists() else 0
         if unpacked >= COMMITS_A_PACK or (unpacked and at_once) or (if_backlog and _has_backlog(repository)):
             tally.write_bytes(b"")
@@ -52,13 +52,9 @@ def _pack_elsewhere(repository: Repository) -> None:
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
-@contextmanager
-def packing_lock(repository: Repository, seconds: float = limits.LOCK_SECONDS) -> Iterator[None]:
-    """Held while objects are packed or erased. Raises TimeoutError after `seconds`."""
-    from filelock import FileLock
-
-    with FileLock(repository.directory / "packing.lock", timeout=seconds):
-        yield
+def packing_lock(repository: Repository, seconds: float = limits.LOCK_SECONDS) -> AbstractContextManager[None]:
+    """Held while objects are packed or erased."""
+    return ProcessLock(repository.directory / "packing.lock").held(seconds)
 
 
 def _pack(repository: Repository, whole: bool = False) -> None:

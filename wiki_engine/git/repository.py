@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.saving import save_whole
-from .run import GitError as GitError
-from .run import run_git
+from .run import GitError, run_git
 
 BRANCH = "refs/heads/main"
 PLAIN_FILE = "100644"  # a file's mode

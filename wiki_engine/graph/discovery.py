@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
-from ..base import caller
+from ..base import caller, paths
 from ..base.fields import Limit
 from ..base.replies import Reply, TypedDict
 from ..index import where
@@ -15,10 +15,11 @@ from ..index.queries import meta
 from ..index.queries.links import edges as edges_at
 from ..index.queries.passages import corpus_size, count_pages_matching, phrase
 from ..index.queries.records import page_paths
+from ..pages.kinds import KINDS
 from ..pages.links import shared_folders, without_destinations
 from ..pages.page import Page
 from ..store.store import Store
-from .cues import Cue, cues
+from ..text.terms import stem, words
 from .mentions import LINKABLE, Name, is_standing_page, mentions, names
 
 ACTIVE, PROPOSED = 0.85, 0.2  # the confidences from which an edge has these states
@@ -37,6 +38,20 @@ ODDS = {
     "popularity": 0.1,
     "cue": 1.6,
 }
+_PHRASES = {
+    "depends_on": r"depends? on|relies on|rely on|requires?|needs?|built on|because of|caused by",
+    "required_by": r"required by|needed by|used by",
+    "extends": r"extends?|builds? on|based on|adds? to",
+    "supersedes": r"replaces|supersedes",
+    "contradicts": r"contradicts|contrary to|conflicts with",
+    "references": r"see(?: also)?|refer to|described in|learn more about|read about",
+}
+_CUE = re.compile("|".join(rf"\b(?P<{relation}>{phrases})\b" for relation, phrases in _PHRASES.items()), re.I)
+# Words that may stand between a subject and its cue, or a cue and its object, and leave the statement as it is.
+_FILLERS = frozenset("a an the our this these is are was also still heavily directly mainly now".split())
+_CAUSES = ("because of", "caused by")
+_REACH = 120  # characters on each side of a cue
+_OBJECT_WORDS = 5
 
 
 class Proposal(TypedDict):
@@ -59,6 +74,11 @@ class Candidate(NamedTuple):
     evidence: dict[str, float]  # by the names in ODDS
     relation: str
     reason: str
+
+
+class Cue(NamedTuple):
+    relation: str
+    phrase: str
 
 
 class Around(NamedTuple):
@@ -189,3 +209,35 @@ def _link_share(db: Database, name: Name, links: int) -> float:
     if name not in known:
         known[name] = count_pages_matching(db, phrase(name))
     return min((links + 1) / max(min(known[name], corpus_size(db).pages) - 1, 1), 1)
+
+
+def cues(db: Database, page: Page, prose: str) -> Iterator[tuple[Name, Cue]]:
+    """Each name that follows a cue. A typed relation needs the page itself as the subject of the sentence."""
+    for found in _CUE.finditer(prose):
+        relation = found.lastgroup or "references"
+        before = re.split(r"[.!?]\s|[\n|]", prose[max(found.start() - _REACH, 0) : found.start()])[-1]
+        after = re.split(r"[.,;\n]", prose[found.end() : found.end() + _REACH])[0]
+        name = next(mentions(db, " ".join(after.split()[:_OBJECT_WORDS])), None)
+        if name is None:
+            continue
+        if relation == "references" or (_opens_with(after, name) and _is_the_subject(page, before, found[0])):
+            yield name, Cue(relation, found[0])
+
+
+def _bare(text: str) -> Name:
+    return tuple(stem(word) for word in words(text) if word not in _FILLERS)
+
+
+def _opens_with(text: str, name: Name) -> bool:
+    return _bare(text)[:1] == name[:1] or tuple(map(stem, words(text)))[:1] == name[:1]
+
+
+def _is_the_subject(page: Page, before: str, phrase: str) -> bool:
+    """As in "Refunds depend on…", or a bare "Depends on: …". In "well, that depends on…" it is not."""
+    if page.type in KINDS and phrase.lower() in _CAUSES:
+        return True  # a fact's page is its statement
+    if not words(before):
+        return phrase[0].isupper() and phrase.lower() not in ("need", "require", "extend", "add to", *_CAUSES)
+    subject = _bare(before)
+    own_names = [page.title, paths.stem(page.path), *page.aliases, "page"]
+    return bool(subject) and subject in map(_bare, own_names)

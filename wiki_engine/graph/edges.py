@@ -10,14 +10,13 @@ from ..base.fields import Between, Limit, Offset
 from ..base.replies import Reply, TypedDict
 from ..index.queries.links import edges, links_between, links_from
 from ..index.queries.records import Record, record
+from ..pages.kinds import Relation
 from ..recall.priors import importance
 from ..store.store import Store
 from .broken_links import LinkChecker
 from .discovery import proposals
-from .network import IMPLIED, EdgeState, edge_state, network
-from .walk import breadth_first
+from .network import IMPLIED, EdgeState, breadth_first, edge_state, network
 
-Relation = Literal["link", "depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
 LINE_CHARS = 200
 
 # Declared by a call, because `from` is a keyword.
@@ -74,7 +73,7 @@ def links(
     path: str,
     *,
     depth: Annotated[int, Between(1, 10)] = 1,
-    relation: Relation | None = None,
+    relation: Literal["link", Relation] | None = None,
     discovered: bool = False,
     limit: Limit = 200,
     offset: Offset = 0,

@@ -10,7 +10,7 @@ from ..index.current import lasting
 from ..index.database import Database
 from ..index.queries.records import Record, aliases, titles
 from ..pages.kinds import KINDS
-from ..text.terms import STOP_WORDS, analyse, stem, words
+from ..text.terms import STOP_WORDS, stem, stems_of, words
 
 SHORTEST = 3  # letters in a name
 LONGEST = 6  # words in a name
@@ -26,7 +26,7 @@ Name = tuple[str, ...]
 
 def linkable(db: Database) -> where.PageFilter:
     """The other version of a page in conflict is that page, and will be gone once the two are settled."""
-    return lasting(db) & where.MARKDOWN & ~where.of_type("session") & ~where.has_property("conflict_of")
+    return lasting(db) & LINKABLE
 
 
 def is_standing_page(path: str) -> bool:
@@ -71,7 +71,7 @@ def mentions(db: Database, text: str) -> Iterator[Name]:
     """Each name in the text, the longest where they overlap."""
     known = names(db)
     openers = db.memo("openers", lambda: {name[0] for name in known})
-    stems, reached = analyse(text)[0].decode().split(), 0
+    stems, reached = stems_of(text), 0
     for at, first in enumerate(stems):
         if first in openers and at >= reached:
             spans = (tuple(stems[at : at + size]) for size in range(LONGEST, 0, -1))

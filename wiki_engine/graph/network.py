@@ -1,7 +1,7 @@
 """The pages and their edges as one graph."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from ..base import paths
@@ -11,7 +11,6 @@ from ..index.database import Database
 from ..index.queries.links import Edge, edges
 from ..index.queries.records import Record, records
 from .mentions import is_standing_page
-from .walk import Arrival, breadth_first
 
 EdgeState = Literal["active", "proposed", "deprecated", "rejected"]
 # An edge one way implies this edge the other way.
@@ -19,6 +18,7 @@ IMPLIED = {"contradicts": "contradicts", "depends_on": "required_by", "required_
 _LIST_NAMES = ("index", "_index", "log", "changelog", "readme")
 NAMED_LIST_LINKS = 5  # from this many, a page with such a name is a list
 ANY_LIST_LINKS = 20  # and from this many any page is, if they reach most of the wiki
+Arrival = tuple[str, str]  # a page, and the one from which it was reached
 
 
 class Network(NamedTuple):
@@ -80,3 +80,14 @@ def _is_list(path: str, linked: int, pages: int) -> bool:
     if is_standing_page(path) and name != "readme":
         return True
     return (name in _LIST_NAMES and linked >= NAMED_LIST_LINKS) or linked >= max(ANY_LIST_LINKS, pages / 2)
+
+
+def breadth_first(
+    start: str, onward: Callable[[str], Iterable[str]], width: int | None = None
+) -> Iterator[list[Arrival]]:
+    """For each distance in turn, every way in which a new page is reached. It goes on from at most `width` of them."""
+    seen, frontier = {start}, [start]
+    while arrivals := [(other, page) for page in frontier[:width] for other in onward(page) if other not in seen]:
+        yield arrivals
+        frontier = list(dict.fromkeys(other for other, _ in arrivals))
+        seen.update(frontier)

@@ -15,8 +15,7 @@ from ..recall.priors import importance
 from ..store.store import Store
 from .broken_links import LinkChecker
 from .mentions import is_standing_page
-from .network import Network, network
-from .walk import breadth_first
+from .network import Network, breadth_first, network
 
 THIN_CLUSTER = range(2, 5)  # pages
 DRAWN_PER_HUB = 3  # a diagram shows this many times `limit` pages

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..base import paths
 from ..index import where
 from ..index.database import Database
-from ..index.queries import links, namesakes, passages
+from ..index.queries import links, passages
 from ..index.queries.records import Record
 from ..pages.page import Page, aliases_in
 from ..store.store import Store
@@ -50,13 +50,13 @@ def twins_of_new(store: Store, new: Record, page: Page) -> list[Twins]:
 def _likely_twins(db: Database, page: Page) -> where.PageFilter:
     called = [page.title, paths.stem(page.path), *page.aliases]
     name_stems = list(dict.fromkeys(content_stems(" ".join([*called, *map(run_together, called)]))))[:_SOUGHT_WORDS]
-    named = namesakes.pages_named_with(db, [term_hash(stem) for stem in name_stems], POOL)
-    counts = Counter(content_stems(page.body[: namesakes.COMPARED_BYTES]))
+    named = passages.pages_named_with(db, [term_hash(stem) for stem in name_stems], POOL)
+    counts = Counter(content_stems(page.body[: passages.COMPARED_BYTES]))
     # Without a look at the index, a word's length is the best guess at its rarity.
     sought = sorted(counts, key=lambda stem: -counts[stem] * len(stem))[:_SOUGHT_WORDS]
     expression = passages.any_of(passages.frequencies(db, sought), _SOUGHT_POSTINGS)
     worded = passages.matching(db, expression, ~where.of_type(*NOT_ON_A_THING) & ~where.at_paths([page.path]), POOL)
-    return where.with_ids(named + namesakes.scattered_pages(db, POOL)) | where.holding_passages(worded)
+    return where.with_ids(named + passages.scattered_pages(db, POOL)) | where.holding_passages(worded)
 
 
 class TwinSearch:
@@ -71,7 +71,7 @@ class TwinSearch:
                 linked_from[target].add(source)
             if relation != "link":
                 self._related.add(frozenset((source, target)))
-        terms = namesakes.opening_terms(db, [page.id for page in pages])
+        terms = passages.opening_terms(db, [page.id for page in pages])
         self._likenesses = Likenesses(
             [Profile(p.path, _called(p), terms.get(p.id, b""), frozenset(linked_from[p.path])) for p in pages]
         )

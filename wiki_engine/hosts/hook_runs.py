@@ -4,11 +4,12 @@ Plain files, so that a hook can note even that the wiki did not open.
 """
 
 import json
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
+
+from ..base.saving import save_whole
 
 ERROR_CHARS = 300
 CALL_SECONDS = 86_400  # a call that the user has not allowed by then was refused
@@ -53,11 +54,9 @@ def _call_file(root: Path, arguments: object) -> Path:
 
 
 def _write(file: Path, text: str) -> None:
-    """By a rename, which never follows a link that a cloned project may have put there."""
+    """Never through a link that a cloned project may have put there."""
     if not file.parent.is_symlink():
-        draft = file.with_name(os.urandom(4).hex())
-        draft.write_bytes(text.encode(errors="replace"))
-        draft.replace(file)
+        save_whole(file, text.encode(errors="replace"))
 
 
 def hook_runs(root: Path) -> dict[str, str]:

@@ -29,7 +29,7 @@ def is_exception(new: Page | Record, old: Page | Record) -> bool:
 
 
 class Current:
-    """What is believed at one moment.
+    """What is current at one moment.
 
     Args:
         looks_back: The moment is in the past, so a page that was deprecated since then still counts.
@@ -68,7 +68,7 @@ class Current:
         return planned
 
     def holds(self, page: Record) -> bool:
-        """Whether the page is believed."""
+        """Whether the page is current."""
         if not self._has_begun(page) or self._has_ended(page) or page.state in ("pending", "rolled_back"):
             return False
         if self.is_elsewhere(page):
@@ -88,7 +88,7 @@ class Current:
         return bool(branch and self._includes and not self._includes(branch, page.recorded))
 
     def state(self, page: Record) -> str:
-        """The state that every operation shows: `canonical` for a page that is believed, else why it is not."""
+        """The state that every operation shows: `canonical` for a page that is current, else why it is not."""
         if version := self.version_of(page):
             return "canonical" if version is page else "superseded"
         if page.state != "canonical":
@@ -96,7 +96,7 @@ class Current:
         return "on another branch" if self.is_elsewhere(page) else "not valid"
 
     def retirement(self, page: Record) -> Retirement:
-        """What a reply says of a page that is not believed; nothing for one that is."""
+        """What a reply says of a page that is not current; nothing for one that is."""
         version = self.version_of(page)
         if version is page:
             return {}
@@ -106,17 +106,17 @@ class Current:
         return said
 
     def holds_or_will(self, page: Record) -> bool:
-        """Whether the page is believed, or only waits for the day from which it is valid."""
+        """Whether the page is current, or only waits for the day from which it is valid."""
         return self.holds(page) or (page.state == "canonical" and not self._has_begun(page))
 
     def pages(self, chosen: PageFilter = EVERY_PAGE, order: Order = "any", limit: int = NO_LIMIT) -> list[Record]:
-        """The believed pages among the first `limit` that the index has. Planned ones come from `planned_pages`."""
+        """The current pages among the first `limit` that the index has. Planned ones come from `planned_pages`."""
         chosen &= begun_by(self.moment) if self.looks_back else CANONICAL
         found = records(self._db, chosen, order, limit)
         return [page for page in found if page.path not in self._planned and self.holds(page)]
 
     def filter(self, chosen: PageFilter = EVERY_PAGE) -> PageFilter:
-        """The believed pages among the indexed ones that are chosen, for paging and counting without reading each."""
+        """The current pages among the indexed ones that are chosen, for paging and counting without reading each."""
         asked = chosen
         if not self.looks_back:
             chosen &= CANONICAL
@@ -125,7 +125,7 @@ class Current:
         return chosen & ~with_ids(page.id for page in records(self._db, asked) if not self.holds(page))
 
     def planned_pages(self) -> list[Record]:
-        """The believed pages among those about to be written."""
+        """The current pages among those about to be written."""
         return [page for page in self._records(self._planned) if self.holds(page)]
 
     def successors(self, page: Record) -> list[Record]:
@@ -133,7 +133,7 @@ class Current:
         return [later for later in self._superseding(page) if not is_exception(later, page)]
 
     def version_of(self, page: Record) -> Record | None:
-        """The page itself if it is believed, else whichever of its successors is."""
+        """The page itself if it is current, else whichever of its successors is."""
         seen = {page.path}
         waiting = [page]
         while waiting:
@@ -147,7 +147,7 @@ class Current:
         return None
 
     def opponents(self, page: Record) -> list[Record]:
-        """The believed pages that disagree with this one, or that replaced the same page in the same scope."""
+        """The current pages that disagree with this one, or that replaced the same page in the same scope."""
         db = self._db
         if page.path not in self._disputed:
             return []
@@ -164,7 +164,7 @@ class Current:
         ]
 
     def rests_on_the_past(self, page: Record) -> bool:
-        """Whether any page that this one was made from is no longer believed."""
+        """Whether any page that this one was made from is no longer current."""
         made_from = links.targets(self._db, page.path, "derived_from")
         return not all(self.holds(source) for source in self._records(made_from))
 
@@ -172,12 +172,11 @@ class Current:
         """The files that a planned page says that it supersedes."""
         if "supersedes" not in page.props:
             return []
-        written = [link.target for link in page.links if link.prop == "supersedes"]
-        found = [resolve(self._db, target, page.path, self._planned) for target in written]
+        found = [resolve(self._db, target, page.path, self._planned) for target in page.targets("supersedes")]
         return [path for path in found if path and path != page.path]
 
     def _has_begun(self, page: Record) -> bool:
-        """A page's own date only counts when looking back: a note about a meeting next week is believed today."""
+        """A page's own date only counts when looking back: a note about a meeting next week is current today."""
         is_dated = self.looks_back or page.text("valid_from")
         return not is_dated or (page.valid_from or 0) <= self.moment
 
@@ -221,5 +220,5 @@ class Current:
 
 
 def lasting(db: Database) -> PageFilter:
-    """The pages that are believed with no end in sight, whatever the time. Only these are worth a new link."""
+    """The pages that are current with no end in sight, whatever the time. Only these are worth a new link."""
     return db.memo("lasting", Current(db, math.inf).filter)

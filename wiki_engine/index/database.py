@@ -1,4 +1,4 @@
-"""The index's SQLite file: its schema, its connections, and starting it anew."""
+"""The index's SQLite file: its schema, its connections, starting it anew, and giving back unused room."""
 
 import json
 import os
@@ -78,6 +78,10 @@ create index links_target on links (target, relation);
 
 
 IN = "in (select value from json_each(?))"  # takes `listed(...)`, however long
+HOLES = 1.5  # the table of nearest vectors is made anew when it has this much room for each vector
+SPARE_SLOTS = 8192  # two of its chunks, which a small table has without any holes
+MERGED_BLOCKS = 200  # of the keyword index, in one run
+FREE_SHARE = 1 / 3  # of the file; with more unused, it is written anew
 
 
 def listed(values: Iterable[Any]) -> str:
@@ -281,3 +285,18 @@ class Database:
             memo[1][key] = make()
         value: T = memo[1][key]
         return value
+
+
+def compact(db: Database) -> None:
+    with db.lock():
+        if db.get("knn") and not db.knn_problem:
+            # sqlite-vec frees only chunks that are wholly empty.
+            room, used = db.rows("select (select total(size) from nearest_chunks), count(*) from vectors")[0]
+            if room > HOLES * used + SPARE_SLOTS:
+                with db.transaction("immediate"):
+                    db.rows("insert or ignore into unembedded select id from vectors")
+                    db.put("width", None)
+        with db.transaction("immediate"):
+            db.rows("insert into words (words, rank) values ('merge', ?)", MERGED_BLOCKS)
+        if db.column("pragma freelist_count")[0] > FREE_SHARE * db.column("pragma page_count")[0]:
+            db.rows("vacuum")

@@ -44,7 +44,7 @@ class PageFilter:
 EVERY_PAGE = PageFilter()
 CANONICAL = PageFilter("p.state = 'canonical'")
 # Pending and rejected pages. The first half is spelled as in the schema's partial index, so that SQLite uses it.
-NEVER_BELIEVED = PageFilter("p.state != 'canonical' and p.state != 'deprecated'")
+NEVER_CURRENT = PageFilter("p.state != 'canonical' and p.state != 'deprecated'")
 FROM_OUTSIDE = PageFilter("p.trust = 'external'")
 MARKDOWN = PageFilter("p.path like '%.md'")  # the others are canvases and bases
 HAS_TEXT = PageFilter("p.terms > 0")

@@ -16,7 +16,7 @@ SHORT_CHARS = 500  # a refused text is offered again at this length, which fits 
 _PASSING = (408, 429, 500, 502, 503, 504)
 
 
-class RefusedError(WikiError):
+class InputError(WikiError):
     """The server works, but will not take this input."""
 
 
@@ -24,7 +24,7 @@ class ServerError(WikiError):
     """The server failed, which is also how some refuse an input."""
 
 
-_ERRORS = {400: RefusedError, 413: RefusedError, 422: RefusedError, 500: ServerError}
+_ERRORS = {400: InputError, 413: InputError, 422: InputError, 500: ServerError}
 
 
 def post(
@@ -62,7 +62,7 @@ class EndpointEmbedder:
 
     def embed(self, texts: Sequence[str], is_hurried: bool = False) -> list[Any]:
         """Vectors for passages. One that the server will not take gets zeros, and is left to keywords."""
-        with suppress(RefusedError, ServerError):
+        with suppress(InputError, ServerError):
             return self._ask(texts, "document", is_hurried)
         # If even this fails, the fault is the server's and not a text's.
         zeros = [0] * len(self._ask(["hello"], "document", is_hurried, tries=1)[0])
@@ -70,13 +70,13 @@ class EndpointEmbedder:
 
     def embed_query(self, text: str) -> list[Any]:
         if len(text) > SHORT_CHARS:
-            with suppress(RefusedError, ServerError):
+            with suppress(InputError, ServerError):
                 return self._ask([text], "query", is_hurried=True, tries=1)
         return self._ask([text[:SHORT_CHARS]], "query", is_hurried=True)
 
     def _one_passage(self, text: str, is_hurried: bool) -> Any:
         for offered in dict.fromkeys([text, text[:SHORT_CHARS]]):
-            with suppress(RefusedError, ServerError):
+            with suppress(InputError, ServerError):
                 return self._ask([offered], "document", is_hurried, tries=1)[0]
         return None
 

@@ -18,7 +18,7 @@ from typing import Any
 from ..base.errors import InvalidError, WikiError
 from ..base.settings import Settings
 from ..hosts.table import confinement
-from .endpoint import RefusedError, post
+from .endpoint import InputError, post
 
 ANSWER_CHARS = 100_000
 ANSWER_TOKENS = 6000
@@ -75,7 +75,7 @@ def _complete(settings: Settings, prompt: str, seconds: float) -> str:
         body = {"model": settings.llm_model, "messages": [{"role": "user", "content": prompt}], **options}
         return _first_choice(post(settings.llm_url, "chat/completions", settings.llm_key, body, seconds, tries=1))
 
-    with suppress(RefusedError):
+    with suppress(InputError):
         text, is_cut = request(temperature=0, max_tokens=ANSWER_TOKENS)
         if not is_cut:
             return text

@@ -90,7 +90,7 @@ def branch_of(properties: Mapping[str, Any]) -> str:
 
 
 def reaches_fewer(new: Page, old: Page) -> bool:
-    """Whether some who believe the old page are not given the new one, which then cannot end it for them."""
+    """Whether some who are given the old page are not given the new one, which then cannot end it for them."""
     return branch_of(new.props) not in ("", branch_of(old.props)) or (is_private(new) and not is_private(old))
 
 

@@ -37,7 +37,7 @@ class _Fence(NamedTuple):
 
 def read_blocks(text: str, offset: int) -> tuple[list[Block], list[Span]]:
     """The runs of lines between blank lines and headings, and the spans that are code. A fence is never cut."""
-    reader = _Reader(text)
+    reader = _BlockReader(text)
     start = offset
     for line in text[offset:].split("\n"):
         end = min(start + len(line) + 1, len(text))
@@ -47,7 +47,7 @@ def read_blocks(text: str, offset: int) -> tuple[list[Block], list[Span]]:
     return reader.blocks, reader.code
 
 
-class _Reader:
+class _BlockReader:
     """Takes the lines in order, and remembers what each leaves open."""
 
     def __init__(self, text: str) -> None:

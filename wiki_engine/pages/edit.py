@@ -1,5 +1,6 @@
 """Edits to a page's body. Each returns the new text, and keeps the page's line ends."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from .structure import HEADING_CHARS, as_generated, is_generated
 
 LIST_START, LIST_END = "<!-- nexus:list -->", "<!-- /nexus:list -->"
 _HEADINGS_SHOWN = 40
+_LISTED = re.compile(rb"^- \[\[(?P<target>[^|\]\n]*)[^\n]* <!-- auto -->\r?\n", re.M)
+_BARE_HEADING = re.compile(rb"^## [^\n]* <!-- auto -->\r?\n(?!- )", re.M)
 
 
 def like(text: str, addition: str) -> str:
@@ -149,3 +152,9 @@ def set_list(text: str, lines: Iterable[str]) -> str:
     listed += kept.values()
     listed.append(LIST_END if closed else f"{LIST_END}\n")
     return before + like(text, "\n".join(listed)) + after
+
+
+def without_entries(data: bytes, hides: Callable[[str], bool]) -> bytes:
+    """A page whose generated list, if it has one, names none of the hidden pages."""
+    left = _LISTED.sub(lambda entry: b"" if hides(os.fsdecode(entry["target"]) + ".md") else entry[0], data)
+    return data if left == data else _BARE_HEADING.sub(b"", left)

@@ -1,6 +1,6 @@
 """The types of page. A new type is a row."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 Expiry = Literal["static", "normal", "volatile"]
 Enrichment = Literal["store", "keywords", "links"]
@@ -45,5 +45,6 @@ FOLDER_TYPES = {
     "insights": "insight", "skills": "skill", "sources": "source", "sessions": "session",
 }  # fmt: skip
 
-RELATIONS = ("depends_on", "extends", "contradicts", "required_by", "references", "supersedes")
+Relation = Literal["depends_on", "extends", "contradicts", "required_by", "references", "supersedes"]
+RELATIONS: tuple[str, ...] = get_args(Relation)
 STATES = ("pending", "canonical", "deprecated", "rolled_back")

@@ -76,7 +76,7 @@ def merge_page(base: str | None, ours: str, theirs: str, union: bool = False, pr
     if base is None:
         if not (union or our_body.startswith(their_body) or their_body.startswith(our_body)):
             return None
-        old_body = "".join(_common_start(our_body.splitlines(True), their_body.splitlines(True)))
+        old_body = "".join(posixpath.commonprefix([our_body.splitlines(True), their_body.splitlines(True)]))
     body = merge_lines(old_body, our_body, their_body, union, prefer)
     return None if body is None else _merge_heads(old_head, our_head, their_head, body, prefer)
 
@@ -127,13 +127,6 @@ def _lines(text: str) -> list[str]:
     if _is_all_crlf(text):
         text = text.replace("\r\n", "\n")
     return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
-
-
-def _common_start(one: list[str], other: list[str]) -> list[str]:
-    length = 0
-    while length < min(len(one), len(other)) and one[length] == other[length]:
-        length += 1
-    return one[:length]
 
 
 def _both_additions(ours: list[str], theirs: list[str]) -> list[str]:

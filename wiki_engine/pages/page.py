@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from ..base import dates, paths
 from ..base.errors import InvalidError
+from ..base.phrases import shortened
 from ..privacy.private_tags import has_private, without_private
 from ..text.markdown import FENCED
 from .frontmatter import Header, as_list, as_tags, as_text, read_header
@@ -154,8 +155,8 @@ class Page:
         return content_hash("\0".join([standing, *labels, text]).encode(errors="replace"))
 
     @property
-    def belief_hash(self) -> str:
-        """Changes when what a page says changes, or whether it is believed, but not when it is confirmed or tagged."""
+    def claim_hash(self) -> str:
+        """Changes when what a page says changes, or whether it is current, but not when it is confirmed or tagged."""
         return content_hash(f"{self.state} {' '.join(self.body.split())}".encode())
 
     def prop(self, name: str) -> str:
@@ -181,11 +182,7 @@ class Page:
         if headings and headings[0].level == 1 and not self.text[self.header.body : headings[0].start].strip():
             return plain(_IMAGE.sub("", headings[0].text).strip())[:HEADING_CHARS] or paths.stem(self.path)
         if self.type in KINDS and not headings and self.body.strip():
-            line = " ".join(self.statement.split()).removesuffix(".")
-            if len(line) <= STATEMENT_TITLE_CHARS:
-                return line
-            start = line[:STATEMENT_TITLE_CHARS]
-            return (start.rpartition(" ")[0] or start) + "…"
+            return shortened(self.statement.rstrip().removesuffix("."), STATEMENT_TITLE_CHARS)
         return paths.stem(self.path)
 
     @cached_property
@@ -278,6 +275,10 @@ class Page:
                 found.append(link._replace(target=link.target.replace("''", "'")) if quoted_once else link)
         return [*found, *find_links(self.text, self.prose, self.header.body, len(self.text))]
 
+    def targets(self, relation: str) -> list[str]:
+        """What the links in a property name, as it is written."""
+        return [link.target for link in self.links if link.prop == relation]
+
     @property
     def listed(self) -> list[str]:
         """The pages in its generated list, without `.md`."""
@@ -309,5 +310,5 @@ class Page:
         return re.findall(r"\^([A-Za-z0-9-]+)[ \t|]*\r?$", self.prose, re.M) if "^" in self.text else []
 
 
-def beliefs_hash(pages: Iterable[Page]) -> str:
-    return "-".join(sorted(page.belief_hash for page in pages))
+def claims_hash(pages: Iterable[Page]) -> str:
+    return "-".join(sorted(page.claim_hash for page in pages))

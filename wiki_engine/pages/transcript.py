@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ..base.errors import WikiError
+from ..base.phrases import shortened
 from .edit import find_section
 from .page import Page
 
@@ -45,8 +46,7 @@ def storable(text: str) -> str:
 
 def one_line(text: str, longest: int) -> str:
     """One printable line, cut at a word's end if it is too long."""
-    line = "".join(filter(str.isprintable, " ".join(text[: 4 * longest].split())))
-    return line if len(line) <= longest else line[:longest].rsplit(" ", 1)[0] + "…"
+    return shortened("".join(filter(str.isprintable, " ".join(text[: 4 * longest].split()))), longest)
 
 
 def as_paragraph(turn: Turn) -> str:

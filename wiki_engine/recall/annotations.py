@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..base import dates
+from ..base.phrases import shortened
 from ..code.checkout import Checkout
 from ..code.stale import code_state
 from ..compare.relation import share_a_scope
@@ -14,7 +15,7 @@ from ..pages.trust import gives_way
 from ..store.authority import is_newer, said_order
 from ..store.store import Store
 from ..store.wikis import PROJECT
-from .marks import Later, Marks, Retired
+from .hits import Later, Marks, Retired
 
 if TYPE_CHECKING:
     from ..compare.neighbours import Neighbours
@@ -69,8 +70,8 @@ class _Wiki:
 class Marker:
     """Marks for one request, over the wikis that it searches. With a `project`, other projects' facts are left out."""
 
-    def __init__(self, layers: dict[str, Store], project: str = "") -> None:
-        self._wikis = {name: _Wiki(store, project) for name, store in layers.items()}
+    def __init__(self, wikis: dict[str, Store], project: str = "") -> None:
+        self._wikis = {name: _Wiki(store, project) for name, store in wikis.items()}
         self._project = project
 
     def of_fact(self, wiki: str, page: Record) -> Marks:
@@ -109,7 +110,7 @@ class Marker:
         return is_in_scope and not gives_way(newer, page)
 
     def rivals(self, wiki: str, page: Record) -> list[Record]:
-        """The believed facts that disagree with this one, whether or not a page says so."""
+        """The current facts that disagree with this one, whether or not a page says so."""
         home = self._wikis[wiki or PROJECT]
         found = home.current.opponents(page)
         if fact := home.overtaken.fact(page.path):
@@ -149,5 +150,4 @@ class Marker:
 
 
 def _shown(text: str) -> str:
-    text = " ".join(plain(text).split())
-    return text if len(text) <= MARK_CHARS else f"{text[:MARK_CHARS]}…"
+    return shortened(plain(text), MARK_CHARS)

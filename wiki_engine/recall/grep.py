@@ -13,8 +13,8 @@ from ..base.replies import Reply, TypedDict
 from ..index import where
 from ..index.queries.records import page_paths
 from ..index.where import Filters
+from ..pages.obsidian.boards import is_canvas
 from ..pages.obsidian.canvas import Board
-from ..pages.obsidian.references import is_canvas
 from ..pages.page import Page
 from ..store.store import Store
 

@@ -1,4 +1,4 @@
-"""A hit, and how a reply shows it."""
+"""A hit, how a reply shows it, and the marks that go beside it, which `annotations.py` finds."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NotRequired
 
 from ..base import dates
+from ..base.replies import TypedDict
 from ..index.current import Retirement
 from ..index.database import Database
 from ..index.derive import as_lines, telling_properties
@@ -15,7 +16,6 @@ from ..pages.kinds import KINDS
 from ..pages.structure import is_bare
 from ..store.authority import shown_source
 from ..text.periods import days_meant
-from .marks import Marks
 from .priors import is_expired
 
 BYTES_PER_TOKEN = 4
@@ -23,6 +23,31 @@ LABEL_CHARS = 200  # of a title or heading
 MOST_PROPERTIES = 12
 SMALLEST_SIGNAL = 5e-5
 JUST_AHEAD = 0.001  # the lead that the winner of a conflict is given
+
+
+class Later(TypedDict):
+    """A newer fact that may have replaced this one."""
+
+    path: str
+    text: str
+    date: str
+
+
+class Retired(TypedDict):
+    """A fact that a turn or summary states, and that is no longer current."""
+
+    path: str
+    text: str
+    replaced_by: NotRequired[Later]
+
+
+class Marks(TypedDict, total=False):
+    state: str
+    superseded_by: str
+    later: list[Later]
+    files: list[str]
+    stale_code: str
+    retired: list[Retired]
 
 
 @dataclass(eq=False)
@@ -38,7 +63,7 @@ class Hit:
     is_mentioned: bool = False  # a prompt names its page among other things
     retirement: Retirement = field(default_factory=Retirement)
     is_outranked: bool = False  # it lost a conflict
-    is_outdated: bool = False  # it was made from a page that is no longer believed
+    is_outdated: bool = False  # it was made from a page that is no longer current
     wiki: str = ""
     opponents: list[Record] = field(default_factory=list)
     marks: Marks = field(default_factory=Marks)

@@ -19,7 +19,7 @@ SUBJECT_FOR_TURNS = 3  # words; "run the tests" has been said in many an old ses
 
 
 def worth_injecting(
-    layers: dict[str, Store],
+    wikis: dict[str, Store],
     prompt: str,
     *,
     scope: PageFilter = EVERY_PAGE,
@@ -29,7 +29,7 @@ def worth_injecting(
     limit: int = 5,
 ) -> list[Hit]:
     """Best first, and each answer after its question. A prompt with no subject gets none."""
-    now = next(iter(layers.values())).now
+    now = next(iter(wikis.values())).now
     found: dict[tuple[str, int], Hit] = {}
     for question in questions_in(prompt):
         query = parse_query(question, now)
@@ -45,7 +45,7 @@ def worth_injecting(
             is_unasked=True,
             skip=skip,
         )
-        hits = [hit for hit in rank_across(layers, search) if _is_usable(hit, search)]
+        hits = [hit for hit in rank_across(wikis, search) if _is_usable(hit, search)]
         for hit in _few(_relevant(hits), limit):
             found.setdefault((hit.wiki, hit.passage["id"]), hit)
     return _few(sorted(found.values(), key=lambda hit: -hit.score), limit, near_the_best=0)

@@ -81,9 +81,9 @@ def recall(
     start = offset or 0
 
     def find(store: Store, text: str) -> list[Hit]:
-        layers = store.wikis.searched(as_list(wikis))
+        searched = store.wikis.searched(as_list(wikis))
         # The sessions of the user's other projects are searched only where the personal wiki is asked for by name.
-        personal_scope = ~sessions_elsewhere(store) if PERSONAL in layers and not wikis else where.EVERY_PAGE
+        personal_scope = ~sessions_elsewhere(store) if PERSONAL in searched and not wikis else where.EVERY_PAGE
         search = Search(
             parse_query(text, store.now, intent),
             where.from_request(filters),
@@ -95,7 +95,7 @@ def recall(
             least_relevance=FLOOR if relevant_only else 0,
             personal_scope=personal_scope,
         )
-        return rank_across(layers, search)
+        return rank_across(searched, search)
 
     with as_it_was(store, as_of) as then:
         hits = find(then, query)

@@ -106,7 +106,7 @@ def weigh_against(new: Claim, old: Record, now: float) -> tuple[bool, str]:
 
 
 def judge(db: Database, one: Record, other: Record, now: float) -> Verdict:
-    """Which of two pages that disagree to believe."""
+    """Which of two pages that disagree wins."""
     if is_newer(db, other, one):
         one, other = other, one
     wins, reason = weigh(claim(one), claim(other), now)

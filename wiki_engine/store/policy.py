@@ -24,7 +24,7 @@ from ..index.queries.records import Record, first_passages, record, records
 from ..pages.frontmatter import as_list
 from ..pages.kinds import KINDS
 from ..pages.links import link_name, plain, wikilink, without_destinations
-from ..pages.page import PROFILE, Page, beliefs_hash
+from ..pages.page import PROFILE, Page, claims_hash
 from ..pages.trust import TRUST_LEVELS, gives_way, trust_of
 from .authority import Claim, claim, weigh_against
 from .plan import Plan
@@ -32,7 +32,7 @@ from .unreviewed import UNREVIEWED
 
 HELD_FOR_REVIEW = "held for review"
 MOST_AGREEING = 20  # sources that a page lists
-_HARMLESS = ("confirmed", "corroborated_by")  # properties that change no belief
+_HARMLESS = ("confirmed", "corroborated_by")  # properties that change no fact
 _STAMPS = ("source", "by", "reported_by", "accepted_by", "rejected_by")
 _GROUNDS = ("reason", "tradeoffs")  # prose that is shown with a fact, under the name of its source
 _FOR_A_PERSON = "That is for a person to settle; ask the user to run `nexus-wiki review`."
@@ -44,7 +44,7 @@ class RefusedError(InvalidError):
 
 
 def is_under_review(settings: Settings, who: caller.Caller) -> bool:
-    """Whether what this caller does to beliefs waits for a person."""
+    """Whether what this caller does to facts waits for a person."""
     return settings.review and who.is_agent
 
 
@@ -90,7 +90,7 @@ class Policy:
             self._admit(change, before, after)
 
     def _admit(self, change: Plan, before: Page | None, after: Page) -> None:
-        """What may keep a fact from being believed, besides what it supersedes."""
+        """What may keep a fact from becoming current, besides what it supersedes."""
         if not self._caller.is_agent:
             is_relayed = after.prop("by") == self._caller.name and after.trust != "user"
             if self._settings.review and before is None and is_relayed and not after.prop("accepted_by"):
@@ -108,7 +108,7 @@ class Policy:
 
     @cached_property
     def _ruled_out(self) -> dict[tuple[str, ...], Record]:
-        """The facts that a person does not want believed, by what they say."""
+        """The facts that a person has ruled out, by what they say."""
         pages = records(self._db, where.FACTS & where.has_property("rejected_by") & ~where.CANONICAL)
         texts = first_passages(self._db, (page.id for page in pages))
         return {_gist(page.project, plain(texts[page.id])): page for page in pages}
@@ -165,15 +165,15 @@ class Policy:
         """A fact's page says which agent wrote it. Other pages keep their bytes; `attribution.py` credits them."""
         if after.type not in KINDS and after.props.keys().isdisjoint(("accepted_by", "rejected_by")):
             return after
-        is_same_belief = before is not None and before.words == after.words
-        if (before and is_same_belief and _attributed(before) == _attributed(after)) or not after.can_set_properties:
+        says_the_same = before is not None and before.words == after.words
+        if (before and says_the_same and _attributed(before) == _attributed(after)) or not after.can_set_properties:
             return after
         source = after.prop("source")
-        is_inherited = before is not None and not is_same_belief and source == before.prop("source")
+        is_inherited = before is not None and not says_the_same and source == before.prop("source")
         if not source or (is_inherited and trust_of(source) == "user"):
             source = "agent"
         name = self._caller.name
-        accepted_by = before.props.get("accepted_by") if before and is_same_belief else None
+        accepted_by = before.props.get("accepted_by") if before and says_the_same else None
         reported_by = name if trust_of(source) == "user" else None
         rulings = {"accepted_by": accepted_by, "rejected_by": before and before.props.get("rejected_by")}
         stamps = {"source": source, "by": name, "reported_by": reported_by} | rulings
@@ -214,7 +214,7 @@ class Policy:
     # Review
 
     def _review(self, change: Plan, path: str) -> None:
-        """Under review, a new belief waits for a person, and no other belief changes."""
+        """Under review, a new fact waits for a person, and no other fact changes."""
         before, after = change.original(path), change.get(path)
         if _bearing(before) == _bearing(after):
             return
@@ -260,7 +260,7 @@ class Policy:
             draft |= {
                 "supersedes": None,
                 "replaces": [wikilink(old.path) for old in old_pages],
-                "replaces_hash": beliefs_hash(old_pages),
+                "replaces_hash": claims_hash(old_pages),
             }
         if change.set(page.path, **draft).state != "pending":
             return False

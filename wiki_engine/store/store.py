@@ -117,7 +117,7 @@ class Store:
         return self.clock().timestamp()
 
     def current(self, change: Change | None = None, *, project: str = "") -> Current:
-        """What is believed now, or will be once a change is made."""
+        """What is current now, or will be once a change is made."""
         planned = change.pages if change else None
         return Current(self.db, self.now, project=project, planned=planned, includes=self.branches.includes)
 

@@ -22,7 +22,7 @@ def awaits_review(settings: Settings, page: Record) -> bool:
 
 def awaiting_review(db: Database, settings: Settings) -> list[Record]:
     """The drafts, then the other pages that wait. Of sessions only the latest are listed, which a start would name."""
-    drafts = records(db, where.NEVER_BELIEVED & where.in_state("pending"), "oldest")
+    drafts = records(db, where.NEVER_CURRENT & where.in_state("pending"), "oldest")
     if not settings.review:
         return drafts
     others = where.CANONICAL & where.MARKDOWN & ~where.FACTS

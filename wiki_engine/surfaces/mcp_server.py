@@ -15,8 +15,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from ..api.tools import INSTRUCTIONS, offered, tool_schema
-from ..api.wiki import OPERATIONS, Wiki
+from ..api.wiki import OPERATIONS, Wiki, failure
 from ..base import caller
+from ..base.errors import InvalidError
 from ..hosts.hook_runs import session_of_call
 
 _PAGES = "wiki://page/"
@@ -50,11 +51,7 @@ def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Call
             reply = await process(context, {**(params.arguments or {}), "action": action}, session)
         else:
             known = ", ".join(f"wiki_{action}" for action in actions)
-            reply = {
-                "status": "error",
-                "code": "invalid",
-                "error": f"There is no tool {params.name}. Use one of: {known}.",
-            }
+            reply = failure(InvalidError(f"There is no tool {params.name}. Use one of: {known}."))
         text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=reply["status"] == "error")
 

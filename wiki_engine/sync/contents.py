@@ -9,7 +9,7 @@ from ..pages import templates
 from ..pages.frontmatter import set_properties
 from ..pages.links import wikilink
 from ..pages.merge import merge_bytes, merge_lines
-from ..pages.obsidian.references import is_canvas
+from ..pages.obsidian.boards import is_canvas
 from ..pages.page import Page
 from ..pages.structure import is_generated
 

@@ -10,6 +10,7 @@ from ..git.history import History
 from ..git.log import read_commits
 from ..git.repository import PLAIN_FILE, File, Repository, Tree, blob_id
 from ..git.rewrite import Sieve, rewrite
+from ..pages.edit import without_entries
 from ..store.store import Store
 from .incoming import Merge, Outcome
 from .ledger import Counterparts, Ledger, digest
@@ -17,7 +18,6 @@ from .our_work import OurWork, read_our_work
 from .outgoing import Delivery
 from .remote import Remote, remember_remote
 from .sides import Base, read_side
-from .sieve import without_entries
 from .travel import Travel
 
 MERGE_REASON = "Sync: merge the remote's changes"

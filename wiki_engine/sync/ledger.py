@@ -3,13 +3,13 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
-from ..base import limits
 from ..base.errors import WikiError
+from ..base.locks import ProcessLock
 from ..git.repository import Repository
 
 _FILE = "ledger.json"
@@ -61,21 +61,10 @@ def digest(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()
 
 
-@contextmanager
-def ledger_lock(history: Repository) -> Iterator[None]:
+def ledger_lock(history: Repository) -> AbstractContextManager[None]:
     """One sync or purge at a time. Take it before the wiki's lock; writers never wait for it."""
-    from filelock import FileLock, Timeout
-
     history.prepare()
-    lock = FileLock(history.directory / "ledger.lock")
-    try:
-        lock.acquire(timeout=limits.LOCK_SECONDS)
-    except Timeout:
-        raise WikiError("Another sync or purge has been running for minutes. Try again, or stop it.") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    return ProcessLock(history.directory / "ledger.lock").held()
 
 
 class Counterparts:

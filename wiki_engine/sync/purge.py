@@ -15,14 +15,20 @@ from ..git.log import PageVersion
 from ..git.packing import note_changed_paths, packing_lock
 from ..git.repository import BRANCH
 from ..git.rewrite import Sieve, rewrite
+from ..index import where
 from ..index.queries.links import links_to
+from ..index.queries.passages import matching, phrase
+from ..index.queries.records import Record, records, session_pages
+from ..pages.edit import without_entries
 from ..pages.kinds import KINDS
+from ..pages.links import plain
 from ..pages.page import Page
+from ..pages.transcript import WITHHELD, source_of
 from ..store.store import Store
+from ..text.sentences import split_sentences
+from ..text.terms import content_stems, stems_of
 from .ledger import Ledger, digest, ledger_lock
-from .quotations import quoting, withhold_sessions
 from .remote import remembered_remote, without_password
-from .sieve import without_entries
 
 REASON_WITHHELD = "A change to a purged page"
 _UNFINISHED = "purging"  # a file in the history, with the digest of the path, until nothing is left to erase
@@ -31,6 +37,8 @@ _LEFTOVERS = (
     *("FETCH_HEAD", "logs", "refs/remote", "workshop.git", "fast_import_crash_*", "objects/info/commit-graph*"),
     *("objects/pack/*.keep", "objects/pack/.tmp-*", "objects/pack/tmp_*"),
 )
+MOST_PASSAGES = MOST_SENTENCES = 500
+TELLING_WORDS = 4  # a shorter sentence of a page that is no fact may stand anywhere by chance
 
 
 class PurgeReply(Reply):
@@ -177,3 +185,32 @@ def _drop_unreachable(history: History) -> None:
     history.git("read-tree", BRANCH)
     history.git("repack", "-a", "-d", "-q", "-n")
     history.git("prune", "--expire=now")
+
+
+def quoting(store: Store, page: Page) -> list[Record]:
+    """Those with all the words of a fact in one passage, or with a whole sentence of another page; and a fact's
+    session, or a session's facts, in whatever words."""
+    if page.type in KINDS and page.body.strip():
+        said = [" AND ".join(phrase([stem]) for stem in content_stems(page.statement))]
+        sentences = [page.prop("quote")]
+    else:
+        said, sentences = [], [part for each in page.passages for part in split_sentences(plain(each.text))]
+    telling = [sentence for sentence in sentences if len(content_stems(sentence)) >= TELLING_WORDS]
+    said += [phrase(stems_of(sentence)) for sentence in telling[:MOST_SENTENCES]]
+    passages = [found for each in said for found in matching(store.db, each, where.EVERY_PAGE, MOST_PASSAGES)]
+    chosen = where.holding_passages(passages)
+    if page.type in KINDS:
+        chosen |= where.of_type("session") & where.with_property("session", page.prop("source").removeprefix("user:"))
+    elif session := page.prop("session"):
+        chosen |= where.with_property("source", source_of(session)) | where.with_property("session", session)
+    return records(store.db, chosen, "path")
+
+
+def withhold_sessions(store: Store, pages: list[Record]) -> None:
+    """Nothing is left to tell which of their sentences must not be given or learned again, so none is."""
+    sessions = [page for page in pages if page.type == "session"]
+    parts = {path for page in sessions for path in session_pages(store.db, page.text("session")) or [page.path]}
+    with store.change("Withhold sessions that held a purged fact") as change:
+        for path in sorted(parts):
+            if change.page(path).can_set_properties:
+                change.set(path, **{WITHHELD: True})

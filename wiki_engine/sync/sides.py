@@ -44,7 +44,7 @@ def read_side(repository: Repository, tip: str | None, since: str | None, base: 
     if not (tip and since):
         return side
     commits = read_commits(repository, "--no-merges", "--topo-order", "--reverse", revisions=[tip, f"^{since}"])
-    reader = _Reader(side, base)
+    reader = _Follower(side, base)
     for commit, raw in zip(commits, read_changes(repository, commits), strict=True):
         changes = with_moves(repository, raw)
         manner = _manner(commit, changes, base)
@@ -55,7 +55,7 @@ def read_side(repository: Repository, tip: str | None, since: str | None, base: 
     return side
 
 
-class _Reader:
+class _Follower:
     """Follows the files of the base through the changes since, oldest first."""
 
     def __init__(self, side: Side, base: Base) -> None:

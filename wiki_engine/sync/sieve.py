@@ -1,30 +1,22 @@
 """What must not reach a remote: private pages, their names in other pages, and secrets."""
 
-import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..base import paths
 from ..git.log import FileChange, with_moves
 from ..git.repository import Repository, Tree
 from ..pages.audience import follows_its_sources, is_private
+from ..pages.edit import without_entries
 from ..pages.frontmatter import set_properties
 from ..pages.kinds import KINDS, RELATIONS
 from ..pages.page import Page
 from ..privacy.mask import screen
 from .travel import Travel
 
-_LISTED = re.compile(rb"^- \[\[(?P<target>[^|\]\n]*)[^\n]* <!-- auto -->\r?\n", re.M)
-_BARE_HEADING = re.compile(rb"^## [^\n]* <!-- auto -->\r?\n(?!- )", re.M)
 _EDGES = (*RELATIONS, "unrelated", "replaces", "derived_from")
 _GOES_WITH = {"derived_from": "quote", "replaces": "replaces_hash"}  # these tell of the pages that the edge names
-
-
-def without_entries(data: bytes, hides: Callable[[str], bool]) -> bytes:
-    """A page whose generated list, if it has one, names none of the hidden pages."""
-    left = _LISTED.sub(lambda entry: b"" if hides(os.fsdecode(entry["target"]) + ".md") else entry[0], data)
-    return data if left == data else _BARE_HEADING.sub(b"", left)
 
 
 @dataclass
@@ -95,14 +87,13 @@ class Screen:
         return not any(f"[[{name}{end}" in self._held.get(source, "") for end in "]|#")
 
     def _hidden_targets(self, page: Page, edge: str) -> list[str]:
-        targets = [link.target for link in page.links if link.prop == edge and link.target]
-        return [target for target in targets if self._hides(page.path, target)]
+        return [target for target in page.targets(edge) if target and self._hides(page.path, target)]
 
     def _without_edges(self, page: Page) -> str:
         changes: dict[str, list[str] | None] = {}
         for edge in filter(page.props.__contains__, _EDGES):
             if hidden := self._hidden_targets(page, edge):
-                kept = [link.target for link in page.links if link.prop == edge and link.target not in hidden]
+                kept = [target for target in page.targets(edge) if target not in hidden]
                 changes[edge] = [f"[[{target}]]" for target in kept] or None
                 if edge in _GOES_WITH:
                     changes[_GOES_WITH[edge]] = None

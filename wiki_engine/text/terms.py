@@ -175,6 +175,11 @@ def analyse(text: str) -> tuple[bytes, bytes]:
     return b" ".join(map(itemgetter(0), analysed)), b"".join(map(itemgetter(1), analysed))
 
 
+def stems_of(text: str) -> list[str]:
+    """All of them, in order, as the index holds them."""
+    return analyse(text)[0].decode().split()
+
+
 def content_stems(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in STOP_WORDS]
 

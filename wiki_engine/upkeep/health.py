@@ -18,7 +18,7 @@ from .checks.table import SEVERITIES, Severity, findings
 # How far one page has drifted, at worst 1.
 DRIFT = {"contradiction": 1.0, "stale-pattern": 0.8, "stale": 0.6, "stale-skill": 0.6, "stale-code": 0.6, "old": 0.3}
 WORST_DRIFT = 10
-# What `--fix` does changes no belief; settling beliefs is for `maintain` and `review`.
+# What `--fix` does changes no fact; settling facts is for `maintain` and `review`.
 FIXED_BY_LINT = frozenset({"broken-link", "secret", "stale-list"})
 AGENT_FINDINGS, OF_EACH_KIND = 50, 5
 PLACES_SHOWN = 20

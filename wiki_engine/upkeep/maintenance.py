@@ -7,7 +7,7 @@ from ..base.replies import Reply, TypedDict
 from ..editing import lists, topics
 from ..editing.versions import UNDO
 from ..git.packing import pack_if_due
-from ..index.compacting import compact
+from ..index.database import compact
 from ..index.queries import meta
 from ..store.change import Change
 from ..store.store import Store

@@ -1,12 +1,13 @@
 """What waits for a person's decision."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, cast, get_args
 
 from ..base import caller, dates
 from ..base.errors import WikiError
-from ..base.fields import Between, Limit
+from ..base.fields import Limit, Offset
 from ..base.replies import Reply, TypedDict
 from ..compare.disagreements import disagreements, may_have_replaced, sync_conflicts
 from ..facts.rulings import Promoter
@@ -24,7 +25,7 @@ from ..store.authority import Verdict, claim, shown_source, weigh_against
 from ..store.store import Store
 from ..store.unreviewed import awaiting_review
 from ..store.wikis import PROJECT
-from ..text import diff as differences
+from ..text import diff
 from .checks import stale
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class ReviewedDraft(Reviewed):
     overrules: bool  # it would replace a stronger fact, which only a person may do
 
 
-class Part(TypedDict):
+class MergeRun(TypedDict):
     """A run of lines in the two versions of a sync conflict; equal where they agree."""
 
     ours: str
@@ -80,7 +81,7 @@ class OpenConflict(TypedDict):
     reason: str
     why: str
     pages: list[Reviewed]  # the winner first; in a sync conflict, the page under the old name
-    parts: NotRequired[list[Part]]
+    parts: NotRequired[list[MergeRun]]
 
 
 class NearPair(TypedDict):
@@ -116,7 +117,7 @@ def review(
     store: Store,
     *,
     limit: Limit = 20,
-    offset: Annotated[int, Between(0, 10**9)] = 0,
+    offset: Offset = 0,
     kind: Waiting | None = None,
     quick: bool = False,
 ) -> Review:
@@ -146,7 +147,7 @@ class _Queue:
         self._name, self._store = name, store
 
     @cached_property
-    def _believed(self) -> list[Record]:
+    def _current(self) -> list[Record]:
         """Of all pages, those that can conflict or expire."""
         can_wait = where.FACTS | where.has_property("expiry") | where.at_paths(links.disputed(self._store.db))
         return self._store.current().pages(can_wait, "path")
@@ -208,19 +209,15 @@ class _Queue:
 
     def _retired_by(self, draft: Record) -> list[str]:
         """Found by accepting it in a plan that is never applied, and whose notices are thus not told."""
-        token = caller.notices.set([])
-        try:
+        with caller.collecting([]), suppress(WikiError):  # what cannot be accepted retires nothing
             return Promoter(self._store, self._store.draft()).promote(draft)
-        except WikiError:  # it cannot be accepted, so it retires nothing
-            return []
-        finally:
-            caller.notices.reset(token)
+        return []
 
     def conflicts(self) -> list[Callable[[], OpenConflict]]:
         copies = sync_conflicts(self._store)
         entries: list[Callable[[], OpenConflict]] = [partial(self._sync_conflict, *pair) for pair in copies]
         listed = {frozenset((original.path, copy.path)) for original, copy in copies}
-        for relation, verdict in disagreements(self._store, self._believed):
+        for relation, verdict in disagreements(self._store, self._current):
             if relation != "same" and frozenset((verdict.winner, verdict.runner_up)) not in listed:
                 entries.append(partial(self._conflict, verdict))
         return entries
@@ -251,11 +248,11 @@ class _Queue:
         return [partial(show, pair.newer.page, pair.older.page) for pair in may_have_replaced(self._store)]
 
     def stale_code(self) -> list[Callable[[], WithStaleCode]]:
-        found = stale.with_stale_code(self._store, self._believed)
+        found = stale.with_stale_code(self._store, self._current)
         return [partial(self._shown, page, stale_code=staleness.message) for page, staleness in found]
 
     def expired(self) -> list[Callable[[], Expired]]:
-        return [partial(self._shown, page, confirmed=day) for page, day in stale.expired(self._store, self._believed)]
+        return [partial(self._shown, page, confirmed=day) for page, day in stale.expired(self._store, self._current)]
 
     def edges(self) -> list[Callable[[], EdgeToReview]]:
         def show(edge: Proposal) -> EdgeToReview:
@@ -271,12 +268,12 @@ class _Queue:
         return [partial(show, edge) for edge in edges]
 
 
-def _parts(ours: str, theirs: str) -> list[Part]:
+def _parts(ours: str, theirs: str) -> list[MergeRun]:
     """Both sides of a difference can be kept only below the frontmatter, where no key can be doubled."""
-    parts: list[Part] = []
+    parts: list[MergeRun] = []
     our_header, their_header = (read_header(text).body for text in (ours, theirs))
-    for our_lines, their_lines in differences.runs(ours.splitlines(keepends=True), theirs.splitlines(keepends=True)):
-        part: Part = {"ours": "".join(our_lines), "theirs": "".join(their_lines)}
+    for our_lines, their_lines in diff.runs(ours.splitlines(keepends=True), theirs.splitlines(keepends=True)):
+        part: MergeRun = {"ours": "".join(our_lines), "theirs": "".join(their_lines)}
         if our_lines and their_lines and our_lines != their_lines and max(our_header, their_header) <= 1:
             part["both"] = part["ours"] + ("" if part["ours"].endswith("\n") else line_end(ours)) + part["theirs"]
         our_header, their_header = our_header - len(part["ours"]), their_header - len(part["theirs"])

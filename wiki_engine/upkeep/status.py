@@ -2,7 +2,7 @@
 
 from ..base.phrases import counted
 from ..base.replies import Reply
-from ..git.repository import GitError
+from ..git.run import GitError
 from ..hosts.connections import connections
 from ..hosts.hook_runs import hook_runs
 from ..index import where

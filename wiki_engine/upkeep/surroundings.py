@@ -26,6 +26,7 @@ SHOWN_PATHS = 10  # for each reason
 COMMON_SHARE = 0.1  # a property is suggested if this share of the pages has it in place of ours
 FOREIGN_SHARE = 0.3
 SAMPLED_VALUES = 50
+_NO_RUNTIME = "onnxruntime is not installed, so recall runs on the first tier alone, and misses more paraphrases."
 
 _TITLE_KEY = re.compile(r"(?:(?:display|full|page|note)[ _-]?)?(?:name|title)|headline")
 _DATE_KEY = re.compile(
@@ -52,17 +53,17 @@ def describe_surroundings(store: Store, reply: Surroundings) -> None:
         return
     if left_out := _left_out(store):
         reply["left_out"] = left_out
-    advisers = (
-        _on_title_keys,
-        _on_date_keys,
-        _on_language,
-        _on_runtime,
-        _on_git,
-        _on_setbacks,
-        _on_safeguards,
-        _on_sharing,
-    )
-    if advice := [text for advise in advisers if (text := advise(store))]:
+    said = [
+        _on_title_keys(store),
+        _on_date_keys(store),
+        _on_language(store),
+        _NO_RUNTIME if store.vectors.lacks_runtime else "",
+        _on_git(store),
+        store.setbacks.describe(),
+        describe_held(store.settings.durable) if store.settings.is_in_git else "",
+        _on_sharing(store),
+    ]
+    if advice := list(filter(None, said)):
         reply["advice"] = advice
 
 
@@ -119,11 +120,6 @@ def _on_language(store: Store) -> str:
     )
 
 
-def _on_runtime(store: Store) -> str:
-    said = "onnxruntime is not installed, so recall runs on the first tier alone, and misses more paraphrases."
-    return said if store.vectors.lacks_runtime else ""
-
-
 def _on_git(store: Store) -> str:
     """No pattern keeps git from staging a file that it tracks already."""
     if not store.settings.is_in_git or not store.settings.private_from_git:
@@ -139,14 +135,6 @@ def _on_git(store: Store) -> str:
         f"`git ls-files -ciz --exclude-standard | git update-index -z --force-remove --stdin` in {store.folder}, "
         "and commit. They stay on this disk, and earlier commits still hold them."
     )
-
-
-def _on_setbacks(store: Store) -> str:
-    return store.setbacks.describe()
-
-
-def _on_safeguards(store: Store) -> str:
-    return describe_held(store.settings.durable) if store.settings.is_in_git else ""
 
 
 def _on_sharing(store: Store) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..database import IN, Database, listed
 
-DISPUTES = ("supersedes", "contradicts", "conflict_of")  # the relations that bear on what is believed
+DISPUTES = ("supersedes", "contradicts", "conflict_of")  # the relations that bear on what is current
 ENOUGH_LINKS = 12  # to a page; ranking gives nothing for more
 _TYPED = "relation != 'link'"  # spelled as in the schema's partial index, so that SQLite uses it
 

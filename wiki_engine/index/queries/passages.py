@@ -1,6 +1,6 @@
 """Queries on passages: how common their terms are, which of them hold some terms, and their rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..database import IN, PAGE_BITS, Database, listed
@@ -11,6 +11,8 @@ SAMPLED_PASSAGES = 300
 _WITH_VECTOR = "select * from passages left join vectors using (id)"
 
 PassageRow = Any  # the columns of the table `passages`, by name, and `vector`
+LEADING_PASSAGES = 100
+COMPARED_BYTES = 24_000  # of a page's terms, at four bytes each: its first few thousand words
 
 
 class CorpusSize(NamedTuple):
@@ -133,3 +135,32 @@ def sample_texts(db: Database, count: int) -> list[str]:
 def page_terms(db: Database, pages: Iterable[int]) -> list[PageTerms]:
     rows = db.rows(f"select page, names, terms from page_terms where page {IN}", listed(pages))
     return [PageTerms(*row) for row in rows]
+
+
+class SectionText(NamedTuple):
+    page: int
+    text: str
+
+
+def leading_sections(db: Database, pages: list[int], heading: str) -> list[SectionText]:
+    """Only each page's opening passages are looked at, so that a long transcript below them costs nothing."""
+    sql = f"select page, text from passages where page {IN} and position < ? and heading like ? order by page, position"
+    return [SectionText(*row) for row in db.rows(sql, listed(pages), LEADING_PASSAGES, f"% > {heading}")]
+
+
+def opening_terms(db: Database, pages: Iterable[int]) -> dict[int, bytes]:
+    """By page id, the hashes of a page's terms, in the order of its text."""
+    sql = f"select page, substr(terms, 1, {COMPARED_BYTES}) from page_terms where page {IN}"
+    return dict(db.rows(sql, listed(pages)))
+
+
+def pages_named_with(db: Database, hashes: Sequence[bytes], limit: int) -> list[int]:
+    """The ids of the pages whose names hold most of these terms, those with short names first."""
+    held = " + ".join(["0", *("(instr(names, ?) > 0)" for _ in hashes)])
+    sql = f"select page, {held} as held from page_terms where held order by held desc, length(names) limit ?"
+    return db.column(sql, *hashes, limit)
+
+
+def scattered_pages(db: Database, count: int) -> list[int]:
+    """The ids of about this many pages, taken evenly from the whole wiki."""
+    return db.column("select id from pages where id % ((select max(id) from pages) / ?1 + 1) = 0 limit ?1", count)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple, Self
 
 from ...base import dates
+from ...base.settings import YES
 from ...pages.page import Page
 from ..database import IN, Database, listed
 from ..where import DATE, EVERY_PAGE, MARKDOWN, PageFilter, of_type, with_property
@@ -94,7 +95,7 @@ class Record:
         return "" if value is None else str(value)
 
     def flag(self, name: str) -> bool:
-        return self.text(name).lower() in ("true", "yes", "on", "1")
+        return self.text(name).lower() in YES
 
     @property
     def is_external(self) -> bool:

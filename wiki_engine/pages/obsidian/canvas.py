@@ -9,7 +9,7 @@ from ..frontmatter import Header, Problem
 from ..links import Link
 from ..page import Page, Task
 from ..structure import Passage, Structure
-from .references import JSON_MEMBER, board_links, is_canvas
+from .boards import JSON_MEMBER, board_links, is_canvas
 
 
 class Board(Page):

@@ -46,15 +46,15 @@ def winners_scored_first(store: Store, hits: list[Hit], is_allowed: Callable[[Re
     return best_first(hits)
 
 
-def marked(layers: dict[str, Store], search: Search, hits: list[Hit]) -> list[Hit]:
+def marked(wikis: dict[str, Store], search: Search, hits: list[Hit]) -> list[Hit]:
     """Marks speak of the present, so a search of the past gets none."""
-    is_past = next(iter(layers.values())).current().looks_back
+    is_past = next(iter(wikis.values())).current().looks_back
     if is_past or not any(hit.is_fact or hit.page.type in _RECOLLECTIONS for hit in hits):
         return hits
     from ..annotations import Marker
 
-    marker = Marker(layers, search.project)
-    hits = _WinnersFirst(layers, search, marker, hits).ordered()
+    marker = Marker(wikis, search.project)
+    hits = _WinnersFirst(wikis, search, marker, hits).ordered()
     for hit in hits:
         if hit.is_fact and hit.is_current:
             hit.marks = marker.of_fact(hit.wiki, hit.page)
@@ -64,8 +64,8 @@ def marked(layers: dict[str, Store], search: Search, hits: list[Hit]) -> list[Hi
 
 
 class _WinnersFirst:
-    def __init__(self, layers: dict[str, Store], search: Search, marker: "Marker", hits: list[Hit]) -> None:
-        self._layers, self._search, self._marker, self._hits = layers, search, marker, hits
+    def __init__(self, wikis: dict[str, Store], search: Search, marker: "Marker", hits: list[Hit]) -> None:
+        self._wikis, self._search, self._marker, self._hits = wikis, search, marker, hits
         self._best = {(hit.wiki, hit.page.path): hit for hit in reversed(hits)}
         self._met: set[int] = set()
         self._placed: list[Hit] = []
@@ -81,7 +81,7 @@ class _WinnersFirst:
         if id(hit) in self._met:
             return
         self._met.add(id(hit))
-        store = self._layers[hit.wiki or PROJECT]
+        store = self._wikis[hit.wiki or PROJECT]
         if hit.is_fact and hit.is_current:
             hit.opponents = self._marker.rivals(hit.wiki, hit.page)
             for rival in winners_over(store, hit.page, hit.opponents):

@@ -1,4 +1,4 @@
-"""Keep the hits that are believed, and put them in order."""
+"""Keep the hits that are current, and put them in order."""
 
 from dataclasses import replace
 
@@ -13,12 +13,12 @@ from .conflicts import winners_scored_first
 from .request import FLOOR, Search
 from .spread import spread
 
-NOT_CURRENT = 0.5  # what a page that is no longer believed keeps of its score, where it is asked for
+NOT_CURRENT = 0.5  # what a page that is no longer current keeps of its score, where it is asked for
 NAME_LEAD = 1.05  # a page that is asked for by name gets this much of the best other score
 JUST_BEHIND = 0.99
 
 
-class Believed:
+class CurrentHits:
     def __init__(self, store: Store, search: Search) -> None:
         self._store, self._search = store, search
         self._current = store.current(project=search.project)
@@ -26,12 +26,12 @@ class Believed:
     def among(self, hits: list[Hit]) -> list[Hit]:
         """Best first. A superseded page gives way to its successor, and edges bring further pages."""
         store, search = self._store, self._search
-        hits = self._as_believed([hit for hit in hits if not self._is_skipped(hit.page)])
+        hits = self._as_current([hit for hit in hits if not self._is_skipped(hit.page)])
         self._apply_priors(hits)
         hits = winners_scored_first(store, hits, self._is_allowed)
         if search.follow_links:
             reached = spread(store, search.query, hits, links.disputed(store.db))
-            if reached := self._as_believed([hit for hit in reached if self._is_allowed(hit.page)]):
+            if reached := self._as_current([hit for hit in reached if self._is_allowed(hit.page)]):
                 hits = winners_scored_first(store, _merged(hits + reached), self._is_allowed)
         _lift_named(hits)
         self._hold_back_outsiders(hits)
@@ -43,10 +43,10 @@ class Believed:
     def _is_allowed(self, page: Record) -> bool:
         return passes(self._store.db, page, self._search.scope) and not self._is_skipped(page)
 
-    def _as_believed(self, hits: list[Hit]) -> list[Hit]:
-        return _merged([version for version in map(self._believed_version, hits) if version])
+    def _as_current(self, hits: list[Hit]) -> list[Hit]:
+        return _merged([version for version in map(self._current_version, hits) if version])
 
-    def _believed_version(self, hit: Hit) -> Hit | None:
+    def _current_version(self, hit: Hit) -> Hit | None:
         page = hit.page
         hit.is_outdated = "sources_hash" in page.props and self._current.rests_on_the_past(page)
         version = self._current.version_of(page)
@@ -59,7 +59,7 @@ class Believed:
         if version is None or not self._is_allowed(version):
             return None
         successor = first_hit(self._store.db, version, hit.parts, hit.relevance)
-        return self._believed_version(replace(successor, via=f"supersedes {page.path}", is_named=hit.is_named))
+        return self._current_version(replace(successor, via=f"supersedes {page.path}", is_named=hit.is_named))
 
     def _apply_priors(self, hits: list[Hit]) -> None:
         store = self._store

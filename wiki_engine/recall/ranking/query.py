@@ -8,7 +8,7 @@ from ...base import limits
 from ...base.errors import InvalidError
 from ...text.languages import ENGLISH, language_of, without_stop_words
 from ...text.periods import Period, find_period
-from ...text.terms import STOP_WORDS, analyse, fold, prefixes, words
+from ...text.terms import STOP_WORDS, fold, prefixes, stems_of, words
 
 Intent = Literal["why", "when", "entity", "general"]
 
@@ -50,11 +50,11 @@ def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
         text = timeless
     chunks = [re.sub(r"['’]s\b", "", chunk) for chunk in text.split()]
     content = [chunk for chunk in chunks if _carries_meaning(chunk)] or chunks
-    terms = _stems(" ".join(content))[:MAX_TERMS]
+    terms = stems_of(" ".join(content))[:MAX_TERMS]
     identifiers = [chunk for chunk in chunks if _IDENTIFIER.search(chunk)]
-    phrases = [_open_ended(_stems(phrase)[:MAX_PHRASE_TERMS]) for phrase in [*quoted, *identifiers][:MAX_PHRASES]]
+    phrases = [_open_ended(stems_of(phrase)[:MAX_PHRASE_TERMS]) for phrase in [*quoted, *identifiers][:MAX_PHRASES]]
     telling = " ".join(content) if language == ENGLISH else without_stop_words(" ".join(content), language)
-    major = _stems(telling)
+    major = stems_of(telling)
     return Query(
         typed=typed,
         text=text,
@@ -78,10 +78,6 @@ def _intent(text: str) -> Intent:
 def _carries_meaning(chunk: str) -> bool:
     is_acronym = len(chunk) > 1 and chunk.isupper()  # `IT` and `US` are names, though `it` and `us` are stop words
     return is_acronym or not STOP_WORDS.issuperset(words(chunk))
-
-
-def _stems(text: str) -> list[str]:
-    return analyse(text)[0].decode().split()
 
 
 def _open_ended(terms: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The one ranking: filter, gather, score, keep what is believed, and lay it out as a list."""
+"""The one ranking: filter, gather, score, keep what is current, and lay it out as a list."""
 
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,7 @@ from ..hits import Hit
 from .answers import answer_to, is_being_asked
 from .candidates import Pool, gather
 from .conflicts import marked
-from .current import Believed
+from .current import CurrentHits
 from .diversity import HitList
 from .meaning import QueryVectors, read_query
 from .relevance import relevance
@@ -32,32 +32,32 @@ NAMED_RELEVANCE = 0.75
 ROUNDS = ((1, 20), (4, 100), (16, 400), (64, 3000))
 
 
-def rank_across(layers: dict[str, Store], search: Search) -> list[Hit]:
+def rank_across(wikis: dict[str, Store], search: Search) -> list[Hit]:
     """One ranking of several wikis. Every signal has an absolute scale, so their scores compare as they are."""
     hits = []
-    for name, store in layers.items():
+    for name, store in wikis.items():
         scope = search.scope & search.personal_scope if name == PERSONAL else search.scope
         for hit in rank(store, replace(search, scope=scope)):
-            hit.wiki = "" if list(layers) == [PROJECT] else name
+            hit.wiki = "" if list(wikis) == [PROJECT] else name
             hits.append(hit)
-    if len(layers) > 1:
+    if len(wikis) > 1:
         hits.sort(key=lambda hit: (not hit.is_named, -hit.score))
-    return marked(layers, search, hits[: search.limit])
+    return marked(wikis, search, hits[: search.limit])
 
 
 def rank(store: Store, search: Search) -> list[Hit]:
     meaning = read_query(store, search)
     listing = HitList(search.per_page)
     with store.db.transaction():
-        believed = Believed(store, search)
-        narrowed = replace(search, scope=_could_be_believed(store, search))
+        current = CurrentHits(store, search)
+        narrowed = replace(search, scope=_could_be_current(store, search))
         for reach, length in ROUNDS:
             pool = gather(store, narrowed, meaning, reach)
-            hits = believed.among(_scored(store, search, pool, meaning))
+            hits = current.among(_scored(store, search, pool, meaning))
             wanted = [hit for hit in hits if hit.relevance >= search.least_relevance]
             answers = partial(answer_to, store.db, search.query, scored={hit.passage["id"]: hit for hit in hits})
             listing.extend(wanted, min(length, search.limit), answers)
-            # Hits that share a page, or are no longer believed, can leave the list short; then look further.
+            # Hits that share a page, or are no longer current, can leave the list short; then look further.
             has_run_dry = pool.is_complete or len(wanted) < len(hits) / 2
             if len(listing.hits) >= search.limit or (has_run_dry and len(listing.hits) < length):
                 break
@@ -65,12 +65,12 @@ def rank(store: Store, search: Search) -> list[Hit]:
     return listing.hits[: search.limit]
 
 
-def _could_be_believed(store: Store, search: Search) -> where.PageFilter:
+def _could_be_current(store: Store, search: Search) -> where.PageFilter:
     scope = search.scope
     if store.current().looks_back:
         scope &= where.begun_by(store.now)
-    if not search.include_inactive and any_page(store.db, where.NEVER_BELIEVED):
-        scope &= ~where.NEVER_BELIEVED
+    if not search.include_inactive and any_page(store.db, where.NEVER_CURRENT):
+        scope &= ~where.NEVER_CURRENT
     return scope
 
 

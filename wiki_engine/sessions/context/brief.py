@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from ...base import caller, dates
+from ...base.settings import YES
 from ...index import where
-from ...index.queries.passages import matching, opening_texts, phrase
+from ...index.queries.passages import leading_sections, matching, opening_texts, phrase
 from ...index.queries.records import Record, first_passages, records
-from ...index.queries.sections import leading_sections
 from ...pages.transcript import COMMANDS
-from ...recall import priors as standing
+from ...recall import priors
 from ...store.wikis import PROJECT
 from ...text.terms import content_stems
 from ..record.commands import NAMES_A_RUNNER, is_worth_repeating, narrows, purpose_of
 from ..record.todos import TODO_PAGES, path_of, todos_on
 from .items import Item
-from .request import Belief, Request
+from .request import CurrentPage, Request
 from .talk import Talk
 
 CONSIDERED_FACTS = 500
@@ -35,12 +35,12 @@ def brief(request: Request) -> Iterator[Item]:
     """The kinds take turns, so that a long list of one leaves room for the others."""
     applying = where.of_project("", request.known_project) if request.known_project else where.EVERY_PAGE
     facts = where.FACTS & ~where.of_type("rule") & ~where.at_pattern("projects/*/overview.md") & applying
-    pinned = request.believed(facts & where.with_property("pinned", "true", "yes", "on", "1"), "newest")
-    decisions = request.believed(where.of_type("decision") & applying, "newest", CONSIDERED_FACTS)
-    decisions.sort(key=lambda belief: belief.page.recorded, reverse=True)
+    pinned = request.current_pages(facts & where.with_property("pinned", *YES), "newest")
+    decisions = request.current_pages(where.of_type("decision") & applying, "newest", CONSIDERED_FACTS)
+    decisions.sort(key=lambda entry: entry.page.recorded, reverse=True)
     kinds = [
         _corrections(request),
-        request.items("fact", sorted(pinned, key=lambda belief: -standing.importance(belief.page)), PINNED),
+        request.items("fact", sorted(pinned, key=lambda entry: -priors.importance(entry.page)), PINNED),
         request.items("how_to", _how_to(request, facts), HOW_TO),
         _last_session(request),
         request.items("decision", decisions, DECISIONS),
@@ -66,14 +66,14 @@ def _corrections(request: Request) -> Iterator[Item]:
                     yield Item("no_longer_true", texts[page.id], about, is_whole=True, later=later, place=CORRECTIONS)
 
 
-def _how_to(request: Request, facts: where.PageFilter) -> list[Belief]:
+def _how_to(request: Request, facts: where.PageFilter) -> list[CurrentPage]:
     """The facts that say how to build, test or check the project."""
     lasting = facts & ~where.of_type("issue", "event", "request", "goal")
     db = request.store.db
     expression = " OR ".join(phrase([stem]) for stem in content_stems(_TASKS))
     texts = opening_texts(db, matching(db, expression, lasting & where.CANONICAL, CONSIDERED_FACTS))
     saying_how = where.at_paths(path for path, text in texts.items() if _says_how(text))
-    return request.believed(saying_how, "newest")[:HOW_TO_FACTS]
+    return request.current_pages(saying_how, "newest")[:HOW_TO_FACTS]
 
 
 def _says_how(text: str) -> bool:

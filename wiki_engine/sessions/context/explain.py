@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from ...base.replies import TypedDict
 from ...pages.links import plain
-from ...recall.hits import tokens
-from ...recall.marks import Later
+from ...recall.hits import Later, tokens
 from .items import OURS, Packing
 
 # By layer and tag, or else by layer.

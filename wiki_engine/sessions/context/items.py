@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from typing import Any, NamedTuple
 
+from ...base.phrases import shortened
 from ...pages.links import plain
 from ...pages.page import content_hash
 from ...privacy.private_tags import without_private
-from ...recall.hits import tokens
-from ...recall.marks import Later
+from ...recall.hits import Later, tokens
 
 PASSAGE_TOKENS = 260  # the most that an item gets, if it can be cut
 SHORTEST_CUT_CHARS, SMALLEST_CUT_TOKENS = 120, 20  # less than this is not worth showing
@@ -53,8 +53,7 @@ class Item(NamedTuple):
         return ""
 
     def as_title(self) -> "Item":
-        text = " ".join(plain(self.text).split())
-        title = text if len(text) <= TITLE_CHARS else text[:TITLE_CHARS].rsplit(" ", 1)[0] + "…"
+        title = shortened(plain(self.text), TITLE_CHARS)
         marks = {name: self.attributes.get(name) for name in ("page", "wiki", "stale_code")}
         return Item("more", title, marks, is_whole=True, later=self.later, place=LAST_PLACE, origin=self.origin)
 

@@ -10,7 +10,7 @@ from ...index.queries.records import first_passages, latest_date, records
 from ...pages.kinds import ABOUT_USER, KINDS
 from ...pages.page import PROFILE, content_hash
 from ...pages.transcript import COMMANDS, FILES, FIXES, OPEN_ITEMS, OUTCOME, gist, source_of
-from ...recall import priors as standing
+from ...recall import priors
 from ...recall.hits import Hit
 from ...store.wikis import PROJECT
 from ...store.workspace import sessions_here
@@ -21,7 +21,7 @@ from ..record.notes import WITHDRAWN
 from ..record.todos import is_todo_page
 from .brief import as_open_items, todos
 from .items import OURS, Item
-from .request import Belief, Request
+from .request import CurrentPage, Request
 from .talk import ATTENDED, Talk
 
 CONSIDERED_FACTS = 200
@@ -44,7 +44,7 @@ REMINDER = (
 def rules(request: Request) -> Iterator[Item]:
     """After the start, only those that were withdrawn or added since, by anyone but this session's own user."""
     given = {row.page for row in request.given if row.tag in ("rule", IN_FORCE)}
-    held = {rule.page.path for rule in request.believed(where.at_paths(given))} if given else set()
+    held = {rule.page.path for rule in request.current_pages(where.at_paths(given))} if given else set()
     for path in sorted(given - held):
         yield Item(WITHDRAWN, "This rule no longer holds.", {"page": path}, is_whole=True, origin=OURS)
     known = {row.digest for row in request.given if row.tag == IN_FORCE}
@@ -52,18 +52,18 @@ def rules(request: Request) -> Iterator[Item]:
     yield from request.items("rule", [rule for rule in new if request.is_start or not request.was_said_here(rule)])
 
 
-def in_force_digest(rule: Belief) -> str:
+def in_force_digest(rule: CurrentPage) -> str:
     return content_hash(f"{rule.page.path} {rule.text}".encode())
 
 
 def profile(request: Request) -> Iterator[Item]:
     """A preference that is shared with the project may be a teammate's."""
     own = where.of_type(*ABOUT_USER) & ~where.with_property("scope", "project")
-    found = request.believed(own | where.at_paths([PROFILE]), "last touched", CONSIDERED_FACTS)
-    found.sort(key=lambda belief: (not belief.page.flag("pinned"), -standing.importance(belief.page)))
-    for belief in found:
-        if not belief.text.startswith("#"):
-            yield from request.items("fact" if belief.page.type in KINDS else "note", [belief])
+    found = request.current_pages(own | where.at_paths([PROFILE]), "last touched", CONSIDERED_FACTS)
+    found.sort(key=lambda entry: (not entry.page.flag("pinned"), -priors.importance(entry.page)))
+    for entry in found:
+        if not entry.text.startswith("#"):
+            yield from request.items("fact" if entry.page.type in KINDS else "note", [entry])
 
 
 def facts(request: Request) -> Iterator[Item]:
@@ -72,7 +72,7 @@ def facts(request: Request) -> Iterator[Item]:
         pages = request.about_its_files
         texts = first_passages(request.store.db, (page.id for page in pages))
         own = [page for page in pages if page.trust != "external" and not page.flag("archived")]
-        yield from request.items("fact", [Belief(PROJECT, page, texts[page.id]) for page in own])
+        yield from request.items("fact", [CurrentPage(PROJECT, page, texts[page.id]) for page in own])
     yield from islice(_fixes(request), SHOWN_FIXES)
     for hit in request.hits:
         if is_todo_page(hit.page.path):
@@ -101,7 +101,7 @@ def _fixes(request: Request) -> Iterator[Item]:
         rows = [row["text"] for row in passages if row["page"] == page.id and row["heading"].endswith(f"> {FIXES}")]
         talk = Talk(request)
         for fix in (fix for fix in fixes_in_table("\n".join(rows)) if fix.mends(request.text)):
-            # The cause may state what is no longer believed, while the cure still works.
+            # The cause may state what is no longer current, while the cure still works.
             text = " ".join(filter(None, [fix.cure and f"Cure: `{fix.cure}`.", talk.sift(fix.cause)]))
             if not request.marker.retired_in(fix.cure):
                 yield Item("fix", text, {"error": fix.error, **talk.about(page)}, is_whole=True, origin=page.path)
@@ -141,7 +141,7 @@ def project(request: Request) -> Iterator[Item]:
         text = Talk(request).sift("\n".join(passages[:OVERVIEW_PASSAGES]))
         yield Item("overview", text, {"name": overview.project, "page": overview.path, "trust": trust})
     applying = where.of_project("", request.project)
-    about = request.believed(where.FACTS & where.with_property("topic", "overview") & applying, "newest")
+    about = request.current_pages(where.FACTS & where.with_property("topic", "overview") & applying, "newest")
     yield from request.items("fact", about[:OVERVIEW_FACTS])
     for topic in current.pages(where.of_type("topic") & applying & ~where.FROM_OUTSIDE, "last touched", NAMED_TOPICS):
         yield Item("topic", topic.title, {"page": topic.path}, is_whole=True, place=1)
@@ -153,7 +153,7 @@ def session(request: Request) -> Iterator[Item]:
         summary = gist(request.home.page(first.path), Talk(request).sift)
         yield Item("so_far", summary, {"page": request.path_to_show(first)}, origin=first.path)
         said = where.FACTS & where.with_property("source", source_of(request.session))
-        yield from request.items("fact", request.believed(said))
+        yield from request.items("fact", request.current_pages(said))
 
 
 def warning(request: Request) -> Iterator[Item]:
@@ -172,15 +172,15 @@ def nudge(request: Request) -> Iterator[Item]:
     yield Item("last_worked", f"{request.project or 'This wiki'} was last worked on {away} days ago.", {}, origin=OURS)
     yield from (todo._replace(place=0) for todo in islice(todos(request), NUDGED_TODOS))
     own = where.of_project(request.project) & where.FACTS & ~where.of_type("rule")
-    found = request.believed(own, "last touched", CONSIDERED_FACTS)
-    found.sort(key=lambda belief: -standing.importance(belief.page))
+    found = request.current_pages(own, "last touched", CONSIDERED_FACTS)
+    found.sort(key=lambda entry: -priors.importance(entry.page))
     due = [
-        belief
-        for belief in found
-        if standing.is_expired(belief.page, now) and standing.importance(belief.page) >= WORTH_CONFIRMING
+        entry
+        for entry in found
+        if priors.is_expired(entry.page, now) and priors.importance(entry.page) >= WORTH_CONFIRMING
     ]
     yield from request.items("to_confirm", due[:NUDGED_FACTS])
-    yield from request.items("fact", [belief for belief in found if belief not in due][:NUDGED_FACTS])
+    yield from request.items("fact", [entry for entry in found if entry not in due][:NUDGED_FACTS])
 
 
 def _days_away(request: Request) -> int:
@@ -189,7 +189,7 @@ def _days_away(request: Request) -> int:
     projects = [request.project] if request.named_project else [request.project, ""]
     sessions = sessions_here(store, home) & where.of_project(*projects) & ATTENDED
     sessions &= ~where.at_paths(page.path for page in request.own_pages)
-    other_work = where.of_project(request.project) & ~where.of_type("session") & ~where.NEVER_BELIEVED
+    other_work = where.of_project(request.project) & ~where.of_type("session") & ~where.NEVER_CURRENT
     last = max(latest_date(home.db, sessions) or 0, latest_date(store.db, other_work) or 0)
     if store.now - last >= AWAY_DAYS * dates.DAY:  # a page is dated by when it became true, which may be long ago
         backdated = records(store.db, other_work & where.has_property("valid_from"))

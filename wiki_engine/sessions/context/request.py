@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...base import caller, dates, paths
+from ...code.citations import cited_files, is_pattern
 from ...code.facts_about import facts_about
 from ...facts.resting import Retraction, retractions
 from ...hosts.loaded_files import LoadedFiles
@@ -15,12 +16,10 @@ from ...index.current import Current
 from ...index.queries.records import NO_LIMIT, Order, Record, first_passages, record, records, session_pages
 from ...index.session_state import Given
 from ...index.where import PageFilter
-from ...pages.citations import cited_files, is_pattern
 from ...pages.kinds import KINDS
 from ...pages.transcript import WITHHELD, source_of
-from ...recall import priors as standing
-from ...recall.hits import Hit, said_at
-from ...recall.marks import Marks
+from ...recall import priors
+from ...recall.hits import Hit, Marks, said_at
 from ...store.authority import shown_source
 from ...store.store import Store
 from ...store.unreviewed import UNREVIEWED, awaits_review
@@ -38,7 +37,7 @@ SECTION_CHARS = 80
 TALK = where.of_type("session", "diary")
 
 
-class Belief(NamedTuple):
+class CurrentPage(NamedTuple):
     wiki: str
     page: Record
     text: str
@@ -102,7 +101,7 @@ class Request:
         """The one known, else the one last worked on."""
         if self.known_project:
             return self.known_project
-        chosen = ~where.of_project("") & ~where.NEVER_BELIEVED & ~where.has_property(UNREVIEWED)
+        chosen = ~where.of_project("") & ~where.NEVER_CURRENT & ~where.has_property(UNREVIEWED)
         latest = records(self.store.db, chosen, "newest", limit=1)
         return latest[0].project if latest else ""
 
@@ -132,41 +131,45 @@ class Request:
             for wiki, page in pages
         )
 
-    def believed(self, chosen: PageFilter, order: Order = "any", limit: int = NO_LIMIT) -> list[Belief]:
+    def current_pages(self, chosen: PageFilter, order: Order = "any", limit: int = NO_LIMIT) -> list[CurrentPage]:
         """The current pages of the wikis' own that a filter chooses."""
         found = []
         for name, wiki in self.wikis.items():
             pages = self._current[name].pages(chosen & ~where.FROM_OUTSIDE, order, limit)
             texts = first_passages(wiki.db, (page.id for page in pages))
-            found += [Belief(name, page, texts[page.id]) for page in pages if not page.flag("archived")]
+            found += [CurrentPage(name, page, texts[page.id]) for page in pages if not page.flag("archived")]
         return found
 
-    def rules_of(self, project: str) -> list[Belief]:
+    def rules_of(self, project: str) -> list[CurrentPage]:
         """Those in force, highest priority first. With no project, those of all."""
-        found = self.believed(where.of_type("rule") & (where.of_project("", project) if project else where.EVERY_PAGE))
+        found = self.current_pages(
+            where.of_type("rule") & (where.of_project("", project) if project else where.EVERY_PAGE)
+        )
         return sorted(found, key=lambda rule: (-priority(rule.page), -rule.page.recorded))
 
     @cached_property
-    def rules(self) -> list[Belief]:
+    def rules(self) -> list[CurrentPage]:
         return self.rules_of(self.project)
 
-    def was_said_here(self, belief: Belief) -> bool:
+    def was_said_here(self, entry: CurrentPage) -> bool:
         """Then the main agent has heard it from the user."""
-        return belief.page.text("source") == source_of(self.session) and not self.is_subagents
+        return entry.page.text("source") == source_of(self.session) and not self.is_subagents
 
-    def items(self, tag: str, beliefs: list[Belief], place: int = 0) -> Iterator[Item]:
-        for wiki, page, text in beliefs:
+    def items(self, tag: str, entries: list[CurrentPage], place: int = 0) -> Iterator[Item]:
+        for wiki, page, text in entries:
             if not (self._is_for_other_files(page) or self._host_has(wiki, page)):
                 marks, opponents = self.marker.of_fact(wiki, page), self._current[wiki].opponents(page)
-                yield self._item(tag, Belief(wiki, page, text), marks, opponents)._replace(place=place)
+                yield self._item(tag, CurrentPage(wiki, page, text), marks, opponents)._replace(place=place)
 
     def found(self, tag: str, hit: Hit) -> Item:
-        return self._item(tag, Belief(hit.wiki, hit.page, hit.text), hit.marks, hit.opponents, hit.passage["heading"])
+        return self._item(
+            tag, CurrentPage(hit.wiki, hit.page, hit.text), hit.marks, hit.opponents, hit.passage["heading"]
+        )
 
-    def _item(self, tag: str, belief: Belief, marks: Marks, opponents: list[Record], heading: str = "") -> Item:
-        wiki, page, text = belief
+    def _item(self, tag: str, entry: CurrentPage, marks: Marks, opponents: list[Record], heading: str = "") -> Item:
+        wiki, page, text = entry
         is_fact, is_talk, source = page.type in KINDS, page.type == "session", shown_source(page)
-        # The reason for a fact that replaced another is why the belief changed, and that names the old one.
+        # The reason for a fact that replaced another is why the fact changed, and that names the old one.
         is_reasoned = page.type == "decision" or (is_fact and "supersedes" not in page.props)
         attributes = {
             "priority": tag == "rule" and priority(page),
@@ -179,7 +182,7 @@ class Request:
             "section": not (is_fact or is_talk) and heading[-SECTION_CHARS:],
             "wiki": wiki != PROJECT and wiki,
             "trust": page.is_external and "untrusted",
-            "expired": standing.is_expired(page, self.store.now) and "true",
+            "expired": priors.is_expired(page, self.store.now) and "true",
             "conflicts": " ".join(other.path for other in opponents),
             "stale_code": marks.get("stale_code"),
             "now_in": " ".join(file for file in marks.get("files", []) if file not in cited_files(page.props)),
@@ -249,7 +252,7 @@ class Request:
         return [hit for hit in hits if hit.page.type != "session" or hit.page.recorded >= settled]
 
     def path_to_show(self, page: Record) -> str:
-        """A session is named after its opening words, which may state what is no longer believed."""
+        """A session is named after its opening words, which may state what is no longer current."""
         return "" if page.type == "session" and self.marker.retired_in(page.title) else page.path
 
 

@@ -112,7 +112,7 @@ class Talk:
         return text.strip()
 
     def line(self, tag: str, session: Record, place: int = 0) -> Iterator[Item]:
-        """A session in one line, or nothing if even its title says what is no longer believed."""
+        """A session in one line, or nothing if even its title says what is no longer current."""
         page, request = self._home.page(session.path), self._request
         is_in_doubt = self.held_a_retired_order(session)
         if is_in_doubt and any(session.title.rstrip("…").lower() in turn.text.lower() for turn in turns_of(page)):

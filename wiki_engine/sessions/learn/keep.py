@@ -10,6 +10,7 @@ from ...base import dates, paths
 from ...base.errors import InvalidError, WikiError
 from ...base.replies import TypedDict
 from ...code.checkout import Checkout
+from ...code.citations import Citation
 from ...compare.proof import proof
 from ...editing.topics import DROPPED, topics_in
 from ...facts.edits import linked
@@ -18,7 +19,6 @@ from ...facts.scope import speaker
 from ...facts.statements import Details, Statement, prepare
 from ...git.run import NoAnswerError
 from ...pages.audience import is_about_a_person
-from ...pages.citations import Citation
 from ...pages.links import wikilink
 from ...store.change import Change
 from ...store.store import Store

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...base import caller
 from ...base.settings import Settings
 from ...hosts.log import Distilled, Edited, Log, Ran, Spoke, Step
-from ...pages import transcript as sections
+from ...pages import transcript
 from ...pages.transcript import one_line, section, storable
 from ...privacy.mask import masked
 from ...privacy.private_tags import without_private
@@ -54,13 +54,10 @@ class Card:
 
     def _mask(self, text: str) -> str:
         """Nobody is told of a secret here, since most of what a tool printed is not kept anyway."""
-        token = caller.notices.set([])
         for base in filter(None, self._bases):
             text = text.replace(f" {base}/", " ").replace(f"`{base}/", "`")
-        try:
+        with caller.collecting([]):
             return masked(self._settings, without_private(storable(text)), strict=True)
-        finally:
-            caller.notices.reset(token)
 
     def _distilled(self, steps: Sequence[Step], kind: str) -> list[str]:
         return [self._mask(step.text) for step in steps if isinstance(step, Distilled) and step.kind == kind]
@@ -77,17 +74,19 @@ class Card:
         self._retitle(pages)
         answers = [_opening(item.turn.text, OUTCOME_CHARS) for item in added if item.turn.speaker == "assistant"]
         telling = [answer for answer in answers if len(answer) > SHORT_ANSWER]
-        if self._used_tools and answers and (telling or not section(pages.first, sections.OUTCOME)):
-            pages.add(sections.OUTCOME, (telling or answers)[-1])
-        pages.add(sections.COMMITS, [_commit(message) for message in self._commits])
-        pages.add(sections.FILES, [f"`{one_line(file, PATH_CHARS).replace('`', '')}`" for file in self._files if file])
+        if self._used_tools and answers and (telling or not section(pages.first, transcript.OUTCOME)):
+            pages.add(transcript.OUTCOME, (telling or answers)[-1])
+        pages.add(transcript.COMMITS, [_commit(message) for message in self._commits])
+        pages.add(
+            transcript.FILES, [f"`{one_line(file, PATH_CHARS).replace('`', '')}`" for file in self._files if file]
+        )
         general = [run for run in self._commands if not any(narrows(run, other) for other in self._commands)]
         shown = [f"`{run}`" for run in sorted(general, key=len) if "`" not in run]
-        pages.add(sections.COMMANDS, shown, LISTED_COMMANDS)
-        pages.add_lines(sections.FIXES, [*HEADER, *(fix.row for fix in self._fixes)] if self._fixes else [])
-        pages.add(sections.FINDINGS, [_finding(report) for report in self._findings])
-        pages.add(sections.PLAN, _opening("".join(self._plans[-1:]), PLAN_CHARS))
-        pages.add(sections.SUMMARY, host_summary("".join(self._summaries[-1:])))
+        pages.add(transcript.COMMANDS, shown, LISTED_COMMANDS)
+        pages.add_lines(transcript.FIXES, [*HEADER, *(fix.row for fix in self._fixes)] if self._fixes else [])
+        pages.add(transcript.FINDINGS, [_finding(report) for report in self._findings])
+        pages.add(transcript.PLAN, _opening("".join(self._plans[-1:]), PLAN_CHARS))
+        pages.add(transcript.SUMMARY, host_summary("".join(self._summaries[-1:])))
 
     def _retitle(self, pages: SessionPages) -> None:
         """A title that a person or a model chose is none of ours, and stays."""

@@ -11,7 +11,7 @@ from ...index.queries.passages import matching, phrase
 from ...pages.kinds import ABOUT_USER
 from ...pages.transcript import source_of
 from ...store.store import Store
-from ...text.terms import analyse
+from ...text.terms import stems_of
 from .turns import Said
 
 
@@ -68,4 +68,4 @@ def keep_statements(
 def _was_said_elsewhere(home: Store, session: str, statement: str) -> bool:
     """Then it was kept at that time, and if no fact says it any more, that is because someone deleted it."""
     others = where.of_type("session") & ~where.with_property("session", session)
-    return bool(matching(home.db, phrase(analyse(statement)[0].decode().split()), others, 1))
+    return bool(matching(home.db, phrase(stems_of(statement)), others, 1))

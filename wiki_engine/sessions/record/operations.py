@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, NotRequired
 from ...base import caller, dates, paths
 from ...base.errors import InvalidError, NotFoundError
 from ...base.replies import Reply
-from ...editing.text import one_line
+from ...editing.text import required_line
 from ...git.branches import current_branch
 from ...hosts.log import Log, Spoke, steps_of
 from ...hosts.logs import read_log
@@ -76,7 +76,7 @@ def record_turn(
     if not (user or assistant):
         raise InvalidError("The turn is empty. Give `user`, `assistant` or both.")
     reply: Recorded = {"path": None, "facts": []}
-    session, project = one_line(session, "session"), paths.slug(project) if project else ""
+    session, project = required_line(session, "session"), paths.slug(project) if project else ""
     spoken = without_private_words(store, session, [Spoke("user", user or ""), Spoke("assistant", assistant or "")])
     if not store.settings.capture:
         _tell_a_caller("Capture is off, so the turn was not stored.")

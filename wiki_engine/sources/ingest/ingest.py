@@ -110,7 +110,7 @@ class _Ingestion:
         top = readable.resolved(store.settings, source)
         if not readable.is_allowed(store.settings, top):
             raise readable.out_of_reach(source)
-        files = _files(store, top)
+        files = _files(top)
         self.files = len(files)
         is_tree = top.is_dir()
         folder = documents.tree_folder(store, _origin(store, top), PurePosixPath(top.as_posix())) if is_tree else ""
@@ -162,7 +162,7 @@ class _Ingestion:
                     self.pages.append({"path": kept[0], "outcome": kept[1]})
 
 
-def _files(store: Store, top: Path) -> list[Path]:
+def _files(top: Path) -> list[Path]:
     if top.is_file():
         return [top]
     if not top.is_dir():

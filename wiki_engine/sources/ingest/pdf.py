@@ -17,7 +17,7 @@ from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 from ...base import caller, limits
 from ...base.errors import InvalidError
 from ...text.markdown import fenced, printable
-from .pdf_lines import SOFT_HYPHEN, Line, lines_of
+from .pdf_lines import SOFT_HYPHEN, TextLine, lines_of
 from .pdf_tables import RuledTable, ruled_tables, with_tables
 from .tables import as_table
 
@@ -65,7 +65,7 @@ def read(data: bytes) -> tuple[str, str]:
     return printable(title or _largest_text(pages[0], body)), _unhyphenated(printable("\n\n".join(sections)))
 
 
-def _load(data: bytes) -> tuple[str, list[list[Line]], list[int]]:
+def _load(data: bytes) -> tuple[str, list[list[TextLine]], list[int]]:
     """The title, each page's lines, and the numbers of the pages that hold a drawing."""
     with _ONE_AT_A_TIME:
         try:
@@ -87,7 +87,7 @@ def _load(data: bytes) -> tuple[str, list[list[Line]], list[int]]:
     return "" if is_left_by_a_program else title, pages, drawn_on
 
 
-def _ruled_tables(data: bytes, pages: list[list[Line]], drawn_on: list[int]) -> dict[int, list[RuledTable]]:
+def _ruled_tables(data: bytes, pages: list[list[TextLine]], drawn_on: list[int]) -> dict[int, list[RuledTable]]:
     """By page number. pdfplumber is slow and less forgiving than PDFium, and the text is whole without it."""
     found = {}
     with (
@@ -100,7 +100,7 @@ def _ruled_tables(data: bytes, pages: list[list[Line]], drawn_on: list[int]) -> 
     return found
 
 
-def _body(lines: list[Line]) -> Body:
+def _body(lines: list[TextLine]) -> Body:
     sizes = Counter(word.size for line in lines for word in line.words)
     size = sizes.most_common(1)[0][0]
     steps = Counter(round(above.baseline - below.baseline) for above, below in pairwise(lines) if below.size == size)
@@ -109,10 +109,10 @@ def _body(lines: list[Line]) -> Body:
     return Body(size, leading, median(weighted_widths))
 
 
-def _without_running_heads(pages: list[list[Line]]) -> list[list[Line]]:
+def _without_running_heads(pages: list[list[TextLine]]) -> list[list[TextLine]]:
     """Drop the lines that stand at the same height on most pages, as titles and page numbers in the margin do."""
 
-    def marks(page: list[Line]) -> dict[tuple[int, str], Line]:
+    def marks(page: list[TextLine]) -> dict[tuple[int, str], TextLine]:
         by_height = sorted(page, key=lambda line: line.baseline)
         ends = (by_height[:2], by_height[:-3:-1]) if len(page) > 2 else ()
         edges = [line for line, inner in ends if _stands_off(line, inner)]
@@ -127,25 +127,25 @@ def _without_running_heads(pages: list[list[Line]]) -> list[list[Line]]:
     return kept
 
 
-def _stands_off(line: Line, inner: Line) -> bool:
+def _stands_off(line: TextLine, inner: TextLine) -> bool:
     """The last row of a table also has the same height on every page, but no margin beside it."""
     return len(line.words) != len(inner.words) or abs(line.baseline - inner.baseline) > 2 * line.size
 
 
-def _largest_text(page: list[Line], body: Body) -> str:
+def _largest_text(page: list[TextLine], body: Body) -> str:
     size = max((line.size for line in page), default=0)
     title = " ".join(line.text for line in page if line.size == size)
     return title if size > body.size * _HEADING_SIZE and len(title) <= _LONGEST_HEADING else ""
 
 
-def _parts(page: list[Line], ruled: list[RuledTable], body: Body) -> Iterator[str]:
-    for are_lines, run in groupby(with_tables(page, ruled), key=lambda part: isinstance(part, Line)):
+def _parts(page: list[TextLine], ruled: list[RuledTable], body: Body) -> Iterator[str]:
+    for are_lines, run in groupby(with_tables(page, ruled), key=lambda part: isinstance(part, TextLine)):
         parts: list[Any] = list(run)
         yield from (_rendered(block, body) for block in _blocks(parts, body)) if are_lines else map(as_table, parts)
 
 
-def _blocks(lines: list[Line], body: Body) -> list[list[Line]]:
-    blocks: list[list[Line]] = []
+def _blocks(lines: list[TextLine], body: Body) -> list[list[TextLine]]:
+    blocks: list[list[TextLine]] = []
     for line in lines:
         if blocks and _goes_on(blocks[-1], line, body):
             blocks[-1].append(line)
@@ -154,7 +154,7 @@ def _blocks(lines: list[Line], body: Body) -> list[list[Line]]:
     return blocks
 
 
-def _goes_on(block: list[Line], line: Line, body: Body) -> bool:
+def _goes_on(block: list[TextLine], line: TextLine, body: Body) -> bool:
     """Whether a line belongs to the paragraph, or the code, before it."""
     above = block[-1]
     step = above.baseline - line.baseline
@@ -179,7 +179,7 @@ def _goes_on(block: list[Line], line: Line, body: Body) -> bool:
     return not (ends_sentence and (is_indented or opens_item))
 
 
-def _rendered(block: list[Line], body: Body) -> str:
+def _rendered(block: list[TextLine], body: Body) -> str:
     if all(line.is_code for line in block):
         margin = min(line.left for line in block)
         return fenced("\n".join(_indented(line, margin) for line in block))
@@ -193,7 +193,7 @@ def _rendered(block: list[Line], body: Body) -> str:
     return _BULLET.sub("- ", text, count=1) if _BULLET.match(text) else text
 
 
-def _indented(line: Line, margin: float) -> str:
+def _indented(line: TextLine, margin: float) -> str:
     spaces = round((line.left - margin) / (_CODE_LETTER * line.size))
     return " " * spaces + line.text if spaces < _DEEPEST_INDENT else line.text
 

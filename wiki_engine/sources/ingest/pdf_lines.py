@@ -34,7 +34,7 @@ class Word(NamedTuple):
     font: bytes
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     words: list[Word]
 
     @property
@@ -76,14 +76,14 @@ def _between(before: Word, word: Word) -> str:
     return "^" if word.baseline > before.baseline and word.size < before.size else ""
 
 
-def lines_of(page: pypdfium2.PdfPage) -> list[Line]:
+def lines_of(page: pypdfium2.PdfPage) -> list[TextLine]:
     """Nearly every PDF draws its text in the order of reading, so that order is kept unless columns alternate."""
-    lines: list[Line] = []
+    lines: list[TextLine] = []
     for word in _words(page.get_textpage()):
         if lines and _continues(lines[-1].words[-1], word):
             lines[-1].words.append(word)
         else:
-            lines.append(Line([word]))
+            lines.append(TextLine([word]))
     gutter = _gutter(lines)
     return lines if gutter is None else _by_column(lines, gutter)
 
@@ -126,7 +126,7 @@ def _continues(before: Word, word: Word) -> bool:
     return abs(word.baseline - before.baseline) < _SAME_LINE * max(word.size, before.size)
 
 
-def _gutter(lines: list[Line]) -> float | None:
+def _gutter(lines: list[TextLine]) -> float | None:
     """Where a second column begins, if most lines were drawn across both."""
     starts: Counter[int] = Counter()
     for line in lines:
@@ -138,23 +138,23 @@ def _gutter(lines: list[Line]) -> float | None:
     return start - 1 if rows >= max(_FEWEST_ROWS, len(lines) / 2) else None
 
 
-def _is_prose(line: Line) -> bool:
+def _is_prose(line: TextLine) -> bool:
     """A row of a table has a wide gap after most of its words."""
     gaps = sum(word.left - before.right > _GUTTER * word.size / 2 for before, word in pairwise(line.words))
     return not line.is_code and gaps * _FEWEST_WORDS <= len(line.words)
 
 
-def _by_column(lines: list[Line], gutter: float) -> list[Line]:
+def _by_column(lines: list[TextLine], gutter: float) -> list[TextLine]:
     """A line that runs across the gutter, such as a title, ends both columns above it."""
-    ordered: list[Line] = []
-    second_column: list[Line] = []
+    ordered: list[TextLine] = []
+    second_column: list[TextLine] = []
     for line in lines:
         if any(word.left < gutter and word.right > gutter - _GUTTER * word.size / 2 for word in line.words):
             ordered += [*second_column, line]
             second_column = []
             continue
         if left := [word for word in line.words if word.left < gutter]:
-            ordered.append(Line(left))
+            ordered.append(TextLine(left))
         if right := [word for word in line.words if word.left >= gutter]:
-            second_column.append(Line(right))
+            second_column.append(TextLine(right))
     return ordered + second_column

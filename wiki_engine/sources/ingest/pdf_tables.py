@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pdfplumber.page import Page
 
-from .pdf_lines import Line
+from .pdf_lines import TextLine
 
 Rows = list[list[str]]
 _CELL_GAP = 0.6  # ems; a space between words is about a third of one
@@ -17,11 +17,11 @@ _PROSE_WORDS = 4  # two columns with this many words in a line are running text
 
 
 class RuledTable(NamedTuple):
-    lines: list[Line]
+    lines: list[TextLine]
     rows: Rows
 
 
-def ruled_tables(page: Page, lines: list[Line]) -> list[RuledTable]:
+def ruled_tables(page: Page, lines: list[TextLine]) -> list[RuledTable]:
     """Only those that hold just the letters of their lines, so that no text is lost or changed."""
     found = []
     for table in page.find_tables():
@@ -38,9 +38,9 @@ def _letters(texts: list[str]) -> list[str]:
     return sorted(filter(str.isalnum, "".join(texts)))
 
 
-def with_tables(lines: list[Line], ruled: list[RuledTable]) -> list[Line | Rows]:
+def with_tables(lines: list[TextLine], ruled: list[RuledTable]) -> list[TextLine | Rows]:
     """The lines in their order, with those that make a table replaced by its cells."""
-    found: list[Line | Rows] = []
+    found: list[TextLine | Rows] = []
     for table, run in groupby(lines, key=lambda line: next((table for table in ruled if line in table.lines), None)):
         if table is None:
             found += _with_aligned_tables(list(run))
@@ -49,8 +49,8 @@ def with_tables(lines: list[Line], ruled: list[RuledTable]) -> list[Line | Rows]
     return found
 
 
-def _with_aligned_tables(lines: list[Line]) -> list[Line | Rows]:
-    found: list[Line | Rows] = []
+def _with_aligned_tables(lines: list[TextLine]) -> list[TextLine | Rows]:
+    found: list[TextLine | Rows] = []
     at = 0
     while at < len(lines):
         run = _aligned_run(lines[at:])
@@ -60,7 +60,7 @@ def _with_aligned_tables(lines: list[Line]) -> list[Line | Rows]:
     return found
 
 
-def _aligned_run(lines: list[Line]) -> list[Line]:
+def _aligned_run(lines: list[TextLine]) -> list[TextLine]:
     """The first line, and those below it that leave most of its columns apart."""
     run, columns = lines[:1], len(_starts(lines[:1]))
     for above, line in pairwise(lines if columns > 1 and not lines[0].is_code else []):
@@ -73,7 +73,7 @@ def _aligned_run(lines: list[Line]) -> list[Line]:
     return run
 
 
-def _starts(lines: list[Line]) -> list[float]:
+def _starts(lines: list[TextLine]) -> list[float]:
     """Where each column begins: after a strip in which no line has a word."""
     starts, reached = [], float("-inf")
     for word in sorted((word for line in lines for word in line.words), key=lambda word: word.left):
@@ -83,11 +83,11 @@ def _starts(lines: list[Line]) -> list[float]:
     return starts
 
 
-def _cells(lines: list[Line]) -> Rows:
+def _cells(lines: list[TextLine]) -> Rows:
     """Empty if they are rather a list, or columns of prose."""
     starts, rows = _starts(lines), []
     for line in lines:
-        cells = [Line([]) for _ in starts]
+        cells = [TextLine([]) for _ in starts]
         for word in line.words:
             cells[bisect_right(starts, word.left) - 1].words.append(word)
         rows.append([cell.text if cell.words else "" for cell in cells])

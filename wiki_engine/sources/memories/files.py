@@ -14,7 +14,7 @@ from ...hosts.table import HOSTS, hosts_loading
 from ...pages.page import content_hash
 from ...privacy.private_tags import without_private
 from ..ingest.convert import decoded
-from . import formats as memory_formats
+from . import formats
 from .formats import Entry
 from .instructions import pieces
 
@@ -30,13 +30,13 @@ class Format(NamedTuple):
 
 
 CLAUDE_MD, AGENTS_MD, GEMINI_MD, COPILOT, CURSOR, MARKDOWN = (
-    Format(name, memory_formats.instructions, "user")
+    Format(name, formats.instructions, "user")
     for name in ("claude-md", "agents-md", "gemini-md", "copilot-instructions", "cursor-rules", "markdown")
 )
-AUTO_MEMORY = Format("claude-auto-memory", memory_formats.auto_memory, "agent")
-HERMES = Format("hermes", memory_formats.hermes, "agent")
-MCP_MEMORY = Format("mcp-memory", memory_formats.knowledge_graph, "agent")
-MEM0 = Format("mem0", memory_formats.mem0, "agent")
+AUTO_MEMORY = Format("claude-auto-memory", formats.auto_memory, "agent")
+HERMES = Format("hermes", formats.hermes, "agent")
+MCP_MEMORY = Format("mcp-memory", formats.knowledge_graph, "agent")
+MEM0 = Format("mem0", formats.mem0, "agent")
 
 _BY_NAME = {
     "claude.md": CLAUDE_MD, "claude.local.md": CLAUDE_MD, "agents.md": AGENTS_MD, "gemini.md": GEMINI_MD,

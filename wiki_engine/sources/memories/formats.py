@@ -11,7 +11,7 @@ from ...base.errors import InvalidError
 from ...facts.infer import infer_type
 from ...pages.kinds import FactType
 from ..ingest.convert import parsed_json
-from .instructions import LONGEST, RULES_HEADING, Statement, statements
+from .instructions import LONGEST, RULES_HEADING, Instruction, statements
 
 _WHOLE_NOTE = 1_500  # characters; a shorter note of Claude Code's is one memory, with its reasons
 _LONGEST_CONTEXT = 400
@@ -60,7 +60,7 @@ def with_frontmatter(text: str) -> tuple[dict[str, Any], str]:
     return (values, body) if values else ({}, text)  # without any value, the dashes were rules around prose
 
 
-def _type(statement: Statement) -> FactType:
+def _type(statement: Instruction) -> FactType:
     """Only types that last: what someone keeps in a memory is no passing event or request."""
     opening = statement.text.partition("\n")[0]
     is_command = re.fullmatch(r"(?:[^`]*: )?`.*[`)]", opening)
@@ -105,7 +105,7 @@ def auto_memory(text: str, file: Path) -> Iterator[Entry]:
     name = re.sub(r"[-_]", " ", str(values.get("name") or ""))
     body = body or str(values.get("description") or "")
     is_one_memory = bool(name) and 0 < len(body) <= _WHOLE_NOTE and not re.search(r"^#", body, re.M)
-    whole = Statement((), re.sub(r"\n\s*\n", "\n", body))
+    whole = Instruction((), re.sub(r"\n\s*\n", "\n", body))
     for statement in [whole] if is_one_memory else statements(body):
         type = _type_about_user(statement.text) if kind == "user" else _type(statement)
         key = file.name if is_one_memory else ""
@@ -117,7 +117,7 @@ def hermes(text: str, file: Path) -> Iterator[Entry]:
     is_about_user = file.name.upper() == "USER.MD"
     for entry in map(str.strip, re.split(r"^\s*§\s*$", text, flags=re.M)):
         is_markdown = len(entry) > LONGEST or re.match(r"#+ |[-*] ", entry)  # as when a person has written the file
-        for statement in statements(entry) if is_markdown else [Statement((), entry)]:
+        for statement in statements(entry) if is_markdown else [Instruction((), entry)]:
             if statement.text:
                 type = _type_about_user(statement.text) if is_about_user else _type(statement)
                 yield Entry(statement.context, statement.text, type)

@@ -13,7 +13,7 @@ from ...hosts.logs import logs_of_project
 from ...sessions.learn.waiting import how_to_learn
 from ...sessions.record.operations import record_log
 from ...store.store import Store
-from .. import readable as reach
+from .. import readable
 from . import files as memory_files
 from .formats import Entry
 from .importer import ImportedFact, Importer, Memory, memory_in
@@ -143,16 +143,16 @@ def _files(store: Store, source: str) -> list[Path]:
     in_project = memory_files.in_project(settings.root)
     if source == EVERYTHING:
         in_home = [*memory_files.notes_of_hosts(settings.root), *memory_files.about_the_user()]
-        return list(dict.fromkeys([*in_project, *(file for file in in_home if reach.is_allowed(settings, file))]))
-    top = reach.resolved(settings, source)
-    if not reach.is_allowed(settings, top):
+        return list(dict.fromkeys([*in_project, *(file for file in in_home if readable.is_allowed(settings, file))]))
+    top = readable.resolved(settings, source)
+    if not readable.is_allowed(settings, top):
         if own := [file for file in in_project if file.is_relative_to(top) and top.is_relative_to(settings.root)]:
             return own
-        raise reach.out_of_reach(source)
+        raise readable.out_of_reach(source)
     if not top.exists():
         raise NotFoundError(f"There is no file or folder {top}. Leave the source out to see what there is.")
     files = memory_files.with_imports(top) if top.is_file() else memory_files.in_folder(top)
-    return [file for file in files if file in in_project or reach.is_allowed(settings, file)]
+    return [file for file in files if file in in_project or readable.is_allowed(settings, file)]
 
 
 def _read(store: Store, files: list[Path]) -> tuple[list[Memory], list[FoundFile]]:

@@ -206,7 +206,7 @@ def _batches(marks: list[str]) -> list[list[str]]:
 
 
 def _note(change: Change, path: str, **properties: object) -> None:
-    """Under review an agent may not touch a fact that is believed. That costs only this note on it."""
+    """Under review an agent may not touch a fact that is current. That costs only this note on it."""
     if change.page(path).can_set_properties:
         change.attempt(lambda attempt: attempt.set(path, **properties))
 

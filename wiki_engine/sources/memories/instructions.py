@@ -27,19 +27,19 @@ _PLAIN_COMMAND = re.compile(r"|#.*|(?:\$ )?[a-z.][\w./-]*[a-z\d](?: [^=(){};]*)?
 _FILE_TITLE = re.compile(r"\.mdc?\b|^(?:claude|agents?|gemini|memory|(?:auto|project) memory|memory index)$", re.I)
 
 
-class Statement(NamedTuple):
+class Instruction(NamedTuple):
     context: tuple[str, ...]  # the headings, and the words that lead up to it
     text: str
 
 
-def statements(markdown: str) -> Iterator[Statement]:
+def statements(markdown: str) -> Iterator[Instruction]:
     blocks = outline(re.sub(r"^[ \t]*<!--.*?-->[ \t]*$", "", markdown, flags=re.S | re.M))
     titles = [block.text for block in blocks if block.level == 1]
     found = _of_blocks(blocks, (), titles[0] if len(titles) == 1 else "")
     return (statement for statement in found if not _NO_STATEMENT.fullmatch(statement.text))
 
 
-def _of_blocks(blocks: list[Block], outer: tuple[str, ...], title: str = "") -> Iterator[Statement]:
+def _of_blocks(blocks: list[Block], outer: tuple[str, ...], title: str = "") -> Iterator[Instruction]:
     lead = ""  # a paragraph that introduces the block after it
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         context = outer + _telling(block.headings, title)
@@ -49,7 +49,7 @@ def _of_blocks(blocks: list[Block], outer: tuple[str, ...], title: str = "") -> 
         if block.shape != "heading":
             yield from _of_block(block, context, lead)
         elif _says_it_all(block, following):
-            yield Statement(outer + _telling(block.headings[:-1], title), block.text)
+            yield Instruction(outer + _telling(block.headings[:-1], title), block.text)
         lead = ""
 
 
@@ -76,28 +76,28 @@ def _introduces(paragraph: Block, following: Block) -> bool:
     return (words.endswith(":") or is_name or is_bold) and following.shape in ("bullets", "table")
 
 
-def _of_block(block: Block, context: tuple[str, ...], lead: str) -> Iterator[Statement]:
+def _of_block(block: Block, context: tuple[str, ...], lead: str) -> Iterator[Instruction]:
     led = (*context, _label(lead)) if lead else context
     if block.shape == "bullets" and lead and _are_fragments(block.items):
-        yield Statement(led, "; ".join(block.items))
+        yield Instruction(led, "; ".join(block.items))
     elif block.shape == "bullets" or (block.shape == "steps" and not _is_procedure(block)):
         yield from _of_items(block.items, led)
     elif block.shape == "table":
-        yield from (Statement(led, row) for row in block.items)
+        yield from (Instruction(led, row) for row in block.items)
     elif block.shape == "steps":  # a procedure stays whole
-        yield Statement(context, _tight(f"{lead}\n{block.source}"))
+        yield Instruction(context, _tight(f"{lead}\n{block.source}"))
     elif block.shape == "code" and (commands := _commands(block)):
-        yield from (Statement(context, f"{lead} {group}".strip()) for group in commands)
+        yield from (Instruction(context, f"{lead} {group}".strip()) for group in commands)
     elif block.shape == "code":
-        yield Statement(context, f"{lead}\n{fenced(block.text, block.language)}".strip())
+        yield Instruction(context, f"{lead}\n{fenced(block.text, block.language)}".strip())
     elif block.shape == "quote":
         inner = re.sub(r"^ {0,3}> ?(?:\[!\w+\][-+]? *)?", "", block.text, flags=re.M)
         yield from _of_blocks(outline(inner), context)
     elif block.shape == "paragraph":
-        yield from (Statement(context, _one_line(part)) for part in _sentences_on_lines(block.text))
+        yield from (Instruction(context, _one_line(part)) for part in _sentences_on_lines(block.text))
     else:  # instructions wrapped in tags of the author's own
         inner = re.sub(r"^\s*</?[\w-]+[^<>]*>\s*$", "", block.text, flags=re.M)
-        yield from _of_blocks(outline(inner), context) if inner != block.text else [Statement(context, inner)]
+        yield from _of_blocks(outline(inner), context) if inner != block.text else [Instruction(context, inner)]
 
 
 def _are_fragments(items: tuple[str, ...]) -> bool:
@@ -119,16 +119,16 @@ def _topic(item: list[Block]) -> str:
     return _label(_one_line(item[0].text)) if _introduces(item[0], item[1]) else ""
 
 
-def _of_items(items: tuple[str, ...], context: tuple[str, ...]) -> Iterator[Statement]:
+def _of_items(items: tuple[str, ...], context: tuple[str, ...]) -> Iterator[Instruction]:
     for item in items:
         inner = outline(item)
         if len(inner) == 1 and inner[0].shape == "paragraph":
-            yield Statement(context, _one_line(item))
+            yield Instruction(context, _one_line(item))
         elif topic := _topic(inner):
             yield from _of_block(inner[1], context, topic)
             yield from _of_blocks(inner[2:], (*context, topic))
         elif len(item) <= _WHOLE_ITEM:
-            yield Statement(context, _tight(item))
+            yield Instruction(context, _tight(item))
         else:
             yield from _of_blocks(inner, context)
 

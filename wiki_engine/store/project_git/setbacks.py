@@ -131,8 +131,8 @@ class Setbacks:
             earlier = filter(None, map(current.record, current.replaced_by(known)))
             replaced = [old.path for old in earlier if not is_exception(later, old) and not gives_way(later, old)]
         private = may_be_private(known)
-        is_believed = known.state == "canonical" and not _retirement(known, now) and UNREVIEWED not in known.props
-        can_be_named = is_believed and not private and known.trust != "external"
+        is_current = known.state == "canonical" and not _retirement(known, now) and UNREVIEWED not in known.props
+        can_be_named = is_current and not private and known.trust != "external"
         return Setback(known.path, "", not found, private, can_be_named, state, "\n".join(replaced), now)
 
     def _was_deleted(self, found: Page, is_older: bool, is_known_name: bool) -> bool:
@@ -206,14 +206,14 @@ def _gits_doing(
 
 def _give_way(rows: dict[str, Setback], path: str, before: Page | None, after: Page | None) -> None:
     """An edit makes a page its own newest version. One that stays retired must be reworded, or promoted, for that."""
-    if before and after and _belief(before) == _belief(after) and path in _states(rows):
+    if before and after and _claim(before) == _claim(after) and path in _states(rows):
         return
     rows.pop(path, None)
     for row in [row for row in rows.values() if path in row.replaced.split("\n")]:
         rows[row.path] = row._replace(replaced="\n".join(old for old in row.replaced.split("\n") if old != path))
 
 
-def _belief(page: Page) -> tuple[str, ...]:
+def _claim(page: Page) -> tuple[str, ...]:
     return page.words, page.state, page.prop("confirmed")
 
 

@@ -16,14 +16,12 @@ from ...base import caller
 from ...base.errors import WikiError
 from ...base.phrases import counted
 from ...base.roots import shared_root
-from ..web.command import serve
 from . import options, processes
-from .dashes import TextCommand
 from .editor import edit
-from .on_disk import with_wiki_names
+from .options import TextCommand
 from .printing import chosen_form, form_options, show, show_failure
 from .render.text import harmless
-from .running import named_root, quiet_settings, run_action
+from .running import named_root, quiet_settings, run_action, with_wiki_names
 
 EXIT_CODES = {"invalid": 2, "not_found": 3, "conflict": 4, "too_large": 5}
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports and indexing make many objects, and few cycles
@@ -122,7 +120,7 @@ def init(here: bool, tracked: bool) -> None:
         click.echo(harmless(hint))
 
 
-for _each in (*processes.COMMANDS, serve, edit):
+for _each in (*processes.COMMANDS, edit):
     cli.add_command(_each)
 
 

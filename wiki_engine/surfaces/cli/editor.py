@@ -12,12 +12,11 @@ import click
 from ...base import paths
 from ...base.errors import ConflictError, NotFoundError, WikiError
 from ...base.settings import Settings
-from ...pages.new_page import new_page
 from ...pages.page import Page
-from .on_disk import folder_of, with_wiki_names
+from ...pages.templates import new_page
 from .options import complete_page
 from .printing import show, tell
-from .running import named_root, quiet_settings, run_action
+from .running import folder_of, named_root, quiet_settings, run_action, with_wiki_names
 
 _GO_TO_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "joe", "gedit")  # with `+12`
 

@@ -7,11 +7,11 @@ import click
 
 from ...store.wikis import PROJECT
 from ..json_lines import as_json
-from .on_disk import folder_of
 from .render.dispatch import render
 from .render.hits import warnings
 from .render.table import as_csv, page_rows
 from .render.text import Fields, harmless
+from .running import folder_of
 
 # For each command that lists pages, the keys of its reply that may hold them.
 LISTS = {

@@ -14,7 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ...base import limits
 from .access import LOOPBACK, Access, Tickets
 
-OPEN_ROUTES = ("/health", "/sign-in", "/style.css", "/prose.css", "/review.js", "/icon.svg")
+STATIC = ("/style.css", "/prose.css", "/review.js", "/icon.svg")
+OPEN_ROUTES = ("/health", "/sign-in", *STATIC)
 PROGRAM_ROUTES = ("/api", "/mcp")
 _PROTECTION = {
     "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "

@@ -19,10 +19,9 @@ from ..json_lines import as_json
 from ..mcp_server import build_server
 from .access import Access
 from .frame import FOLDER, STATUS_CODES, Site, Visit, compile_templates
-from .guard import Guard, Refusal
+from .guard import STATIC, Guard, Refusal
 from .screens import acting, graph, health, history, page, review, search, sessions, signing_in
 
-STATIC = ("/style.css", "/prose.css", "/review.js", "/icon.svg")
 RECALL_THREADS = 2  # Python runs one thread at a time; more would only queue for it, each with a connection's memory
 OTHER_THREADS = 8
 _ACTION_BYTES = 200  # how far into a request its action is looked for

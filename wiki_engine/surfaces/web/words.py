@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ...api.operations import OPERATIONS
+from ...base.settings import YES
 from ...pages.frontmatter import as_text
 from ...pages.links import plain
 from ...pages.merge import conflict_sides
@@ -152,7 +153,7 @@ def scope(properties: dict[str, Any], is_private: bool) -> list[str]:
     """Whom a page is for, and where it applies."""
     said = ["private" if is_private else "shared"]
     said += [f"{name} {as_text(properties[name])}" for name in ("project", "branch") if properties.get(name)]
-    return [*said, "pinned"] if as_text(properties.get("pinned")).lower() in ("true", "yes", "on", "1") else said
+    return [*said, "pinned"] if as_text(properties.get("pinned")).lower() in YES else said
 
 
 def details(properties: dict[str, Any]) -> dict[str, str]:

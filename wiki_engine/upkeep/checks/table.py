@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from . import beliefs, contents, copies, linking, sources, stale, tidying
+from . import contents, copies, linking, sources, stale, tidying
 from .survey import Finding, Survey
 
 Severity = Literal["error", "warning", "info"]
@@ -22,7 +22,7 @@ CHECKS = [
     Check(linking.doubtful_links, {"broken-anchor": "warning", "ambiguous-link": "warning"}),
     Check(contents.frontmatter, {"bad-frontmatter": "error", "unreadable": "error", "bad-property": "warning"}),
     Check(contents.texts, {"secret": "error", "merge-marker": "error", "empty": "warning", "duplicate": "warning"}),
-    Check(beliefs.disputes, {"duplicate": "warning", "contradiction": "warning"}, ("duplicate", "contradiction")),
+    Check(copies.disputes, {"duplicate": "warning", "contradiction": "warning"}, ("duplicate", "contradiction")),
     Check(stale.staleness, {"stale": "warning", "stale-pattern": "warning", "old": "info"}),
     Check(stale.stale_code, {"stale-code": "warning"}, looks_outside=True),
     Check(sources.changed_sources, {"source-changed": "warning"}, looks_outside=True),
@@ -33,7 +33,7 @@ CHECKS = [
     Check(copies.twins, {"twin": "info"}),
     Check(linking.orphans, {"orphan": "info"}),
     Check(contents.generated_lists, {"stale-list": "info"}),
-    Check(beliefs.merged_branches, {}, ("merge",)),
+    Check(tidying.merged_branches, {}, ("merge",)),
     Check(tidying.wrong_types, {}, ("retype",)),
     Check(tidying.repeated_preferences, {}, ("distil",)),
     Check(tidying.unused, {}, ("archive",)),
@@ -45,11 +45,8 @@ SEVERITIES = {name: severity for check in CHECKS for name, severity in check.rep
 def findings(survey: Survey, wanted: Iterable[str]) -> list[Finding]:
     """What lint and drift report under these names."""
     wanted = set(wanted)
-    found = []
-    for check in CHECKS:
-        if wanted & check.reports.keys():
-            found += [finding for finding in _remembered(check, survey) if finding.check in wanted]
-    return found
+    checks = [check for check in CHECKS if wanted & check.reports.keys()]
+    return [finding for check in checks for finding in _remembered(check, survey) if finding.check in wanted]
 
 
 def _remembered(check: Check, survey: Survey) -> list[Finding]:

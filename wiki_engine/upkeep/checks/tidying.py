@@ -7,6 +7,7 @@ from functools import partial
 
 from ...base import caller, dates
 from ...facts.infer import infer_type
+from ...facts.scope import leave_its_branch, merged
 from ...index.database import Database
 from ...index.queries import links, meta
 from ...index.queries.records import Record
@@ -116,3 +117,9 @@ def consolidations(survey: Survey) -> Iterator[Finding]:
         message = f"is grouped with {len(members) - 1} more facts about {name}"
         insight = survey.store.draft().free_path("insights", f"about {name}")
         yield Finding("consolidate", members[0].path, 1, message, partial(consolidate, name, members), insight)
+
+
+def merged_branches(survey: Survey) -> Iterator[Finding]:
+    for page in merged(survey.store):
+        message = f"its branch {page.text('branch')} was merged, so it holds on all"
+        yield Finding("merge", page.path, 1, message, partial(leave_its_branch, survey.store, page.path))

@@ -5,7 +5,7 @@ from ...base.errors import InvalidError
 from ...compare.disagreements import disagreements, may_have_replaced, sync_conflicts
 from ...facts.settle import settle
 from ...store.authority import is_newer, said_order
-from .kind import Answer, Data, Due, Kind, Workplace
+from .kind import Answer, Data, Due, JobKind, Workplace
 
 AT_A_TIME = 10
 _BETWEEN = "\n"  # the two paths of a job's target; no path holds it
@@ -38,11 +38,11 @@ def _apply(place: Workplace, pair: str, data: Data, answer: Answer) -> None:
     settle(place.store, winner, loser, keep_both=verdict == "both", reason="judged by a model")
 
 
-JUDGE = Kind(
+JUDGE = JobKind(
     _due,
     "The second statement came after the first. Can both be true now? If so, or if you cannot tell, keep both. "
     'If not, keep the one that holds. Answer as {"keep": "first" or "second" or "both"}.',
     _apply,
     most=AT_A_TIME,
-    changes_beliefs=True,
+    changes_facts=True,
 )

@@ -30,12 +30,12 @@ class Workplace:
         return Survey(self.store)
 
 
-class Kind(NamedTuple):
+class JobKind(NamedTuple):
     due: Callable[[Workplace], Due]
     prompt: str | Callable[[Workplace, Data], str]  # the task, which follows the data; or what writes the whole prompt
     apply: Callable[[Workplace, str, Data, Answer], object]
     most: int = 20  # of these jobs are offered at a time
-    changes_beliefs: bool = False  # so that under review no model's answer could be applied
+    changes_facts: bool = False  # so that under review no model's answer could be applied
     is_noted: bool = True  # False where the pages themselves show that it is done
     can_wait: Callable[[Workplace, Data], bool] = lambda place, data: False  # for more work to share its call
 

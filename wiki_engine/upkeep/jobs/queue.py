@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, NotRequired
 from ...base import caller
 from ...base.errors import ConflictError, InvalidError, WikiError
 from ...base.fields import Limit
-from ...base.replies import Reply, TypedDict
+from ...base.replies import Reply, TypedDict, with_each_text
 from ...base.settings import Settings
 from ...models import llm
-from ...models.endpoint import RefusedError
+from ...models.endpoint import InputError
 from ...pages.page import content_hash
 from ...privacy.mask import masked
 from ...recall.hits import tokens
@@ -85,18 +85,14 @@ class Job(NamedTuple):
 
 def _masked(settings: Settings, value: Any) -> Any:
     """Each string is masked by itself, since JSON's escapes would hide where a word starts."""
-    if isinstance(value, dict):
-        return {_masked(settings, key): _masked(settings, item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(settings, item) for item in value]
-    return masked(settings, value) if isinstance(value, str) else value
+    return with_each_text(value, lambda text: masked(settings, text))
 
 
 def _due(project: Store, name: str) -> Iterator[Job]:
     kind = JOBS[name]
     for store in project.wikis.searched().values():
         place = Workplace(store, project)
-        if not (kind.changes_beliefs and is_under_review(store.settings, _MODEL)):
+        if not (kind.changes_facts and is_under_review(store.settings, _MODEL)):
             for target, data in kind.due(place):
                 job = Job(place, name, target, data)
                 if not kind.is_noted or store.usage.note(job.note) != job.id:
@@ -166,7 +162,8 @@ def run_jobs(store: Store, *, limit: Limit = 20, patient: bool = False) -> JobsR
 
 def when_due(store: Store) -> None:
     """What a long-lived process runs on its timer."""
-    run_jobs(store, patient=True)
+    if llm.is_configured(store.settings):
+        run_jobs(store, patient=True)
 
 
 def _run(store: Store, limit: int, is_wanted: Callable[[Job], bool]) -> JobsRun:
@@ -187,7 +184,7 @@ def _run(store: Store, limit: int, is_wanted: Callable[[Job], bool]) -> JobsRun:
             run["done"].append(answer_job(store, job.id, _ask(store, job.prompt)))
         except WikiError as error:
             run["failed"].append({"id": job.id, "kind": job.kind, "error": str(error)})
-            if not isinstance(error, InvalidError | ConflictError | RefusedError):
+            if not isinstance(error, InvalidError | ConflictError | InputError):
                 break  # the model is down, and the rest would only wait for it too
             store.usage.set_note(_failure_note(store, job), str(_failures(store, job) + 1))
     return run

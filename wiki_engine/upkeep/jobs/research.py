@@ -8,7 +8,7 @@ from ...facts.remember import keep_all
 from ...facts.statements import Details, Item
 from ...models.web import search_web
 from ...store.store import Store
-from .kind import Answer, Data, Due, Kind, Workplace, drawn_from
+from .kind import Answer, Data, Due, JobKind, Workplace, drawn_from
 
 KEPT_TOPICS, MOST_FACTS, FACT_CHARS = 20, 20, 300
 _NOTE = "research"
@@ -55,7 +55,7 @@ def _apply(place: Workplace, topic: str, data: Data, answer: Answer) -> None:
     keep_all(place.store, items)
 
 
-RESEARCH = Kind(
+RESEARCH = JobKind(
     _due,
     'State up to five facts on the topic from these results, as {"facts": [{"text": "...", "url": "..."}]}.',
     _apply,

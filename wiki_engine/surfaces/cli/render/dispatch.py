@@ -1,17 +1,14 @@
 """Which function shows which operation's reply. One that has none is shown as an outline."""
 
-from . import editing, facts, graph, health, history, sessions, sources, status
-from . import hits as finding
+from . import facts, graph, health, history, hits, sources, status
 from .text import Fields, Renderer, harmless, outline
 
 RENDERERS: dict[str, Renderer] = {
-    **editing.RENDERERS,
     **facts.RENDERERS,
-    **finding.RENDERERS,
+    **hits.RENDERERS,
     **graph.RENDERERS,
     **health.RENDERERS,
     **history.RENDERERS,
-    **sessions.RENDERERS,
     **sources.RENDERERS,
     **status.RENDERERS,
 }

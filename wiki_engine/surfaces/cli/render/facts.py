@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ....base.phrases import shortened
 from .graph import proposed_edge
 from .text import Fields, Lines, Renderer, bold, cyan, dim, listed, red, way_back
 
@@ -51,8 +52,7 @@ def _lineage(reply: Fields, request: Fields) -> Lines:
 
 
 def _line(page: Fields) -> str:
-    text = " ".join(page["text"].split())
-    return text if len(text) <= LINE_CHARS else f"{text[:LINE_CHARS]}…"
+    return shortened(page["text"], LINE_CHARS)
 
 
 def _named(page: Fields) -> str:

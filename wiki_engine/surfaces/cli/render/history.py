@@ -1,13 +1,54 @@
-"""Versions, and what an undo, a sync or maintenance changed."""
+"""What a write, a move, an undo, a sync or maintenance changed, and the versions that they left."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from click import style
 
 from ....base.phrases import counted
-from .text import Fields, Lines, Renderer, bold, cyan, dim, marked, red, way_back
+from .text import Fields, Lines, Renderer, bold, cyan, dim, listed, marked, red, way_back
 
+if TYPE_CHECKING:
+    from ....editing.moving import MoveReply
+    from ....editing.text import WriteReply
 FILES_LISTED = 15  # under each heading of a sync; a dry run and `--json` list them all
 HAND_EDITS_LISTED = 3
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def _written(reply: WriteReply, request: Fields) -> Lines:
+    verb = "Saved" if reply["changed"] else "Nothing changed in"
+    yield f"{verb} {cyan(reply['path'])}  {dim('hash ' + reply['hash'])}"
+    for link in reply.get("broken_links", []):
+        yield f"{cyan(reply['path'])}:{link['line']}: {red('broken-link')}: {link['message']}"
+
+
+def _moved(reply: MoveReply, request: Fields) -> Lines:
+    if request.get("merge"):
+        verb = "Would merge" if reply["dry_run"] else "Merged"
+        yield f"{verb} {request['path']} into {cyan(reply['path'])}."
+    else:
+        verb = "Would move" if reply["dry_run"] else "Moved"
+        yield f"{verb} {counted(reply['moved'], 'file')} to {cyan(reply['path'])}."
+    yield from listed("Links to mend in" if reply["dry_run"] else "Links mended in", reply["rewritten"])
+    yield from way_back(reply)
+
+
+def _logged(reply: Fields, request: Fields) -> Lines:
+    yield f"Added to {cyan(reply['path'])}."
+
+
+def _deleted(reply: Fields, request: Fields) -> Lines:
+    yield f"Deleted {cyan(reply['path'])}."
+    yield from listed("Still linked from", reply["stranded"])
+    yield from way_back(reply)
+
+
+def _purged(reply: Fields, request: Fields) -> Lines:
+    yield f"Erased {cyan(reply['path'])} and its history."
+    yield from listed("Still linked from", reply["still_linked_from"])
+    yield from listed("Its text still stands in", reply["still_in"])
 
 
 def _versions(reply: Fields, request: Fields) -> Lines:
@@ -19,9 +60,7 @@ def _versions(reply: Fields, request: Fields) -> Lines:
         yield f"{marked(version['id'])}  {dim(version['time'])}  {cyan(version['actor'])}  {version['reason']}"
         if request.get("version"):
             yield from map(_change, version["changes"])
-        elif (
-            version["by_hand"] or version["actor"] == "git"
-        ) and "path" not in reply:  # its reason does not say what it was about
+        elif (version["by_hand"] or version["actor"] == "git") and "path" not in reply:  # its reason names no page
             yield from map(_change, version["changes"][:HAND_EDITS_LISTED])
             if (more := version["touched"] - HAND_EDITS_LISTED) > 0:
                 yield dim(f"  and {more} more")
@@ -85,6 +124,11 @@ def _maintained(reply: Fields, request: Fields) -> Lines:
 
 
 RENDERERS: dict[str, Renderer] = {
+    "write": _written,
+    "log": _logged,
+    "move": _moved,
+    "delete": _deleted,
+    "purge": _purged,
     "history": _versions,
     "rollback": _rolled_back,
     "undo": _undone,

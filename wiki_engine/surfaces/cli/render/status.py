@@ -1,4 +1,4 @@
-"""What the wiki holds: lists of pages, exact matches, and the index's counts."""
+"""What the wiki holds: lists of pages, exact matches, the index's counts, and what a session is told."""
 
 import re
 import unicodedata
@@ -64,4 +64,22 @@ def _notes(reply: Fields) -> Lines:
     yield from reply.get("advice", [])
 
 
-RENDERERS: dict[str, Renderer] = {"search": _matches, "list": _pages, "index": _indexed, "status": _status}
+def _rules(reply: Fields, request: Fields) -> Lines:
+    for rule in reply["rules"]:
+        yield f"{rule['priority']:2}  {rule['text']}  ({rule['path']})"
+
+
+def _context(reply: Fields, request: Fields) -> Lines:
+    yield reply["context_xml"]
+    for item in reply.get("items", []):
+        yield f"{item['tokens']:4} tokens  {item['page'] or item['tag']}: {item['why']}"
+
+
+RENDERERS: dict[str, Renderer] = {
+    "rules": _rules,
+    "context": _context,
+    "search": _matches,
+    "list": _pages,
+    "index": _indexed,
+    "status": _status,
+}

@@ -7,6 +7,8 @@ from typing import Any
 from click import style
 
 from ....base.phrases import counted
+from ....base.replies import with_each_text
+from ....text.markdown import printable
 from ....text.terms import content_stems, stem, words
 
 Fields = Mapping[str, Any]
@@ -14,16 +16,10 @@ Lines = Iterator[str]
 # A renderer takes the reply, as its operation's own type, and the request's fields.
 Renderer = Callable[[Any, Fields], Lines]
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
 
 def harmless(value: Any) -> Any:
     """A reply without control characters, so that a page cannot drive the terminal."""
-    if isinstance(value, dict):
-        return {harmless(key): harmless(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [harmless(item) for item in value]
-    return _CONTROL.sub("", value) if isinstance(value, str) else value
+    return with_each_text(value, printable)
 
 
 def highlighted(text: str, query: str, mark: Callable[[str], str], other: Callable[[str], str] = str) -> str:

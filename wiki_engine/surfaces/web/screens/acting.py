@@ -10,7 +10,7 @@ from typing import Any
 from starlette.responses import Response
 
 from ....base.errors import InvalidError
-from ....base.phrases import counted, first_few
+from ....base.phrases import counted, first_few, shortened
 from ....pages.page import content_hash
 from .. import words
 from ..frame import STATUS_CODES, Banner, Visit
@@ -138,8 +138,7 @@ def _names(visit: Visit, paths: list[str]) -> str:
 
 
 def _name(visit: Visit, path: Any) -> str:
-    title = visit.title_of(path)
-    return f"“{title}”" if len(title) <= NAME_CHARS else f"“{title[:NAME_CHARS].rstrip()}…”"
+    return f"“{shortened(visit.title_of(path), NAME_CHARS)}”"
 
 
 def _refused(visit: Visit, request: Fields, reply: Fields) -> Response:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from .frontmatter import as_list
+from ..pages.frontmatter import as_list
 
 SAMPLES = 16  # pairs of neighbouring words in a fingerprint
 DIGITS = 4  # hexadecimal, for each
