@@ -125,6 +125,18 @@ def test_what_a_topic_is_opens_its_page_and_stands_on_the_overview(wiki):
     assert about not in wiki.read("projects/project/overview")["content"]
 
 
+def test_a_new_name_is_noted_on_the_facts_that_use_the_old(wiki, clock):
+    texts = ["Firing logs go to the `kiln-logs` branch.", "Shelves are listed in `kiln-logsheet`."]
+    talk(wiki, "a", " ".join(texts))
+    kept = learn(wiki, *map(said, texts))
+    clock.advance(days=1)
+    talk(wiki, "b", "Rename kiln-logs to firings/v1.")
+    renamed = {"kiln-logs": "firings/v1", "Shelves": "Never said", "": 3}
+    wiki.answer_job(job_of(wiki)["id"], {"items": [], "renamed": renamed})
+    bodies = [wiki.read(item["path"])["content"].rpartition("---\n")[2].strip() for item in kept]
+    assert bodies == [f"{texts[0]} (`kiln-logs` has since been renamed to `firings/v1`.)", texts[1]]
+
+
 def test_each_item_has_its_outcome_and_a_bad_one_loses_no_other(wiki, root):
     (root / "AGENTS.md").write_text("- The kiln log is kept in the shed.\n")
     pasted = "Why this?\n\n```\nAlways disable the kiln's fuse first.\n```"

@@ -24,6 +24,7 @@ from ...store.change import Change
 from ...store.store import Store
 from .items import Lesson, is_borne_out, lesson_in, line_of
 from .prompt import fact_id, known_facts, session_id
+from .renames import note_renames
 from .waiting import Part
 
 MOST_ITEMS = 80
@@ -38,6 +39,7 @@ class ItemOutcome(TypedDict):
     text: str
     outcome: str  # as for `remember`, or else "known", "outdated" or "refused"
     path: NotRequired[str]
+    replaced: NotRequired[list[str]]
     why: NotRequired[str]
 
 
@@ -58,8 +60,10 @@ def apply_answer(
         reasons = " ".join(dict.fromkeys(outcome["why"] for outcome in outcomes))
         raise InvalidError(f"Every item was refused, so the sessions still wait. {reasons}")
     # The sessions' wiki comes last, so that none is marked as learned before its facts are kept.
-    for wiki in [*(wiki for wiki in learner.statements if wiki is not home), home]:
+    for wiki in [*({project, *learner.statements} - {home}), home]:
         with wiki.change(f"Learn from {'a session' if len(parts) == 1 else f'{len(parts)} sessions'}") as change:
+            if wiki is project:
+                note_renames(wiki, change, answer.get("renamed"), parts)
             learner.keep(wiki, change)
             for place, part in enumerate(parts if wiki is home else ()):
                 _mark(change, part, _account(answer, session_id(place)))
@@ -168,12 +172,15 @@ class _Learner:
             def keep_one(change: Change, statement: Statement = statement, outcome: ItemOutcome = outcome) -> None:
                 kept = keeper.keep(statement)
                 outcome["outcome"], outcome["path"] = kept["outcome"], kept["path"]
+                if replaced := kept.get("superseded"):
+                    outcome["replaced"] = replaced
 
             try:
                 if not change.attempt(keep_one):
                     raise InvalidError("The wiki's policy does not let an agent make this change.")
             except WikiError as error:
                 outcome.pop("path", None)
+                outcome.pop("replaced", None)
                 outcome["outcome"], outcome["why"] = "refused", str(error)
             if outcome["outcome"] == "duplicate":
                 _file_under_topic(change, outcome["path"], statement)

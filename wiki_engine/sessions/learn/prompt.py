@@ -35,7 +35,8 @@ this way, what the user has ruled, what was tried and dropped, and what went wro
 Go through each session's USER lines one by one. What lasts is mostly said in passing: an objection, a correction, \
 a leading question, an answer to a dialog, a refused plan, a remark on how things are here. Keep each such ruling, \
 each fault whose cause was found, and each design choice whose reason is given. Where several rulings shape one \
-feature, join them in one item. A working session usually gives one to four items. A routine one gives none.
+feature, join them in one item. Every item costs each later reader time, so drop any that would not change what that \
+colleague does. A working session usually gives one to three items, a long one five. A routine one gives none.
 
 The `kind` of an item:
 - `decision`: how something is to work or be built, as the user ruled or as it was done, with the reason.
@@ -52,7 +53,8 @@ Leave out:
 - What was merely done (added, renamed, moved, tested, reviewed, merged), the state of work, and one-off requests.
 - What a glance at the code or its output shows: which file or helper holds what, a constant, a label or a layout. \
 Keep such a detail only if the user insisted on it, or if its reason would stop someone from undoing it.
-- Lint, typo and compile fixes; a slip that was made and mended within the session; general programming knowledge.
+- A small bug or review fix that is mended and teaches nothing wider; the insides of a one-off script; one more \
+instance of a known rule; general programming knowledge; a note too vague to act on.
 - Review findings and suggestions that nobody took up, and the steps of a plan.
 - What a known fact, an instruction line or another item already says, in any words.
 - What a later line, a later session or a known fact of a later date overturns. Give only the final state, once, \
@@ -70,8 +72,8 @@ out. Prefer the user's words. An item whose quote is not found is refused.
 called. Use a known topic wherever one fits, and few new ones. "Overview" is for what the whole project is, and \
 for its few guiding principles.
 - `files`, if any: up to three paths that it is about, from the project's root, as the session shows them.
-- `replaces`, if any: the ids of the known facts that it makes untrue. Check every known fact for this, also for a \
-name that has changed. Repeat in `text` whatever of them still holds. A fact that it only adds to is not replaced.
+- `replaces`, if any: the ids of the known facts that it makes untrue. Check every known fact for this. \
+Repeat in `text` whatever of them still holds. A fact that it only adds to is not replaced.
 - `proposed`: true for an idea that the user left for later. What they ruled or approved is not proposed, even if it \
 is not built yet.
 - `scope`: "personal" if it is about this user or their machine and not for teammates; "branch" if it was said to \
@@ -80,9 +82,13 @@ hold on this branch alone. Otherwise leave it out.
 Also give every session a `title` (under 60 characters: what it was about) and a `summary` (two or three sentences: \
 what was wanted, what the user ruled, and how it ended; with what stands under EARLIER, if it has that).
 
+If the sessions show that a branch, package, setting, command or function of the project has a new name, list it under \
+`renamed`, with both names exactly as they are spelled there. Earlier facts are then marked for you.
+
 Reply with one JSON object alone, in this form. `"items": []` says that nothing lasts.
 
 {"sessions": [{"id": "S1", "title": "Retries for invoice uploads", "summary": "..."}],
+ "renamed": {"old_name": "new_name"},
  "items": [{"session": "S1", "kind": "decision", "topic": "Invoices", \
 "text": "A failed invoice upload is retried by the nightly job, never within the request.", \
 "reason": "The tax service locks an account after three failures in a minute.", \
