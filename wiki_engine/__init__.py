@@ -4,7 +4,8 @@ from .base.errors import ConflictError, InvalidError, NotFoundError, TooLargeErr
 
 __all__ = ["ConflictError", "Embedder", "InvalidError", "NotFoundError", "TooLargeError", "Wiki", "WikiError"]
 
-TYPE_CHECKING = False  # `typing` takes too long to import for a hook
+# `typing` takes too long to import for a hook. Without the annotation, an editor takes the first branch for dead code.
+TYPE_CHECKING: bool = False
 if TYPE_CHECKING:
     from .api.wiki import Wiki
     from .models.embedders import Embedder
