@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from ...base import dates
-from ...editing.topics import ABOUT, topics_in
+from ...editing.topics import ABOUT, OVERVIEW, topics_in
 from ...index import where
 from ...index.queries.records import Record, first_passages, records
 from ...pages.frontmatter import as_tags
@@ -18,6 +18,7 @@ from ...text.terms import content_stems
 from .waiting import Part
 
 KNOWN_CHARS, INSTRUCTION_CHARS, LINE_CHARS = 6500, 1000, 320
+ABOUT_CHARS = 700  # it is shown whole, so that it can be written anew
 MOST_TOPICS = 60
 ID_CHARS = 5
 RECENT_SECONDS, RECENT_WEIGHT = 2 * 86400, 2  # what a session overturns was mostly decided just before it
@@ -45,8 +46,10 @@ The `kind` of an item:
 - `limit`: a constraint or trap of a tool, service or format, and the way round it.
 - `rule`: how the user wants the assistant to work in any later task, not a request for this one. Only from words \
 that the user typed.
-- `about`: what the project, one of its main parts or one of its own terms is and is for, told to a newcomer. Give \
-one for a topic that has none yet, if the sessions show it.
+- `about`: the opening of a topic's page, in up to 600 characters: tell a newcomer what this part is for, what its \
+terms mean and how it works, without detail. Give one for each main topic that has none, and one for "Overview" that \
+says what the project is and how its parts fit together. When the sessions show that a known one is wrong or lacks \
+something basic, write it anew and name it in `replaces`. Its quote need bear out only a part.
 - `fact`: what else the user told of the project, its setup or themselves.
 
 Leave out:
@@ -75,7 +78,7 @@ for its few guiding principles.
 - `replaces`, if any: the ids of the known facts that it makes untrue. Check every known fact for this. \
 Repeat in `text` whatever of them still holds. A fact that it only adds to is not replaced.
 - `proposed`: true for an idea that the user left for later. What they ruled or approved is not proposed, even if it \
-is not built yet.
+is not built yet; then say so in `text`.
 - `scope`: "personal" if it is about this user or their machine and not for teammates; "branch" if it was said to \
 hold on this branch alone. Otherwise leave it out.
 
@@ -114,19 +117,24 @@ def known_facts(project: Store) -> Iterator[tuple[Record, str]]:
 
 def prompt_for(project: Store, parts: list[Part], instructions: list[str]) -> str:
     """`instructions` are the statements of the project's instruction files."""
-    since, facts, lately, described = parts[0].session.first.recorded - RECENT_SECONDS, {}, set(), set()
+    since, facts, weights, described = parts[0].session.first.recorded - RECENT_SECONDS, {}, {}, {}
     for page, text in known_facts(project):
-        if not (instructions and page.text("loaded_by")):
-            line = f"{fact_id(page.path)} {dates.day(page.recorded)}{' rule' * (page.type == 'rule')}: {_short(text)}"
-            facts[line] = text
-            lately |= {line} if page.recorded >= since else set()
-            described |= {page.text("topic")} if ABOUT in as_tags(page.props.get("tags")) else set()
+        if instructions and page.text("loaded_by"):
+            continue
+        is_about = ABOUT in as_tags(page.props.get("tags"))
+        kind = f" about {page.text('topic')}" if is_about else " rule" if page.type == "rule" else ""
+        line = f"{fact_id(page.path)} {dates.day(page.recorded)}{kind}: {_short(text, is_about)}"
+        if is_about:
+            described[page.text("topic")] = line
+        facts[line], weights[line] = text, RECENT_WEIGHT if page.recorded >= since else 1
+    overview = described.get(OVERVIEW, "")  # any session may add to it
+    near = _nearest(facts, parts, KNOWN_CHARS - len(overview), weights)
     lines = {f"- {_short(text)}": text for text in instructions}
     topics = topics_in(project)[:MOST_TOPICS]
     known = {
         "Known topics": ", ".join(name if name in described else f"{name} (no `about` yet)" for name in topics),
-        "Known facts near these sessions": "\n".join(_nearest(facts, parts, KNOWN_CHARS, lately)),
-        "Lines of the project's instruction files": "\n".join(_nearest(lines, parts, INSTRUCTION_CHARS, set())),
+        "Known facts near these sessions": "\n".join(dict.fromkeys([overview, *near])).strip(),
+        "Lines of the project's instruction files": "\n".join(_nearest(lines, parts, INSTRUCTION_CHARS, {})),
     }
     sections = [f"# {name}\n\n{masked(project.settings, text)}" for name, text in known.items() if text]
     sessions = [_session(project, place, part) for place, part in enumerate(parts)]
@@ -146,12 +154,12 @@ def _session(project: Store, place: int, part: Part) -> str:
     return "\n".join([masked(project.settings, head), *map(str, part.lines)])
 
 
-def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= LINE_CHARS else f"{line[:LINE_CHARS]}…"
+def _short(text: str, is_about: bool = False) -> str:
+    line, most = " ".join(text.split()), ABOUT_CHARS if is_about else LINE_CHARS
+    return line if len(line) <= most else f"{line[:most]}…"
 
 
-def _nearest(texts: dict[str, str], parts: list[Part], room: int, recent: set[str]) -> list[str]:
+def _nearest(texts: dict[str, str], parts: list[Part], room: int, weights: dict[str, int]) -> list[str]:
     """The lines whose rarer words each session holds most of. The sessions take turns, until the room is used."""
     stems = {line: set(content_stems(text)) for line, text in texts.items()}
     holders = Counter(stem for own in stems.values() for stem in own)
@@ -163,7 +171,7 @@ def _nearest(texts: dict[str, str], parts: list[Part], room: int, recent: set[st
             line: math.fsum(rarity[stem] * math.log1p(said[stem]) for stem in own) / math.sqrt(len(own) + 1)
             for line, own in stems.items()
         }
-        scores |= {line: scores[line] * RECENT_WEIGHT for line in recent}
+        scores |= {line: scores[line] * weight for line, weight in weights.items()}
         return sorted(filter(scores.__getitem__, scores), key=lambda line: (-scores[line], line))
 
     chosen = []
