@@ -82,8 +82,8 @@ def test_nothing_private_can_be_staged_on_any_branch(root, command):
     assert not [path for path in git(root, "ls-files").split() if "/wiki/" not in path and path != ".gitignore"]
 
 
-@pytest.mark.parametrize("here", [False, True])
-def test_git_clean_is_told_and_init_brings_all_back(root, here):
+@pytest.mark.parametrize("here, is_served", [(False, False), (False, True), (True, True)])
+def test_git_clean_is_told_and_init_brings_all_back(root, here, is_served):
     with Wiki.init(root, here=here) as wiki:
         configure(root, "review = true")
         (root / ".nexus/templates").mkdir()
@@ -93,6 +93,9 @@ def test_git_clean_is_told_and_init_brings_all_back(root, here):
         wiki.record_turn("one", "Is the kiln cold?", "Its commit is still waiting.")
         folder, before = wiki.settings.folder, tree(wiki.settings.folder)
         git(root, "clean", "-qfdx")
+        if is_served:  # a server that sees the files go writes to its index, so git cannot remove the folder
+            (root / ".nexus").mkdir()
+            (root / ".nexus/index.db").touch()
         with pytest.raises(WikiError, match="`nexus-wiki init` there brings it all back"):
             wiki.list()
     assert "git clean" in run(root, "status").stderr
@@ -182,6 +185,22 @@ def test_worktrees_beside_a_bare_repository_share_a_memory_that_outlives_any_of_
     git(top, "worktree", "remove", "main")
     with Wiki.init(top / "early") as wiki:
         assert "More." in wiki.read("note")["content"] and wiki.history("note")["total"] == 2
+
+
+@pytest.mark.parametrize("place", ["../kiln", ".claude/worktrees/kiln"])
+def test_facts_about_code_are_of_the_callers_worktree(root, place):
+    (root / "old.py").write_text("fuse = 1")
+    commit(root)
+    git(root, "worktree", "add", "-q", "-b", "kiln", place)
+    there = (root / place).resolve()
+    (there / "new.py").write_text("valve = 1")
+    with Wiki.init(root) as wiki:
+        wiki.remember("The fuse is slow.", files=["old.py"])
+        with acting_as(Caller(folder=there)):
+            assert "The fuse is slow." in wiki.context(event="file", files=[str(there / "old.py")])["context_xml"]
+            wiki.remember("The valve sticks.", files=[str(there / "new.py")])
+            (hit,) = wiki.recall("valve")["hits"]
+            assert hit["files"] == ["new.py"] and "stale_code" not in hit
 
 
 def test_init_in_a_very_long_path(tmp_path, home):

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from ..base.errors import InvalidError
 from ..base.settings import Settings
+from ..git.branches import callers_root
 from ..git.run import ask_git
 
 GIT_SECONDS = 2  # for one question; without an answer, nothing is claimed
@@ -18,13 +19,21 @@ _NOT_CODE = (":(exclude,glob)**/*.md", ":(exclude,glob)**/.nexus/**", ":(exclude
 
 
 class Checkout:
-    """A view of the files at one moment. It keeps what it has read, so make one for each request."""
+    """The files of the caller's worktree at one moment. It keeps what it has read, so make one for each request."""
 
     def __init__(self, settings: Settings) -> None:
-        self._root, self._pages = settings.root.resolve(), settings.folder
+        self._settings = settings
         self._texts: dict[str, str] = {}
         self._places: dict[str, str | None] = {}
         self._answers: dict[tuple[str, ...], list[str]] = {}
+
+    @cached_property
+    def _root(self) -> Path:
+        return callers_root(self._settings.root.resolve())
+
+    @cached_property
+    def _pages(self) -> Path:
+        return self._root / self._settings.folder.relative_to(self._settings.root)
 
     def inside(self, written: str) -> str | None:
         """A path as seen from the root, with forward slashes; None if it leads out of the project."""

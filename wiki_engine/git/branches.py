@@ -24,6 +24,14 @@ def _lines(folder: Path, *arguments: str) -> list[str]:
     return []
 
 
+def callers_root(root: Path) -> Path:
+    """A wiki's root, or its counterpart in the worktree where the caller is working."""
+    with suppress(OSError):
+        start = (caller.current.get().folder or Path.cwd()).resolve()
+        return next((each for each in (start, *start.parents) if shared_root(each) == root), root)
+    return root
+
+
 def current_branch(folder: Path) -> str:
     """The branch that is checked out around a folder; empty outside git, and on a detached HEAD."""
     return "".join(_lines(folder, "branch", "--show-current")) if checkout_around(folder) else ""
@@ -56,10 +64,7 @@ class Branches:
 
     @cached_property
     def _folder(self) -> Path:
-        with suppress(OSError):
-            start = (caller.current.get().folder or Path.cwd()).resolve()
-            return next((each for each in (start, *start.parents) if shared_root(each) == self._root), self._root)
-        return self._root
+        return callers_root(self._root)
 
     @cached_property
     def current(self) -> str:

@@ -30,9 +30,9 @@ def lay_out(root: Path, here: bool, tracked: bool) -> bool:
     home, durable = root / ".nexus", durable_folder(root)
     home.mkdir(parents=True, exist_ok=True)
     is_known = durable != home and bool(read_note(durable))
-    if is_known and not read_note(home):
-        _put_back_own_files(home, durable / COPIES)
     config, ignore_file = home / "config.toml", home / ".gitignore"
+    if is_known and not (read_note(home) and config.exists()):
+        _put_back_own_files(home, durable / COPIES)
     is_new = not is_known and not config.exists()
     if is_new:
         text = templates.render(home, "config.toml", format=FORMAT, pages="." if here else ".nexus/wiki")
