@@ -23,6 +23,7 @@ def test_every_operation_knows_that_a_page_is_superseded(wiki, status):
     told = [
         wiki.read(OLD),
         old(wiki.list()["pages"]),
+        old(wiki.search("Fridays")["matches"]),
         old(wiki.recall("fired on Fridays", include_inactive=True)["hits"]),
     ]
     assert {(reply["state"], reply["superseded_by"]) for reply in told} == {("superseded", NEW)}

@@ -18,6 +18,10 @@ PRIVATE = [
     ("rules/a.md", "source: user:~/.claude/CLAUDE.md", "Never fire the kiln."),
     ("facts/a.md", "source: agent", "The user has no Docker on this machine."),
     ("facts/a.md", "source: user", "My salary is modest."),
+    ("facts/a.md", "source: user", "I need insulin at noon."),
+    ("facts/a.md", "source: agent", "The user cannot install Docker."),
+    ("facts/a.md", "source: agent", "The user said that her daughter is ill."),
+    ("CLAUDE.local.md", "", "My sandbox is cedar."),
     ("facts/a.md", "tags: [feedback]", "Answers were too long."),
     ("facts/a.md", "source: [broken", "The kiln is hot."),
     ("notes/a.md", "scope: project", "The code is <private>x7</private>."),
@@ -47,3 +51,10 @@ def test_what_is_made_from_a_private_page_is_private_unless_it_says_otherwise(wi
     wiki.write("two", '---\nderived_from: ["[[one]]"]\n---\nWarm.')
     wiki.write("three", '---\nscope: project\nderived_from: ["[[one]]"]\n---\nMild.')
     assert private_pages(wiki._store.db) == [fact, "one.md", "two.md", "user/profile.md"]
+
+
+def test_what_replaces_a_personal_fact_is_personal_unless_it_says_otherwise(wiki):
+    old = wiki.remember("The raise is 4 percent.", scope="personal")["path"]
+    new = wiki.remember("The raise is 6 percent.", supersedes=old)
+    assert new["private"]
+    assert "private" not in wiki.remember("The raise is 5 percent.", supersedes=new["path"], scope="project")

@@ -65,6 +65,28 @@ def test_a_new_wiki_stays_out_of_git_until_it_is_asked_in(root):
     assert b"needs a fuse" in every_object(root) and b"zebra" not in every_object(root)
 
 
+@pytest.mark.parametrize("is_tracked", [True, False])
+def test_git_gets_no_quotation_or_name_of_the_session_that_a_fact_was_learned_from(root, is_tracked):
+    said = "my zebra is ill, so dont retry the upload inline"
+    with Wiki.init(root, tracked=is_tracked) as wiki:
+        wiki.save_session(session="one", messages=[{"role": "user", "content": said}])
+        item = {"kind": "decision", "text": "An upload is never retried inline.", "quote": said}
+        wiki.answer_job(wiki.jobs(kind="learn")["jobs"][0]["id"], {"items": [item]})
+    Wiki.init(root, tracked=True).close()
+    commit(root)
+    assert b"zebra" not in every_object(root) and (b"never retried inline." in every_object(root)) == is_tracked
+
+
+def test_git_gets_no_name_of_a_private_page_from_a_list_or_a_fact(tracked, root):
+    tracked.write("notes/zebra", "It is ill.")
+    tracked.maintain()
+    tracked.write("notes/zebra", "", mode="append", properties={"scope": "personal"})
+    old = tracked.remember("The zebra host is cedar.", scope="personal")["path"]
+    tracked.remember("The host is oak.", scope="project", supersedes=old)
+    commit(root)
+    assert b"zebra" not in every_object(root)
+
+
 @pytest.mark.parametrize("command", [["checkout", "-q", "early"], ["stash", "-qu"]])
 def test_nothing_private_can_be_staged_on_any_branch(root, command):
     (root / ".gitignore").write_text("!*.md\n")

@@ -33,9 +33,9 @@ def find_root(root: str | os.PathLike[str] | None, start: str | os.PathLike[str]
     named = root or os.environ.get("NEXUS_WIKI_ROOT")
     first = Path(named or start).expanduser().resolve()
     for folder in [first] if named else [first, *first.parents]:
-        if ((shared := shared_root(folder)) / ".nexus").is_dir():
+        check_not_removed(shared := shared_root(folder))
+        if (shared / ".nexus").is_dir():
             return shared
-        check_not_removed(folder)
     raise NotFoundError(
         f"There is no wiki at {first}. Run `nexus-wiki init` there (`init --here` adopts existing notes), "
         "or pass --root."
@@ -43,7 +43,9 @@ def find_root(root: str | os.PathLike[str] | None, start: str | os.PathLike[str]
 
 
 def check_not_removed(root: Path) -> None:
-    if not (root / ".nexus").is_dir() and read_note(durable := durable_folder(root)):
+    """The folder `.nexus` proves nothing, since git cannot remove it while a server goes on writing its index."""
+    is_there = any(os.path.exists(root / ".nexus" / name) for name in (NOTE, "config.toml", "wiki", HISTORY))
+    if not is_there and read_note(durable := durable_folder(root)):
         raise RemovedError(
             f"The wiki at {root} has been removed, as by `git clean`, but its history is safe. "
             f"`nexus-wiki init` there brings it all back. To be rid of it for good, delete {durable}."

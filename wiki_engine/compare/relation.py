@@ -82,7 +82,8 @@ def relation(old: Fact, new: Fact, likeness: Likeness, is_likeliest: bool) -> Re
             return "updates"
         if hints.gives_another_value(old.text, new.text):
             return "conflicts"
-        if "quote" in new.page.props:  # the model that learned it was shown the facts near it, and replaced none
+        # The model that learned it from a session was shown the facts near it, and replaced none.
+        if new.page.props.keys() & {"quote", "session"}:
             return "unrelated"
         if is_likeliest and rewrite_score(old.text, new.text, likeness) >= REWRITE:
             return "conflicts"

@@ -1,6 +1,7 @@
 """The generated lists in index.md, user/profile.md and each project's decisions.md."""
 
 import posixpath
+import re
 from collections import defaultdict
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ from ..pages.kinds import ABOUT_USER, KINDS
 from ..pages.links import can_be_linked, wikilink
 from ..pages.page import PROFILE, Page
 from ..store.change import Change
+from ..store.project_git.ignore_files import is_tracked
 from ..store.store import Store
 from . import topics
 from .text import text_or_template
@@ -23,6 +25,7 @@ from .text import text_or_template
 INDEX = "index.md"
 LONGEST = 200  # entries in a list of facts
 PER_FOLDER = 25  # entries for one folder in the index
+_ENTRY = re.compile(r"^- \[\[([^|\]\n]+).* <!-- auto -->", re.M)
 
 
 def _list_for(page: Page | Record) -> str | None:
@@ -45,9 +48,18 @@ def follow_change(store: Store, change: Change) -> None:
         for page in (planned, change.original(path)):
             if page and page.state == "canonical" and (listing := _list_for(page)):
                 lists.add(listing)
+    if is_tracked(store.settings):
+        lists.update(_naming_private_pages(store, change))
     for listing in sorted(lists):
         if listing not in change.pages or change.pages[listing]:
             refresh(store, change, listing)
+
+
+def _naming_private_pages(store: Store, change: Change) -> list[str]:
+    """The shared lists with an entry from before its page became private, which the project's git would commit."""
+    private = {path.removesuffix(".md") for path in store.private(change)}
+    shared = [path for path in existing(store) if path != PROFILE]
+    return [path for path in shared if private.intersection(_ENTRY.findall(store.page(path).text))]
 
 
 def existing(store: Store) -> list[str]:

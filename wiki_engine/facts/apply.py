@@ -13,7 +13,7 @@ from ..graph.mentions import mentioned
 from ..index.current import is_exception
 from ..index.queries.facts import last_sequence
 from ..index.queries.records import Record
-from ..pages.audience import branch_of, is_about_a_person, is_from_a_prompt, is_private
+from ..pages.audience import branch_of, is_only_overheard, is_private
 from ..pages.entities import entities
 from ..pages.frontmatter import as_list, new_header
 from ..pages.kinds import KINDS
@@ -239,8 +239,9 @@ def _widens(statement: Statement, twin: Page) -> bool:
         return False
     if not is_private(twin):
         return bool(scope and branch_of(twin.props))
-    is_overheard = is_from_a_prompt(twin.prop("source")) and not is_about_a_person(twin.type, twin.body)
-    return (is_overheard and not branch_of(twin.props)) or (bool(scope) and not caller.current.get().is_agent)
+    return (is_only_overheard(twin) and not branch_of(twin.props)) or (
+        bool(scope) and not caller.current.get().is_agent
+    )
 
 
 def _new_labels(page: Page, given: dict[str, Any]) -> dict[str, Any]:

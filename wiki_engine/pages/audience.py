@@ -26,7 +26,7 @@ _FROM_A_PERSONAL_FILE = re.compile(
 _MACHINE = r"(?:own |local |dev |work )?(?:machine|laptop|computer|mac|macbook|pc|desktop)\b"
 _ABOUT_A_PERSON = re.compile(
     r"^(?:my|(?:the )?user's) |^(?:I|(?:the )?user)(?:'m|'ve| (?:am|is|ha(?:ve|s)|was|(?:earn|live|own|take|use|work)s?"
-    r"|(?:do|does)(?: not|n't) (?:have|use)))\b"
+    r"|(?:feel|need|suffer|want)s?|go(?:es)?|said|mentioned|can(?:not|'t)|(?:do|does)(?: not|n't) (?:have|use)))\b"
     rf"|\b(?:this|my|his|her|user's) {_MACHINE}",
     re.I,
 )
@@ -55,8 +55,8 @@ def is_private(page: Page) -> bool:
 
 
 def is_private_path(path: str) -> bool:
-    """The profile, and whatever lies beside it."""
-    return path.lower().startswith("user/")
+    """The profile, whatever lies beside it, and a person's own instructions to a host in an adopted vault."""
+    return path.lower().startswith("user/") or path.lower().endswith(".local.md")
 
 
 def is_personal(kind: str, source: str, text: str) -> bool:
@@ -66,6 +66,11 @@ def is_personal(kind: str, source: str, text: str) -> bool:
 
 def is_from_a_prompt(source: str) -> bool:
     return bool(_FROM_A_PROMPT.match(source))
+
+
+def is_only_overheard(page: Page) -> bool:
+    """Whether a fact is private for no other reason than that it was kept from a prompt."""
+    return is_from_a_prompt(page.prop("source")) and not is_about_a_person(page.type, page.body)
 
 
 def is_about_a_person(kind: str, text: str) -> bool:

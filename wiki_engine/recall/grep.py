@@ -9,8 +9,9 @@ from ..base import limits
 from ..base.caller import notify
 from ..base.errors import InvalidError, TooLargeError
 from ..base.fields import Limit
-from ..base.replies import Reply, TypedDict
+from ..base.replies import Reply
 from ..index import where
+from ..index.current import Retirement
 from ..index.queries.records import page_paths
 from ..index.where import Filters
 from ..pages.obsidian.boards import is_canvas
@@ -23,7 +24,7 @@ LEAD_CHARS = 150  # and this much of it comes before the match
 REPEAT_DIGITS = 4  # counts in {…} may multiply to about ten to this power
 
 
-class LineMatch(TypedDict):
+class LineMatch(Retirement):
     path: str
     line: int
     text: str
@@ -53,6 +54,7 @@ def search(
     """
     finder = _Finder(pattern, regex, case_sensitive)
     matches: list[LineMatch] = []
+    current = store.current()
     for path in page_paths(store.db, where.from_request(filters) & where.HAS_TEXT):
         try:
             with open(store.folder / path, "rb") as file:
@@ -63,7 +65,8 @@ def search(
             if len(matches) == limit:
                 notify(f"Only the first {limit} matches are shown. Narrow the search, or raise limit.")
                 return {"matches": matches, "truncated": True}
-            matches.append({"path": path, "line": line, "text": text})
+            retirement = current.retirement(page) if (page := current.record(path)) else Retirement()
+            matches.append({"path": path, "line": line, "text": text, **retirement})
     return {"matches": matches}
 
 

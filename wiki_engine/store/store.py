@@ -21,7 +21,7 @@ from ..index.database import Database, sqlite3
 from ..index.queries import meta
 from ..index.queries.credits import add_credits
 from ..index.queries.naming import find_place
-from ..index.queries.overview import private_pages
+from ..index.queries.overview import pages_to_keep_from_git, private_pages
 from ..index.queries.records import Record, record
 from ..index.reconcile import Reconciler
 from ..index.state import Usage
@@ -214,7 +214,7 @@ class Store:
 
     def _keep_from_git(self, change: Change | None = None) -> None:
         with self.db.lock():
-            keep_from_git(self.settings, {*private_pages(self.db), *(self.private(change) if change else ())})
+            keep_from_git(self.settings, {*pages_to_keep_from_git(self.db), *(self.private(change) if change else ())})
 
     def bring_back(self) -> int:
         """Write again what the project's git has removed, and does not hold. Returns the number of files."""

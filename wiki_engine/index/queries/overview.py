@@ -4,12 +4,21 @@ import os
 from collections.abc import Mapping
 
 from ..database import IN, Database, listed
-from ..where import PRIVATE, PageFilter
+from ..where import FACTS, PRIVATE, PageFilter, has_property
 from .records import page_paths
 
 
 def private_pages(db: Database) -> list[str]:
     return page_paths(db, PRIVATE)
+
+
+def pages_to_keep_from_git(db: Database) -> list[str]:
+    """The private ones, and the facts that quote or name one. A sync takes such a trace out, which git cannot."""
+    private = private_pages(db)
+    naming = PageFilter(
+        f"p.path in (select source from links where relation != 'link' and target {IN})", (listed(private),)
+    )
+    return private + page_paths(db, (naming | has_property("quote")) & FACTS)
 
 
 def set_states(db: Database, states: Mapping[str, str]) -> None:

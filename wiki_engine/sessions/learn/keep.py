@@ -21,6 +21,7 @@ from ...git.run import NoAnswerError
 from ...pages.audience import is_about_a_person
 from ...pages.links import wikilink
 from ...store.change import Change
+from ...store.project_git.ignore_files import is_tracked
 from ...store.store import Store
 from .items import Lesson, is_borne_out, lesson_in, line_of
 from .prompt import fact_id, known_facts, session_id
@@ -129,15 +130,16 @@ class _Learner:
         if missing and not files:
             text += f" (When this was learned, the code had no {', '.join(f'`{name}`' for name in missing)}.)"
         (statement,) = prepare(wiki, [(text, details)], lesson.said_at)
+        may_quote = is_personal or not is_tracked(wiki.settings)  # a session's name, too, is made of its words
         properties = statement.properties | {
             "created": dates.stamp(dates.zoned(dates.local(lesson.said_at))),
             "date": None,
             "within": None,
             "topic": lesson.topic and self._topics.setdefault(paths.slug(lesson.topic), lesson.topic),
-            "quote": lesson.quote,
+            "quote": lesson.quote if may_quote else None,
             "said_by": speaker(wiki) if lesson.is_the_users and not is_personal else None,
         }
-        if wiki is self._home:
+        if wiki is self._home and may_quote:
             properties["derived_from"] = [wikilink(session.first.path)]
         else:  # no link leads into another wiki
             properties["session"] = session.first.text("session")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...base import caller
 from ...base.settings import Settings
+from ...git.branches import callers_root
 from ...hosts.log import Distilled, Edited, Log, Ran, Spoke, Step
 from ...pages import transcript
 from ...pages.transcript import one_line, section, storable
@@ -32,7 +33,7 @@ class Card:
 
     def __init__(self, settings: Settings, steps: Sequence[Step], start: int = 0, log: Log | None = None) -> None:
         self._settings, new, title = settings, steps[start:], log.title if log else ""
-        self._bases = [settings.root, caller.current.get().folder, log and log.folder]
+        self._bases = [callers_root(settings.root), settings.root, caller.current.get().folder, log and log.folder]
         self._files = [self._relative(step.file) for step in new if isinstance(step, Edited)]
         ran = (trimmed(step.command) for step in new if isinstance(step, Ran) and not step.has_failed)
         worked = (task for command in ran for task in tasks_in(command))

@@ -14,7 +14,8 @@ def _matches(reply: Fields, request: Fields) -> Lines:
     pattern = re.compile(re.escape(unicodedata.normalize("NFC", request["pattern"])), re.IGNORECASE)
     for match in reply["matches"]:
         text = pattern.sub(lambda found: marked(found[0]), match["text"])
-        yield f"{cyan(match['path'])}:{match['line']}: {text}"
+        state = f"  ({match['state']})" if "state" in match else ""
+        yield f"{cyan(match['path'])}:{match['line']}: {text}{state}"
     if not reply["matches"]:
         yield "Nothing found."
 

@@ -66,14 +66,15 @@ def learned_from(wiki: Wiki, path: str, session: str) -> list[Mapping[str, Any]]
     incoming = wiki.links(path, order="importance")["incoming"]
     drawn = [{**edge, "state": edge.get("status")} for edge in incoming if edge["relation"] == "derived_from"]
     kept = wiki.list(where={"source": source_of(session)})["pages"] if session else []
+    kept += wiki.list(where=[f'session="{session}"', "type!=session"])["pages"] if session else []
     return list({fact["path"]: fact for fact in [*drawn, *kept]}.values())
 
 
 def origin(visit: Visit, fact: Mapping[str, Any], sources: list[str]) -> dict[str, str]:
     """The session that a fact came from, with the address of the turn that holds its words."""
-    source, quote = (as_text(fact["frontmatter"].get(name)) for name in ("source", "quote"))
+    source, quote, named = (as_text(fact["frontmatter"].get(name)) for name in ("source", "quote", "session"))
     pages = [page for page in (_page(visit, path) for path in sources) if page.type == "session"]
-    session = source.removeprefix(source_of("")) if source.startswith(source_of("")) else ""
+    session = source.removeprefix(source_of("")) if source.startswith(source_of("")) else named
     if session := (pages[0].prop("session") if pages else session):
         parts = visit.wiki.list(type="session", where={"session": session})["pages"]
         pages = sorted((_page(visit, part["path"]) for part in parts), key=lambda page: len(page.path))
