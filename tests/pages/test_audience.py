@@ -12,7 +12,7 @@ PRIVATE = [
     ("facts/a.md", "scope: Personal", "The kiln is hot."),
     ("notes/a.md", "scope: personal", "The kiln is hot."),
     ("facts/a.md", "source: user:4f2a", "The kiln is hot."),
-    ("facts/a.md", "source: user:4f2a\nscope: branch\nbranch: kiln", "The kiln is hot."),
+    ("facts/a.md", "source: user:4f2a\nscope: personal\nbranch: kiln", "The kiln is hot."),
     ("rules/a.md", "source: agent:model", "Never fire the kiln."),
     ("rules/a.md", "source: user:CLAUDE.local.md", "Never fire the kiln."),
     ("rules/a.md", "source: user:~/.claude/CLAUDE.md", "Never fire the kiln."),
