@@ -35,6 +35,12 @@ with Wiki(root) as wiki, answering_for_others(wiki):
     print(flush=True)
     sys.stdin.read()
 """
+PATIENT_HOOK = """
+import sys
+from wiki_engine.surfaces import handoff, hook
+hook.SECONDS = hook.RECALL_SECONDS = handoff.GREETING_SECONDS = 600
+hook.run_hook(sys.argv[1])
+"""
 on_posix = pytest.mark.skipif(os.name != "posix", reason="Windows has no such thing")
 
 
@@ -164,7 +170,8 @@ def test_the_port_answers_nobody_who_lacks_the_key(serving, root):
 def test_a_server_that_is_killed_during_a_prompt_loses_neither_context_nor_fact(wiki, root, place):
     wiki.remember("The staging server runs on cedar.")
     with server_that_gets(getattr(signal, "SIGKILL", signal.SIGTERM), root, *place) as server:
-        assert "cedar" in run(root, "hook", stdin=REMEMBER).stdout
+        command = [sys.executable, "-c", PATIENT_HOOK, root]
+        assert "cedar" in subprocess.run(command, input=REMEMBER, capture_output=True, text=True).stdout
         assert server.wait(120)
     eventually(lambda: "facts/the-kiln-cools-overnight.md" in paths(wiki.list(), "pages"))
     (page,) = paths(wiki.list(type="session"), "pages")

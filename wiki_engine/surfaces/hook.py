@@ -123,7 +123,7 @@ class _HookRun:
         from .hook_events import handle
 
         left = self._deadline - time.monotonic()
-        is_awaited = event["moment"] in WHILE_WORKING and not self.is_child
+        is_awaited = event["moment"] in WHILE_WORKING and not self._has_answered
         timer = threading.Timer(min(left, RECALL_SECONDS) if is_awaited else left, self._give_up, [root])
         timer.daemon = True
         timer.start()
