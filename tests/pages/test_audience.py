@@ -58,3 +58,12 @@ def test_what_replaces_a_personal_fact_is_personal_unless_it_says_otherwise(wiki
     new = wiki.remember("The raise is 6 percent.", supersedes=old)
     assert new["private"]
     assert "private" not in wiki.remember("The raise is 5 percent.", supersedes=new["path"], scope="project")
+
+
+@pytest.mark.parametrize("merge", [False, True])
+def test_a_move_shares_nothing(wiki, merge):
+    wiki.write("user/health", "The rash is back.")
+    wiki.write("notes/week", "A quiet week.")
+    moved = wiki.move("user/health", "notes/week" if merge else "notes/health", merge=merge)["path"]
+    assert wiki.provenance(moved)["private"]
+    assert not wiki.provenance(wiki.share(moved)["path"])["private"]

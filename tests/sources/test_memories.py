@@ -226,6 +226,11 @@ def test_others_can_write_during_a_long_import(wiki, save, monkeypatch):
     assert wiki.import_memory("CLAUDE.md")["counts"] == {"unchanged": len(expected)}
 
 
+def test_a_mem0_export_is_private_whatever_its_name(wiki, save):
+    (fact,) = wiki.import_memory(str(save("export.json", '[{"id": "1", "memory": "The hearing is in May"}]')))["facts"]
+    assert wiki.provenance(fact["path"])["private"]
+
+
 def test_a_page_of_an_export_says_so_and_retires_nothing(wiki, save):
     def run(memory, **more):
         export = {"results": [{"id": memory, "memory": memory}], **more}

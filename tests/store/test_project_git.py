@@ -225,6 +225,17 @@ def test_facts_about_code_are_of_the_callers_worktree(root, place):
             assert hit["files"] == ["new.py"] and "stale_code" not in hit
 
 
+def test_a_host_is_set_up_and_an_agent_ingests_in_the_callers_worktree(root, tmp_path):
+    git(root, "worktree", "add", "-q", there := tmp_path / "kiln")
+    (there / "manual.txt").write_text("Vent the kiln.")
+    with Wiki.init(root) as wiki:
+        assert run(there, "setup", "claude-code", cwd=there).returncode == 0
+        assert (there / ".mcp.json").exists() and not (root / ".mcp.json").exists()
+        with acting_as(Caller("scribe", True, folder=there)):
+            assert wiki.status()["clients"] == {"claude-code": "connected"}
+            assert "Vent the kiln." in wiki.read(wiki.ingest("manual.txt")["pages"][0]["path"])["content"]
+
+
 def test_init_in_a_very_long_path(tmp_path, home):
     (home / ".claude/projects").mkdir(parents=True)
     done = run(tmp_path.joinpath(*["x" * 70] * 4), "init")

@@ -9,6 +9,7 @@ from ..base.replies import Reply
 from ..index.queries import links
 from ..index.queries.files import all_files, files_under
 from ..index.queries.naming import find_place
+from ..pages.audience import is_private
 from ..pages.links import can_be_linked, link_name
 from ..pages.obsidian import boards
 from ..pages.page import Page
@@ -58,7 +59,8 @@ def move(
         else:
             for source, target in plan.moves.items():
                 change.write(target, texts.get(source) or change.raw(source))
-        for source in plan.moves:
+        for source, target in plan.moves.items():
+            _keep_private(change, source, target)
             change.delete(source)
         for listing in set(lists.existing(store)) - plan.moves.keys():
             lists.refresh(store, change, listing)
@@ -83,6 +85,14 @@ def move(
         "dry_run": dry_run,
         "version": change.version,
     }
+
+
+def _keep_private(change: Change, source: str, target: str) -> None:
+    """A page may have been private by its place alone, and only `share` makes one the project's."""
+    was_private = paths.is_page(source) and (old := change.original(source)) and is_private(old)
+    if was_private and not is_private(change.page(target)):
+        change.set(target, scope="personal")
+        caller.notify(f"{target} is private, as {source} was. `share` makes it the project's.")
 
 
 def _plan_merge(store: Store, change: Change, path: str, to: str) -> _Plan:

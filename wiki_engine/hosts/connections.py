@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import WikiError
-from ..base.roots import find_root
+from ..base.roots import find_root, shared_root
 from .host import NAME, Hooks, Host, settings_text
 from .log import MALFORMED
 from .table import HOSTS
@@ -65,7 +65,7 @@ def _state(host: Host, root: Path, for_user: bool) -> str:
     if not shutil.which(program):
         return f"{program} is gone"
     named = arguments[arguments.index("--root") + 1] if "--root" in arguments else host.project_variable
-    if named != host.project_variable and Path(named).resolve() != root:
+    if named != host.project_variable and Path(named).resolve() != shared_root(root):
         return f"it uses another wiki, {named}" if os.path.isdir(named) else f"it names {named}, which is gone"
     return _hooks_state(host.hooks, root, for_user) if host.hooks else CONNECTED
 

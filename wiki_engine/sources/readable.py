@@ -6,13 +6,14 @@ from pathlib import Path
 from ..base import caller
 from ..base.errors import InvalidError
 from ..base.settings import Settings
+from ..git.branches import callers_root
 
 
 def resolved(settings: Settings, name: str) -> Path:
-    """An agent's relative path starts at the root, and a person's where they stand."""
+    """An agent's relative path starts at its worktree's root, and a person's where they stand."""
     if "\0" in name or not name.strip():
         raise InvalidError("The path is empty, or holds a NUL character. Give a file or a folder.")
-    base = settings.root if caller.current.get().is_agent else Path.cwd()
+    base = callers_root(settings.root) if caller.current.get().is_agent else Path.cwd()
     return (base / os.path.expanduser(name)).resolve()
 
 
@@ -24,7 +25,8 @@ def is_allowed(settings: Settings, path: Path) -> bool:
     """An agent reaches only the root and the folders that the user allowed, and no hidden file in them."""
     if not caller.current.get().is_agent:
         return True
-    folders = [settings.root, *(Path(name).expanduser().resolve() for name in settings.ingest_folders)]
+    roots = [settings.root, callers_root(settings.root)]
+    folders = [*roots, *(Path(name).expanduser().resolve() for name in settings.ingest_folders)]
     return any(path.is_relative_to(folder) and not is_hidden(path, folder) for folder in folders)
 
 

@@ -200,7 +200,8 @@ def quoting(store: Store, page: Page) -> list[Record]:
     passages = [found for each in said for found in matching(store.db, each, where.EVERY_PAGE, MOST_PASSAGES)]
     chosen = where.holding_passages(passages)
     if page.type in KINDS:
-        chosen |= where.of_type("session") & where.with_property("session", page.prop("source").removeprefix("user:"))
+        origin = page.prop("session") or page.prop("source").removeprefix("user:")
+        chosen |= where.of_type("session") & where.with_property("session", origin)
     elif session := page.prop("session"):
         chosen |= where.with_property("source", source_of(session)) | where.with_property("session", session)
     return records(store.db, chosen, "path")

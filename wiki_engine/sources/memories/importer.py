@@ -23,7 +23,7 @@ from ...store.change import Change
 from ...store.policy import is_under_review
 from ...store.store import Store
 from ...text.terms import words
-from .files import MemoryFile
+from .files import MEM0, MemoryFile
 from .follow import FOLLOWED, FollowedFile
 from .formats import Entry
 
@@ -162,6 +162,7 @@ class Importer:
         details: Details = {
             "type": entry.type,
             "source": file.source,
+            "scope": "personal" if file.format is MEM0 else None,  # it was drawn from someone's chats
             "project": self._project,
             "tags": [masked(settings, tag) for tag in entry.tags],
             "files": list(entry.files),

@@ -8,6 +8,7 @@ import click
 from ...base.errors import InvalidError, NotFoundError
 from ...base.roots import find_root
 from ...base.settings import user_config
+from ...git.branches import callers_root
 from ...hosts.connections import connections
 from ...hosts.host import NAME, Edits, settings_text
 from ...hosts.table import HOSTS, installed
@@ -40,7 +41,7 @@ def _is_at_a_terminal() -> bool:
 
 
 def _chosen(for_user: bool, dry_run: bool, undo: bool) -> list[str]:
-    found = list(connections(find_root(named_root()))) if undo else installed()
+    found = list(connections(callers_root(find_root(named_root())))) if undo else installed()
     if not found:
         raise NotFoundError(f"No host was found. Name one of: {', '.join(HOSTS)}.")
     click.echo(f"Found {', '.join(found)}.")
@@ -73,7 +74,8 @@ def _connect(name: str, root: Path | None, for_user: bool, jobs: bool, dry_run: 
     from .clients import USUAL_TOOLS, Connection
 
     serves_a_vault = root and not (for_user and HOSTS[name].project_file) and quiet_settings(root).is_adopted
-    connection = Connection(name, root or Path(), for_user, VAULT_TOOLS if serves_a_vault else USUAL_TOOLS)
+    place = callers_root(root) if root and HOSTS[name].project_file else root or Path()
+    connection = Connection(name, place, for_user, VAULT_TOOLS if serves_a_vault else USUAL_TOOLS)
     if provider := HOSTS[name].provider:
         tools = [tool_schema(action, connection.tools) for action in offered(connection.tools)]
         link = {"command": files.program(), "instructions": INSTRUCTIONS, "tools": tools}
