@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 DATA ?= ../shared/data
 QMD ?= qmd
 
-.PHONY: demo test test-wine test-case-blind test-hosts test-case-blind check bench reference
+.PHONY: demo test test-wine test-case-blind test-hosts check bench reference
 
 $(BIN)/nexus-wiki: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -33,9 +33,6 @@ HOSTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilot@
 test-hosts: $(VENV)/dev.installed
 	npm install --silent --no-package-lock --prefix $(VENV)/hosts $(HOSTS)
 	HOST_PROGRAMS=$(abspath $(VENV))/hosts/node_modules/.bin $(BIN)/pytest -q tests/hosts/test_real_hosts.py
-
-test-case-blind: $(VENV)/dev.installed
-	tools/case_blind.sh $(BIN)/pytest -q tests/editing tests/sync
 
 test-wine: $(VENV)/dev.installed
 	$(BIN)/nexus-wiki --root example-wiki index --wait # which fetches the models
