@@ -37,6 +37,7 @@ def test_pages_and_facts_are_as_they_were(wiki, root):
     wiki.forget(gate)
     wiki.forget(rule)
     wiki.write("pump", "The pump by the kiln is new.")
+    wiki.record_turn("later", "Is the kiln still fired with wood?", "No, it burns gas now.")
     late = wiki.remember("The kiln has a new chimney")["path"]
     backdated = wiki.remember("The kiln is insured with Norvik", valid_from="2020-01-01")["path"]
 

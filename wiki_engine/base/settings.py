@@ -5,7 +5,7 @@ import os
 import shlex
 import tomllib
 from dataclasses import Field, dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -199,6 +199,7 @@ def _read(file: Path) -> dict[str, Any]:
         return {}
 
 
+@lru_cache(8)  # every operation asks for the settings as they are now, and they seldom change
 def _parsed(text: bytes, file: Path | None) -> dict[str, Any]:
     try:
         table = tomllib.loads(text.decode("utf-8-sig"))

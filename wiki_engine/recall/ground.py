@@ -16,7 +16,8 @@ from .hits import Hit
 from .ranking.query import parse_query
 from .ranking.request import FLOOR, Search
 
-WEIGHTS = {"similarity": 0.08, "dominance": 0.02, "grounding": 0.45, "factual": 0.4, "coverage": 0.05}
+# From tools/fit/grounding.py.
+WEIGHTS = {"similarity": 0.08, "dominance": 0.02, "grounding": 0.51, "factual": 0.34, "coverage": 0.05}
 LABELS = ((0.8, "high"), (0.6, "good"), (0.4, "partial"), (0.2, "low"), (0, "none"))
 PASSAGES = 5
 NEAR_THE_BEST = 0.7  # a passage is evidence only as far as it is about the question

@@ -50,9 +50,14 @@ class Past(Store):
         changes = _changes_since(today, moment)
         self.earlier_paths = {change.path: change.moved_from for change in changes if change.moved_from}
         added = records(self.db, where.at_paths(change.path for change in changes if not change.old))
-        self._not_begun = {page.path for page in added if page.valid_from is None or page.valid_from > moment}
-        self._blobs: dict[str, str | None] = dict.fromkeys(self.earlier_paths)
-        self._blobs |= {page.path: None for page in added if page.valid_from is None}
+        # A session is dated by its day alone, but cannot have been known before it began.
+        begins = {page.path: page.recorded if page.type == "session" else page.valid_from for page in added}
+        self._not_begun = {path for path, time in begins.items() if time is None or time > moment}
+        # A later page that has its own date stays in the index, since it tells until when an older one held.
+        unknown = [page.path for page in added if page.valid_from is None or page.valid_from <= moment]
+        self._blobs: dict[str, str | None] = dict.fromkeys(
+            [*self.earlier_paths, *self._not_begun.intersection(unknown)]
+        )
         self._blobs |= {change.moved_from or change.path: change.old for change in changes if change.old}
         root = Path(cleanup.enter_context(tempfile.TemporaryDirectory())).resolve()
         self.db = today.db.copy_in(root / ".nexus") if self._blobs else Database(today.db.home)

@@ -91,9 +91,7 @@ class Vectors:
 
     def over(self, db: Database) -> Vectors:
         """The same models, for another index."""
-        vectors = Vectors(db, self._settings, self._loader.model if self._is_given else None)
-        vectors._loader.model = self._loader.model
-        return vectors
+        return Vectors(db, self._settings, self._loader.model if self._is_given else None)
 
     def embedder(self, wait: float = -1) -> Embedder | None:
         """The embedder, or None with the reason in `problem`. Waits this long for a thread that is loading it."""

@@ -8,13 +8,12 @@ from ...base import limits
 from ...base.errors import InvalidError
 from ...text.languages import ENGLISH, language_of, without_stop_words
 from ...text.periods import Period, find_period
-from ...text.terms import STOP_WORDS, fold, prefixes, stems_of, words
+from ...text.terms import STOP_WORDS, fold, is_chinese, prefixes, stems_of, words
 
 Intent = Literal["why", "when", "entity", "general"]
 
 MAX_TERMS = 96
 MAX_PHRASES, MAX_PHRASE_TERMS = 8, 32
-_FIRST_CHINESE = "\u3400"
 _IDENTIFIER = re.compile(r"\w[_/]\w|[a-z]{2}[A-Z][a-z]|\w\.\w{2}|\d\.\d|[A-Za-z]-?\d|\w(?:\+\+|#|::|\(\))|(?<!\S)--\w")
 _INTENTS: dict[Intent, str] = {
     "why": r"\b(why|reasons?|rationale|how come|what (caused|led to))\b",
@@ -83,4 +82,4 @@ def _carries_meaning(chunk: str) -> bool:
 def _open_ended(terms: list[str]) -> list[str]:
     """Without the lone characters that end runs of Chinese, since in a page the run may go on."""
     pairs = zip(["", *terms], terms, strict=False)
-    return [term for before, term in pairs if before[1:] != term or term < _FIRST_CHINESE]
+    return [term for before, term in pairs if before[1:] != term or not is_chinese(term[0])]

@@ -105,7 +105,7 @@ def _by_first_tier(search: Search, measured: Measured, meaning: QueryVectors, ri
     """The evidence as a share of what is enough."""
     cosines = measured.of("meaning")
     if search.method == "vector":
-        return cosines / ENOUGH_KEYWORDS
+        return np.asarray(cosines / ENOUGH_KEYWORDS)
     coverage = measured.of("coverage")
     if search.is_unasked:
         coverage = coverage * np.minimum(len(search.query.stems) / _at_size(FULL_PROMPT, rivals), 1)
