@@ -1,6 +1,7 @@
 """The manual's examples run, and it says what the code does."""
 
 import re
+import tomllib
 from dataclasses import fields
 
 import pytest
@@ -13,7 +14,7 @@ from wiki_engine.upkeep.checks.table import SEVERITIES
 
 from .helpers import REPOSITORY, run, run_example
 
-MANUAL = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+MANUAL = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 EXAMPLES = [
     pytest.param(language, code, id=f"{page.name}-{number}")
     for page in MANUAL
@@ -40,6 +41,14 @@ def test_links_between_pages_lead_somewhere():
             if anchor:
                 headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.M)
                 assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_architecture_names_real_files_and_every_package_in_order():
+    text = (REPOSITORY / "docs" / "architecture.md").read_text("utf-8")
+    named = re.findall(r"`([\w/]+\.py)`", text)
+    assert named and [path for path in named if not (REPOSITORY / "wiki_engine" / path).exists()] == []
+    (contract,) = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"]["contracts"]
+    assert re.findall(r"^\| `(\w+)` \|", text, re.M) == contract["layers"][::-1]
 
 
 def test_every_setting_and_check_is_documented():

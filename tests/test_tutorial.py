@@ -8,8 +8,10 @@ TUTORIAL = REPOSITORY / "docs" / "tutorial.md"
 SHOWN_HOME = "/home/you"
 # A command, the lines that continue it, and what it prints.
 STEP = re.compile(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ |```).*\n)*)", re.M)
-# Days and times, a hit's score, and a version's id.
-VARYING = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:]+Z)?|\d+\.\d\d(?= · )|(?:(?<=version: )|(?<=undo ))[0-9a-f]{7,}")
+# Days and times, a hit's line (see ONLY_IF_QUICK) and score, and a version's id.
+VARYING = re.compile(
+    r"\d{4}-\d\d-\d\d(?:T[\d:]+Z)?|(?<=\.md:)\d+|\d+\.\d\d(?= · )|(?:(?<=version: )|(?<=undo ))[0-9a-f]{7,}"
+)
 ONLY_IF_QUICK = re.compile(r"^sequence: \d+\n", re.M)  # facts that are made within one second are numbered
 
 

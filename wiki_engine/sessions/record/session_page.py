@@ -6,6 +6,7 @@ from typing import Any
 
 from ...base import caller, dates
 from ...base.errors import NotFoundError
+from ...base.phrases import shortened
 from ...index.queries.records import session_pages
 from ...pages import edit
 from ...pages.frontmatter import new_header
@@ -78,7 +79,7 @@ class SessionPages:
             "session": self._session,
             "by": caller.current.get().name,
         } | {name: value for name, value in self._properties.items() if value}
-        heading, name = _as_heading(title), f"{day} {title[:NAME_CHARS]}"
+        heading, name = _as_heading(title), f"{day} {shortened(title, NAME_CHARS)}"
         if self.paths:
             header |= {name: self.first.props[name] for name in ("branch", "unattended") if name in self.first.props}
             part = len(self.paths) + 1

@@ -115,6 +115,16 @@ def _jobs(reply: Fields, request: Fields) -> Lines:
         yield f"{job['id']} ({job['kind']})\n{job['prompt']}\n"
 
 
+def _answered(reply: Fields, request: Fields) -> Lines:
+    for item in reply.get("items", []):
+        yield f"{item['outcome']:10} {cyan(item['path']) if 'path' in item else item['text']}"
+        yield from (f"{'':10} replaces {path}" for path in item.get("replaced", []))
+        if "why" in item:
+            yield dim(f"{'':10} {item['why']}")
+    waiting = f" Sessions that still wait: {reply['sessions_waiting']}." if reply.get("sessions_waiting") else ""
+    yield f"The job {reply['kind']} is done.{waiting}"
+
+
 RENDERERS: dict[str, Renderer] = {
     "remember": _remembered,
     "observe": _remembered,
@@ -129,4 +139,5 @@ RENDERERS: dict[str, Renderer] = {
     "lineage": _lineage,
     "review": _review,
     "jobs": _jobs,
+    "answer_job": _answered,
 }
