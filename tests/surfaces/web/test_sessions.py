@@ -44,6 +44,16 @@ def test_sessions_are_browsed_by_branch_and_day_with_what_was_learned(wiki, put,
     expect(tab.locator(".origin a")).to_have_text("Fares")
 
 
+def test_a_learned_fact_that_has_only_its_sessions_id_is_shown_with_it(wiki, root, tab):
+    Wiki.init(root, tracked=True).close()
+    talk(wiki, "s", ASKED, ANSWERED)
+    (kept,) = learn(wiki, RETRY)
+    assert "derived_from" not in wiki.read(kept["path"])["frontmatter"]
+    tab.goto("/sessions")
+    follow(tab, "A failed kiln upload is retried by the nightly job, never inline")
+    expect(tab.locator(".origin a")).to_contain_text("kiln upload")
+
+
 def test_the_owner_sees_what_a_session_is_told_and_why_and_a_guest_nothing_personal(
     wiki, root, open_tab, tmp_path, monkeypatch
 ):
