@@ -13,7 +13,7 @@ from .datasets import Corpus, Half, Hits, Metric, Question, Suite, suites
 from .scratch import indexed
 
 Rows = dict[str, dict[str, float]]
-SIGNALS = """keywords letters tokens meaning transformer topic page title name phrase speaker date brevity
+SIGNALS = """keywords letters tokens meaning transformer topic page title name phrase speaker date
 section context graph priors""".split()
 _DEEP = {"limit": DEPTH, "max_tokens": 1_000_000}
 

@@ -19,8 +19,7 @@ from ..bench.scratch import indexed
 from .logistic import data_folder
 from .pools import Case, cases
 
-SIGNALS = """keywords letters tokens meaning page title phrase speaker date brevity transformer topic section
-context""".split()
+SIGNALS = "keywords letters tokens meaning page title phrase speaker date transformer topic section context".split()
 # What each set counts for. Conversations are what most wikis hold most of.
 SHARES = {"team": 2, "locomo": 2, "longmemeval": 1, "vault": 1, "scifact": 1, "xquad-en": 0.3, "xquad-de": 0.3}
 OF_ONE_WIKI = 200  # questions

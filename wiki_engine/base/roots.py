@@ -104,7 +104,11 @@ def _is_at_home(root: Path) -> bool:
 
 def checkout_around(folder: Path) -> Path | None:
     """The top of the git checkout that a folder is in."""
-    return next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
+    top = str(folder)  # as text, since every operation asks several times
+    while not os.path.exists(f"{top}/.git"):
+        if top == (top := os.path.dirname(top) or "."):
+            return None
+    return Path(top)
 
 
 def worktree_around(folder: Path) -> Worktree | None:

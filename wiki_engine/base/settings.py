@@ -91,6 +91,11 @@ _SETTINGS = {setting.name: setting for setting in fields(Settings) if setting.na
 
 
 def user_config() -> Path:
+    return _user_config(*map(os.environ.get, ("HOME", "XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA")))
+
+
+@lru_cache(1)
+def _user_config(*_variables: str | None) -> Path:
     from platformdirs import user_config_path
 
     return user_config_path("nexus-wiki", appauthor=False) / "config.toml"

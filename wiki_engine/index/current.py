@@ -73,6 +73,8 @@ class Current:
             return False
         if self.is_elsewhere(page):
             return False
+        if page.path not in self._disputed and not self._planned and page.state == "canonical":
+            return True  # as most are
         successors = self.successors(page)
         if page.state == "deprecated":
             has_a_known_end = bool(successors) or page.valid_until is not None

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from ..base import dates
 from ..base.caller import progress
 from ..base.paths import is_indexed, is_page
-from ..base.settings import current_lists
 from ..pages.links import link_name, matches
 from ..pages.page import OwnKeys
 from ..pages.selection import Selection
@@ -53,7 +52,7 @@ class Reconciler:
         rules = selection.rules_in("").digest
         if self._verdicts is None:
             self._verdicts = json.loads(self._db.get("verdicts") or "{}")
-        if self._adopt_keys_and_zone() or self._rules not in ("", rules):
+        if self._adopt_keys_and_zone(selection) or self._rules not in ("", rules):
             only = None
         disk = self.listing(selection).files if only is None else self._on_disk(selection, only)
         stale = self.differing(disk, only)
@@ -89,9 +88,9 @@ class Reconciler:
             return set()
         return {path for path, _ in disk.items() ^ indexed.items()}
 
-    def _adopt_keys_and_zone(self) -> bool:
+    def _adopt_keys_and_zone(self, selection: Selection) -> bool:
         """What is read from a page also depends on these two. Returns whether every page must be read again."""
-        db, lists = self._db, current_lists(self._db.home.parent)
+        db, lists = self._db, selection.lists
         self._keys = OwnKeys.named(lists["title_keys"], lists["date_keys"])
         keys, zone = json.dumps(self._keys), dates.zone()
         if db.get("zone") not in (None, zone):

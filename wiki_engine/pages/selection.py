@@ -81,7 +81,8 @@ class Selection:
         self.folder = folder
         # Git ignores letter case where the disk does.
         self.ignores_case = os.path.exists(f"{root}/.NEXUS")
-        self._exclude = GitPatterns(current_lists(root)["exclude"], "", self.ignores_case)
+        self.lists = current_lists(root)
+        self._exclude = GitPatterns(self.lists["exclude"], "", self.ignores_case)
         self._obsidian: list[tuple[Patterns, Reason]] = [(template_pages(folder), Reason.TEMPLATES)]
         # Someone who opens the wiki's own folder in Obsidian, and hides sessions there, still wants them remembered.
         if not folder.is_relative_to(root / ".nexus"):

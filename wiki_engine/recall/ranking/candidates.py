@@ -102,8 +102,10 @@ def _by_keywords(db: Database, search: Search, rarest: str, whole: str, reach: i
 def _split_by_page(db: Database, search: Search, ids: list[int], reach: int) -> tuple[list[int], list[int]]:
     """Each page's first few passages, and the rest."""
     crowding = [page for page, count in Counter(map(page_of, ids)).items() if count > OF_ONE_PAGE * reach]
+    if not crowding:
+        return ids, []
     sessions: set[int] = set()
-    if crowding and not search.per_page:
+    if not search.per_page:
         sessions = {page.id for page in records(db, where.with_ids(crowding) & where.of_type("session"))}
     first, further = [], []
     taken: Counter[int] = Counter()

@@ -19,7 +19,6 @@ from .lexical import Signals, lexical_signals
 from .meaning import QueryVectors
 from .request import Method
 
-BRIEF_BYTES = 100  # a shorter turn matches easily, and seldom holds the answer
 TOKEN_WORDS = 32  # of a query are matched token by token
 DAYS_AFTER = 3  # people speak of an event for some days after it, and for a tenth of a longer period
 EARLY = 3  # they seldom speak of it before, so a day too early counts as three too late
@@ -59,8 +58,6 @@ def measure(store: Store, pool: Pool, meaning: QueryVectors, method: Method) -> 
         signals["transformer"] = np.maximum(vectors @ meaning.second_vector, 0)
         signals["topic"] = np.maximum([of_page.get(row["page"], 0) for row in rows], 0) * measured.has_second_vector
     if any(row["speaker"] for row in rows):
-        sizes = np.array([len(row["text"].encode()) if row["speaker"] else BRIEF_BYTES for row in rows])
-        signals["brevity"] = np.maximum(1 - sizes / BRIEF_BYTES, 0)
         signals["speaker"] = _speaker_match(pool)
     if pool.query.period:
         signals["date"] = _date_match(pool, pool.query.period)

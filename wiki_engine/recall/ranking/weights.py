@@ -10,24 +10,23 @@ from .meaning import QueryVectors
 from .signals import Measured
 
 WEIGHTS = {
-    "keywords": 0.22,
-    "letters": 0.93,
-    "tokens": 0.93,
-    "meaning": 0.45,
-    "page": 0.47,
+    "keywords": 0.23,
+    "letters": 1.02,
+    "tokens": 1.03,
+    "meaning": 0.46,
+    "page": 0.5,
     "title": 0.58,
-    "phrase": 0.51,
-    "speaker": 0.8,
-    "date": 0.7,
+    "phrase": 0.53,
+    "speaker": 0.81,
+    "date": 0.71,
 }
-SECOND_WEIGHTS = {"transformer": 1.39, "topic": 0.7}
+SECOND_WEIGHTS = {"transformer": 1.46, "topic": 0.72}
 SECOND_GROWTH = 0.6  # the second tier would add about this share to a score, so all is scaled back by as much
 NOT_STATIC = 4  # the cosine of a first tier that is no static model also stands in for the token match
 OWN = ("keywords", "letters", "tokens", "meaning", "transformer")  # a passage's own match, apart from its page's
-SECTION = 0.57  # the share that a passage gets of the best own match in its section or exchange
-BREVITY = 0.3  # the share of its score that the shortest turn loses
+SECTION = 0.58  # the share that a passage gets of the best own match in its section or exchange
 NEIGHBOURS = {-2: 0.1, -1: 0.03, 1: 0.07}  # the share that a turn gets of its neighbours' own match
-ANSWER = 0.35  # the share of the turn before it, if that one asks something
+ANSWER = 0.37  # the share of the turn before it, if that one asks something
 # Other passages have no neighbours. So as not to lose to turns for that, they get a share of their own match.
 FACT_ALONE, NOTE_ALONE = 0.42, 0.14
 
@@ -69,7 +68,6 @@ def _weighed(pool: Pool, signals: Signals, weights: dict[str, float]) -> Signals
     parts["section"] = SECTION * _best_of_section(pool, own)
     if any(row["speaker"] for row in pool.passages):
         parts["context"] = _context(pool, own)
-        parts["brevity"] = -BREVITY * signals["brevity"] * _total(parts)
     return parts
 
 
