@@ -74,7 +74,7 @@ def orphans(survey: Survey) -> Iterator[Finding]:
     reached = links.linked_to(survey.store.db)
     for page in survey.current:
         # Facts, and what the wiki wrote itself, are found by recall and in the generated lists.
-        is_found_anyway = is_standing_page(page.path) or "by" in page.props or page.type in KINDS
+        is_found_anyway = is_standing_page(page.path) or "by" in page.props or page.type in (*KINDS, "topic")
         has_its_own_check = page.type == "source" or "conflict_of" in page.props
         if page.path not in reached and not is_found_anyway and not has_its_own_check:
             yield Finding("orphan", page.path, 1, "no page links here")

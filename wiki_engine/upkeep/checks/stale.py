@@ -37,8 +37,9 @@ def staleness(survey: Survey) -> Iterator[Finding]:
     overdue = {page.path: day for page, day in expired(survey.store, survey.living)}
     for page in survey.living:
         since = max(page.modified, dates.seconds(page.text("confirmed")) or 0)
-        # A fact has its expiry instead, and a static page stays true however old.
-        can_age = page.type not in KINDS and page.text("expiry").lower() != "static" and not page.flag("pinned")
+        # A fact has its expiry instead, a topic page follows its facts, and a static page stays true however old.
+        is_static = page.text("expiry").lower() == "static" or page.flag("pinned")
+        can_age = page.type not in (*KINDS, "topic") and not is_static
         if day := overdue.get(page.path):
             yield Finding("stale", page.path, 1, f"expired: last confirmed on {day}; confirm or update it")
         elif can_age and now - since > OLD_DAYS * dates.DAY:
