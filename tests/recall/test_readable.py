@@ -15,6 +15,12 @@ def test_a_row_comes_with_its_header(wiki, root, max_tokens):
     assert hit["text"].split("\n", 2)[2] in wiki.read(hit["path"], lines=hit["lines"])["content"]
 
 
+def test_the_lines_that_answer_are_injected(wiki, put):
+    lines = [f"- Day {day}: the tide was high, and the harbour was quiet." for day in range(30)]
+    put("harbour.md", "\n".join([*lines, "- The spare key of the boathouse hangs behind the stove."]))
+    assert "behind the stove" in wiki.context("where is the spare key of the boathouse?")["context_xml"]
+
+
 @pytest.mark.parametrize("body", ["", "# Salt Road\n", "## Notes\n\n## Quotes\n", "We saw it at the harbour.\n"])
 def test_a_page_comes_with_its_properties(wiki, put, body):
     put("Salt Road.md", f'---\ndirector: "[[Ines Varga]]"\nyear: 1998\ncreated: 2030-01-01\n---\n{body}')

@@ -51,8 +51,22 @@ def _label_cost(hit: ShownHit) -> int:
 
 
 def _snippet(hit: ShownHit, size: int, stems: list[str]) -> ShownHit:
-    """The stretch of `size` bytes with the most query terms, still as written. Rows keep their header."""
     text = hit["text"]
+    head, start, end = _best_stretch(text, size, stems)
+    first, last = (max(hit["lines"][1] - text.count("\n", at), hit["lines"][0]) for at in (start, end))
+    return {**hit, "text": head + text[start:end], "lines": [first, last], "cut": True}
+
+
+def excerpt(text: str, size: int, stems: list[str]) -> str:
+    """A text in about `size` bytes, with its cuts marked."""
+    if len(text.encode()) <= size:
+        return text
+    head, start, end = _best_stretch(text, size, stems)
+    return f"{head or '…' * bool(start)}{text[start:end]}{'…' * (end < len(text))}"
+
+
+def _best_stretch(text: str, size: int, stems: list[str]) -> tuple[str, int, int]:
+    """Where the `size` bytes with the most query terms lie, and the header that they need if they are rows."""
 
     def stretch(start: int) -> str:
         return text[start : start + size].encode()[:size].decode(errors="ignore")
@@ -62,7 +76,10 @@ def _snippet(hit: ShownHit, size: int, stems: list[str]) -> ShownHit:
         return place if space < 0 else space + 1
 
     def matches(start: int) -> int:
-        folded = fold(stretch(start))
+        part = stretch(start)
+        if start + len(part) < len(text):  # what follows a match may be the answer, so there must be room for some
+            part = part[: len(part) * 3 // 4]
+        folded = fold(part)
         return sum(term in folded for term in stems[:SNIPPET_STEMS])
 
     step = max(size // 4, LONGEST_WORD)
@@ -74,5 +91,4 @@ def _snippet(hit: ShownHit, size: int, stems: list[str]) -> ShownHit:
     part = stretch(start)
     if start + len(part) < len(text) and " " in part[-LONGEST_WORD:]:
         part = part.rpartition(" ")[0]
-    first, last = (max(hit["lines"][1] - text.count("\n", at), hit["lines"][0]) for at in (start, start + len(part)))
-    return {**hit, "text": head + part, "lines": [first, last], "cut": True}
+    return head, start, start + len(part)

@@ -9,7 +9,7 @@ from ..base import dates
 from ..base.replies import TypedDict
 from ..index.current import Retirement
 from ..index.database import Database
-from ..index.derive import as_lines, telling_properties
+from ..index.derive import telling_properties
 from ..index.queries.passages import PassageRow, passage_at
 from ..index.queries.records import Record
 from ..pages.kinds import KINDS
@@ -64,6 +64,7 @@ class Hit:
     retirement: Retirement = field(default_factory=Retirement)
     is_outranked: bool = False  # it lost a conflict
     is_outdated: bool = False  # it was made from a page that is no longer current
+    text: str = ""  # what is injected of it
     wiki: str = ""
     opponents: list[Record] = field(default_factory=list)
     marks: Marks = field(default_factory=Marks)
@@ -104,11 +105,6 @@ class Hit:
             return {}
         said = islice(telling_properties(self.page.props).items(), MOST_PROPERTIES)
         return {name[:LABEL_CHARS]: value[:LABEL_CHARS] for name, value in said}
-
-    @property
-    def text(self) -> str:
-        """The passage, under the properties that go with it."""
-        return f"{as_lines(self.properties)}\n{self.passage['text']}".lstrip("\n")
 
 
 class ShownHit(Marks):

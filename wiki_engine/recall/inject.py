@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+from ..index.derive import as_lines
 from ..index.queries.records import Record
 from ..index.where import EVERY_PAGE, PageFilter
 from ..store.store import Store
 from ..text.prompt import questions_in, subject_words
+from .budget import excerpt
 from .hits import Hit
 from .ranking.query import parse_query
 from .ranking.rank import rank_across
@@ -13,6 +15,7 @@ from .ranking.request import FLOOR, Search
 
 CANDIDATES = 16
 MOST_PASSAGES = 4  # facts are short, and may take every place
+PASSAGE_BYTES = 880
 NEARLY_RELEVANT = 0.42  # enough for a note that ranks among the first, once the prompt is known to be on its subject
 NEAR_THE_BEST = 0.7  # a passage with less of the best one's score is left out
 SUBJECT_FOR_TURNS = 3  # words; "run the tests" has been said in many an old session, to no purpose now
@@ -47,8 +50,18 @@ def worth_injecting(
         )
         hits = [hit for hit in rank_across(wikis, search) if _is_usable(hit, search)]
         for hit in _few(_relevant(hits), limit):
+            hit.text = _injected(hit, query.stems)
             found.setdefault((hit.wiki, hit.passage["id"]), hit)
     return _few(sorted(found.values(), key=lambda hit: -hit.score), limit, near_the_best=0)
+
+
+def _injected(hit: Hit, stems: list[str]) -> str:
+    """A fact whole. Of a passage, the lines that answer, under the properties that go with it."""
+    text: str = hit.passage["text"]
+    if hit.is_fact:
+        return text
+    properties = excerpt(as_lines(hit.properties), PASSAGE_BYTES // 2, stems)
+    return f"{properties}\n{excerpt(text, PASSAGE_BYTES - len(properties.encode()), stems)}".lstrip("\n")
 
 
 def _is_usable(hit: Hit, search: Search) -> bool:

@@ -37,6 +37,7 @@ MOST_UNHEARD_OF = 1 / 3  # more than this is a paste or another language, which 
 BY_ITS_FORM: dict[int, float] = {256: 0, 1600: 1}
 QUESTION, LENGTH = 0.15, 0.2
 USUAL_TERMS, MOST_TERMS = 6, 16
+READ_CHARS = 1100  # the transformer does not see the end of a longer passage, so its doubt does not count
 LITERAL = 0.85  # a passage with this share of a query's terms is about it, whatever a model says
 # The above holds for English. In other languages, and for the model that reads them, relevance is a chance
 # with these log odds. tools/fit/relevance.py fits both.
@@ -55,7 +56,9 @@ def relevance(store: Store, search: Search, pool: Pool, measured: Measured, mean
         share = _by_first_tier(search, measured, meaning, rivals)
         if measured.has_second_vector.any():
             trust = meaning.second_trust * measured.has_second_vector
-            share = trust * _by_second_tier(search, measured, rivals) + (1 - trust) * share
+            both = trust * _by_second_tier(search, measured, rivals) + (1 - trust) * share
+            is_read_whole = [len(row["text"]) <= READ_CHARS for row in pool.passages]
+            share = np.where(is_read_whole, both, np.maximum(both, share))
         if search.is_unasked:
             is_note = [page.type not in (*KINDS, "session") for page in pool.page_of_each]
             share = share + _at_size(BY_ITS_FORM, rivals) * _wants_notes(search) * is_note
