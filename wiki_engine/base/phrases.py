@@ -1,5 +1,6 @@
 """Counts, lists and long texts, as messages word them."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -15,6 +16,6 @@ def first_few(names: Sequence[str], shown: int, total: int = 0) -> str:
 
 
 def shortened(text: str, longest: int) -> str:
-    """One line, cut at a word's end if it is too long."""
+    """One line, cut at a word's end if it is too long. A long run without spaces, as in Chinese, is cut anywhere."""
     line = " ".join(text.split())
-    return line if len(line) <= longest else line[:longest].rsplit(" ", 1)[0] + "…"
+    return line if len(line) <= longest else re.sub(r" \S{0,30}$", "", line[:longest]) + "…"

@@ -12,7 +12,7 @@ from ..base.replies import Reply, TypedDict
 from ..index import where
 from ..index.database import Database
 from ..index.queries import meta
-from ..index.queries.links import edges as edges_at
+from ..index.queries.links import edges
 from ..index.queries.passages import corpus_size, count_pages_matching, phrase
 from ..index.queries.records import page_paths
 from ..pages.kinds import KINDS
@@ -96,21 +96,21 @@ def discover(store: Store, path: str | None = None, *, limit: Limit = 50) -> Dis
         limit: Most edges.
     """
     paths = [store.locate(path)] if path else page_paths(store.db, where.CANONICAL)
-    edges = proposals(store, paths)
-    return {"edges": edges[:limit], "total": len(edges)}
+    found = proposals(store, paths)
+    return {"edges": found[:limit], "total": len(found)}
 
 
 def proposals(store: Store, paths: list[str]) -> list[Proposal]:
     """The surest first. Two pages that are merely close get one edge between them, not one each way."""
-    edges: dict[tuple[str, ...], Proposal] = {}
+    best: dict[tuple[str, ...], Proposal] = {}
     for path, target, evidence, relation, reason in candidates(store, paths):
         odds = ODDS["base"] + sum(ODDS[name] * value for name, value in evidence.items())
         confidence = round(1 / (1 + math.exp(-odds)), 2)
         if relation in ("supersedes", "contradicts"):
             confidence = min(confidence, UNSURE)
         pair = ("named", path, target) if evidence["mention"] else ("close", *sorted((path, target)))
-        if confidence >= (edges[pair]["confidence"] if pair in edges else PROPOSED):
-            edges[pair] = {
+        if confidence >= (best[pair]["confidence"] if pair in best else PROPOSED):
+            best[pair] = {
                 "path": path,
                 "to": target,
                 "relation": relation,
@@ -118,7 +118,7 @@ def proposals(store: Store, paths: list[str]) -> list[Proposal]:
                 "state": "active" if confidence >= ACTIVE else "proposed",
                 "reason": reason,
             }
-    return sorted(edges.values(), key=lambda edge: (-edge["confidence"], edge["path"], edge["to"]))
+    return sorted(best.values(), key=lambda edge: (-edge["confidence"], edge["path"], edge["to"]))
 
 
 def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
@@ -182,7 +182,7 @@ def _reason(evidence: dict[str, float], cue: Cue | None, is_near: bool) -> str:
 def _around(db: Database, path: str) -> Around:
     """A rejection, a supersession or a conflict counts as an edge both ways, so that nothing is proposed over it."""
     around = Around(set(), set())
-    for source, target, relation, _, _ in edges_at(db, path):
+    for source, target, relation, _, _ in edges(db, path):
         if source == path:
             around.outgoing.add(target)
         elif relation in ("unrelated", "supersedes", "contradicts", "required_by"):

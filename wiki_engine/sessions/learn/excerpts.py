@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...pages.page import Page
 from ...pages.transcript import Exchange, section
+from ...text.markdown import FENCED
 
 PROMPT_CHARS, ANSWER_CHARS = 1200, 800
 SESSION_CHARS, LEAST_SHARE = 6000, 0.5  # the answers in a longer session get only a share of their room
@@ -19,7 +20,6 @@ SHORT_CODE_CHARS = 100  # a longer block of code is left out of an answer
 CARD_CHARS = {"Summary": 1000, "Decisions": 600, "Plan": 1000, "Commits": 900, "Findings": 500, "Files": 400}
 USER, ASSISTANT = "USER", "ASSISTANT"
 GAP = " […] "
-_FENCED = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.S | re.M)
 _DECORATION = re.compile(r"\*\*|^[ \t]*(?:#{1,6} |>|[-=|: ]{4,}$)|[─━═]{3,}", re.M)
 
 
@@ -63,7 +63,7 @@ def _exchange_lines(exchange: Exchange, room: int) -> list[Line]:
 
 
 def _prose(text: str) -> str:
-    text = _FENCED.sub(lambda code: f"`{code[2].strip()}`" if len(code[2]) <= SHORT_CODE_CHARS else "[code]", text)
+    text = FENCED.sub(lambda it: f"`{it['code'].strip()}`" if len(it["code"]) <= SHORT_CODE_CHARS else "[code]", text)
     return " ".join(_DECORATION.sub("", text).split())
 
 

@@ -196,11 +196,11 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
             self._save("remember", text=content, source="hermes", tags=MIRROR_TAG, type=kind)
 
     def _mirror_of(self, entry: str) -> str | None:
-        """The believed fact that mirrors an entry of Hermes's own memory, if just one does."""
+        """The current fact that mirrors an entry of Hermes's own memory, if just one does."""
         search = {"pattern": entry[:ENTRY_CHARS], "tags": MIRROR_TAG, "where": {"source": "hermes"}}
         paths = {match["path"] for match in self._wiki.ask({"action": "search", **search}).get("matches", [])}
-        believed = [path for path in paths if "state" not in self._wiki.ask({"action": "read", "path": path})]
-        return believed[0] if len(believed) == 1 else None
+        current = [path for path in paths if "state" not in self._wiki.ask({"action": "read", "path": path})]
+        return current[0] if len(current) == 1 else None
 
     def on_pre_compress(self, messages: list[Any], **kwargs: Any) -> str:
         self.on_session_end(messages, ended=False)
