@@ -17,6 +17,8 @@ CANDIDATES = 16
 MOST_PASSAGES = 4  # facts are short, and may take every place
 PASSAGE_BYTES = 880
 NEARLY_RELEVANT = 0.42  # enough for a note that ranks among the first, once the prompt is known to be on its subject
+# Facts that were learned from a project's sessions share their words with its every prompt. Set by reading a replay.
+SURELY_RELEVANT = 0.65
 NEAR_THE_BEST = 0.7  # a passage with less of the best one's score is left out
 SUBJECT_FOR_TURNS = 3  # words; "run the tests" has been said in many an old session, to no purpose now
 
@@ -68,6 +70,8 @@ def _is_usable(hit: Hit, search: Search) -> bool:
     text = hit.passage["text"]
     if hit.is_empty or hit.is_outdated or "retired" in hit.marks:
         return False
+    if "quote" in hit.page.props:
+        return hit.relevance >= SURELY_RELEVANT
     if hit.page.type != "session":
         return True
     is_specific = search.query.phrases or len(subject_words(search.query.text)) >= SUBJECT_FOR_TURNS

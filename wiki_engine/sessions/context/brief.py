@@ -21,6 +21,7 @@ from .talk import Talk
 
 CONSIDERED_FACTS = 500
 HOW_TO_FACTS, SESSIONS_WITH_COMMANDS = 6, 20
+LEARNED_DECISIONS = 2  # the others stand on their topics' pages, and come with their files or their subject
 CORRECTIONS, PINNED, HOW_TO, DECISIONS, TODOS, LAST_SESSION = range(6)  # the order in which they are shown
 
 _TASKS = "test build built lint compile typecheck format install pytest"
@@ -38,6 +39,8 @@ def brief(request: Request) -> Iterator[Item]:
     pinned = request.current_pages(facts & where.with_property("pinned", *YES), "newest")
     decisions = request.current_pages(where.of_type("decision") & applying, "newest", CONSIDERED_FACTS)
     decisions.sort(key=lambda entry: entry.page.recorded, reverse=True)
+    older = set([entry.page.path for entry in decisions if entry.page.text("topic")][LEARNED_DECISIONS:])
+    decisions = [entry for entry in decisions if entry.page.path not in older]
     kinds = [
         _corrections(request),
         request.items("fact", sorted(pinned, key=lambda entry: -priors.importance(entry.page)), PINNED),
@@ -69,6 +72,7 @@ def _corrections(request: Request) -> Iterator[Item]:
 def _how_to(request: Request, facts: where.PageFilter) -> list[CurrentPage]:
     """The facts that say how to build, test or check the project."""
     lasting = facts & ~where.of_type("issue", "event", "request", "goal")
+    lasting &= ~(where.has_property("topic") & where.of_type("decision", "learning"))  # these say why, and not how
     db = request.store.db
     expression = " OR ".join(phrase([stem]) for stem in content_stems(_TASKS))
     texts = opening_texts(db, matching(db, expression, lasting & where.CANONICAL, CONSIDERED_FACTS))
