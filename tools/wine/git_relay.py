@@ -31,7 +31,7 @@ def send_git_to_linux() -> None:
         options["env"] = {name: on_linux(env[name]) for name in env if name.startswith(("GIT_", "HOME", "LC_"))}
         options["cwd"] = on_linux(os.path.abspath(options.get("cwd") or "."))
         if "--stdin-paths" in command:  # each is quoted as in C
-            options["input"] = options["input"].replace(b"\\134", b"/").replace(b"\\\\", b"/").replace(b"Z:/", b"/")
+            options["input"] = options["input"].replace(b"\\134", b"/").replace(b"Z:/", b"/")
         with socket.create_connection(("127.0.0.1", int(port))) as connection, connection.makefile("rb") as answer:
             connection.sendall(key.encode() + pickle.dumps((["git", *map(on_linux, command[1:])], options)))
             done = pickle.load(answer)
