@@ -8,6 +8,6 @@ def test_two_machines_that_spell_a_new_page_differently_end_with_one(pair, remot
     for wiki, name, text in zip(pair, names, ("Fire on Monday.\n", "Glaze on Friday.\n"), strict=True):
         save(wiki, name, text)
     sync(*pair, pair[0])
-    assert files(pair[0]) == files(pair[1]) and names[1] not in on_remote(remote)
+    assert files(pair[0]) == files(pair[1]) and len(on_remote(remote) & set(names)) == 1
     assert all(day in str(files(pair[1])) for day in ("Monday", "Friday"))
     assert all(reply.items() >= (QUIET | {"conflicts": reply["conflicts"]}).items() for reply in sync(*pair))
