@@ -38,9 +38,9 @@ test-wine: $(VENV)/dev.installed
 	$(BIN)/nexus-wiki --root example-wiki index --wait # which fetches the models
 	tools/wine/pytest.sh $(VENV)/wine @tests/core.txt
 
-# That disk lists every name in lower case, so the tests that look for README.md and CLAUDE.md are left out.
+# That disk lists every name in lower case, so the tests that look for README.md, CLAUDE.md or Kiln.md are left out.
 test-case-blind: $(VENV)/dev.installed
-	tools/case_blind.sh $(BIN)/pytest -q tests/editing tests/sync -k 'not joined_only_when_told and not personal_file'
+	tools/case_blind.sh $(BIN)/pytest -q tests/editing tests/sync -k 'not joined_only_when_told and not personal_file and not (spell_a_new_page and names0)'
 
 check: $(VENV)/dev.installed
 	$(BIN)/ruff check .
