@@ -185,7 +185,7 @@ def _around(db: Database, path: str) -> Around:
     for source, target, relation, _, _ in edges(db, path):
         if source == path:
             around.outgoing.add(target)
-        elif relation in ("unrelated", "supersedes", "contradicts", "required_by"):
+        elif relation in ("unrelated", "supersedes", "contradicts", "required_by", "derived_from"):
             around.outgoing.add(source)
         else:
             around.incoming.add(source)

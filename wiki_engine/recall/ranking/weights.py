@@ -13,7 +13,7 @@ WEIGHTS = {
     "keywords": 0.23,
     "letters": 1.02,
     "tokens": 1.03,
-    "meaning": 0.46,
+    "meaning": 0.9,  # above the fit, which gives up whole sessions for passages
     "page": 0.5,
     "title": 0.58,
     "phrase": 0.53,
@@ -22,7 +22,7 @@ WEIGHTS = {
 }
 SECOND_WEIGHTS = {"transformer": 1.46, "topic": 0.72}
 SECOND_GROWTH = 0.6  # the second tier would add about this share to a score, so all is scaled back by as much
-NOT_STATIC = 4  # the cosine of a first tier that is no static model also stands in for the token match
+NOT_STATIC = 2  # the cosine of a first tier that is no static model also stands in for the token match
 OWN = ("keywords", "letters", "tokens", "meaning", "transformer")  # a passage's own match, apart from its page's
 SECTION = 0.58  # the share that a passage gets of the best own match in its section or exchange
 NEIGHBOURS = {-2: 0.1, -1: 0.03, 1: 0.07}  # the share that a turn gets of its neighbours' own match
