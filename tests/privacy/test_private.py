@@ -98,3 +98,11 @@ def test_of_a_long_turn_both_ends_are_kept_and_the_cut_is_marked(wiki, root):
     text = (root / ".nexus/wiki" / page).read_text("utf-8")
     assert all(said in text for said in ("See this log.", "characters were left out", "the kiln is gas"))
     assert wiki.read("the-kiln-is-gas")
+
+
+def test_a_secret_from_the_prompt_is_not_stored_when_the_agent_repeats_it_without_its_label(wiki, root):
+    wiki.record_turn("one", 'Use token: "kiln-door-2024" and DB_PASSWORD="postgres".', "I sent kiln-door-2024.")
+    with acting_as(Caller("claude-code", is_agent=True)):
+        fact = wiki.remember("Since 2024 the door of postgres opens with kiln-door-2024.")["path"]
+    assert "Since 2024 the door of postgres opens with (private)." in wiki.read(fact)["content"]
+    assert not [file for file in root.rglob("*.md") if "kiln-door" in file.read_text()]

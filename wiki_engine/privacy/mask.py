@@ -62,6 +62,12 @@ def find_secrets(text: str) -> Iterator[Suspect]:
     return _judged(suspects(text), Certainty.SURE)
 
 
+def secret_values(text: str) -> list[str]:
+    """What is or may be a secret, but for a password such as `postgres`, which is also an everyday word."""
+    values = (text[start:end] for start, end, *_ in _judged(suspects(text), Certainty.SURE, Certainty.MAYBE))
+    return [value for value in values if not re.fullmatch(r"[A-Za-z][a-z]{0,11}", value)]
+
+
 def screen(text: str, held: str = "", strict: bool = False) -> Screened:
     """Mask what is surely a secret, and list what may be one. Whatever also stands in `held` is left alone."""
     found = list(suspects(text))

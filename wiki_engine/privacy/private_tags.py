@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 PHRASE_WORDS = 3  # so many words in a row are a repetition, however common each is
 _OPENING_CHARS = 3  # of a fingerprint, which depend on the first word alone; too few to tell which it is
@@ -47,14 +47,21 @@ def without_private(text: str, *, held: str = "", keeps_lines: bool = False) -> 
     return "".join(kept) + text[cursor:]
 
 
-def fingerprints(text: str) -> set[str]:
-    """Hashes by which the text's private parts are known again: their phrases, and their codes, numbers and names."""
-    phrases = []
+def fingerprints(text: str, secrets: Iterable[str] = ()) -> set[str]:
+    """Hashes by which the text's private parts are known again: their phrases, and their codes, numbers and names.
+
+    A secret is known by its phrases alone, since a word of it gives nothing away.
+    """
+    phrases = [phrase for secret in secrets for phrase in _phrases(_WORD.findall(secret))]
     for start, end in private_spans(text):
         words = _WORD.findall(_TAG.sub(" ", text[start:end]))
-        phrases += [words[at : at + PHRASE_WORDS] for at in range(max(len(words) - PHRASE_WORDS, 0) + 1)]
+        phrases += _phrases(words)
         phrases += [[word] for at, word in enumerate(words) if _stands_out(word, is_first=at == 0)]
     return {_fingerprint(phrase) for phrase in phrases if phrase}
+
+
+def _phrases(words: list[str]) -> list[list[str]]:
+    return [words[at : at + PHRASE_WORDS] for at in range(max(len(words) - PHRASE_WORDS, 0) + 1)]
 
 
 def _stands_out(word: str, is_first: bool) -> bool:

@@ -1,10 +1,11 @@
-"""Keep what a user put between <private> tags out of whatever an agent says or runs afterwards."""
+"""Keep a prompt's private parts and secrets out of whatever an agent says or runs afterwards."""
 
 from collections.abc import Collection
 
 from ...hosts.log import Distilled, Edited, Ran, Spoke, Step
 from ...index.session_state import PRIVATE_WORDS, PrivateWords
-from ...privacy.private_tags import fingerprints, has_private, without_repeats
+from ...privacy.mask import secret_values
+from ...privacy.private_tags import fingerprints, without_repeats
 from ...store.store import Store
 from ...text.prompt import without_injections
 from .notes import LIVE_SECONDS
@@ -33,8 +34,9 @@ def without_private_words(store: Store, session: str, steps: list[Step]) -> list
 
 
 def _typed(step: Step) -> set[str]:
-    if isinstance(step, Spoke) and step.speaker == "user" and has_private(step.text):
-        return fingerprints(without_injections(step.text))
+    if isinstance(step, Spoke) and step.speaker == "user":
+        text = without_injections(step.text)
+        return fingerprints(text, secret_values(text))
     return set()
 
 
