@@ -155,3 +155,14 @@ def test_a_move_of_the_history_that_is_cut_short_anywhere_is_finished(used, root
         assert versions(wiki, "concepts/bell") == [("claude-code", "Note the bell")]
         assert len(versions(wiki, "concepts/quay")) == 2 and wiki.feedback("concepts/ledger")["helpful"] == 2
         git(root, "--git-dir", wiki.status()["history"], "fsck", "--strict")
+
+
+def test_a_list_that_git_sees_stops_naming_private_pages_at_the_first_read(root):
+    root.mkdir()
+    checkout(root)
+    unpack("format-1.tar.gz", root)
+    index, end = root / ".nexus/wiki/index.md", "<!-- /nexus:list -->"
+    index.write_text(index.read_text().replace(end, f"- [[rules/always-answer-briefly|Briefly]] <!-- auto -->\n{end}"))
+    with Wiki(root) as wiki:
+        wiki.list()
+    assert "briefly" not in index.read_text() and "ledger" in index.read_text()

@@ -26,6 +26,7 @@ PRIVATE = [
     ("facts/a.md", "source: [broken", "The kiln is hot."),
     ("notes/a.md", "scope: project", "The code is <private>x7</private>."),
     ("projects/kiln/todos.md", "", "- [ ] See a doctor ([[sessions/a|today]])"),
+    ("projects/kiln/todos.md", "", "# To do: kiln\n\n- [ ] See a doctor"),
 ]
 SHARED = [
     ("sessions/dragons.md", "", "The party reached the cave."),

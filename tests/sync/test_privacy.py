@@ -212,3 +212,17 @@ def test_no_private_word_is_in_any_object_of_a_shared_remote(pair, remote, seed)
     sync(*pair, *pair)
     assert "zanzibar" not in every_object(remote)
     assert all((pages(wiki) / path).exists() for wiki in pair for owner in owners for path in owner.shared)
+
+
+@pytest.mark.parametrize("everything", ["", "/notes/\n"])
+def test_what_a_person_keeps_from_git_on_this_machine_is_not_sent(tmp_path, remote, everything):
+    """A line that keeps the whole vault from git says nothing of any one page."""
+    git(tmp_path, "init", "work")
+    (tmp_path / "work/.git/info/exclude").write_text(f"{everything}/notes/diary/\n*.mine.md\n")
+    for name in ("diary/monday.md", "pay.mine.md", "plan.md"):
+        (file := tmp_path / "work/notes" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("Words.\n")
+    with Wiki.init(tmp_path / "work/notes", here=True) as wiki:
+        wiki.sync(str(remote))
+        assert on_remote(remote) & {"diary/monday.md", "pay.mine.md", "plan.md"} == {"plan.md"}
+        assert "pay.mine.md" in wiki.sync(private=True)["pushed"]

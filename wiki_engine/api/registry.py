@@ -204,6 +204,7 @@ class Operation:
             if catches_up:
                 store.catch_up()
                 follow_files(store)
+                _screen_lists(store)
                 applied = store.changes_applied
             return dict(self.function(store, **fields))
         except (RacedError, sqlite3.DatabaseError) as error:
@@ -215,6 +216,18 @@ class Operation:
             if not tries or store.changes_applied != applied:
                 raise
         return self._attempt(store, fields, tries - 1)
+
+
+def _screen_lists(store: Store) -> None:
+    """Once, since an earlier release listed private pages too, and the project's git may commit before any change."""
+    if caller.current.get().read_only or not store.settings.is_in_git or store.usage.note("lists screened"):
+        return
+    from ..editing.lists import naming_private_pages
+
+    if naming_private_pages(store, store.draft()):
+        with caller.acting_as(caller.Caller("nexus-wiki")), store.change("Take private pages off the lists"):
+            pass  # every change ends with that
+    store.usage.set_note("lists screened", "yes")
 
 
 def _faults(errors: list[Any]) -> str:

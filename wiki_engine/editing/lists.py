@@ -48,15 +48,16 @@ def follow_change(store: Store, change: Change) -> None:
         for page in (planned, change.original(path)):
             if page and page.state == "canonical" and (listing := _list_for(page)):
                 lists.add(listing)
-    if is_tracked(store.settings):
-        lists.update(_naming_private_pages(store, change))
+    lists.update(naming_private_pages(store, change))
     for listing in sorted(lists):
         if listing not in change.pages or change.pages[listing]:
             refresh(store, change, listing)
 
 
-def _naming_private_pages(store: Store, change: Change) -> list[str]:
+def naming_private_pages(store: Store, change: Change) -> list[str]:
     """The shared lists with an entry from before its page became private, which the project's git would commit."""
+    if not is_tracked(store.settings):
+        return []
     private = {path.removesuffix(".md") for path in store.private(change)}
     shared = [path for path in existing(store) if path != PROFILE]
     return [path for path in shared if private.intersection(_ENTRY.findall(store.page(path).text))]

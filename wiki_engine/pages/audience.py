@@ -48,7 +48,7 @@ def is_private(page: Page) -> bool:
         is_feedback = "feedback" in as_tags(page.props.get("tags"))
         return is_feedback or is_private_path(page.path) or is_personal(page.type, page.prop("source"), page.body)
     if _TODOS.fullmatch(page.path):
-        return "[[sessions/" in page.text
+        return "[[sessions/" in page.text or page.body.lstrip().startswith("# To do: ")  # as a session begins the list
     is_transcript = page.type == "session" and "session" in page.props
     is_diary = page.type == "diary" and page.path.startswith("sessions/")
     return is_transcript or is_diary or is_private_path(page.path)

@@ -18,6 +18,7 @@ from ..pages.patterns import matches_any
 from ..pages.selection import Reason, Selection
 from ..store.history_files import size_problem
 from ..store.journal import check_writable
+from ..store.project_git.ignore_files import own_exclusions
 from ..store.store import Store
 
 _WORTH_TELLING = (Reason.NOT_UNICODE, Reason.SYMLINK, Reason.UNREADABLE)  # nobody asked for these to be left out
@@ -37,6 +38,7 @@ class Travel:
         self.selection = Selection(settings.root, settings.folder)
         # Read again, since a server that syncs on a timer must heed a pattern that was added after it started.
         self._never_send = load_settings(settings.root).never_send
+        self._is_excluded = own_exclusions(settings)
         self._barred: dict[str, bool] = {}
 
     def is_barred(self, path: str) -> bool:
@@ -63,7 +65,9 @@ class Travel:
 
     def is_private(self, path: str) -> bool:
         names = {path, conflict_original(path) or path}
-        return not self.takes_private and (is_private_path(path) or not names.isdisjoint(self.private_pages))
+        return not self.takes_private and any(
+            is_private_path(name) or name in self.private_pages or self._is_excluded(name) for name in names
+        )
 
     def target(self, written: str, source: str) -> str:
         """The file that a link leads to, or else the page that it spells."""

@@ -6,7 +6,7 @@ before `git init`. Its patterns stand below a line that tells the wiki to disreg
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ...base.caller import notify
@@ -14,13 +14,14 @@ from ...base.roots import Worktree, worktree_around
 from ...base.saving import save_whole
 from ...base.settings import Settings
 from ...pages.kinds import FOLDER_TYPES
-from ...pages.patterns import GIT_ONLY
+from ...pages.patterns import GIT_ONLY, GitPatterns, steps
 from ...pages.selection import IGNORE_FILE
 
 # The two forms of .nexus/.gitignore
 UNTRACKED = b"# `nexus-wiki init --tracked` lets git track the settings, and the pages that are not private.\n*\n"
 TRACKED = b"/*\n!/.gitignore\n!/config.toml\n!/wiki/\n!/templates/\n.nexus-*\n"
 _WHOLE_FOLDERS = ("sessions", "user")
+_OUR_BLOCK = re.compile(r"(?s)# (nexus-wiki/\S+): start.*?# \1: end")
 
 
 def is_tracked(settings: Settings) -> bool:
@@ -60,6 +61,16 @@ def _exclude(settings: Settings, tree: Worktree, patterns: list[str]) -> None:
     if block not in (old := _read(file)):
         file.parent.mkdir(exist_ok=True)
         save_whole(file, block + re.sub(b"(?s)%s.*?%s" % (re.escape(first), re.escape(last)), b"", old))
+
+
+def own_exclusions(settings: Settings) -> Callable[[str], bool]:
+    """Tells the files of an adopted vault that a person's own lines in `info/exclude` keep from git."""
+    if not (settings.is_adopted and (tree := worktree_around(settings.root))):
+        return lambda path: False
+    text = _read(tree.repository / "info" / "exclude").decode("utf-8-sig", "replace")
+    patterns = GitPatterns(tuple(_OUR_BLOCK.sub("", text).splitlines()), ignores_case=True)
+    above = "".join(f"{name}/" for name in settings.folder.relative_to(tree.top).parts)
+    return lambda path: any(patterns.decide(above + entry) for _, entry in steps(path))
 
 
 def _ignore_in(folder: Path, patterns: list[str], can_add: bool) -> None:
