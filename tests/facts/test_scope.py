@@ -128,3 +128,31 @@ def test_a_personal_fact_follows_its_owner_and_is_shared_as_a_copy(tmp_path, mon
         path = one.remember("The VPN drops at night", scope="personal")["path"]
         assert [(hit["path"], hit["wiki"]) for hit in two.recall("VPN")["hits"]] == [(path, "personal")]
         assert (one.settings.folder / one.share(path)["path"]).exists() and paths(two.recall("VPN")) == [path]
+
+
+@pytest.mark.parametrize(
+    "text, scope",
+    [
+        ("The sample data is in {home}/data/kiln", "personal"),
+        ("The sample data is in ~/data/kiln", "personal"),
+        ("The tool reads its settings from ~/.config/kiln", None),
+        ("The server keeps its logs in /home/deploy/logs", None),
+        ("The mailer is switched off on the current branch", "branch"),
+        ("On the current branch, always start the mailer first", "branch"),
+        ("Always commit on the current branch", None),
+    ],
+)
+def test_the_words_say_whom_a_fact_is_for(wiki, home, text, scope):
+    assert wiki.read(wiki.remember(text.format(home=home))["path"])["frontmatter"].get("scope") == scope
+
+
+def test_a_line_of_the_projects_file_is_the_projects(wiki, root):
+    (root / "AGENTS.md").write_text("- The linter runs on the current branch.\n- The cache is in ~/cache/kiln.\n")
+    pages = [wiki.read(fact["path"]) for fact in wiki.import_memory("all")["facts"]]
+    assert [page["frontmatter"].get("scope") for page in pages] == [None, None]
+
+
+def test_a_new_value_for_a_personal_fact_is_personal(wiki):
+    old = wiki.remember("The raise is 4 percent", subject="raise", attribute="size", scope="personal")["path"]
+    new = wiki.remember("The raise is 6 percent", subject="raise", attribute="size")
+    assert new["superseded"] == [old] and new["private"]

@@ -106,6 +106,10 @@ class Keeper:
         """Plan what was decided. Returns the path of the page that holds the statement."""
         if decision.page and decision.action == "leave":
             return decision.page.path
+        replaced = (self._change.page(old.path) for old in decision.replaces)
+        is_personal = any(is_private(old) and not is_only_overheard(old) for old in replaced)
+        if is_personal and not statement.details.get("scope"):
+            statement = replace(statement, properties=statement.properties | {"scope": "personal", "said_by": None})
         page = self._confirm(statement, decision, decision.page) if decision.page else self._create(statement, decision)
         begins = statement.properties["valid_from"] or statement.properties["created"]
         for old in [] if decision.hold else decision.replaces:

@@ -2,6 +2,7 @@
 
 import getpass
 import re
+from pathlib import Path
 from typing import Any
 
 from ..base import caller, dates
@@ -11,12 +12,13 @@ from ..git.branches import Branches
 from ..index import where
 from ..index.queries.records import Record, records
 from ..pages.audience import branch_of, in_the_name_of, is_about_a_person, is_from_a_prompt, is_personal, is_private
-from ..pages.kinds import KINDS
+from ..pages.kinds import ABOUT_USER, KINDS
 from ..store.change import Change
 from ..store.store import Store
 from .edits import give_way
 
-_THIS_BRANCH = re.compile(r"\b(?:on|in|for) this branch\b", re.I)
+_THIS_BRANCH = re.compile(r"\b(?:on|in|for) this branch\b|^(?:on|in|for) the current branch\b", re.I)
+_CURRENT_BRANCH = re.compile(r"\b(?:on|in|for) the current branch\b", re.I)
 
 
 def speaker(store: Store) -> str:
@@ -32,19 +34,29 @@ def scope_of(
     store: Store, branches: Branches, kind: str, source: str, text: str, scope: str | None, branch: str | None
 ) -> dict[str, Any]:
     """The properties that say whom a new fact is for, and whose words it holds if others will read it."""
-    if not branch and (scope == "branch" or (not scope and is_of_a_branch(text))):
+    is_said_here = not (scope or Path(source).suffix)  # a line of a file is for all who read that file
+    # In "Always commit on the current branch", that is whichever branch is checked out.
+    is_of_the_current = is_said_here and kind not in ("rule", *ABOUT_USER) and _CURRENT_BRANCH.search(text)
+    if not branch and (scope == "branch" or is_of_the_current or (not scope and is_of_a_branch(text))):
         branch = branches.current
         if scope and not branch:
             raise InvalidError("No git branch is checked out here. Give `branch`, or leave `scope` out.")
     if scope == "project":
         return {"scope": scope, "said_by": _anyone(store) if is_about_a_person(kind, text) else _said_by(store, source)}
-    if scope == "personal" or (is_about_a_person(kind, text) if scope else is_personal(kind, source, text)):
+    is_theirs = is_about_a_person(kind, text) if scope else is_personal(kind, source, text)
+    if scope == "personal" or is_theirs or (is_said_here and _is_at_home(text)):
         return {"scope": "personal", "branch": branch}
     return {"scope": "branch" if branch else None, "branch": branch, "said_by": _said_by(store, source)}
 
 
 def is_of_a_branch(text: str) -> bool:
     return bool(_THIS_BRANCH.search(text))
+
+
+def _is_at_home(text: str) -> bool:
+    """Whether it names a path in this person's home. `~/.config` is everyone's."""
+    home = r"[/\\]".join(map(re.escape, Path.home().as_posix().split("/")))
+    return bool(re.search(rf"(?<![\w/])(?:{home}[/\\]|~/\w)", text))
 
 
 def _said_by(store: Store, source: str) -> str:

@@ -10,7 +10,7 @@ from ..base.replies import Reply, TypedDict
 from ..code.checkout import Checkout
 from ..code.ties import ties
 from ..git.branches import Branches
-from ..pages.audience import Scope, in_the_name_of, is_about_a_person, is_only_overheard, is_private
+from ..pages.audience import Scope, in_the_name_of, is_about_a_person
 from ..pages.frontmatter import as_list, as_tags
 from ..pages.kinds import Enrichment, Expiry, FactType
 from ..store.store import Store
@@ -128,8 +128,7 @@ def prepare(store: Store, items: list[Item], said_at: float | None = None) -> li
     for text, details in items:
         properties = _properties(text := checked_text(text), details, stamp)
         kind, source = properties["type"], properties["source"]
-        scope = details.get("scope") or ("personal" if _replaces_a_private_page(store, details) else None)
-        properties |= scope_of(store, branches, kind, source, text, scope, details.get("branch"))
+        properties |= scope_of(store, branches, kind, source, text, details.get("scope"), details.get("branch"))
         if properties["scope"] == "project" and is_about_a_person(kind, text):
             text = in_the_name_of(properties["said_by"], text)
         texts.append(text)
@@ -141,11 +140,6 @@ def prepare(store: Store, items: list[Item], said_at: float | None = None) -> li
         labelled.append(properties)
     parts = zip(texts, items, labelled, meanings(store, texts), strict=True)
     return [Statement(text, item[1], properties, meaning, said_at) for text, item, properties, meaning in parts]
-
-
-def _replaces_a_private_page(store: Store, details: Details) -> bool:
-    replaced = (store.get(store.locate(path)) for path in named_paths(details))
-    return any(page and is_private(page) and not is_only_overheard(page) for page in replaced)
 
 
 def _properties(text: str, details: Details, stamp: str) -> dict[str, Any]:
