@@ -197,3 +197,10 @@ def test_weighty_words_raise_importance_and_enrichment():
     assert weighty > infer_importance("Backups are small", "fact")
     assert infer_enrichment("Backups are critical", "fact", weighty) == "links"
     assert infer_enrichment("Backups are small", "fact", 0.5) == "store"
+
+
+@pytest.mark.parametrize("other", ["numbered without gaps", "numbered"])
+def test_two_things_that_are_said_of_one_subject_are_no_conflict(wiki, other):
+    wiki.remember("Invoices are retried nightly")
+    assert not wiki.remember(f"Invoices are {other}")["conflicts"]
+    assert "<later" not in wiki.context("When are invoices retried?")["context_xml"]

@@ -62,7 +62,24 @@ def _is_other_value(old: Wording, new: Wording) -> bool:
         return False  # they part within the subject
     if one[start - 1].lower() in ("has", "have") and not end:
         return False  # a house has a red door, and a tin roof too
-    return all(_is_value(words[start : len(words) - end] or words[start:]) for words in (one, other))
+    values = [words[start : len(words) - end] or words[start:] for words in (one, other)]
+    if one[start - 1] in COPULAS and any(_is_participle(words[start]) and words[start + 1 :] for words in (one, other)):
+        return False  # "are retried nightly" is a verb of its own, and no value of "are"
+    return all(map(_is_value, values))
+
+
+def _is_participle(word: str) -> bool:
+    return word.islower() and word.endswith("ed") and stem(word) != word
+
+
+def have_other_verbs(one_text: str, other_text: str) -> bool:
+    """As "Invoices are retried nightly" and "Invoices are numbered without gaps", which name no thing or number."""
+    one, other = wording_of(one_text).written, wording_of(other_text).written
+    start, end = common_ends(one, other)
+    rests = one[start:], other[start:]
+    if end or not (start and all(rests)) or one[start - 1] not in COPULAS:
+        return False
+    return all(_is_participle(rest[0]) and all(word.isalpha() and word.islower() for word in rest) for rest in rests)
 
 
 def _is_value(words: tuple[str, ...]) -> bool:
@@ -120,7 +137,7 @@ def _is_in_the_past(clause: str) -> bool:
     for before, word in pairwise(["", *opening]):
         if word in ("is", "are", "be"):
             return False
-        is_participle = word.endswith("ed") and stem(word) != word and before not in ("a", "an", "the", "of", "with")
+        is_participle = _is_participle(word) and before not in ("a", "an", "the", "of", "with")
         if is_participle or word in _IRREGULAR_PASTS or (before in ("has", "have") and word.endswith("en")):
             return True
     return False

@@ -17,7 +17,7 @@ from ..pages.frontmatter import as_list
 from ..pages.trust import gives_way
 from ..store.authority import is_newer, said_order
 from ..store.store import Store
-from .hints import tells_of_a_change
+from .hints import have_other_verbs, tells_of_a_change
 from .neighbours import Meaning, Neighbours
 from .relation import REWRITE, UNMEASURED, Fact, Likeness, Relation, relation, rewrite_score, share_a_scope
 
@@ -46,7 +46,8 @@ class Comparison(NamedTuple):
         """To a reader, and so to a judge. Of the pairs that are a little less near, about one in twenty is true."""
         if self.disagrees or (tells_of_a_change(self.newer.text) and self.likeness.nearness >= NEWS):
             return True
-        return len(self.newer.text.split()) <= SHORT and self.likeness.nearness >= LATER
+        is_near = len(self.newer.text.split()) <= SHORT and self.likeness.nearness >= LATER
+        return is_near and not have_other_verbs(self.older.text, self.newer.text)
 
 
 def whole_fact(store: Store, page: Record, first_passage: str) -> Fact:
