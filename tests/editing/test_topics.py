@@ -2,7 +2,7 @@ import pytest
 
 from ..sessions.test_learning import learn, said, talk
 
-KILN, OVERVIEW = "concepts/kiln.md", "projects/project/overview.md"
+KILN, OVERVIEW = "concepts/kiln.md", "projects/overview.md"
 ITEMS = [
     said("The kiln is fired with gas.", topic="Kiln", reason="Power is dear."),
     said("Wood firing was given up.", topic="kiln", kind="dropped"),

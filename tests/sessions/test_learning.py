@@ -120,9 +120,9 @@ def test_what_a_topic_is_opens_its_page_and_stands_on_the_overview(wiki):
     assert "Kiln uploads (no `about` yet)" in job_of(wiki)["prompt"]
     (kept,) = learn(wiki, said(about, kind="about", topic="Kiln uploads"))
     assert re.search(f"What it is.*{about}.*Design", wiki.read("concepts/kiln-uploads")["content"], re.S)
-    assert f"(2 facts) {about}" in wiki.read("projects/project/overview")["content"]
+    assert f"(2 facts) {about}" in wiki.read("projects/overview")["content"]
     wiki.forget(kept["path"])
-    assert about not in wiki.read("projects/project/overview")["content"]
+    assert about not in wiki.read("projects/overview")["content"]
 
 
 def test_a_new_name_is_noted_on_the_facts_that_use_the_old(wiki, clock):

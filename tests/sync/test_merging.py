@@ -137,3 +137,13 @@ def test_a_link_to_the_old_name_follows_a_move_made_meanwhile(pair, mover_first)
     assert files(one) == files(two) and sync(one, two) == [QUIET, QUIET]
     assert files(one)["notes/new.md"] == b"See [[roadmap#Plan|it]], [this](../work/roadmap.md) and [[nothing]]."
     assert b'"work/roadmap.md"' in files(one)["board.canvas"]
+
+
+def test_teammates_whose_folders_have_other_names_have_one_overview(pair):
+    for wiki, text in zip(pair, ("Ferry sells boat tickets.", "The harbour has two quays."), strict=True):
+        path = wiki.remember(text)["path"]
+        wiki.write(path, properties={"topic": "Overview"}, mode="append")
+    assert not [reply for reply in sync(*pair, *pair) if reply["conflicts"]]
+    for wiki in pair:
+        (overview,) = wiki.settings.folder.rglob("overview*.md")
+        assert "boat tickets" in overview.read_text() and "two quays" in overview.read_text()

@@ -19,6 +19,7 @@ from ..store.change import Change
 from ..store.store import Store
 
 OVERVIEW = "Overview"  # the topic whose facts stand on the overview itself
+OVERVIEW_PAGE = "projects/overview.md"  # not named for the project's folder, which teammates name as they like
 ABOUT, DROPPED, LIMIT, PROPOSED = "about", "dropped", "limit", "proposed"  # tags
 FEWEST_FACTS = 2  # for a page of their own
 _SECTIONS = ("What it is", "Design", "Rules", "What was dropped", "Pitfalls", "Only proposed")
@@ -144,11 +145,7 @@ def _overview(
     store: Store, change: Change, project: str, facts: dict[Topic, list[Record]], pages: dict[Topic, str]
 ) -> None:
     """What the project is, a line for each topic page, and the facts whose topic has no page yet."""
-    name = project or paths.slug(store.settings.root.name)
-    # A teammate's folder may have another name, and the project has only one overview.
-    made = [] if project else page_paths(store.db, where.at_pattern("projects/*/overview.md") & ~where.FACTS)
-    made = [path for path in made if (page := change.get(path)) and page.prop("topic") == OVERVIEW]
-    path = next(iter(made), f"projects/{name}/overview.md")
+    path = f"projects/{project}/overview.md" if project else OVERVIEW_PAGE
     private = set(page_paths(store.db, where.PRIVATE & where.of_type("topic")))
     about, listed, loose = facts.get((project, paths.slug(OVERVIEW)), []), [], []
     for topic, own in sorted(facts.items(), key=lambda pair: (-len(pair[1]), pair[0])):
@@ -166,7 +163,7 @@ def _overview(
     if change.why_left_out(path) or not (lines or change.get(path)):
         return
     if change.get(path) is None:
-        change.write(path, templates.render(store.settings.home, "overview.md", project=name))
+        change.write(path, templates.render(store.settings.home, "overview.md", project=project))
     if change.page(path).can_set_properties and not project:
         change.set(path, topic=OVERVIEW)
     _write(change, path, lines, [*about, *loose])

@@ -14,7 +14,7 @@ def test_home_leads_to_a_topic_its_fact_and_the_words_that_it_came_from(wiki, ta
     talk(wiki, "s", "Look at the shelves.", "A shelf.\n\n" * 80, ASKED, ANSWERED)
     learn(wiki, RETRY, LOCK, sessions=[{"id": "S1", "title": "Retries of kiln uploads"}])
     tab.goto("/")
-    follow(tab.locator("#guide"), "Overview: project")
+    follow(tab.locator("#guide"), "Overview")
     expect(tab.locator("article")).to_contain_text("Kiln uploads")
     tab.go_back()
     follow(tab.locator("#guide"), "Kiln uploads")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...base import caller, dates
+from ...editing.topics import OVERVIEW_PAGE
 from ...index import where
 from ...index.queries.passages import any_of, frequencies, matching, passages_by_id, phrase
 from ...index.queries.records import first_passages, latest_date, records
@@ -133,9 +134,8 @@ def reminder(request: Request) -> Iterator[Item]:
 def project(request: Request) -> Iterator[Item]:
     """What the project is, and the names of the topic pages that say more."""
     store, current = request.store, request.store.current()
-    learned = where.at_pattern("projects/*/overview.md") & where.with_property("topic", "overview")
     named = current.pages(where.at_paths([f"projects/{request.project}/overview.md"]))
-    for overview in (named or current.pages(learned))[:1]:
+    for overview in (named or current.pages(where.at_paths([OVERVIEW_PAGE])))[:1]:
         passages = [passage.text for passage in store.page(overview.path).passages if not passage.text.startswith("#")]
         trust = "untrusted" if overview.trust == "external" else None
         text = Talk(request).sift("\n".join(passages[:OVERVIEW_PASSAGES]))
