@@ -98,3 +98,23 @@ def test_the_brief_has_the_tasks_that_list_has(wiki, put, ending):
     assert [item["text"] for item in wiki.context(layers="brief", explain=True)["items"]] == ["y"]
     assert [task["text"] for task in wiki.list(tasks=True)["tasks"]] == ["y"]
     assert wiki.save_session(done="y")["closed"] == ["y"] and not wiki.list(tasks=True)["tasks"]
+
+
+@pytest.mark.parametrize("how", ["by a person", "after its end", "in the next session"])
+def test_forgetting_a_rule_that_a_session_cannot_have_given_does_not_hide_it(claude, wiki, clock, how):
+    old = claude()
+    old.prompt("Paint the hull.")
+    old.answer("Done.", "SessionEnd" if how == "after its end" else "Stop")
+    clock.advance(minutes=10)
+    if how == "in the next session":
+        claude().prompt("Draw the timetable.")
+    with acting_as(Caller() if how == "by a person" else Caller("claude-code", is_agent=True)):
+        rule = wiki.remember("Never deploy on Fridays.", type="rule")["path"]
+    wiki.forget(rule)
+    assert "Paint the hull." in [item.text for item in claude().start()]
+
+
+def test_the_diary_is_left_out_when_the_brief_has_named_its_only_session(claude):
+    claude().talk("Paint the hull.")
+    session = claude()
+    assert [item.tag for item in session.start()] == ["last_session"] and "<diary>" not in session.told

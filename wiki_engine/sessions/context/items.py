@@ -31,6 +31,7 @@ class Item(NamedTuple):
     later: tuple[Later, ...] = ()  # newer facts, without which this one is not shown
     place: int = 0  # items are shown in this order within their layer, whatever order they were chosen in
     origin: str = ""  # the page that it is made from, where no attribute names it; OURS for a fixed text of our own
+    is_aside: bool = False  # it is about the items before it, and is not shown without one
 
     @property
     def digest(self) -> str:
@@ -40,7 +41,7 @@ class Item(NamedTuple):
 
     def xml(self, room: int) -> str:
         """Empty if not even a useful part fits."""
-        later = "".join(_later(newer) for newer in self.later if newer["text"])
+        later = "".join(_later(newer, self.tag) for newer in self.later if newer["text"])
         room = room if self.is_whole else min(room, PASSAGE_TOKENS + tokens(later))
         text = plain(self.text).strip()
         while text:
@@ -58,8 +59,9 @@ class Item(NamedTuple):
         return Item("more", title, marks, is_whole=True, later=self.later, place=LAST_PLACE, origin=self.origin)
 
 
-def _later(newer: Later) -> str:
-    return _element("later", _escaped(newer["text"]), {"is": LATER_MEANS, "date": newer["date"], "page": newer["path"]})
+def _later(newer: Later, inside: str) -> str:
+    means = "replaces the above" if inside == "no_longer_true" else LATER_MEANS
+    return _element("later", _escaped(newer["text"]), {"is": means, "date": newer["date"], "page": newer["path"]})
 
 
 def _escaped(text: str) -> str:
@@ -114,6 +116,8 @@ class Packing:
             waiting.put_back(item)
 
     def add(self, layer: str, item: Item, room: int) -> bool:
+        if item.is_aside and not self.chosen[layer]:
+            return False
         wrapper = 0 if self.chosen[layer] else tokens(f"<{layer}>\n</{layer}>\n")
         if element := item.xml(room - wrapper):
             self.chosen[layer].append((item, element))

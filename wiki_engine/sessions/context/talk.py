@@ -26,7 +26,7 @@ NAMED_FILES = 3
 RESTATED = 0.6  # a commit with this share of its words in the title adds nothing to it
 RECENT_TURNS, TURN_CHARS, LAST_WORDS_CHARS = 6, 600, 400
 AFTERMATH_SECONDS = 3600  # what is remembered so soon after a session's last turn may have been said in it
-READ_ON = Item("note", "wiki_read opens an earlier session's page.", {}, is_whole=True, place=-1, origin=OURS)
+READ_ON = Item("note", "wiki_read opens an earlier session's page.", {}, place=-1, origin=OURS, is_aside=True)
 ATTENDED = ~where.has_property("unattended")
 
 
@@ -97,9 +97,17 @@ class Talk:
         return any(
             retired.page.type in ("rule", *ABOUT_USER)
             and ":" not in retired.page.text("source")
-            and session.recorded <= retired.page.recorded <= self._last_active(session) + AFTERMATH_SECONDS
+            and not caller.names_a_person(retired.page.text("by"))
+            and self._was_under_way(session, retired.page.recorded)
             for _, retired in self._request.retractions
         )
+
+    def _was_under_way(self, session: Record, when: float) -> bool:
+        """One that has not ended may go on for a while after its last turn, unless another begins."""
+        last = self._last_active(session)
+        if session.text("ended") or not last < when <= last + AFTERMATH_SECONDS:
+            return session.recorded <= when <= last
+        return not any(last < other.recorded <= when for other in [*self.earlier(), *self._request.own_pages[:1]])
 
     def sift(self, text: str) -> str:
         """Without the sentences that state a retired fact, or rest on one."""
@@ -186,8 +194,7 @@ def diary(request: Request) -> Iterator[Item]:
                 yield from talk.line("entry", page)
         return
     chosen = [*(talk.pointed_at() if request.text else []), *(talk.latest() if request.is_start else [])]
-    lines = [line for page in chosen for line in talk.line("session", page) if line.text]
-    yield from [*lines, READ_ON] if lines else []
+    yield from [*(line for page in chosen for line in talk.line("session", page)), READ_ON]
 
 
 def recent_turns(request: Request) -> Iterator[Item]:
