@@ -7,6 +7,7 @@ from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.sources.memories.follow import FOLLOWED
 
 from ..helpers import configure, tree
+from ..store.project import checkout, git
 
 TABS, KILN, GLAZE = "Always indent with tabs.", "Never fire the kiln at night.", "Always sieve a glaze twice."
 AGENT = Caller("x", is_agent=True)
@@ -140,3 +141,23 @@ def test_a_subfolders_file_holds_for_that_folder(wiki, save):
     with acting_as(Caller("gemini", is_agent=True, is_host=True)):
         told = [wiki.context(event="file", files=[file], session="s")["context_xml"] for file in ("a.py", "bench/a.py")]
     assert [KILN in text for text in told] == [False, True]
+
+
+def test_a_replaced_line_that_its_file_still_holds_is_said_to_be_replaced(wiki, kiln):
+    wiki.update(kiln, "Never fire the kiln at noon.")
+    assert '<later is="replaces the above"' in start(wiki)
+
+
+def test_each_worktree_is_followed_for_what_changes_in_it(wiki, root, tmp_path, save):
+    save(TABS)
+    checkout(root)
+    git(root, "worktree", "add", "-q", second := tmp_path / "second")
+    save(TABS, KILN)
+    wiki.import_memory("all")
+    with acting_as(Caller(folder=second)):
+        assert rules(wiki) == {TABS, KILN}  # its file is only older
+        (second / "CLAUDE.md").write_text(f"- {TABS}\n- {GLAZE}\n")
+        assert rules(wiki) == {TABS, KILN, GLAZE}
+        (second / "AGENTS.md").write_text("- Never skip the changelog.\n")
+        assert wiki.import_memory(str(second / "AGENTS.md"))["facts"][0]["source"] == "AGENTS.md"
+    assert len(rules(wiki)) == 4

@@ -9,6 +9,7 @@ from ...base import caller, dates, paths
 from ...code.citations import cited_files, is_pattern
 from ...code.facts_about import facts_about
 from ...facts.resting import Retraction, retractions
+from ...git.branches import callers_root
 from ...hosts.loaded_files import LoadedFiles
 from ...hosts.table import HOSTS, is_instructions
 from ...index import where
@@ -195,7 +196,7 @@ class Request:
 
     @cached_property
     def _loaded_files(self) -> LoadedFiles:
-        return LoadedFiles(caller.current.get().name, self.store.settings.root)
+        return LoadedFiles(caller.current.get().name, callers_root(self.store.settings.root))
 
     @cached_property
     def about_its_files(self) -> list[Record]:

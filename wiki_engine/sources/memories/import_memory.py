@@ -9,6 +9,7 @@ from ...base.errors import InvalidError, NotFoundError, WikiError
 from ...base.phrases import counted, first_few
 from ...base.replies import Reply, TypedDict
 from ...facts.remember import home_of
+from ...git.branches import callers_root
 from ...hosts.logs import logs_of_project
 from ...sessions.learn.waiting import how_to_learn
 from ...sessions.record.operations import record_log
@@ -140,13 +141,14 @@ def import_hints(root: Path) -> list[str]:
 def _files(store: Store, source: str) -> list[Path]:
     """An agent also reaches the project's own hidden memory files, such as Cursor's, but none in the user's home."""
     settings = store.settings
-    in_project = memory_files.in_project(settings.root)
+    root = callers_root(settings.root)
+    in_project = memory_files.in_project(root)
     if source == EVERYTHING:
         in_home = [*memory_files.notes_of_hosts(settings.root), *memory_files.about_the_user()]
         return list(dict.fromkeys([*in_project, *(file for file in in_home if readable.is_allowed(settings, file))]))
     top = readable.resolved(settings, source)
     if not readable.is_allowed(settings, top):
-        if own := [file for file in in_project if file.is_relative_to(top) and top.is_relative_to(settings.root)]:
+        if own := [file for file in in_project if file.is_relative_to(top) and top.is_relative_to(root)]:
             return own
         raise readable.out_of_reach(source)
     if not top.exists():
@@ -159,11 +161,13 @@ def _read(store: Store, files: list[Path]) -> tuple[list[Memory], list[FoundFile
     """A file that cannot be read is listed with its error, and the others go on."""
     memories: list[Memory] = []
     found: list[FoundFile] = []
+    here = callers_root(store.settings.root)
     for path in files:
+        root = here if path.is_relative_to(here) else store.settings.root
         try:
-            memory = memory_in(store, memory_files.opened(path, store.settings.root))
+            memory = memory_in(store, memory_files.opened(path, root))
         except (WikiError, OSError) as error:
-            name = memory_files.shown_name(path, store.settings.root)
+            name = memory_files.shown_name(path, root)
             found.append({"source": name, "format": "", "items": 0, "error": str(error)})
             continue
         memories.append(memory)

@@ -24,7 +24,7 @@ from ...store.policy import is_under_review
 from ...store.store import Store
 from ...text.terms import words
 from .files import MEM0, MemoryFile
-from .follow import FOLLOWED, FollowedFile
+from .follow import FOLLOWED, FollowedFile, noted_as
 from .formats import Entry
 
 BATCH = 50  # facts that are kept in one turn at the lock
@@ -99,7 +99,7 @@ class Importer:
             return
         self._store.commit_waiting()
         if not is_under_review(self._store.settings, caller.current.get()):  # or some of it was refused
-            read = (FollowedFile(file.name, file.hash, "\n".join(entries)) for file, entries in memories if file.hosts)
+            read = (FollowedFile(self._noted(file), file.hash, "\n".join(own)) for file, own in memories if file.hosts)
             self._store.usage.put(FOLLOWED, *read)
         if self.retired:
             caller.notify(
@@ -108,10 +108,14 @@ class Importer:
             )
             tell_what_rests_on(self._store, self.retired)
 
+    def _noted(self, file: MemoryFile) -> str:
+        return noted_as(self._store, file.name, file.path)
+
     def _bring(self, memory: Memory) -> dict[str, Page]:
         """Returns the facts that came from this file, and that it no longer holds."""
         file, entries = memory
-        before = next((set(row.marks.split("\n")) for row in self._store.usage.rows(FOLLOWED, name=file.name)), None)
+        rows = self._store.usage.rows(FOLLOWED, name=self._noted(file))
+        before = next((set(row.marks.split("\n")) for row in rows), None)
         current = self._store.current(self._preview)
         left = {
             mark: self._store.page(page.path)
