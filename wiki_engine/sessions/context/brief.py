@@ -72,7 +72,8 @@ def _corrections(request: Request) -> Iterator[Item]:
 def _how_to(request: Request, facts: where.PageFilter) -> list[CurrentPage]:
     """The facts that say how to build, test or check the project."""
     lasting = facts & ~where.of_type("issue", "event", "request", "goal")
-    lasting &= ~(where.has_property("topic") & where.of_type("decision", "learning"))  # these say why, and not how
+    says_why_or_what = where.of_type("decision", "learning") | where.tagged("about")
+    lasting &= ~(where.has_property("topic") & says_why_or_what)
     db = request.store.db
     expression = " OR ".join(phrase([stem]) for stem in content_stems(_TASKS))
     texts = opening_texts(db, matching(db, expression, lasting & where.CANONICAL, CONSIDERED_FACTS))
