@@ -1,6 +1,6 @@
 """What a host is given of the facts that were learned."""
 
-from .test_learning import learn, said, talk
+from .test_learning import job_of, learn, said, talk
 
 DECISIONS = [
     "The glaze tests keep their `approx` assertions.",
@@ -19,3 +19,13 @@ def test_the_start_has_only_the_latest_decisions_and_a_prompt_only_those_on_its_
     assert [text in start for text in DECISIONS] == [False, False, True, True] and "Studio" in start
     assert DECISIONS[1] in wiki.context("How often are kiln logs rotated?", event="prompt", session="t")["context_xml"]
     assert DECISIONS[0] not in wiki.context("run the tests again", event="prompt", session="t")["context_xml"]
+
+
+def test_a_host_hears_of_a_new_name_that_no_session_set_beside_the_old(wiki, clock):
+    talk(wiki, "a", "Firing logs go to the `kiln-logs` branch.")
+    learn(wiki, said("Firing logs go to the `kiln-logs` branch."))
+    clock.advance(days=1)
+    talk(wiki, "b", "Push the logs to firings/v1.")
+    reply = wiki.answer_job(job_of(wiki)["id"], {"items": [], "renamed": {"kiln-logs": "firings/v1"}})
+    assert "now say" in reply["notices"][0]
+    assert "renamed to `firings/v1`" in wiki.context(event="startup", session="t")["context_xml"]

@@ -44,7 +44,7 @@ def excerpt(card: Page | None, exchanges: list[Exchange]) -> list[list[Line]]:
     room = int(ANSWER_CHARS * max(SESSION_CHARS / max(whole, SESSION_CHARS), LEAST_SHARE))
     first, *rest = (_exchange_lines(exchange, room) for exchange in exchanges)
     distilled = [
-        Line(name.upper(), _ends(_prose(section(card, name)), CARD_CHARS[name])) for name in CARD_CHARS if card
+        Line(name.upper(), both_ends(_prose(section(card, name)), CARD_CHARS[name])) for name in CARD_CHARS if card
     ]
     return [[line for line in lines if line.text] for lines in (distilled + first, *rest)]
 
@@ -54,10 +54,10 @@ def _exchange_lines(exchange: Exchange, room: int) -> list[Line]:
     *remarks, last = [_prose(answer) for answer in exchange.answers] or [""]
     longest = sorted(remarks, key=len)[-MOST_REMARKS:]
     told = [remark for remark in dict.fromkeys(remarks) if remark in longest and len(remark) > SHORT_REMARK_CHARS]
-    answers = [*(_ends(remark, REMARK_CHARS) for remark in told), _ends(last, room)]
+    answers = [*(both_ends(remark, REMARK_CHARS) for remark in told), both_ends(last, room)]
     prompt = exchange.prompt if len(exchange.prompt) <= PROMPT_CHARS else _prose(exchange.prompt)
     return [
-        Line(USER, _ends(" ".join(prompt.split()), PROMPT_CHARS), exchange.prompt),
+        Line(USER, both_ends(" ".join(prompt.split()), PROMPT_CHARS), exchange.prompt),
         Line(ASSISTANT, " ".join(answers).strip()),
     ]
 
@@ -67,7 +67,7 @@ def _prose(text: str) -> str:
     return " ".join(_DECORATION.sub("", text).split())
 
 
-def _ends(text: str, most: int) -> str:
+def both_ends(text: str, most: int) -> str:
     """The head and the tail of a long text, cut between words where it has any."""
     if len(text) <= most:
         return text

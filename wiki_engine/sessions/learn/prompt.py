@@ -15,6 +15,7 @@ from ...pages.page import content_hash
 from ...privacy.mask import masked
 from ...store.store import Store
 from ...text.terms import content_stems
+from .excerpts import both_ends
 from .waiting import Part
 
 KNOWN_CHARS, INSTRUCTION_CHARS, LINE_CHARS = 6500, 1000, 320
@@ -47,9 +48,9 @@ The `kind` of an item:
 - `rule`: how the user wants the assistant to work in any later task, not a request for this one. Only from words \
 that the user typed.
 - `about`: the opening of a topic's page, in up to 600 characters: tell a newcomer what this part is for, what its \
-terms mean and how it works, without detail. Give one for each main topic that has none, and one for "Overview" that \
-says what the project is and how its parts fit together. When the sessions show that a known one is wrong or lacks \
-something basic, write it anew and name it in `replaces`. Its quote need bear out only a part.
+terms mean and how it works, without detail. Give one for each topic of several facts that has none, and one for \
+"Overview" that says what the project is and how its parts fit together. When the sessions show that a known one is \
+wrong or lacks something basic, write it anew and name it in `replaces`. Its quote need bear out only a part.
 - `fact`: what else the user told of the project, its setup or themselves.
 
 Leave out:
@@ -83,7 +84,7 @@ is not built yet; then say so in `text`.
 hold on this branch alone. Otherwise leave it out.
 
 Also give every session a `title` (under 60 characters: what it was about) and a `summary` (two or three sentences: \
-what was wanted, what the user ruled, and how it ended; with what stands under EARLIER, if it has that).
+what was wanted, what the user ruled, and how it ended; with its earlier part, if that is summed up above it).
 
 If the sessions show that a branch, package, setting, command or function of the project has a new name, list it under \
 `renamed`, with both names exactly as they are spelled there. Earlier facts are then marked for you.
@@ -155,8 +156,7 @@ def _session(project: Store, place: int, part: Part) -> str:
 
 
 def _short(text: str, is_about: bool = False) -> str:
-    line, most = " ".join(text.split()), ABOUT_CHARS if is_about else LINE_CHARS
-    return line if len(line) <= most else f"{line[:most]}…"
+    return both_ends(" ".join(text.split()), ABOUT_CHARS if is_about else LINE_CHARS)
 
 
 def _nearest(texts: dict[str, str], parts: list[Part], room: int, weights: dict[str, int]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ...base import caller
 from ...index import where
 from ...store.change import Change
 from ...store.store import Store
@@ -14,11 +15,12 @@ MOST_RENAMES, SHORTEST_NAME, LONGEST_NAME = 10, 4, 80
 
 
 def note_renames(wiki: Store, change: Change, renames: Any, parts: list[Part]) -> None:
-    """Both names must stand in the sessions. A fact keeps its words, and one that has the new name knows already."""
+    """The new name must stand in the sessions. A fact keeps its words, and one that has the new name knows already."""
     shown = " ".join(line.text for part in parts for line in part.lines)
     for pair in list(renames.items())[:MOST_RENAMES] if isinstance(renames, dict) else ():
         old, new = (line_of(name).replace("`", "") for name in pair)
-        if not all(SHORTEST_NAME <= len(name) <= LONGEST_NAME and name in shown for name in (old, new)):
+        if new not in shown or not all(SHORTEST_NAME <= len(name) <= LONGEST_NAME for name in (old, new)):
+            caller.notify(f"The rename to `{new[:LONGEST_NAME]}` was left out. Spell it as the sessions do.")
             continue
         for fact in wiki.current().pages(where.FACTS & where.has_property("quote")):
             page = change.page(fact.path)
@@ -26,4 +28,5 @@ def note_renames(wiki: Store, change: Change, renames: Any, parts: list[Part]) -
             uses_it = re.search(rf"(?<!\w){re.escape(old)}(?!\w)", code) and new not in page.body
             if uses_it and fact.trust == "agent" and fact.recorded <= parts[-1].session.ended:
                 text = f"{page.editable.rstrip()} (`{old}` has since been renamed to `{new}`.)\n"
-                change.attempt(lambda attempt: attempt.write(page.path, text))  # noqa: B023 (called at once)
+                if change.attempt(lambda attempt: attempt.write(page.path, text)):  # noqa: B023 (called at once)
+                    caller.notify(f"The facts that name `{old}` now say that it is `{new}`.")
