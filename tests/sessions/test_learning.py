@@ -168,7 +168,7 @@ def test_of_two_sessions_of_one_day_the_later_wins(wiki, clock, monkeypatch, nam
     (old,) = learn(wiki, said("The kiln server listens on port 8100."))
     replaces = [id_of(wiki, "8100")] if names_it else []
     (new,) = learn(wiki, said("The kiln server listens on port 8200.", replaces=replaces))
-    assert new["outcome"] == ("superseded" if names_it else "created")
+    assert (new["outcome"], new.get("replaced")) == ("created", [old["path"]] if names_it else None)
     first, *others = wiki.recall("kiln server port", type="decision")["hits"]
     assert first["path"] == new["path"] and [hit["path"] for hit in others] == ([] if names_it else [old["path"]])
 

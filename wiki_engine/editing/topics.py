@@ -17,6 +17,7 @@ from ..pages.links import plain, wikilink
 from ..pages.page import Page
 from ..store.change import Change
 from ..store.store import Store
+from ..text.sentences import split_sentences
 
 OVERVIEW = "Overview"  # the topic whose facts stand on the overview itself
 OVERVIEW_PAGE = "projects/overview.md"  # not named for the project's folder, which teammates name as they like
@@ -154,7 +155,7 @@ def _overview(
         if topic in pages and (pages[topic] not in private or not is_private(change.page(pages[topic]))):
             link = wikilink(pages[topic], change.page(pages[topic]).title)
             opening = [change.page(fact.path).statement for fact in own if _section_of(fact) == _SECTIONS[0]][:1]
-            listed.append(_line(link, f"({counted(len(own), 'fact')})", *opening))
+            listed.append(_line(link, f"({counted(len(own), 'fact')})", *split_sentences("".join(opening))[:1]))
         else:
             loose += own
     lines = [_entry(change.page(fact.path)) for fact in about]

@@ -38,7 +38,7 @@ _CODE_NAME = re.compile(r"`(?:\w+\.)*(\w*(?:[^\W_]_[^\W_]|[a-z][A-Z])\w*|\w+(?=\
 
 class ItemOutcome(TypedDict):
     text: str
-    outcome: str  # as for `remember`, or else "known", "outdated" or "refused"
+    outcome: str  # "created", "duplicate", "pending", "known", "outdated" or "refused"
     path: NotRequired[str]
     replaced: NotRequired[list[str]]
     why: NotRequired[str]
@@ -175,7 +175,7 @@ class _Learner:
                 kept = keeper.keep(statement)
                 outcome["outcome"], outcome["path"] = kept["outcome"], kept["path"]
                 if replaced := kept.get("superseded"):
-                    outcome["replaced"] = replaced
+                    outcome["outcome"], outcome["replaced"] = "created", replaced
 
             try:
                 if not change.attempt(keep_one):
