@@ -1,7 +1,7 @@
 """How long Review and Health take to answer on the whole vault, over HTTP from a real `serve`.
 
-The vault holds no facts, so it is given some, and drafts that change them. Each screen has a server of its own, and
-is the first thing that this is asked for.
+The vault holds no facts, so it is then given some, and drafts that change them. Each screen has a server of its own,
+and is the first thing that this is asked for.
 """
 
 import re
@@ -70,10 +70,12 @@ def measure(data: Path) -> dict[str, dict[str, float]]:
         with Wiki.init(vault, here=True) as wiki:
             wiki.index()
             page = vault / wiki.list(limit=1)["pages"][0]["path"]
+        rows = {"Review, the vault alone": _served(vault, SCREENS["Review"], page)}
+        with Wiki(vault) as wiki:
             changes = load(data, "worded_changes.jsonl")
             wiki.remember(facts=[change["old"] for change in changes[:FACTS]])
             wiki.remember(facts=[change["new"] for change in changes[:DRAFTS]], stage=True)
-        return {name: _served(vault, address, page) for name, address in SCREENS.items()}
+        return rows | {name: _served(vault, address, page) for name, address in SCREENS.items()}
 
 
 def _served(vault: Path, address: str, page: Path) -> dict[str, float]:

@@ -66,7 +66,7 @@ class Wiki(Operations):
 
     def _run(self, operation: Operation, fields: Fields) -> dict[str, Any]:
         notices, self._opening_notices = self._opening_notices, []
-        if (background := self._background) and operation in (OPERATIONS["recall"], OPERATIONS["context"]):
+        if (background := self._background) and operation in map(OPERATIONS.get, ("recall", "context", "review")):
             background.note_search()
         return operation.run(self._store, fields, notices)
 
