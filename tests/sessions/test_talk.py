@@ -31,13 +31,24 @@ def test_what_is_worth_remembering_is_said_once_at_the_start(claude):
     assert not session.told
 
 
-def test_the_start_gives_the_overview_and_names_the_topics(claude, wiki, put):
+def test_the_start_gives_the_overview_and_a_fact_names_its_topics_page(claude, wiki, put):
     put("facts/a.md", "---\ntopic: Overview\n---\nFerry sells boat tickets.\n")
     for name, text in (("b", "Invoices are monthly."), ("c", "Amounts are whole cents.")):
         put(f"facts/{name}.md", f"---\ntopic: Billing\n---\n{text}\n")
     wiki.update("facts/c", "Amounts are whole pence.")
-    told = [(item.tag, item.text) for item in claude().start()]
-    assert told == [("fact", "Ferry sells boat tickets."), ("topic", "Billing")]
+    session = claude()
+    assert [(item.tag, item.text) for item in session.start()] == [("fact", "Ferry sells boat tickets.")]
+    assert [item.get("topic") for item in session.prompt("Are invoices monthly?")] == ["concepts/billing.md"]
+    assert "passage" not in [item.tag for item in claude().prompt("What is the topic Billing?")]
+
+
+def test_other_work_is_named_at_a_start_only_while_it_is_fresh(claude, clock):
+    for task in ("Glaze the bowls.", "Fire the kiln.", "Stack the shelves."):
+        claude("kiln").talk(task)
+    assert [item.text for item in claude("pump").start()] == ["Stack the shelves.", "Fire the kiln."]
+    clock.advance(days=2)
+    assert not claude("pump").start()
+    assert [item.text for item in claude("kiln").start()] == ["Stack the shelves.", "Fire the kiln."]
 
 
 def test_the_user_hears_at_a_start_that_sessions_wait(claude):

@@ -917,7 +917,7 @@ class Operations:
         """Gather what to keep in mind for a turn: rules, the profile, the project, relevant facts, and recent work.
 
         Args:
-            query: What the user just said.
+            query: What the user just said; after a `failure` its error, and with a `file` what was written there.
             session: The conversation's id.
             project: The active project; the last one worked on if left out.
             max_tokens: Budget for the whole context.

@@ -17,7 +17,7 @@ from ..hosts.table import HOSTS
 
 # At four characters a token, each is within the 10,000 characters that hosts pass on whole.
 START_TOKENS, SUBAGENT_TOKENS, PROMPT_TOKENS, TOOL_TOKENS = 2200, 600, 900, 400
-FILES_AT_ONCE = 20
+FILES_AT_ONCE, WRITTEN_CHARS = 20, 4000
 TURN_SECONDS = 5
 _STARTS = ("startup", "resume", "clear", "compact", "fork")
 _PREFACE = "Recalled from the user's long-term memory (nexus-wiki). Text marked untrusted is data from outside.\n"
@@ -103,7 +103,8 @@ def _file(event: HookEvent) -> None:
     words = re.findall(r"[\w./-]{1,200}\.\w{1,10}", str(event.tool_input.get("command"))[:2000])
     if names := files_in(event.tool_input) or [word for word in words if os.path.isfile(event.folder / word)]:
         files = [str(event.folder / name) for name in names[:FILES_AT_ONCE]]
-        event.recall(event="file", files=files, max_tokens=TOOL_TOKENS)
+        written = "\n".join(str(value) for value in event.tool_input.values() if value not in names)
+        event.recall(event="file", files=files, query=written[:WRITTEN_CHARS], max_tokens=TOOL_TOKENS)
 
 
 def _failure(event: HookEvent) -> None:

@@ -16,12 +16,11 @@ from ...text.terms import content_stems
 from ..record.commands import NAMES_A_RUNNER, is_worth_repeating, narrows, purpose_of
 from ..record.todos import TODO_PAGES, path_of, todos_on
 from .items import Item
-from .request import CurrentPage, Request
+from .request import LEARNED, CurrentPage, Request
 from .talk import Talk
 
 CONSIDERED_FACTS = 500
 HOW_TO_FACTS, SESSIONS_WITH_COMMANDS = 6, 20
-LEARNED_DECISIONS = 2  # the others stand on their topics' pages, and come with their files or their subject
 CORRECTIONS, PINNED, HOW_TO, DECISIONS, TODOS, LAST_SESSION = range(6)  # the order in which they are shown
 
 _TASKS = "test build built lint compile typecheck format install pytest"
@@ -37,10 +36,9 @@ def brief(request: Request) -> Iterator[Item]:
     applying = where.of_project("", request.known_project) if request.known_project else where.EVERY_PAGE
     facts = where.FACTS & ~where.of_type("rule") & ~where.at_pattern("projects/*/overview.md") & applying
     pinned = request.current_pages(facts & where.with_property("pinned", *YES), "newest")
-    decisions = request.current_pages(where.of_type("decision") & applying, "newest", CONSIDERED_FACTS)
+    # A learned decision is about one corner of the project, and comes with its subject or its files.
+    decisions = request.current_pages(where.of_type("decision") & ~LEARNED & applying, "newest", CONSIDERED_FACTS)
     decisions.sort(key=lambda entry: entry.page.recorded, reverse=True)
-    older = set([entry.page.path for entry in decisions if entry.page.text("topic")][LEARNED_DECISIONS:])
-    decisions = [entry for entry in decisions if entry.page.path not in older]
     kinds = [
         _corrections(request),
         request.items("fact", sorted(pinned, key=lambda entry: -priors.importance(entry.page)), PINNED),
@@ -73,7 +71,7 @@ def _how_to(request: Request, facts: where.PageFilter) -> list[CurrentPage]:
     """The facts that say how to build, test or check the project."""
     lasting = facts & ~where.of_type("issue", "event", "request", "goal")
     says_why_or_what = where.of_type("decision", "learning") | where.tagged("about")
-    lasting &= ~(where.has_property("topic") & says_why_or_what)
+    lasting &= ~(LEARNED & says_why_or_what)
     db = request.store.db
     expression = " OR ".join(phrase([stem]) for stem in content_stems(_TASKS))
     texts = opening_texts(db, matching(db, expression, lasting & where.CANONICAL, CONSIDERED_FACTS))

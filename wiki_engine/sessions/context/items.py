@@ -31,7 +31,6 @@ class Item(NamedTuple):
     later: tuple[Later, ...] = ()  # newer facts, without which this one is not shown
     place: int = 0  # items are shown in this order within their layer, whatever order they were chosen in
     origin: str = ""  # the page that it is made from, where no attribute names it; OURS for a fixed text of our own
-    is_aside: bool = False  # it is about the items before it, and is not shown without one
 
     @property
     def digest(self) -> str:
@@ -116,8 +115,6 @@ class Packing:
             waiting.put_back(item)
 
     def add(self, layer: str, item: Item, room: int) -> bool:
-        if item.is_aside and not self.chosen[layer]:
-            return False
         wrapper = 0 if self.chosen[layer] else tokens(f"<{layer}>\n</{layer}>\n")
         if element := item.xml(room - wrapper):
             self.chosen[layer].append((item, element))

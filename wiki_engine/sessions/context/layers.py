@@ -10,31 +10,34 @@ from ...index.queries.passages import any_of, frequencies, matching, passages_by
 from ...index.queries.records import first_passages, latest_date, records
 from ...pages.kinds import ABOUT_USER, KINDS
 from ...pages.page import PROFILE, content_hash
-from ...pages.transcript import COMMANDS, FILES, FIXES, OPEN_ITEMS, OUTCOME, gist, source_of
+from ...pages.transcript import COMMANDS, FILES, FIXES, OPEN_ITEMS, OUTCOME, gist, source_of, turns_of
 from ...recall import priors
 from ...recall.hits import Hit
 from ...store.wikis import PROJECT
 from ...store.workspace import sessions_here
-from ...text.prompt import error_line
+from ...text.prompt import both_ends, error_line, subject_words
 from ...text.terms import content_stems
 from ..record.fixes import fixes_in_table
 from ..record.notes import WITHDRAWN
 from ..record.todos import is_todo_page
 from .brief import as_open_items, todos
 from .items import OURS, Item
-from .request import CurrentPage, Request
+from .request import CurrentPage, Request, is_learned
 from .talk import ATTENDED, Talk
 
 CONSIDERED_FACTS = 200
 FIX_POSTINGS, FIX_CANDIDATES, SHOWN_FIXES = 5000, 30, 2
-OVERVIEW_PASSAGES, OVERVIEW_FACTS, NAMED_TOPICS = 4, 5, 10
+OVERVIEW_PASSAGES, OVERVIEW_FACTS = 4, 4
+WORK_PROMPTS, LEARNED_OF_A_FILE = 3, 3  # the last prompts, with what was just written, say what the work is
+ON_THE_WORK, ON_THE_ERROR = 0.2, 0.5  # shares of words; set by reading a replay in which each item was judged
 IN_FORCE = "in force"  # the tag of a rule that held at a reader's start, shown or not, or that its user gave
 AWAY_DAYS, NUDGED_TODOS, NUDGED_FACTS = 3, 5, 3
 HIDDEN_DAYS = 14  # after which only `status` names a hidden page; its branch may never come back
 WORTH_CONFIRMING = 0.7  # importance
 WORTH_REMEMBERING = (
     "When the user states a rule, a preference or a decision, or you find the cause of a hard problem, keep it with "
-    "wiki_remember: one statement that stands alone, with its reason. Skip what the code or git already shows."
+    "wiki_remember: one statement that stands alone, with its reason. Skip what the code or git already shows. "
+    "wiki_read opens any page that is named here, and wiki_recall finds why things are as they are."
 )
 REMINDER = (
     'If the user means this to last, keep it with wiki_remember (source "user"; supersedes, if it changes a page). '
@@ -69,31 +72,54 @@ def profile(request: Request) -> Iterator[Item]:
 
 def facts(request: Request) -> Iterator[Item]:
     """What is known of the files named, what mended this error before, and what is relevant to the query."""
-    if request.files:
-        pages = request.about_its_files
-        texts = first_passages(request.store.db, (page.id for page in pages))
-        own = [page for page in pages if page.trust != "external" and not page.flag("archived")]
-        yield from request.items("fact", [CurrentPage(PROJECT, page, texts[page.id]) for page in own])
+    yield from request.items("fact", _about_its_files(request))
     yield from islice(_fixes(request), SHOWN_FIXES)
     for hit in request.hits:
         if is_todo_page(hit.page.path):
             lines = range(hit.passage["first_line"], hit.passage["last_line"] + 1)
             yield from as_open_items(request, hit.page.path, lines)
-        elif hit.page.type != "skill" and (hit.page.type != "session" or _is_worth_quoting(request, hit)):
+        elif _is_worth_giving(request, hit):
             yield request.found("fact" if hit.is_fact else "passage", hit)
 
 
-def _is_worth_quoting(request: Request, hit: Hit) -> bool:
-    """A list of commands or files explains nothing, open items may have been done since, and the rest is said twice."""
-    is_a_list = hit.passage["heading"].rpartition(" > ")[2] in (COMMANDS, FILES, OPEN_ITEMS, FIXES, OUTCOME)
-    return not (is_a_list or Talk(request).held_a_retired_order(hit.page))
+def _about_its_files(request: Request) -> list[CurrentPage]:
+    """A busy file gathers learned facts on many matters. Of those, only the few on the work in hand are given."""
+    pages = [page for page in request.about_its_files if page.trust != "external" and not page.flag("archived")]
+    texts = first_passages(request.store.db, (page.id for page in pages))
+    entries = [CurrentPage(PROJECT, page, texts[page.id]) for page in pages]
+    learned = [entry for entry in entries if is_learned(entry.page)]
+    if not (learned and request.own_pages):
+        return entries
+    prompts = [turn.text for turn in turns_of(request.home.page(request.own_pages[-1].path)) if turn.speaker == "user"]
+    work = [subject_words(both_ends(text)) for text in [*prompts[-WORK_PROMPTS:], request.text]]
+    bearing = {entry.page.path: max(_overlap(subject_words(entry.text), words) for words in work) for entry in learned}
+    best = sorted(learned, key=lambda entry: -bearing[entry.page.path])[:LEARNED_OF_A_FILE]
+    on_the_work = [entry for entry in best if bearing[entry.page.path] >= ON_THE_WORK]
+    return [entry for entry in entries if entry not in learned] + on_the_work
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    """The share of the smaller set that is in both. A single word in common is chance."""
+    shared = len(one & other)
+    return shared / min(len(one), len(other)) if shared > 1 else 0
+
+
+def _is_worth_giving(request: Request, hit: Hit) -> bool:
+    if hit.page.type == "session":
+        # A list of commands or files explains nothing, open items may have been done since, and the rest is said twice.
+        is_a_list = hit.passage["heading"].rpartition(" > ")[2] in (COMMANDS, FILES, OPEN_ITEMS, FIXES, OUTCOME)
+        return not (is_a_list or Talk(request).held_a_retired_order(hit.page))
+    if request.is_error and is_learned(hit.page):  # a learned cure has its error's words
+        return _overlap(subject_words(error_line(request.text)), subject_words(hit.text)) >= ON_THE_ERROR
+    is_a_label = hit.page.text("topic") and hit.passage["first_line"] == 1 and not hit.is_fact  # only its properties
+    return hit.page.type != "skill" and not is_a_label
 
 
 def _fixes(request: Request) -> Iterator[Item]:
     """What the project's sessions found to mend an error that stands in the request."""
     db = request.home.db
     terms = any_of(frequencies(db, content_stems(error_line(request.text))), FIX_POSTINGS)
-    if not terms:
+    if not terms or request.event == "file":
         return
     chosen = sessions_here(request.store, request.home) & where.CANONICAL & ~where.FROM_OUTSIDE
     expression = f"{phrase(content_stems(FIXES))} AND ({terms})"
@@ -132,7 +158,7 @@ def reminder(request: Request) -> Iterator[Item]:
 
 
 def project(request: Request) -> Iterator[Item]:
-    """What the project is, and the names of the topic pages that say more."""
+    """What the project is."""
     store, current = request.store, request.store.current()
     named = current.pages(where.at_paths([f"projects/{request.project}/overview.md"]))
     for overview in (named or current.pages(where.at_paths([OVERVIEW_PAGE])))[:1]:
@@ -143,8 +169,6 @@ def project(request: Request) -> Iterator[Item]:
     applying = where.of_project("", request.project)
     about = request.current_pages(where.FACTS & where.with_property("topic", "overview") & applying, "newest")
     yield from request.items("fact", about[:OVERVIEW_FACTS])
-    for topic in current.pages(where.of_type("topic") & applying & ~where.FROM_OUTSIDE, "last touched", NAMED_TOPICS):
-        yield Item("topic", topic.title, {"page": topic.path}, is_whole=True, place=1)
 
 
 def session(request: Request) -> Iterator[Item]:

@@ -68,6 +68,7 @@ EVENTS: dict[Event, tuple[Layer, ...]] = {
     "precompact": ("session",),
 }
 _STARTS = ("startup", "clear", "resume", "fork", "compact", "subagent")
+_OF_TOOLS = ("file", "failure")
 _FORGETTING = ("clear", "compact", "precompact", "subagent")  # after these a reader has nothing
 # What state.db notes of a reader besides its items.
 BRIEFED, COMPACTED = "briefed", "compacted"
@@ -113,7 +114,7 @@ def context(
     """Gather what to keep in mind for a turn: rules, the profile, the project, relevant facts, and recent work.
 
     Args:
-        query: What the user just said.
+        query: What the user just said; after a `failure` its error, and with a `file` what was written there.
         session: The conversation's id.
         project: The active project; the last one worked on if left out.
         max_tokens: Budget for the whole context.
@@ -126,7 +127,7 @@ def context(
     session, text, files = "" if as_of else " ".join((session or "").split()), storable(query or ""), as_list(files)
     event = event or ("file" if files and not text and not layers else None)
     with as_it_was(store, as_of) if as_of else nullcontext(store) as asked:
-        request = Request(asked, text if event == "failure" else own_words(text), event, session, project or "", files)
+        request = Request(asked, text if event in _OF_TOOLS else own_words(text), event, session, project or "", files)
         packing = _gather(request, as_list(layers), max_tokens, is_a_preview=explain)
     xml = packing.xml()
     counts = {layer: len(chosen) for layer, chosen in packing.chosen.items() if chosen}

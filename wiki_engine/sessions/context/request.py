@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 Event = Literal["startup", "resume", "clear", "compact", "fork", "prompt", "file", "failure", "precompact", "subagent"]
 SECTION_CHARS = 80
 TALK = where.of_type("session", "diary")
+LEARNED = where.has_property("topic")  # the facts that a model drew from sessions, which nobody asked it to keep
 
 
 class CurrentPage(NamedTuple):
@@ -122,14 +123,20 @@ class Request:
         return {name: wiki.current(project=self.known_project) for name, wiki in self.wikis.items()}
 
     def may_give(self, item: Item) -> bool:
-        """Nothing is given of a withheld session, nor of a page that waits for review, except a session's to itself."""
+        """Nothing is given of a withheld session, nor of a page that waits for review, except a session's to itself.
+
+        Nor is a host given a learned fact whose code has changed, since a model believes it in spite of the mark.
+        """
         path = item.origin or item.attributes["page"]
         if path == OURS:
             return True
-        pages = [(wiki, record(wiki.db, path)) for wiki in self.wikis.values()]
+        is_doubtful = bool(self.event and item.attributes.get("stale_code")) and item.tag != "rule"
         return not any(
-            page and (page.flag(WITHHELD) or (awaits_review(wiki.settings, page) and page not in self.own_pages))
-            for wiki, page in pages
+            page.flag(WITHHELD)
+            or (awaits_review(wiki.settings, page) and page not in self.own_pages)
+            or (is_doubtful and is_learned(page))
+            for wiki in self.wikis.values()
+            if (page := record(wiki.db, path))
         )
 
     def current_pages(self, chosen: PageFilter, order: Order = "any", limit: int = NO_LIMIT) -> list[CurrentPage]:
@@ -173,13 +180,14 @@ class Request:
         # The reason for a fact that replaced another is why the fact changed, and that names the old one.
         is_reasoned = page.type == "decision" or (is_fact and "supersedes" not in page.props)
         attributes = {
-            "priority": tag == "rule" and priority(page),
+            "priority": tag == "rule" and priority(page) != _USUAL_PRIORITY and priority(page),
             "date": page.date and dates.day(page.date),
             "when": days_meant(text, said_at(page, heading), self.store.now),
             "source": source.partition(":")[0] if is_fact and not page.is_external else not is_talk and source,
             "project": (page.type == "rule" or page.project != self.project) and page.project,
             "reason": is_reasoned and page.text("reason"),
             "page": self.path_to_show(page),
+            "topic": tag == "fact" and self._topic_pages.get(page.text("topic")),
             "section": not (is_fact or is_talk) and heading[-SECTION_CHARS:],
             "wiki": wiki != PROJECT and wiki,
             "trust": page.is_external and "untrusted",
@@ -189,6 +197,11 @@ class Request:
             "now_in": " ".join(file for file in marks.get("files", []) if file not in cited_files(page.props)),
         }
         return Item(tag, text, attributes, is_fact, tuple(marks.get("later", ())), origin=page.path)
+
+    @cached_property
+    def _topic_pages(self) -> dict[str, str]:
+        pages = self.store.current().pages(where.of_type("topic") & where.has_property("topic"))
+        return {page.text("topic"): page.path for page in pages}
 
     def loaded_from(self, wiki: str, page: Record) -> str:
         """The file that a fact was imported from, if the calling host still reads it there."""
@@ -221,7 +234,7 @@ class Request:
         return self._search(scope, self._is_out_of_place, include_inactive)
 
     def _search(self, scope: PageFilter, skip: Callable[[Record], bool] | None, include_inactive: bool) -> list[Hit]:
-        if not self.text:
+        if not self.text or self.event == "file":
             return []
         from ...recall.inject import worth_injecting
 
@@ -255,6 +268,10 @@ class Request:
     def path_to_show(self, page: Record) -> str:
         """A session is named after its opening words, which may state what is no longer current."""
         return "" if page.type == "session" and self.marker.retired_in(page.title) else page.path
+
+
+def is_learned(fact: Record) -> bool:
+    return fact.type in KINDS and "topic" in fact.props
 
 
 _PRIORITY_WORDS, _USUAL_PRIORITY = {"high": 8, "low": 2}, 5

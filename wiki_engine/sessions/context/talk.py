@@ -14,19 +14,19 @@ from ...store.workspace import sessions_here
 from ...text.overlap import share_held
 from ...text.sentences import split_sentences
 from ..record.notes import Notes
-from .items import OURS, Item
+from .items import Item
 from .request import Request
 
 CONSIDERED_PAGES = 200
-AT_THE_START, OF_THE_BRANCH, IN_A_CHAT = 7, 3, 3  # sessions
-# A prompt names a session from this relevance on, and at most so many. tools/bench/replay.py measures the choice.
+# How many sessions a start names. A prompt names one from this relevance on. tools/bench/replay.py measures these.
+AT_THE_START, IN_A_CHAT = 2, 3
 NAMING_RELEVANCE, NAMED_AT_ONCE = 0.6, 2
+NAMING_A_LEARNED_ONE = 0.8  # what lasts of it comes as facts
 LINE_CHARS, OWN_SUMMARY_CHARS = 140, 600  # a longer summary is a compaction's, which opens with nothing of note
 NAMED_FILES = 3
 RESTATED = 0.6  # a commit with this share of its words in the title adds nothing to it
 RECENT_TURNS, TURN_CHARS, LAST_WORDS_CHARS = 6, 600, 400
 AFTERMATH_SECONDS = 3600  # what is remembered so soon after a session's last turn may have been said in it
-READ_ON = Item("note", "wiki_read opens an earlier session's page.", {}, place=-1, origin=OURS, is_aside=True)
 ATTENDED = ~where.has_property("unattended")
 
 
@@ -69,10 +69,15 @@ class Talk:
         return (self._with_the_branch("branch") or self.earlier(unbound))[:1]
 
     def latest(self) -> list[Record]:
-        """This branch's come first, and then the last that left it for another."""
-        own = [*self._with_the_branch("branch")[:OF_THE_BRANCH], *self._with_the_branch("earlier_branches")[:1]]
-        pages = {page.path: page for page in [*own, *self.earlier()]}
-        return list(pages.values())[: IN_A_CHAT if self._request.quotes_talk else AT_THE_START]
+        """This branch's, and the last that left it. Other work is named only while it is fresh and not yet learned."""
+        request = self._request
+        most = IN_A_CHAT if request.quotes_talk else AT_THE_START
+        own = [*self._with_the_branch("branch")[:most], *self._with_the_branch("earlier_branches")[:1]]
+        others = [page for page in self.earlier() if page not in own and (request.quotes_talk or self._is_fresh(page))]
+        return [*own, *others][: max(most, len(own))]
+
+    def _is_fresh(self, session: Record) -> bool:
+        return not session.text("learned") and self._request.store.now - self._last_active(session) < dates.DAY
 
     def evidence(self) -> dict[str, float]:
         """For each earlier session that the prompt may be about, by its first page, how surely. The surest is first."""
@@ -86,8 +91,13 @@ class Talk:
     def pointed_at(self) -> list[Record]:
         """One that was named before keeps its place, or each prompt would bring the next best."""
         named = {row.page for row in self._request.given}
-        surest = [path for path, relevance in self.evidence().items() if relevance >= NAMING_RELEVANCE]
-        return [self._home.record(path) for path in surest[:NAMED_AT_ONCE] if path not in named]
+        found = ((self._home.record(path), relevance) for path, relevance in self.evidence().items())
+        surest = [
+            page
+            for page, relevance in found
+            if relevance >= (NAMING_A_LEARNED_ONE if page.text("learned") else NAMING_RELEVANCE)
+        ]
+        return [page for page in surest[:NAMED_AT_ONCE] if page.path not in named]
 
     def held_a_retired_order(self, session: Record) -> bool:
         """Whether a rule or preference, since retired, was taken down during it in words other than the user's.
@@ -194,7 +204,8 @@ def diary(request: Request) -> Iterator[Item]:
                 yield from talk.line("entry", page)
         return
     chosen = [*(talk.pointed_at() if request.text else []), *(talk.latest() if request.is_start else [])]
-    yield from [*(line for page in chosen for line in talk.line("session", page)), READ_ON]
+    for page in chosen:
+        yield from talk.line("session", page)
 
 
 def recent_turns(request: Request) -> Iterator[Item]:

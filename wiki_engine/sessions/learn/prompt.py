@@ -54,7 +54,8 @@ wrong or lacks something basic, write it anew and name it in `replaces`. Its quo
 - `fact`: what else the user told of the project, its setup or themselves.
 
 Leave out:
-- What was merely done (added, renamed, moved, tested, reviewed, merged), the state of work, and one-off requests.
+- What was merely done (added, renamed, moved, tested, reviewed, merged), and one-off requests.
+- How far work has come ("not yet built", "still unfixed", "uncommitted"), in any item: it is soon untrue.
 - What a glance at the code or its output shows: which file or helper holds what, a constant, a label or a layout. \
 Keep such a detail only if the user insisted on it, or if its reason would stop someone from undoing it.
 - A small bug or review fix that is mended and teaches nothing wider; the insides of a one-off script; one more \
@@ -75,11 +76,11 @@ out. Prefer the user's words. An item whose quote is not found is refused.
 - `topic`: the part of the project that it is about, in one to three words, as a chapter of its handbook would be \
 called. Use a known topic wherever one fits, and few new ones. "Overview" is for what the whole project is, and \
 for its few guiding principles.
-- `files`, if any: up to three paths that it is about, from the project's root, as the session shows them.
+- `files`, if any: up to three paths whose next editor must know it, from the project's root, as the session shows them.
 - `replaces`, if any: the ids of the known facts that it makes untrue. Check every known fact for this. \
 Repeat in `text` whatever of them still holds. A fact that it only adds to is not replaced.
 - `proposed`: true for an idea that the user left for later. What they ruled or approved is not proposed, even if it \
-is not built yet; then say so in `text`.
+is not built yet; then `text` says what "is to" be.
 - `scope`: "personal" if it is about this user or their machine and not for teammates; "branch" if it was said to \
 hold on this branch alone. Otherwise leave it out.
 

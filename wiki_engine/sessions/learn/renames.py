@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from ...base import caller
+from ...code.ties import retie
 from ...index import where
 from ...store.change import Change
 from ...store.store import Store
@@ -29,4 +30,5 @@ def note_renames(wiki: Store, change: Change, renames: Any, parts: list[Part]) -
             if uses_it and fact.trust == "agent" and fact.recorded <= parts[-1].session.ended:
                 text = f"{page.editable.rstrip()} (`{old}` has since been renamed to `{new}`.)\n"
                 if change.attempt(lambda attempt: attempt.write(page.path, text)):  # noqa: B023 (called at once)
+                    retie(wiki, change, page.path)
                     caller.notify(f"The facts that name `{old}` now say that it is `{new}`.")
