@@ -172,7 +172,7 @@ def test_a_constraint_error_leaves_no_lock_behind(wiki, root, monkeypatch):
 
     wiki.index()
     with monkeypatch.context() as patch:
-        patch.setattr("wiki_engine.index.reconcile.store_page", fail)
+        patch.setattr("wiki_engine.index.rows.RowWriter.store", fail)
         reply = wiki.process({"action": "write", "path": "a", "content": "zeppelin"})
     assert reply["status"] == "ok" and "saved" in str(reply["notices"])
     assert run(root, "write", "b", "zeppelin too").returncode == 0

@@ -82,7 +82,7 @@ def test_workers_give_the_same_index_as_one_process(many, root, monkeypatch):
     for cores, python in ((1, sys.executable), (2, sys.executable), (4, sys.executable), (2, shutil.which("false"))):
         with monkeypatch.context() as patch, Wiki(root, embedder=WordEmbedder()) as wiki:
             patch.setattr(os, "cpu_count", lambda cores=cores: cores)
-            patch.setattr("multiprocessing.spawn._python_exe", os.fsencode(python))
+            patch.setattr(sys, "executable", python)
             wiki.index(rebuild=True)
         found.append(contents(root))
     assert len(found[0][0]) == 700 and all(each == found[0] for each in found)
@@ -228,7 +228,7 @@ def test_odd_files_stop_nothing(wiki, put, folder):
 def test_catching_up_with_an_unchanged_disk_reads_no_page_and_takes_no_lock(wiki, put, root, monkeypatch):
     put("a.md", "alpha")
     eventually(lambda: wiki.index() and not query(root, "select 1 from files where signature = -1"))
-    monkeypatch.setattr("wiki_engine.index.reconcile.derive_all", None)
+    monkeypatch.setattr("wiki_engine.index.workers.derive_all", None)
     monkeypatch.setattr("wiki_engine.index.database.Database.lock", None)
     with Wiki(root) as again:
         assert "a.md" in paths(again.list(), "pages")

@@ -8,7 +8,7 @@ import pytest
 from wiki_engine import Wiki
 from wiki_engine.base.caller import Caller, acting_as
 from wiki_engine.index import where
-from wiki_engine.index.vectors import tier as tiers
+from wiki_engine.index.vectors import second as tiers
 from wiki_engine.models import transformer
 
 from ..helpers import configure, paths
@@ -97,9 +97,7 @@ def test_a_passage_is_not_ranked_lower_for_lacking_its_vector(wiki, root, notes)
     questions = ["which pump is dripping", "garden hose noise", "what did we sell", "frozen pipe"]
     before = [paths(wiki.recall(question, limit=5, follow_edges=False)) for question in questions]
     pages = [id_ for (id_,) in query(root, "select id from pages where id % 4 = 0")]
-    tier = wiki._store.vectors.transformer
-    assert tier._prepare()
-    tier._fill(tier._tables.waiting_on(where.with_ids(pages)))
+    wiki._store.vectors.transformer.fill_pages(where.with_ids(pages))
     filled = embedded(root)
     assert filled and wiki.status()["waiting"] > tiers.FEW_PASSAGES
     for question, first_tier in zip(questions, before, strict=True):

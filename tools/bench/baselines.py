@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 from sqlite_utils import Database
 
-from wiki_engine.index.vectors.tier import as_read
+from wiki_engine.index.vectors.storage import as_read
 from wiki_engine.models.transformer import load_transformer
 from wiki_engine.pages.page import Page
 

@@ -26,8 +26,8 @@ else:
 
 T = TypeVar("T")
 
-# Raise the number whenever the schema, or what reconcile derives from a page, changes.
-VERSION = f"13/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+# Raise the number whenever the schema, what reconcile derives from a page, or the transformer changes.
+VERSION = f"14/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage
@@ -64,6 +64,19 @@ create index passages_page on passages (page, position);
 create index passages_digest on passages (digest);
 create table vectors (id integer primary key, vector blob);
 create table unembedded (id integer primary key);
+create table second_vectors (digest text primary key, vector blob); -- null for text that the model cannot read
+create table second_pages (page integer primary key, vector blob);
+create table second_queue (id integer primary key);
+create table second_signs (serial integer primary key autoincrement, id integer unique, entry blob);
+create trigger passage_removed after delete on passages begin
+    delete from vectors where id = old.id;
+    delete from unembedded where id = old.id;
+    delete from second_signs where id = old.id;
+    delete from second_queue where id = old.id;
+    delete from second_pages where page = old.page;
+    delete from second_vectors
+    where digest = old.digest and not exists (select 1 from passages where digest = old.digest);
+end;
 create virtual table words using fts5 (stems, tokenize = "ascii tokenchars '+#._'" {_CONTENTLESS});
 insert into words (words, rank) values ('hashsize', 16000000);
 create virtual table vocabulary using fts5vocab (words, row);
@@ -86,6 +99,11 @@ FREE_SHARE = 1 / 3  # of the file; with more unused, it is written anew
 
 def listed(values: Iterable[Any]) -> str:
     return json.dumps(list(values))
+
+
+def new_token() -> str:
+    """Stands for one version of something, in the table `meta`."""
+    return os.urandom(8).hex()
 
 
 def is_damage(error: Exception) -> bool:
@@ -170,11 +188,16 @@ class Database:
             return is_damage(error)
         tables = re.findall(r"create (?:virtual )?table (\w+)", SCHEMA)
         try:
-            for table in [*tables, *(["nearest"] if self.get("knn") and not self.knn_problem else [])]:
+            for table in [*tables, *(["nearest"] if self.has_knn else [])]:
                 self.rows(f"select * from {table} limit 0")
         except sqlite3.DatabaseError:
             return True
         return False
+
+    @property
+    def has_knn(self) -> bool:
+        """Whether the table `nearest` is there, and this process can use it."""
+        return bool(self.get("knn")) and not self.knn_problem
 
     def _new_connection(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.file, timeout=BUSY_SECONDS)
@@ -249,6 +272,11 @@ class Database:
             yield
 
     @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self.lock(), self.transaction("immediate"):
+            yield
+
+    @contextmanager
     def filling(self) -> Iterator[None]:
         """Within a transaction that fills an empty index: sorting once at the end beats inserting in order."""
         later = "name glob 'links_*' or name in ('properties_page', 'names_page', 'passages_digest')"
@@ -289,7 +317,7 @@ class Database:
 
 def compact(db: Database) -> None:
     with db.lock():
-        if db.get("knn") and not db.knn_problem:
+        if db.has_knn:
             # sqlite-vec frees only chunks that are wholly empty.
             room, used = db.rows("select (select total(size) from nearest_chunks), count(*) from vectors")[0]
             if room > HOLES * used + SPARE_SLOTS:

@@ -36,38 +36,17 @@ _BOOKKEEPING = {
 _ENCODED = re.compile(r"[A-Za-z0-9+/=]{100,}")
 
 
-class NewPassage(NamedTuple):
-    digest: str  # of all that its words and its vector depend on
-    position: int
-    section: int  # the position at which its section begins, or in a conversation its exchange
-    first_line: int
-    last_line: int
-    heading: str
-    speaker: str
-    text: str
-    terms: bytes
-    stems: bytes
-
-
-class NewPageTerms(NamedTuple):
-    names: bytes
-    anchors: str
-    terms: bytes
-
-
-class WrittenLink(NamedTuple):
-    """A link before it is resolved."""
-
-    relation: str
-    written: str
-    name: str
-    anchor: str
-    line: int
+# Plain tuples in the order of their tables' columns, since named ones are far slower to come from a worker.
+# A passage's digest, position, section, first and last line, heading, speaker, text and terms; and then its stems.
+# The digest is of all that its words and vectors depend on. The section is the position at which its section begins,
+# or in a conversation its exchange.
+NewPassage = tuple[str, int, int, int, int, str, str, str, bytes, bytes]
+WrittenLink = tuple[str, str, str, str, int]  # before it is resolved: relation, written, name, anchor and line
 
 
 class Content(NamedTuple):
     record: Record
-    terms: NewPageTerms
+    terms: tuple[bytes, str, bytes]  # those of its names, its anchors, and its terms
     names: list[tuple[str, bool, bool]]  # see `queries.naming.Name`
     passages: list[NewPassage]
     properties: list[tuple[str, str]]
@@ -119,7 +98,7 @@ def _content(page: Page, modified: float) -> Content:
     record.passages, record.terms = len(passages), len(terms) // HASH_BYTES
     anchors = [anchor_key(heading.text) for heading in page.structure.headings]
     anchors += [f"^{block.lower()}" for block in page.block_ids]
-    page_terms = NewPageTerms(analyse(" ".join(names))[1], "\n".join(anchors), terms)
+    page_terms = analyse(" ".join(names))[1], "\n".join(anchors), terms
     audience = is_private(page), follows_its_sources(page)
     properties, links = list(_properties(page)), list(_links(page))
     return Content(record, page_terms, list(_keys(page)), passages, properties, links, page.open_tasks, *audience)
@@ -159,7 +138,7 @@ def _names(page: Page) -> list[str]:
 def _links(page: Page) -> Iterator[WrittenLink]:
     for link in page.links:
         relation = link.prop if link.prop in _TYPED_LINKS else "link"
-        yield WrittenLink(relation, link.target, link_name(link.target), link.anchor, page.structure.line(link.start))
+        yield relation, link.target, link_name(link.target), link.anchor, page.structure.line(link.start)
 
 
 def _properties(page: Page) -> Iterator[tuple[str, str]]:
@@ -199,7 +178,7 @@ def _passages(page: Page, names: list[str]) -> tuple[list[NewPassage], bytes]:
         page_terms.append(terms)
         digest = content_hash(f"{shared}\0{page.title}\0{heading}\0{speaker}\0{own}".encode())
         all_terms, all_stems = terms + shared_terms, stems + b" " + shared_stems
-        rows.append(NewPassage(digest, position, section, first, last, heading, speaker, text, all_terms, all_stems))
+        rows.append((digest, position, section, first, last, heading, speaker, text, all_terms, all_stems))
     return rows, b"".join(page_terms)
 
 

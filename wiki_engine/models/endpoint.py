@@ -68,11 +68,11 @@ class EndpointEmbedder:
         zeros = [0] * len(self._ask(["hello"], "document", is_hurried, tries=1)[0])
         return [self._one_passage(text, is_hurried) or zeros for text in texts]
 
-    def embed_query(self, text: str) -> list[Any]:
-        if len(text) > SHORT_CHARS:
+    def embed_queries(self, texts: Sequence[str]) -> list[Any]:
+        if any(len(text) > SHORT_CHARS for text in texts):
             with suppress(InputError, ServerError):
-                return self._ask([text], "query", is_hurried=True, tries=1)
-        return self._ask([text[:SHORT_CHARS]], "query", is_hurried=True)
+                return self._ask(texts, "query", is_hurried=True, tries=1)
+        return self._ask([text[:SHORT_CHARS] for text in texts], "query", is_hurried=True)
 
     def _one_passage(self, text: str, is_hurried: bool) -> Any:
         for offered in dict.fromkeys([text, text[:SHORT_CHARS]]):

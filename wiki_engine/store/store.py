@@ -24,6 +24,7 @@ from ..index.queries.naming import find_place
 from ..index.queries.overview import pages_to_keep_from_git, private_pages
 from ..index.queries.records import Record, record
 from ..index.reconcile import Reconciler
+from ..index.scan import Listing
 from ..index.state import Usage
 from ..index.vectors.tier import Vectors
 from ..models.embedders import Embedder
@@ -109,6 +110,8 @@ class Store:
                 self.watcher.stop()  # from now on each answer checks the disk
             self.usage.close()
             self._take(settings)
+            if self.watcher:
+                self.watcher.hint(None)  # they may leave other files out
 
     # Reading
 
@@ -168,18 +171,19 @@ class Store:
                 self._journal.recover()
         swept = is_swept(self.settings)
         thorough |= swept
-        counts = self._reconcile_hints(thorough, only) if self.history.exists else self._start_history(thorough)
+        counts = self._reconcile_hints(thorough, only) if self.history.exists else self._start_history()
         self._committer.commit_if_due(thorough)
         if swept and not self._committer.is_behind:
             watch_for_sweeps(self.settings)
         return counts
 
-    def _start_history(self, thorough: bool) -> Counter[str]:
+    def _start_history(self) -> Counter[str]:
         """The first commit reads every page too, so it runs beside the first index. A failure is told later."""
         with self.db.lock(), ThreadPoolExecutor(1) as thread:
+            listing = self._reconciler.listing()
             if not self.history.exists:
-                thread.submit(self._committer.start, list(self._reconciler.listing().files))
-            counts = self._reconcile_hints(thorough)
+                thread.submit(self._committer.start, list(listing.files))
+            counts = self._reconcile(None, listing)
             meta.note_uncommitted(self.db)  # in case a page changed between the two readings
             return counts
 
@@ -199,9 +203,9 @@ class Store:
                 self._keep_from_git()
             return counts
 
-    def _reconcile(self, only: Collection[str] | None) -> Counter[str]:
+    def _reconcile(self, only: Collection[str] | None, listing: Listing | None = None) -> Counter[str]:
         try:
-            counts = self._reconciler(only if meta.is_filled(self.db) else None)
+            counts = self._reconciler(only if meta.is_filled(self.db) else None, listing)
         except sqlite3.DatabaseError as error:
             if not self.db.is_damaged(error):
                 raise

@@ -22,7 +22,7 @@ def fingerprint(db: Database) -> str:
     """Stands for all facts and their models. When facts are only added, it only grows at its end."""
     times = "cast(modified * 1000 + ifnull(valid_from, 0) + ifnull(valid_until, 0) as integer)"
     sql = f"select group_concat(id || path || hash || {times} || ';', '') from pages p not indexed where {FACTS.sql}"
-    return f"{db.get('model')} {db.get('second tables')} {db.column(sql, *FACTS.values)[0] or ''}"
+    return f"{db.get('model')} {db.get('second vectors')} {db.column(sql, *FACTS.values)[0] or ''}"
 
 
 def _of_facts(db: Database, columns: str, join: str, after: int) -> list[Any]:

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
 from ...base import dates
 from ...base.settings import YES
-from ...pages.page import Page
+from ...pages.page import OwnKeys, Page, page_times
 from ..database import IN, Database, listed
 from ..where import DATE, EVERY_PAGE, MARKDOWN, PageFilter, of_type, with_property
 
@@ -84,11 +84,9 @@ class Record:
         record.problem = PageProblem(*json.loads(row["problem"])) if row["problem"] else None
         return record
 
-    def as_row(self) -> dict[str, Any]:
-        row = {name: getattr(self, name) for name in COLUMNS}
-        row["props"] = json.dumps(self.props, ensure_ascii=False)
-        row["problem"] = json.dumps(self.problem) if self.problem else ""
-        return row
+    def as_row(self) -> tuple[Any, ...]:
+        props, problem = json.dumps(self.props, ensure_ascii=False), json.dumps(self.problem) if self.problem else ""
+        return *(getattr(self, name) for name in self.__slots__[:-2]), props, problem
 
     def text(self, name: str) -> str:
         value = self.props.get(name)
@@ -104,9 +102,6 @@ class Record:
     @property
     def recorded(self) -> float:
         return dates.seconds(self.text("created")) or self.date or self.modified
-
-
-COLUMNS = [column.name for column in fields(Record)]
 
 
 def records(
@@ -202,3 +197,9 @@ def sizes(db: Database) -> Sizes:
     pages, passages, problems = db.rows(sql)[0]
     links = db.column("select count(*) from links")[0]
     return Sizes(int(pages), int(passages), links, int(problems))
+
+
+def read_times_again(db: Database, keys: OwnKeys) -> None:
+    """Days begin at another moment once the machine's time zone has changed."""
+    rows = [(*page_times(page.path, page.props, keys), page.id) for page in records(db)]
+    db.each("update pages set date = ?, valid_from = ?, valid_until = ? where id = ?", rows)

@@ -1,61 +1,46 @@
-"""The two tiers of vectors: when their models load, and when passages are embedded.
+"""The first tier of vectors: when its model loads, when passages are embedded, and which are nearest.
 
-The first is static and quick. The second is a transformer, and fills in behind it.
+Its model is mostly a static and quick one. Reconcile puts each new passage on its queue, the table `unembedded`.
 """
 
 from __future__ import annotations
 
 import math
-import os
-import re
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
-from functools import cache, partial
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...base.caller import notify, progress
 from ...base.errors import WikiError
-from ...base.locks import BusyError, ProcessLock
 from ...base.settings import Settings
 from ...models.embedders import Embedder, TokenEmbedder, load_embedder
 from ...models.endpoint import EndpointEmbedder
-from ...pages.links import plain
-from .. import where
-from ..database import Database
+from ..database import IN, Database, listed
 from ..where import EVERY_PAGE, PageFilter
 from .loading import Loader
-from .storage import WIDTH, FirstTables, SecondTables, in_context, page_vectors, to_blobs, unit, unit_rows
+from .second import SecondTier
+from .storage import as_read as as_read
+from .storage import in_context, page_vectors, signs, to_blobs, unit
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from ...models.transformer import Transformer
-
 REST_SECONDS = 30  # an embedder that has failed is left alone for this long
-QUICK_BATCH, SLOW_BATCH, HURRIED_BATCH = 2048, 32, 8
+QUICK_BATCH, SLOW_BATCH, HURRIED_BATCH = 4096, 32, 8
 MOST_CHANCE = 0.9
+MOST_NEAREST = 4096  # sqlite-vec's own limit
 _UNRELATED = [
     "Knead the dough until smooth", "Mortgage rates rose sharply", "Penguins huddle against blizzards",
     "Compile with warnings enabled", "Her violin needs tuning", "Volcanic ash grounded flights",
 ]  # fmt: skip
-
-BATCH = 16  # passages to a transaction: a quarter of a second of work
-FEW_PASSAGES, FEW_CHARS = 48, 8000  # so little work, about a tenth of a second, is not worth leaving for later
-MOST_THREADS = 4
-NICENESS = 10
-OVERSAMPLE = 4  # candidates that are picked by their signs, for each one that is kept by its cosine
-
-_UNSEEN = re.compile(r"!\[\[[^\]\n]*\]\]|(?<=\])\([^)\s]*\)|<!--.*?-->")  # embeds, links' addresses and comments
-_MARKUP = re.compile(r"\[![a-z]+\]|\*\*|[`|\[\]]|-{3,}")
+# A row has its vector already if its page was moved or copied.
+_WAITING = """select u.id, title, heading, text, vector, digest from unembedded u cross join passages s using (id)
+    cross join pages p on p.id = s.page left join vectors v on v.id = u.id limit ?"""
 
 Found = TypeVar("Found")
-Embed = Callable[[list[str]], Any]
-Mapper = Callable[[Callable[[str], bytes | None], list[str]], Iterable[bytes | None]]
 
 
 class Vectors:
@@ -64,30 +49,21 @@ class Vectors:
     def __init__(self, db: Database, settings: Settings, embedder: Embedder | None) -> None:
         self._db, self._settings = db, settings
         self._is_given = embedder is not None
+        setting = "" if self._is_given else settings.model.lower()
+        self.is_off = setting == "none"
+        self.reads_only_english = setting in ("default", "static", "onnx")
+        self.reads_any_language = setting == "multilingual"
         self._loader = Loader(db, settings.model, partial(load_embedder, settings))
         self._loader.model = embedder
-        self._tables = FirstTables(db)
         self._searcher = ThreadPoolExecutor(1)
         self._failed_at = -math.inf
         self._told = ""
         self._means: dict[tuple[object, ...], np.ndarray] = {}  # see `of_pages`
-        is_default = not self._is_given and settings.model.lower() == "default"
+        is_default = setting == "default"
         self.lacks_runtime = is_default and not find_spec("onnxruntime")  # it has no build for some platforms
         self.transformer = SecondTier(db, is_wanted=is_default and not self.lacks_runtime)
         self.problem = ""
         self.embedded = 0  # passages, by this process
-
-    @property
-    def is_off(self) -> bool:
-        return not self._is_given and self._settings.model.lower() == "none"
-
-    @property
-    def reads_only_english(self) -> bool:
-        return not self._is_given and self._settings.model.lower() in ("default", "static", "onnx")
-
-    @property
-    def reads_any_language(self) -> bool:
-        return not self._is_given and self._settings.model.lower() == "multilingual"
 
     def over(self, db: Database) -> Vectors:
         """The same models, for another index."""
@@ -123,10 +99,8 @@ class Vectors:
 
     def embed_query(self, embedder: Embedder, text: str) -> np.ndarray | None:
         """A unit vector, or None if the embedder fails."""
-        if isinstance(embedder, EndpointEmbedder):
-            vectors = self._checked(embedder, lambda texts: embedder.embed_query(*texts), [text])
-        else:
-            vectors = self._checked(embedder, embedder.embed, [text])
+        embed = embedder.embed_queries if isinstance(embedder, EndpointEmbedder) else embedder.embed
+        vectors = self._checked(embedder, embed, [text])
         return None if vectors is None else vectors[0]
 
     def embed(self, embedder: Embedder, texts: list[str], is_hurried: bool = False) -> np.ndarray | None:
@@ -135,7 +109,7 @@ class Vectors:
             return self._checked(embedder, partial(embedder.embed, is_hurried=is_hurried), texts)
         return self._checked(embedder, embedder.embed, texts)
 
-    def _checked(self, embedder: Embedder, embed: Embed, texts: list[str]) -> np.ndarray | None:
+    def _checked(self, embedder: Embedder, embed: Callable[[list[str]], Any], texts: list[str]) -> np.ndarray | None:
         import numpy as np
 
         try:
@@ -168,7 +142,7 @@ class Vectors:
         return min(max(mean, 0), MOST_CHANCE)
 
     def missing(self) -> int:
-        return self._tables.count_waiting()
+        return int(self._db.column("select count(*) from unembedded")[0])
 
     def of_pages(self, chosen: PageFilter) -> tuple[list[str], np.ndarray]:
         """The pages' paths and `page_vectors`. Only those that have changed since the last call are read."""
@@ -202,7 +176,7 @@ class Vectors:
             batch, deadline = QUICK_BATCH, math.inf
         total, before = self.missing(), self.embedded
         while total and time.monotonic() < deadline:
-            rows = self._tables.waiting(batch)
+            rows = db.rows(_WAITING, batch)
             if not rows or not self._fill_batch(embedder, rows, is_hurried):
                 break
             if total > batch:
@@ -222,9 +196,16 @@ class Vectors:
             self.fill()
 
     def _adopt(self, embedder: Embedder) -> None:
-        if self._db.get("model") not in (None, embedder.name):
+        """Empty the tier for this model."""
+        db = self._db
+        if db.get("model") not in (None, embedder.name):
             notify(f"The embedding model is now {embedder.name}, so every passage is embedded again.")
-        self._tables.prepare(embedder.name, None if self._is_given else self._settings.model)
+        with db.writing():
+            db.rows("delete from vectors")
+            db.rows("insert or ignore into unembedded select id from passages")
+            db.put("model", embedder.name)
+            db.put("setting", None if self._is_given else self._settings.model)
+            db.put("width", None)
 
     def _fill_batch(self, embedder: Embedder, rows: list[Any], is_hurried: bool) -> bool:
         """Returns whether to go on."""
@@ -238,154 +219,47 @@ class Vectors:
             blobs.update(zip((row["id"] for row in wanted), to_blobs(vectors), strict=True))
         if not width:
             self._db.put("chance", self._measure_chance(embedder, is_hurried))
-        with self._db.lock(), self._db.transaction("immediate"):
+        with self._db.writing():
             if self._db.get("model") != embedder.name:
                 return False  # another process changed the model
-            self._tables.store({row["id"]: row["digest"] for row in rows}, blobs)
+            self._store({row["id"]: row["digest"] for row in rows}, blobs)
         self.embedded += len(wanted)
         return True
+
+    def _store(self, digests: dict[int, str], blobs: dict[int, bytes]) -> None:
+        """Where sqlite-vec cannot be loaded, there is no table of signs, and nothing is nearest."""
+        db = self._db
+        if not db.get("width"):
+            width = len(next(iter(blobs.values())))
+            if not db.knn_problem:
+                db.rows("drop table if exists nearest")
+                db.rows(f"create virtual table nearest using vec0 (signs bit[{-(-width // 8) * 8}], chunk_size = 4096)")
+            db.put("width", width)
+            db.put("knn", not db.knn_problem)
+        # A passage may have been edited, or embedded by someone else, in the meantime.
+        waiting = db.rows(f"select id, digest from unembedded join passages using (id) where id {IN}", listed(blobs))
+        fresh = {id_: blobs[id_] for id_, digest in waiting if digests[id_] == digest}
+        db.rows(f"delete from unembedded where id {IN}", listed(fresh))
+        db.each("insert or replace into vectors values (?, ?)", list(fresh.items()))
+        if db.has_knn:
+            readable = {id_: blob for id_, blob in fresh.items() if any(blob)}
+            rows = list(zip(readable, signs(list(readable.values())), strict=True))
+            db.each("insert into nearest (rowid, signs) values (?, vec_bit(?))", rows)
 
     def aside(self, search: Callable[[], Found]) -> Callable[[], Found | None]:
         """Start a search of the index on a second core. The function that is returned waits for its result."""
         return self._searcher.submit(lambda: search() if self._db.connect() else None).result
 
     def nearest(self, vector: np.ndarray, count: int, chosen: PageFilter = EVERY_PAGE) -> list[int]:
-        """The ids of the nearest passages."""
-        return self._tables.nearest(vector, count, chosen)
+        """The ids of the nearest passages. The filter applies before the search."""
+        import numpy as np
+
+        if not self._db.has_knn or not vector.any():
+            return []
+        sql = "select rowid from nearest where signs match vec_bit(?) and k = ?"
+        if chosen != EVERY_PAGE:
+            sql += f" and rowid in (select s.id from pages p cross join passages s on s.page = p.id where {chosen.sql})"
+        return self._db.column(sql, np.packbits(vector > 0).tobytes(), min(count, MOST_NEAREST), *chosen.values)
 
     def close(self) -> None:
         self._searcher.submit(self._db.close).result()
-
-
-def as_read(title: str, heading: str, speaker: str, text: str) -> str:
-    """A passage as a reader sees it: without markup, and under its title unless it is a turn of a conversation."""
-    whole = in_context("" if speaker else title, heading, text)
-    return " ".join(_MARKUP.sub("", plain(_UNSEEN.sub("", whole))).split())
-
-
-def _load() -> Transformer:
-    from ...models.transformer import load_transformer
-
-    return load_transformer()
-
-
-@cache
-def _low_priority_thread() -> ThreadPoolExecutor:
-    """One for the process: each thread that runs the model keeps some memory for itself."""
-    return ThreadPoolExecutor(1, "fill", _lower_priority)
-
-
-def _lower_priority() -> None:
-    if sys.platform == "linux":  # elsewhere, a priority belongs to the whole process
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), NICENESS)
-
-
-class SecondTier:
-    """Whatever needs the transformer gives None while that is unavailable, or not part of the `model` setting."""
-
-    def __init__(self, db: Database, is_wanted: bool) -> None:
-        self._db = db
-        self._tables = SecondTables(db)
-        self.is_wanted = is_wanted
-        self.loader = Loader(db, "transformer", _load, comes_with="default")
-
-    def model(self, wait: float = -1) -> Transformer | None:
-        return self.loader.get(wait) if self.is_wanted else None
-
-    def embed(self, texts: Sequence[str]) -> np.ndarray | None:
-        """A unit vector for each text, or zeros for one that the model cannot read."""
-        model = self.model()
-        return model.embed(texts) if model else None
-
-    # Reading. None of this loads the model, or writes.
-
-    def has_vectors(self) -> bool:
-        return self.is_wanted and self._tables.hold_vectors
-
-    def waiting(self) -> int:
-        """How many passages the transformer has yet to see. None wait for it before there is a first tier."""
-        return self._tables.count_waiting() if self.is_wanted and self._db.get("model") else 0
-
-    def is_complete(self) -> bool:
-        return self.has_vectors() and not self._tables.sizes_waiting(1)
-
-    def stored(self, digests: Sequence[str]) -> np.ndarray:
-        """The unit vectors of the passages with these digests; zeros where there is none."""
-        return self._tables.by_digest(digests) if self.has_vectors() else unit_rows([None] * len(digests), WIDTH)
-
-    def stored_for_pages(self, pages: Sequence[int]) -> np.ndarray:
-        """A row for each page: the unit mean of the vectors that its passages have so far, or zeros."""
-        return self._tables.by_page(pages) if self.has_vectors() else unit_rows([None] * len(pages), WIDTH)
-
-    def nearest(self, vector: np.ndarray, count: int, chosen: where.PageFilter) -> dict[int, float]:
-        """The cosines of the nearest passages, by id, nearest first."""
-        if not self.has_vectors():
-            return {}
-        blobs = self._tables.blobs(self._tables.nearest(vector, OVERSAMPLE * count, chosen))
-        cosines = unit_rows(list(blobs.values()), WIDTH) @ vector
-        return dict(sorted(zip(blobs, cosines.tolist(), strict=True), key=lambda pair: -pair[1])[:count])
-
-    # Filling. Where nothing waits, the model is not loaded.
-
-    def fill_facts(self, paths: Iterable[str] | None = None, seconds: float = math.inf) -> None:
-        """Give the facts that wait their vectors, newest first: all of them, or those at these paths."""
-        if self.is_wanted:
-            facts = where.FACTS if paths is None else where.at_paths(paths) & where.FACTS
-            if (ids := self._tables.waiting_on(facts)) and self._prepare():
-                self._fill(ids, seconds)
-
-    def fill_if_few(self) -> None:
-        """Finish the fill if that takes only a moment, so that a small wiki needs no long-lived process."""
-        if self.is_wanted:
-            sizes = self._tables.sizes_waiting(FEW_PASSAGES + 1)
-            if 0 < len(sizes) <= FEW_PASSAGES and sum(sizes.values()) <= FEW_CHARS and self._prepare():
-                self._fill(list(sizes))
-
-    def fill_all(self) -> None:
-        """Embed all that waits, on several cores and with progress."""
-        if not self.waiting() or not self._prepare():
-            return
-        with self._turn_to_fill(), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
-            ids = self._tables.waiting_in_order()
-            for start in range(0, len(ids), BATCH):
-                self._fill(ids[start : start + BATCH], run=threads.map)
-                progress("Embedding passages with the transformer", min(start + BATCH, len(ids)), len(ids))
-
-    def fill_behind(self, seconds: float) -> bool:
-        """Embed for about this long at low priority, unless another process is at it. Returns whether any was done."""
-        if not self.waiting() or not self._prepare():
-            return False
-        order: list[int] = self._db.memo("second order", list)
-        # Only the model runs at low priority: a thread that holds the wiki's lock must not be kept waiting.
-        with suppress(BusyError), self._turn_to_fill(seconds=0):
-            if not order:
-                order += self._tables.waiting_in_order()
-            done = self._fill(order, seconds, _low_priority_thread().map)
-            del order[:done]
-            return done > 0
-        return False
-
-    def _turn_to_fill(self, seconds: float = math.inf) -> AbstractContextManager[object]:
-        return ProcessLock(self._db.file.with_name("fill.lock")).held(seconds)
-
-    def _prepare(self) -> bool:
-        """Load the model and make its tables. Returns whether it could."""
-        if model := self.model():
-            self._tables.prepare(model.name)
-        return model is not None
-
-    def _fill(self, ids: list[int], seconds: float = math.inf, run: Mapper = map) -> int:
-        """Embed those of these passages that wait, outside the lock. Returns how far into `ids` it came."""
-        deadline, done = time.monotonic() + seconds, 0
-        while done < len(ids) and time.monotonic() < deadline:
-            if batch := self._tables.still_waiting(ids[done : done + BATCH]):
-                new = [passage for passage in batch if not passage.is_known]
-                texts = {p.digest: as_read(p.title, p.heading, p.speaker, p.text) for p in new}
-                self._tables.store(batch, dict(zip(texts, run(self._blob, list(texts.values())), strict=True)))
-            done += BATCH
-        return done
-
-    def _blob(self, text: str) -> bytes | None:
-        vectors = self.embed([text])
-        return to_blobs(vectors)[0] if vectors is not None and vectors.any() else None
