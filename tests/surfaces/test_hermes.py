@@ -128,6 +128,27 @@ def test_scaffolding_other_speakers_and_a_compression(hermes_home):
     )
 
 
+def test_context_that_comes_too_late_is_given_with_the_next_turn(hermes_home):
+    in_hermes(
+        hermes_home,
+        """
+        import signal, threading
+        start("one")
+        tool("remember", text="The staging server runs on cedar.")
+        plugin, child = provider.prefetch.__globals__, provider._wiki._process
+        before, plugin["PREFETCH_SECONDS"] = set(threading.enumerate()), 0.1
+        child.send_signal(signal.SIGSTOP)
+        late = provider.prefetch("Where does the staging server run?")
+        child.send_signal(signal.SIGCONT)
+        for thread in set(threading.enumerate()) - before:
+            thread.join(120)
+        plugin["PREFETCH_SECONDS"] = 120
+        assert late == "" and provider.prefetch("Hello").count("cedar.</fact>") == 1
+        assert "cedar" not in provider.prefetch("Where does the staging server run?")
+        """,
+    )
+
+
 def test_a_chosen_wiki_a_killed_child_and_a_cron_job(hermes_home, root):
     Wiki.init(root).close()
     in_hermes(

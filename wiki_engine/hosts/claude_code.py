@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..base.roots import checkout_around
 from .host import CONVERSATION, Environment, Hook, Hooks, Host, Logs, home, is_within
-from .log import MALFORMED, Json, Log, Steps, blocks, records_in, text_of
+from .log import MALFORMED, Json, Log, Steps, blocks, records_in, steps_of, text_of
 
 PROJECT_FOLDER = "CLAUDE_PROJECT_DIR"  # given to hooks and to servers, which it may start elsewhere
 _HEADLESS = "sdk-cli"
@@ -22,10 +22,7 @@ _PLAN = re.compile(
     re.S,
 )
 _TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}  # the last is the user's own
-
-
-def _home() -> Path:
-    return home("CLAUDE_CONFIG_DIR", ".claude")
+_home = home("CLAUDE_CONFIG_DIR", ".claude")
 
 
 def _read_event(event: Json, env: Environment) -> Json:
@@ -38,21 +35,14 @@ def _read_event(event: Json, env: Environment) -> Json:
 def _read_log(records: list[Json]) -> Log:
     live = _without_abandoned([record for record in records if "message" in record or "uuid" in record])
     session = next((record["sessionId"] for record in reversed(live) if record.get("sessionId")), "")
-    steps, plans, own = Steps(), dict[str, str](), []
-    for record in live:
-        with suppress(*MALFORMED):
-            if record.get("sessionId", session) == session and not record.get("forkedFrom"):
-                own.append(record)
-                _follow(steps, record, plans)
-            elif plan := _PLAN.fullmatch(text_of(record["message"]["content"])):
-                steps.distil("plan", plan[1])  # what this session was started to carry out
+    own = [record for record in live if _is_own(record, session)]
     ids = {None, *(str(record.get("uuid")) for record in own)}
     named = [r for r in records if str(r.get("type")) in _TITLES and (r.get("leafUuid") and str(r["leafUuid"])) in ids]
     titles = [record.get(key) for kind, key in _TITLES.items() for record in named if record["type"] == kind]
     branches = [record["gitBranch"] for record in own if record.get("gitBranch") not in (None, "", "HEAD")]
     return Log(
         str(session),
-        steps.gathered(),
+        steps_of(live, lambda steps, record: _follow(steps, record, session)),
         branch=str(branches[-1]) if branches else "",
         folder=next((str(record["cwd"]) for record in own if record.get("cwd")), ""),
         title=str(titles[-1] or "") if titles else "",
@@ -84,6 +74,10 @@ def _without_abandoned(records: list[Json]) -> list[Json]:
     return [record for at, (record, _) in enumerate(nodes) if at not in abandoned]
 
 
+def _is_own(record: Json, session: str) -> bool:
+    return bool(record.get("sessionId", session) == session and not record.get("forkedFrom"))
+
+
 def _is_prompt(record: Json) -> bool:
     with suppress(*MALFORMED):
         is_hosts = record.get("isMeta") or record.get("isCompactSummary")
@@ -91,51 +85,50 @@ def _is_prompt(record: Json) -> bool:
     return False
 
 
-def _follow(steps: Steps, record: Json, plans: dict[str, str]) -> None:
-    when = record.get("timestamp"), record.get("uuid")
-    if record["type"] == "attachment":
-        if (queued := record["attachment"])["type"] == "queued_command" and not queued.get("isMeta"):
-            _prompt(steps, queued, text_of(queued["prompt"]), when)
+def _follow(steps: Steps, record: Json, session: str) -> None:
+    steps.when = record.get("timestamp"), record.get("uuid")
+    if not _is_own(record, session):
+        if plan := _PLAN.fullmatch(text_of(record["message"]["content"])):
+            steps.distil("plan", plan[1])  # what this session was started to carry out
         return
-    content = record["message"]["content"]
-    if record.get("isCompactSummary"):
-        steps.distil("summary", _summary(text_of(content)))
-    elif record.get("isMeta") or record.get("isApiErrorMessage"):
-        return
-    elif record["type"] == "assistant":
-        steps.say("assistant", content, *when)
-        for call in blocks(content, "tool_use"):
-            steps.call(call.get("id"), call["name"], call["input"])
-            if call["name"] == "ExitPlanMode":
-                plans[call["id"]] = call["input"].get("plan")
-    elif record["type"] == "user":
-        for result in blocks(content, "tool_result"):
-            _result(steps, result, record.get("toolUseResult"), plans.pop(result["tool_use_id"], ""), when)
-        _prompt(steps, record, text_of(content), when)
+    match record:
+        case {"type": "attachment", "attachment": {"type": "queued_command"} as queued} if not queued.get("isMeta"):
+            _prompt(steps, queued, text_of(queued["prompt"]))
+        case {"isCompactSummary": True}:
+            steps.distil("summary", _summary(text_of(record["message"]["content"])))
+        case {"isMeta": True} | {"isApiErrorMessage": True}:
+            pass
+        case {"type": "assistant", "message": {"content": content}}:
+            steps.message("assistant", content)
+        case {"type": "user", "message": {"content": content}}:
+            for result in blocks(content, "tool_result"):
+                _result(steps, result, record.get("toolUseResult"))
+            _prompt(steps, record, text_of(content))
 
 
-def _prompt(steps: Steps, record: Json, text: str, when: tuple[object, object]) -> None:
+def _prompt(steps: Steps, record: Json, text: str) -> None:
     is_a_persons = (record.get("origin") or {}).get("kind") in (None, "human", "user")
     if text.lstrip().startswith("<task-notification>"):
         steps.distil("report", text.partition("<result>")[2].rpartition("</result>")[0])
     elif plan := _PLAN.fullmatch(text):
         steps.distil("plan", plan[1])
-        steps.say("user", plan[2], *when, is_dialog=True)
+        steps.say("user", plan[2], is_dialog=True)
     elif is_a_persons and record.get("commandMode", "prompt") == "prompt":
-        steps.say("user", text, *when)
+        steps.say("user", text)
 
 
-def _result(steps: Steps, result: Json, details: object, plan: str, when: tuple[object, object]) -> None:
+def _result(steps: Steps, result: Json, details: object) -> None:
     call, output, has_failed = result["tool_use_id"], text_of(result.get("content")), bool(result.get("is_error"))
     details = details if isinstance(details, dict) else {}
+    tool, arguments = steps.called(call)
     refusal = _REFUSAL.fullmatch(output) if has_failed else None
-    if not refusal:  # a plan that is to be carried out in a new session is refused too, but without words
-        steps.distil("plan", plan or (details.get("plan") if "isAgent" in details else ""))
-    elif not refusal[1].startswith("The user wants to clarify these questions."):
-        steps.say("user", refusal[1], *when, is_dialog=True)
+    if refusal and not refusal[1].startswith("The user wants to clarify these questions."):
+        steps.say("user", refusal[1], is_dialog=True)
+    # A plan that is to be carried out in a new session is refused too, but without words.
+    if not refusal and (tool == "exitplanmode" or "isAgent" in details):
+        steps.distil("plan", arguments.get("plan") or details.get("plan"))
     if "questions" in details:
-        answers = [f"{question} -> {answer}" for question, answer in details["answers"].items()]
-        steps.say("user", "\n".join(answers), *when, is_dialog=True)
+        steps.answer(details["answers"].items())
     if (has_failed and _NOT_RUN.match(output)) or details.get("backgroundTaskId"):
         steps.drop(call)
     else:  # a subagent's report comes with a frame, and one in the background only later
@@ -191,7 +184,7 @@ def _confinement(given: list[str]) -> list[str]:
 
 HOST = Host(
     ".mcp.json",
-    lambda: home("CLAUDE_CONFIG_DIR", "") / ".claude.json",
+    lambda: home("CLAUDE_CONFIG_DIR", "")() / ".claude.json",
     approval="Approve the nexus-wiki server when it asks, and allow its tools (mcp__nexus-wiki).",
     program="claude",
     hooks=Hooks(

@@ -7,30 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..base.errors import WikiError
-from .host import (
-    CONVERSATION,
-    TIMEOUT,
-    Environment,
-    Hook,
-    Hooks,
-    Host,
-    Logs,
-    command_entry,
-    group_entry,
-    home,
-    is_within,
-)
-from .log import MALFORMED, Json, Log, Steps, first_record, last_records, text_of
+from . import host
+from .host import CONVERSATION, TIMEOUT, Environment, Hook, Hooks, Host, Logs, command_entry, group_entry, is_within
+from .log import MALFORMED, Json, Log, Steps, first_record, last_records, steps_of, text_of
 
 END_SECONDS = 3  # it warns of a hook that asks for more
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (\d+)$", re.M)
 _REPLY = re.compile(r"<(send_user_message_question_reply)>(.*)</\1>", re.S)
 _FEATURES = "shell_tool view_image multi_agent apps plugins hooks image_generation browser_use computer_use goals"
 _CHEAP_MODELS = ("-luna", "-mini")
-
-
-def _home() -> Path:
-    return home("CODEX_HOME", ".codex")
+_home = host.home("CODEX_HOME", ".codex")
 
 
 def _about(record: Json) -> Json:
@@ -53,14 +39,11 @@ def _read_event(event: Json, env: Environment) -> Json:
 
 def _read_log(records: list[Json]) -> Log:
     """Its events hold what was typed; the model's input, which it logs too, has the host's additions mixed in."""
-    steps, questions, about = Steps(), dict[str, str](), _about(records[0])
-    for record in _without_undone(records):
-        with suppress(*MALFORMED):
-            _follow(steps, record, questions)
+    about = _about(records[0])
     git = about.get("git")
     return Log(
         str(about.get("id") or ""),
-        steps.gathered(),
+        steps_of(_without_undone(records), _follow),
         branch=str(git.get("branch") or "") if isinstance(git, dict) else "",
         folder=str(about.get("cwd") or ""),
         is_headless=about.get("source") == "exec",
@@ -80,44 +63,41 @@ def _without_undone(records: list[Json]) -> list[Json]:
     return [record for exchange in exchanges for record in exchange]
 
 
-def _follow(steps: Steps, record: Json, questions: dict[str, str]) -> None:
+def _follow(steps: Steps, record: Json) -> None:
     payload, time = record["payload"], record.get("timestamp")
+    steps.when = time, payload.get("call_id") or payload.get("item", {}).get("id") or time
     match record["type"], payload.get("type"):
         case "compacted", _:
             steps.distil("summary", re.sub(r"\AAnother language model started[^\n]*", "", payload["message"]))
         case "event_msg", "user_message" | "agent_message":
-            steps.say("user" if payload["type"] == "user_message" else "assistant", payload["message"], time, time)
+            steps.say("user" if payload["type"] == "user_message" else "assistant", payload["message"])
         case "event_msg", "item_completed":
-            _item(steps, payload["item"], time)
+            _item(steps, payload["item"])
         case "response_item", "message" if (text := text_of(payload["content"])).startswith("<subagent_notification>"):
             steps.distil("report", json.loads(text[text.index("{") : text.rindex("}") + 1])["status"]["completed"])
         case "response_item", "agent_message" if "Message Type: FINAL_ANSWER" in (text := text_of(payload["content"])):
             steps.distil("report", text.partition("Payload:\n")[2])
         case "response_item", "function_call":
-            arguments = json.loads(payload["arguments"])
-            steps.call(payload["call_id"], payload["name"], arguments)
-            questions |= {asked["id"]: asked["question"] for asked in arguments.get("questions", [])}
+            steps.call(payload["call_id"], payload["name"], json.loads(payload["arguments"]))
         case "response_item", "custom_tool_call":
             steps.call(payload["call_id"], payload["name"], payload["input"])
         case "response_item", "function_call_output" | "custom_tool_call_output":
-            output = text_of(payload["output"])
+            call, output = payload["call_id"], text_of(payload["output"])
             if output.startswith('{"answers"'):
-                answers = json.loads(output)["answers"].items()
-                lines = [f"{questions[id]} -> {', '.join(given['answers'])}" for id, given in answers]
-                steps.say("user", "\n".join(lines), time, payload["call_id"], is_dialog=True)
+                questions = {asked["id"]: asked["question"] for asked in steps.called(call)[1]["questions"]}
+                steps.answer((questions[id], given["answers"]) for id, given in json.loads(output)["answers"].items())
             elif ended := _EXIT_CODE.search(output):
-                steps.finish(payload["call_id"], output.partition("Output:\n")[2], ended[1] != "0")
+                steps.finish(call, output.partition("Output:\n")[2], ended[1] != "0")
             elif output.startswith(("apply_patch verification failed", "patch rejected")):
-                steps.drop(payload["call_id"])
+                steps.drop(call)
 
 
-def _item(steps: Steps, item: Json, time: object) -> None:
+def _item(steps: Steps, item: Json) -> None:
     match item["type"]:
         case "UserMessage" if reply := _REPLY.fullmatch(text_of(item["content"]).strip()):
-            answers = [f"{given['question']} -> {given['answer']}" for given in json.loads(reply[2])]
-            steps.say("user", "\n".join(answers), time, item["id"], is_dialog=True)
+            steps.answer((given["question"], given["answer"]) for given in json.loads(reply[2]))
         case "UserMessage" | "AgentMessage":
-            steps.say("user" if item["type"] == "UserMessage" else "assistant", item["content"], time, item["id"])
+            steps.say("user" if item["type"] == "UserMessage" else "assistant", item["content"])
         case "Plan":
             steps.distil("plan", item["text"])
         case "CommandExecution" if item["exit_code"] is not None:

@@ -1,4 +1,4 @@
-"""Whether each host's settings connect it to a wiki, and if not, what is wrong."""
+"""Which wiki a host means, whether its settings connect it to that, and if not, what is wrong."""
 
 import json
 import os
@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..base.errors import WikiError
-from ..base.roots import find_root, shared_root
-from .host import NAME, Hooks, Host, settings_text
-from .log import MALFORMED
-from .table import HOSTS
+from ..base.errors import NotFoundError, WikiError
+from ..base.roots import RemovedError, find_root, shared_root
+from .host import NAME, PARENT, Hooks, Host, settings_text
+from .log import MALFORMED, Json
+from .table import HOSTS, USUAL_HOST, project_folder, read_event
 
 CONNECTED = "connected"
 
@@ -22,17 +22,25 @@ def connections(root: Path) -> dict[str, str]:
     for name, host in HOSTS.items():
         for for_user in (True, False):
             file = host.file(root, for_user)
+            option = " --user" if for_user and host.project_file else ""
             try:
-                state = _state(host, root, for_user) if NAME in _text(file) else ""
+                if NAME in _text(file) and (state := _state(host, root, for_user)):
+                    found[name] = state if state == CONNECTED else f"{state}; run `nexus-wiki setup {name}{option}`"
             except (OSError, WikiError, *MALFORMED) as error:
                 found[name] = f"{file} cannot be read ({error})"
-                continue
-            if state == CONNECTED:
-                found[name] = state
-            elif state:
-                option = " --user" if for_user and host.project_file else ""
-                found[name] = f"{state}; run `nexus-wiki setup {name}{option}`"
     return found
+
+
+def read_request(request: Json) -> tuple[Path | None, str, Json]:
+    """Given what a hook was run with: the wiki, if the project has one, the host and its event."""
+    env = request["env"] | {PARENT: request["parent"]}
+    host, event = read_event(request["host"] or USUAL_HOST, json.loads(request["stdin"]), env)
+    try:
+        return root_for_host(request["root"], os.path.join(request["cwd"], project_folder(event, env))), host, event
+    except NotFoundError:
+        return None, host, event
+    except RemovedError as error:
+        return None, host, event | {"removed": str(error)}
 
 
 def root_for_host(named: str | None, project: str) -> Path:
@@ -74,11 +82,7 @@ def _hooks_state(hooks: Hooks, root: Path, for_user: bool) -> str:
     if hooks.plugin:
         return CONNECTED if hooks.file(root, for_user).is_file() else "its plugin is missing"
     hooked = json.loads(_text(hooks.file(root, for_user)) or "{}").get("hooks", {})
-    missing = [
-        event
-        for event in hooks.events
-        if not any(is_our_hook(hook) for entry in hooked.get(event, []) for hook in hooks_in(entry))
-    ]
+    missing = [event for event in hooks.events if without_our_hooks(hooked.get(event, [])) == hooked.get(event, [])]
     return f"hooks are missing for {', '.join(missing)}" if missing else CONNECTED
 
 
@@ -88,11 +92,17 @@ def command_of(entry: dict[str, Any]) -> list[str]:
     return [str(word) for word in (*(command if isinstance(command, list) else [command]), *entry.get("args", []))]
 
 
-def is_our_hook(hook: Any) -> bool:
+def without_our_hooks(entries: list[Any]) -> list[Any]:
+    """An item in an event's list is a group of hooks for some hosts, and a hook itself for others."""
+    kept = []
+    for entry in entries:
+        if not (isinstance(entry, dict) and entry.get("hooks")):
+            kept += [] if _is_our_hook(entry) else [entry]
+        elif others := without_our_hooks(entry["hooks"]):
+            kept.append(entry | {"hooks": others})
+    return kept
+
+
+def _is_our_hook(hook: Any) -> bool:
     command = " ".join(command_of(hook)) if isinstance(hook, dict) else ""
     return (NAME in command or "wiki_engine" in command) and command.partition(" --host ")[0].endswith(" hook")
-
-
-def hooks_in(entry: Any) -> list[Any]:
-    """An item in an event's list is a group of hooks for some hosts, and a hook itself for others."""
-    return list(entry.get("hooks", [entry]))

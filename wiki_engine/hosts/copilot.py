@@ -6,26 +6,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from .host import CONVERSATION, NAME, TIMEOUT, Environment, Hook, Hooks, Host, Logs, home, is_within, was_started_with
-from .log import MALFORMED, Json, Log, Steps, first_record
+from .log import MALFORMED, Json, Log, Steps, first_record, steps_of
 
 _HEADLESS = "You are running in non-interactive mode"  # in what it tells its model
 _HAS_FAILED = re.compile(r"<shellId: .* exit code -?[1-9]")
 _ADDED = re.compile(r'<shellId:|\n\nTool "[\w-]+" succeeded. Additional guidance from')  # the second is our context
-
-
-def _home() -> Path:
-    return home("COPILOT_HOME", ".copilot")
+_home = home("COPILOT_HOME", ".copilot")
 
 
 def _read_event(event: Json, env: Environment) -> Json:
     """A subagent's events come as those of a second session, and the one for its start has no name."""
     session = event.get("parent_agent_id") or event.get("session_id")
-    home = Path(env.get("COPILOT_HOME") or Path.home() / ".copilot")
     read = {
         "hook_event_name": event.get("hook_event_name") or ("SubagentStart" if "agentName" in event else ""),
         "session_id": session,
         # The log lags at a stop, and is not named at the end.
-        "transcript_path": event.get("transcript_path") or str(home / f"session-state/{session}/events.jsonl"),
+        "transcript_path": event.get("transcript_path") or str(_home(env) / f"session-state/{session}/events.jsonl"),
         "source": "clear" if event.get("source") == "resume" else "startup",  # it drops what an earlier start gave
         "is_headless": was_started_with(env, "copilot", "-p", "--prompt"),
     }
@@ -35,14 +31,11 @@ def _read_event(event: Json, env: Environment) -> Json:
 
 
 def read_log(records: list[Json]) -> Log:
-    steps, questions, about = Steps(), dict[str, str](), _about(records[0])
-    for record in records:
-        with suppress(*MALFORMED):
-            _follow(steps, record, questions)
+    about = _about(records[0])
     told = [str(record.get("data")) for record in records if record.get("type") == "system.message"]
     return Log(
         str(about.get("sessionId") or ""),
-        steps.gathered(),
+        steps_of(records, _follow),
         branch=str(about.get("branch") or ""),
         folder=str(about.get("cwd") or ""),
         is_headless=_HEADLESS in "".join(told[:1]),
@@ -55,28 +48,26 @@ def _about(record: Json) -> Json:
     return {}
 
 
-def _follow(steps: Steps, record: Json, questions: dict[str, str]) -> None:
-    data, when = record["data"], (record.get("timestamp"), record.get("id"))
+def _follow(steps: Steps, record: Json) -> None:
+    data, steps.when = record["data"], (record.get("timestamp"), record.get("id"))
     is_subagents = record.get("agentId") or data.get("parentToolCallId")
     match record["type"]:
         case "user.message" if not is_subagents and data.get("source") in (None, "user"):
-            steps.say("user", data["content"], *when)
+            steps.say("user", data["content"])
         case "assistant.message" if not is_subagents:
-            steps.say("assistant", data["content"], *when)
+            steps.say("assistant", data["content"])
         case "session.compaction_complete" if not is_subagents:
             steps.distil("summary", data["summaryContent"])
         case "tool.execution_start":
             steps.call(data["toolCallId"], data["toolName"], data["arguments"])
-            if data["toolName"] == "ask_user":
-                questions[data["toolCallId"]] = data["arguments"].get("question") or data["arguments"]["message"]
         case "tool.execution_complete" if not data["success"]:
             steps.drop(data["toolCallId"])
         case "tool.execution_complete":
             output = _ADDED.split(data["result"]["content"])[0]
+            tool, asked = steps.called(data["toolCallId"])
             steps.finish(data["toolCallId"], output, bool(data.get("shellExecution", {}).get("exitCode")))
-            if data["toolCallId"] in questions and output.startswith(("User responded: ", "User selected: ")):
-                answer = output.partition(": ")[2]
-                steps.say("user", f"{questions[data['toolCallId']]} -> {answer}", *when, is_dialog=True)
+            if tool == "ask_user" and output.startswith(("User responded: ", "User selected: ")):
+                steps.answer([(asked.get("question") or asked["message"], output.partition(": ")[2])])
 
 
 def _find_logs(folders: list[Path]) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .host import SAVING_TOOL, TIMEOUT, Environment, Hook, Hooks, Host, Logs
-from .log import MALFORMED, Json, Log, Steps, blocks, text_of
+from .log import MALFORMED, Json, Log, Steps, blocks, steps_of, text_of
 
 
 def _home() -> Path:
@@ -23,19 +23,18 @@ def _read_event(event: Json, env: Environment) -> Json:
     return read
 
 
+def _follow(steps: Steps, record: Json) -> None:
+    """Its log holds neither times nor the results of tools. What was typed stands between the host's additions."""
+    content = record["message"]["content"]
+    typed = re.search(r"<user_query>\s*(.*?)\s*</user_query>", text_of(content), re.S)
+    steps.message(record["role"], typed[1] if typed and record["role"] == "user" else content)
+    for call in blocks(content, "tool_use"):
+        if call["name"] == "CreatePlan":
+            steps.distil("plan", call["input"]["plan"])
+
+
 def _read_log(records: list[Json]) -> Log:
-    """It holds neither times nor the results of tools. What was typed stands between the host's additions."""
-    steps = Steps()
-    for record in records:
-        with suppress(*MALFORMED):
-            content = record["message"]["content"]
-            typed = re.search(r"<user_query>\s*(.*?)\s*</user_query>", text_of(content), re.S)
-            steps.say(record["role"], typed[1] if typed and record["role"] == "user" else content)
-            for call in blocks(content, "tool_use"):
-                steps.call(call.get("id"), call["name"], call["input"])
-                if call["name"] == "CreatePlan":
-                    steps.distil("plan", call["input"]["plan"])
-    return Log("", steps.gathered())
+    return Log("", steps_of(records, _follow))
 
 
 def _find_logs(folders: list[Path]) -> Iterator[Path]:

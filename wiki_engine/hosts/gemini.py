@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import host
 from .host import SAVING_TOOL, TIMEOUT, Environment, Hook, Hooks, Host, Logs
-from .log import MALFORMED, Json, Log, Steps, last_records, records_in, text_of
+from .log import MALFORMED, Json, Log, Steps, last_records, records_in, steps_of, text_of
 
 _DELEGATING = "invoke_agent"
 # Our context comes escaped, so the first closing tag is the right one. A file's content does not.
@@ -20,7 +20,7 @@ _COMPACTED = "Got it. Thanks for the additional context!"  # what follows a summ
 
 
 def _home() -> Path:
-    return host.home("GEMINI_CLI_HOME", "") / ".gemini"
+    return host.home("GEMINI_CLI_HOME", "")() / ".gemini"
 
 
 def _typed(content: object) -> str:
@@ -95,24 +95,20 @@ def _messages(records: list[Json]) -> dict[str, Json]:
 
 def _read_log(records: list[Json]) -> Log:
     messages = _messages(records)
-    steps = Steps()
-    for message in messages.values():
-        with suppress(*MALFORMED):
-            _follow(steps, message)
     prompts = [text_of(message.get("content")) for message in messages.values() if message.get("type") == "user"]
     return Log(
         str(records[0].get("sessionId") or ""),
-        steps.gathered(),
+        steps_of(messages.values(), _follow),
         is_headless=any(prompt.startswith("<hook_context>") and _typed(prompt) for prompt in prompts),
         is_delegated=records[0].get("kind") == "subagent",
     )
 
 
 def _follow(steps: Steps, message: Json) -> None:
-    text, when = _typed(message["content"]), (message.get("timestamp"), message["id"])
+    text, steps.when = _typed(message["content"]), (message.get("timestamp"), message["id"])
     if message["type"] == "summary":
         steps.distil("summary", text.rpartition("<state_snapshot>")[2].partition("</state_snapshot>")[0])
-    steps.say("assistant" if message["type"] == "gemini" else message["type"], text, *when)
+    steps.say("assistant" if message["type"] == "gemini" else message["type"], text)
     for call in message.get("toolCalls") or []:
         steps.call(call["id"], call["name"], call["args"])
         if call["status"] != "success":

@@ -13,7 +13,7 @@ from .log import Json
 
 
 def _home() -> Path:
-    return home("HERMES_HOME", f"{os.environ['LOCALAPPDATA']}/hermes" if os.name == "nt" else ".hermes")
+    return home("HERMES_HOME", f"{os.environ['LOCALAPPDATA']}/hermes" if os.name == "nt" else ".hermes")()
 
 
 def _link() -> Path:

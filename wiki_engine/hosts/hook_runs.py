@@ -22,18 +22,15 @@ def _folder(root: Path) -> Path:
 def note_run(root: Path, host: str, event: object, error: str) -> None:
     name = " ".join("".join(c for c in str(part)[:40] if c.isalnum() or c == "-") for part in (host, event))
     now = time.strftime("%Y-%m-%d %H:%M:%S")
-    with suppress(OSError):
-        _folder(root).mkdir(exist_ok=True)
-        _write(_folder(root) / f"{name}.ran", now)
-        if error:
-            _write(_folder(root) / f"{name}.error", f"{now}: {' '.join(error.split())[:ERROR_CHARS]}")
+    _write(_folder(root) / f"{name}.ran", now)
+    if error:
+        _write(_folder(root) / f"{name}.error", f"{now}: {' '.join(error.split())[:ERROR_CHARS]}")
 
 
 def note_call(root: Path, arguments: object, session: str) -> None:
     """A server is not told which session calls it. A hook is, and sees the same arguments just before."""
+    _write(_call_file(root, arguments), session)
     with suppress(OSError):
-        _folder(root).mkdir(exist_ok=True)
-        _write(_call_file(root, arguments), session)
         for file in [] if _folder(root).is_symlink() else _folder(root).glob("*.call"):
             if file.stat().st_mtime < time.time() - CALL_SECONDS:
                 file.unlink()
@@ -55,8 +52,10 @@ def _call_file(root: Path, arguments: object) -> Path:
 
 def _write(file: Path, text: str) -> None:
     """Never through a link that a cloned project may have put there."""
-    if not file.parent.is_symlink():
-        save_whole(file, text.encode(errors="replace"))
+    with suppress(OSError):
+        file.parent.mkdir(exist_ok=True)
+        if not file.parent.is_symlink():
+            save_whole(file, text.encode(errors="replace"))
 
 
 def hook_runs(root: Path) -> dict[str, str]:

@@ -116,8 +116,9 @@ class Host(NamedTuple):
         return self.user_file() if for_user or not self.project_file else root / self.project_file
 
 
-def home(variable: str, usual: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / usual)
+def home(variable: str, usual: str) -> Callable[..., Path]:
+    """Finds a host's folder when it is called, in this process's environment or in a hook's."""
+    return lambda env=None: Path((env or os.environ).get(variable) or Path.home() / usual)
 
 
 def settings_text(file: Path) -> str:
@@ -130,7 +131,7 @@ def settings_text(file: Path) -> str:
 def applications() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support"
-    return home("APPDATA" if os.name == "nt" else "XDG_CONFIG_HOME", ".config")
+    return home("APPDATA" if os.name == "nt" else "XDG_CONFIG_HOME", ".config")()
 
 
 def is_within(folder: object, folders: list[Path]) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -80,36 +80,51 @@ class Log(NamedTuple):
 
 
 class Steps:
-    """Gathers a log's steps. It pairs each call of a tool with its result."""
+    """What a host's reader tells of each record. It pairs each call of a tool with its result."""
 
     def __init__(self) -> None:
-        self._steps: list[Step | None] = []
+        self.found: list[Step | None] = []  # None for an edit that did not happen
+        self.when: tuple[Any, Any] = (0, "")  # the time and the id of the record in hand
         self._calls: dict[str, tuple[str, Json, range]] = {}  # the tool, its arguments, and where its edits stand
 
-    def gathered(self) -> list[Step]:
-        return [step for step in self._steps if step]
-
-    def say(self, role: str, content: Any, time: Any = 0, id: Any = "", is_dialog: bool = False) -> None:
+    def say(self, role: str, content: Any, is_dialog: bool = False) -> None:
         if (speaker := _SPEAKERS.get(role.lower())) and (text := text_of(content)).strip():
+            time, id = self.when
             seconds = time if isinstance(time, int | float) else dates.seconds(time)
-            self._steps.append(Spoke(speaker, text, seconds or 0, str(id or ""), is_dialog))
+            self.found.append(Spoke(speaker, text, seconds or 0, str(id or ""), is_dialog))
+
+    def answer(self, pairs: Iterable[tuple[str, Any]]) -> None:
+        """The agent's questions, each with what the user chose: one thing, or a list."""
+        chosen = [(question, given if isinstance(given, list) else [given]) for question, given in pairs]
+        lines = [f"{question} -> {', '.join(map(str, given))}" for question, given in chosen if given]
+        self.say("user", "\n".join(lines), is_dialog=True)
 
     def distil(self, kind: Literal["commit", "plan", "report", "summary"], content: Any) -> None:
-        if (step := Distilled(kind, text_of(content).strip())).text and step not in self._steps:
-            self._steps.append(step)
+        if (step := Distilled(kind, text_of(content).strip())).text and step not in self.found:
+            self.found.append(step)
+
+    def message(self, role: str, content: Any) -> None:
+        """Its words and its calls, in the form of the Messages API."""
+        self.say(role, content)
+        for block in blocks(content, "tool_use"):
+            self.call(block.get("id"), block["name"], block.get("input"))
 
     def call(self, id: Any, tool: str, arguments: Any) -> None:
         """An edit counts until it is known to have failed, since some logs hold no results."""
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
-        start = len(self._steps)
+        start = len(self.found)
         if tool.lower() in _EDITING:
-            self._steps += map(Edited, files_in(arguments))
-        self._calls[str(id)] = tool.lower(), arguments, range(start, len(self._steps))
+            self.found += map(Edited, files_in(arguments))
+        self._calls[str(id)] = tool.lower(), arguments, range(start, len(self.found))
+
+    def called(self, id: Any) -> tuple[str, Json]:
+        """The tool, in lower case, and the arguments of a call that has not finished."""
+        return self._calls.get(str(id), ("", {}, None))[:2]
 
     def finish(self, id: Any, output: Any, has_failed: bool = False) -> None:
-        tool, arguments, _ = self._calls.get(str(id), ("", {}, None))
+        tool, arguments = self.called(id)
         if tool in _SHELL and (command := _command_line(arguments.get("command") or arguments.get("cmd"))):
-            self._steps.append(Ran(command, text_of(output), has_failed))
+            self.found.append(Ran(command, text_of(output), has_failed))
             self.distil("commit", "" if has_failed else _commit_message(command))
         elif tool in _DELEGATING and not has_failed:
             self.distil("report", output)
@@ -120,26 +135,28 @@ class Steps:
     def drop(self, id: Any) -> None:
         """For a call that did nothing, as when it was refused."""
         for at in self._calls.pop(str(id), ("", {}, ()))[2]:
-            self._steps[at] = None
+            self.found[at] = None
 
 
-def steps_of(messages: Iterable[Message]) -> list[Step]:
-    """The steps in a conversation that a program hands over."""
+def _follow(steps: Steps, message: Message) -> None:
+    steps.when = message.get("time"), message.get("id")
+    steps.message(str(message.get("role")), content := message.get("content") or message.get("text"))
+    for block in blocks(content, "tool_result"):
+        steps.finish(block["tool_use_id"], block.get("content"), bool(block.get("is_error")))
+    for call in message.get("tool_calls") or []:
+        steps.call(call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
+    if message["role"] == "tool":
+        result = json.loads(text_of(content))
+        steps.finish(message["tool_call_id"], result["output"], result["exit_code"] != 0)
+
+
+def steps_of(records: Iterable[Json], follow: Callable[[Steps, Json], None] = _follow) -> list[Step]:
+    """The steps in a conversation that a program hands over or, given how to follow one of its records, in a log."""
     steps = Steps()
-    for message in messages:
+    for record in records:
         with suppress(*MALFORMED):
-            content = message.get("content") or message.get("text")
-            steps.say(str(message.get("role")), content, message.get("time"), message.get("id"))
-            for block in blocks(content, "tool_use"):
-                steps.call(block.get("id"), block["name"], block.get("input"))
-            for block in blocks(content, "tool_result"):
-                steps.finish(block["tool_use_id"], block.get("content"), bool(block.get("is_error")))
-            for call in message.get("tool_calls") or []:
-                steps.call(call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
-            if message["role"] == "tool":
-                result = json.loads(text_of(content))
-                steps.finish(message["tool_call_id"], result["output"], result["exit_code"] != 0)
-    return steps.gathered()
+            follow(steps, record)
+    return [step for step in steps.found if step]
 
 
 def text_of(content: Any) -> str:

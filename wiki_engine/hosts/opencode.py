@@ -7,20 +7,19 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from .host import NAME, Environment, Hook, Hooks, Host, Logs, home, is_within
-from .log import MALFORMED, Json, Log, Steps
+from .host import NAME, Environment, Hook, Hooks, Host, Logs, Moment, home, is_within
+from .log import Json, Log, Steps, steps_of
 
 _PARTS = """
     select message.id, message.data, part.data from message join part on part.message_id = message.id
     where message.session_id = ? order by message.time_created, message.id, part.id
 """
-
-
-def _settings() -> Path:
-    return home("XDG_CONFIG_HOME", ".config") / "opencode"
+_EVENTS: tuple[Moment, ...] = ("start", "prompt", "call", "file", "failure", "stop", "end")  # as its plugin names them
+_config, _data = home("XDG_CONFIG_HOME", ".config"), home("XDG_DATA_HOME", ".local/share")
 
 
 def _rows(database: Path, query: str, *values: str) -> list[Any]:
@@ -37,10 +36,9 @@ def _databases(data: Path) -> list[Path]:
 
 
 def _read_event(event: Json, env: Environment) -> Json:
-    data = Path(env.get("XDG_DATA_HOME") or Path.home() / ".local/share")
     session = str(event.get("session_id"))
-    holding = (file for file in _databases(data) if _rows(file, "select 1 from session where id = ?", session))
-    return {"transcript_path": next((str(file / session) for file in holding), None)}
+    holding = (db for db in _databases(_data(env)) if _rows(db, "select 1 from session where id = ?", session))
+    return {"transcript_path": next((str(db / session) for db in holding), None)}
 
 
 def _load(log: Path) -> list[Json]:
@@ -48,25 +46,17 @@ def _load(log: Path) -> list[Json]:
     found = log.parent.is_file() and _rows(log.parent, f"select {columns} from session where id = ?", log.name)
     if not found:
         return []
-    records = [{"opencode_session": dict(zip(columns.split(", "), found[0], strict=True))}]
-    for id, message, part in _rows(log.parent, _PARTS, log.name):
-        with suppress(*MALFORMED):
-            records.append({"id": id, "message": json.loads(message), "part": json.loads(part)})
-    return records
+    parts = [{"id": id, "message": message, "part": part} for id, message, part in _rows(log.parent, _PARTS, log.name)]
+    return [{"opencode_session": dict(zip(columns.split(", "), found[0], strict=True))}, *parts]
 
 
 def _read_log(records: list[Json]) -> Log:
-    steps, session = Steps(), records[0]["opencode_session"]
+    session = records[0]["opencode_session"]
     undone = json.loads(session["revert"] or "{}").get("messageID")  # kept until the next prompt
-    for record in records[1:]:
-        if record["id"] == undone:
-            break
-        with suppress(*MALFORMED):
-            _follow(steps, record["id"], record["message"], record["part"])
     rules = json.loads(session["permission"] or "[]")
     return Log(
         session["id"],
-        steps.gathered(),
+        steps_of(takewhile(lambda record: record["id"] != undone, records[1:]), _follow),
         folder=session["directory"],
         title="" if session["title"].startswith("New session - ") else session["title"],
         is_headless={"permission": "question", "pattern": "*", "action": "deny"} in rules,
@@ -74,56 +64,47 @@ def _read_log(records: list[Json]) -> Log:
     )
 
 
-def _follow(steps: Steps, id: str, message: Json, part: Json) -> None:
-    when = message["time"]["created"] / 1000, id
+def _follow(steps: Steps, record: Json) -> None:
+    message, part = json.loads(record["message"]), json.loads(record["part"])
+    steps.when = message["time"]["created"] / 1000, record["id"]
     if part["type"] == "text" and message.get("summary") is True:
         steps.distil("summary", part["text"])
     elif part["type"] == "text" and not (part.get("synthetic") or part.get("ignored")):
-        steps.say(message["role"], part["text"], *when)
+        steps.say(message["role"], part["text"])
     elif part["type"] == "tool" and (state := part["state"])["status"] == "completed":
         about, output = state.get("metadata") or {}, state["output"]
         report = re.search(r"<task_result>(.*)</task_result>", output, re.S)
         steps.call(part["callID"], part["tool"], state["input"])
         steps.finish(part["callID"], report[1] if report else about.get("output"), bool(about.get("exit")))
         if part["tool"] == "question":
-            pairs = zip(state["input"]["questions"], about["answers"], strict=False)
-            answers = [f"{asked['question']} -> {', '.join(given)}" for asked, given in pairs if given]
-            steps.say("user", "\n".join(answers), *when, is_dialog=True)
+            questions = [asked["question"] for asked in state["input"]["questions"]]
+            steps.answer(zip(questions, about["answers"], strict=False))
     elif part["type"] == "tool" and part["state"]["error"].startswith("The user rejected permission"):
-        steps.say("user", part["state"]["error"].partition("the following feedback: ")[2], *when, is_dialog=True)
+        steps.say("user", part["state"]["error"].partition("the following feedback: ")[2], is_dialog=True)
 
 
 def _find_logs(folders: list[Path]) -> Iterator[Path]:
-    for database in _databases(home("XDG_DATA_HOME", ".local/share")):
+    for database in _databases(_data()):
         sessions = _rows(database, "select id, directory from session where parent_id is null order by time_created")
         yield from (database / id for id, folder in sessions if is_within(folder, folders))
 
 
 HOST = Host(
     "opencode.json",
-    lambda: _settings() / "opencode.json",
+    lambda: _config() / "opencode/opencode.json",
     "mcp",
     lambda command: {"type": "local", "command": command},
     program="opencode",
     hooks=Hooks(
         f".opencode/plugins/{NAME}.js",
-        lambda: _settings() / f"plugins/{NAME}.js",
-        {
-            "start": Hook("start"),
-            "prompt": Hook("prompt"),
-            "call": Hook("call"),
-            "file": Hook("file"),
-            "failure": Hook("failure"),
-            "stop": Hook("stop"),
-            "compacting": Hook("before compaction"),
-            "end": Hook("end"),
-        },
+        lambda: _config() / f"opencode/plugins/{NAME}.js",
+        {name: Hook(name) for name in _EVENTS} | {"compacting": Hook("before compaction")},
         _read_event,
         output=lambda _, text: {"context": text},
         plugin="opencode.js",
     ),
     logs=Logs(lambda record: "opencode_session" in record, _read_log, _find_logs, _load),
     instructions=("**/AGENTS.md",),
-    own_instructions=lambda: [_settings() / "AGENTS.md"],
+    own_instructions=lambda: [_config() / "opencode/AGENTS.md"],
     also_loads=lambda root: [] if (root / "AGENTS.md").exists() else [root / "CLAUDE.md"],
 )

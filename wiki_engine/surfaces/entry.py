@@ -12,18 +12,12 @@ def main() -> None:
     if len(arguments) > 2 and arguments[0] == "--root":
         root, arguments = arguments[1], arguments[2:]
     match arguments:
-        case ["hook"]:
-            _hook(root, None)
-        case ["hook", "--host", host, *more] if more in ([], ["--detach"]):
-            _hook(root, host, bool(more))
+        case ["hook"] | ["hook", "--host", _] | ["hook", "--host", _, "--detach"]:
+            from .hook import run_hook
+
+            run_hook(root, arguments[2] if arguments[1:] else None, "--detach" in arguments)
+            os._exit(0)  # its output is flushed, and the user is waiting
         case _:
             from .cli import commands as cli
 
             cli.main()
-
-
-def _hook(root: str | None, host: str | None, detach: bool = False) -> None:
-    from .hook import run_hook
-
-    run_hook(root, host, detach)
-    os._exit(0)  # its output is flushed, and the user is waiting

@@ -9,12 +9,10 @@ import sys
 import time
 
 from ..base import limits
-from ..base.errors import NotFoundError
 from .handoff import LostError, hand_off
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pathlib import Path
     from typing import Any
 
 SECONDS = 25  # short of the timeout that setup asks the host for
@@ -30,47 +28,17 @@ def run_hook(root: str | None, host: str | None = None, detach: bool = False) ->
         named = root or os.environ.get("NEXUS_WIKI_ROOT")
         run.handle(named and os.path.realpath(os.path.expanduser(named)), host, detach)
     except Exception as error:
-        run.note(described(error))
-        print(f"nexus-wiki hook: {described(error)}", file=sys.stderr)
+        run.note(problem := f"{type(error).__name__}: {error}")
+        print(f"nexus-wiki hook: {problem}", file=sys.stderr)
     if run.is_child:
         os._exit(0)
 
 
-def understood(request: "dict[str, Any]") -> "tuple[Path | None, str, dict[str, Any]]":
-    """The wiki, if the project has one, the host and its event."""
-    import json
-
-    from ..base.roots import RemovedError
-    from ..hosts.connections import root_for_host
-    from ..hosts.host import PARENT
-    from ..hosts.table import USUAL_HOST, project_folder, read_event
-
-    env = request["env"] | {PARENT: request["parent"]}
-    host, event = read_event(request["host"] or USUAL_HOST, json.loads(request["stdin"]), env)
-    try:
-        return root_for_host(request["root"], os.path.join(request["cwd"], project_folder(event, env))), host, event
-    except NotFoundError:
-        return None, host, event
-    except RemovedError as error:
-        return None, host, event | {"removed": str(error)}
-
-
-def printed(output: "dict[str, Any]") -> str:
-    import json
-
-    return json.dumps(output) + "\n" if output else ""
-
-
-def described(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
-
-
 class _HookRun:
     def __init__(self) -> None:
-        self.is_child = False
+        self.is_child = self._has_answered = False
         self._deadline = time.monotonic() + SECONDS
         self._request: dict[str, Any] = {}
-        self._has_answered = False
 
     def handle(self, named: str | None, host: str | None, detach: bool) -> None:
         self._request = {"root": named, "host": host, "stdin": sys.stdin.buffer.read(limits.REQUEST_BYTES)}
@@ -83,9 +51,13 @@ class _HookRun:
             likely.append(above)
         if self._hand_off(*likely):
             return
-        root, host, event = understood(self._request)
+        import json
+
+        from ..hosts.connections import read_request
+
+        root, host, event = read_request(self._request)
         if event["moment"] == "start" and "removed" in event:
-            self._print(printed({"systemMessage": f"nexus-wiki: {event['removed']}"}))
+            self._print(json.dumps({"systemMessage": f"nexus-wiki: {event['removed']}"}) + "\n")
         if root:
             self._request["root"] = str(root)
             if named == str(root) or not self._hand_off(str(root)):
@@ -95,25 +67,20 @@ class _HookRun:
         """Whether a running process saw to the event. Handling it again after that one was killed does no harm."""
         if not (wire := hand_off(self._request, *roots)):
             return False
-        unrecorded = None
+        message: dict[str, Any] = {}
         try:
             with wire:
-                if not (answer := wire.receive(self._deadline - time.monotonic())):
-                    return False
-                text, unrecorded = answer
-                wire.send(self._print(text))
-                if unrecorded and self._has_left_a_child():  # which stays until the turn is safe
-                    return True
-                root_with_jobs, problem = wire.receive(self._deadline - time.monotonic())
+                while "output" in (message := wire.receive(self._deadline - time.monotonic())):
+                    wire.send(self._print(message["output"]))
+                    if message["is_unrecorded"] and self._has_left_a_child():  # which stays until the turn is safe
+                        return True
         except LostError:
-            if unrecorded:
-                self._work(*unrecorded)
-            return self._has_answered
-        if problem:
-            print(f"nexus-wiki hook: {problem}", file=sys.stderr)
-        if root_with_jobs:
-            _start_detached(root_with_jobs, "run-jobs", "--patient")
-        return True
+            return "output" in message and not message["is_unrecorded"]
+        if message.get("problem"):
+            print(f"nexus-wiki hook: {message['problem']}", file=sys.stderr)
+        if message.get("has_jobs"):
+            _start_detached(message["root"], "run-jobs", "--patient")
+        return "root" in message
 
     def _work(self, root: str, host: str, event: "dict[str, Any]") -> None:
         import threading
@@ -129,7 +96,7 @@ class _HookRun:
         timer.start()
         try:
             with Wiki(root) as wiki:
-                handled = handle(wiki, host, event, lambda output: self._print(printed(output)))
+                handled = handle(wiki, host, event, self._print)
         finally:
             timer.cancel()
         self.note("")
@@ -147,10 +114,11 @@ class _HookRun:
     def note(self, problem: str) -> None:
         from contextlib import suppress
 
+        from ..hosts.connections import read_request
         from ..hosts.hook_runs import note_run
 
         with suppress(Exception):  # the event itself is what is wrong
-            root, host, event = understood(self._request)
+            root, host, event = read_request(self._request)
             if root:
                 note_run(root, host, event["hook_event_name"], problem)
 

@@ -15,8 +15,9 @@ from typing import Any
 from ..api.wiki import Wiki, failure, last_settings, run_checked
 from ..base import caller
 from ..base.errors import WikiError
+from ..hosts.connections import read_request
 from ..hosts.hook_runs import note_run
-from . import handoff, hook, hook_events
+from . import handoff, hook_events
 from .handoff import KEY_BYTES, Wire
 
 CALLER_SECONDS = 5  # how long a caller may take to send a message
@@ -91,22 +92,18 @@ class _Listener:
         wire.send(json.dumps(reply))
 
     def _hook(self, wire: Wire, request: dict[str, Any]) -> None:
-        """The hook gets None if the event is not for this wiki; else the output, and then how it ended."""
+        """The hook gets the output as soon as there is one, and last how it ended; nothing, if it is another wiki's."""
         root = None
         # That variable would decide here in place of the hook's folder. The hook then asks again, naming the root.
         if request["root"] or not os.environ.get("NEXUS_WIKI_ROOT"):
             with suppress(Exception):  # the hook finds the same fault, and tells it
-                root, host, event = hook.understood(request)
+                root, host, event = read_request(request)
         if root != self._root:
-            return wire.send(None)
-        has_answered = False
+            return wire.send({})
 
-        def deliver(output: dict[str, Any]) -> bool:
-            nonlocal has_answered
-            has_answered = True
-            unrecorded = (str(root), host, event) if event["moment"] == "prompt" else None
+        def deliver(output: str) -> bool:
             with suppress(WikiError):
-                wire.send((hook.printed(output), unrecorded))
+                wire.send({"output": output, "is_unrecorded": event["moment"] == "prompt"})
                 return bool(wire.receive(CALLER_SECONDS))
             return False
 
@@ -114,11 +111,9 @@ class _Listener:
         try:
             has_jobs = hook_events.handle(self._wiki, host, event, deliver)["has_jobs"]
         except Exception as error:
-            problem = hook.described(error)
+            problem = f"{type(error).__name__}: {error}"
         note_run(self._root, host, event["hook_event_name"], problem)
-        if not has_answered:
-            deliver({})
-        wire.send((str(root) if has_jobs else "", problem))
+        wire.send({"root": str(root), "has_jobs": has_jobs, "problem": problem})
 
 
 def _wake(listening: socket.socket) -> None:

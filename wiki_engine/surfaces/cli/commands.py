@@ -25,6 +25,7 @@ from .running import named_root, quiet_settings, run_action, with_wiki_names
 
 EXIT_CODES = {"invalid": 2, "not_found": 3, "conflict": 4, "too_large": 5}
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports and indexing make many objects, and few cycles
+_HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 GROUPS = {
     "Start": "init setup status",
     "Find": "recall search read list similar ground",
@@ -72,7 +73,7 @@ class Commands(click.Group):
             ctx.exit(EXIT_CODES.get(reply["code"], 1))
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=Commands, commands=[*processes.COMMANDS, edit], context_settings=_HELP)
 @click.option("--root", type=click.Path(readable=False), help="The folder that holds .nexus.  [default: the nearest]")
 @click.version_option(package_name="nexus-wiki", prog_name="nexus-wiki")
 def cli(root: str | None) -> None:
@@ -83,11 +84,10 @@ def _command(action: str) -> click.Command:
     operation = OPERATIONS[action]
 
     def run(**parsed: Any) -> None:
-        fields, has_json = options.collect(operation.fields, parsed)
-        fields = with_wiki_names(fields)
+        fields = with_wiki_names(options.collect(operation, parsed))
         if action == "purge" and not fields.get("confirm") and sys.stdin.isatty():
             fields["confirm"] = click.confirm(f"Erase {fields['path']} and all its history for good?", abort=True)
-        reply = run_action(named_root(), action, operation.validate(fields) if has_json else fields)
+        reply = run_action(named_root(), action, fields)
         show(action, reply, fields)
         if reply.get("failed") or reply.get("errors"):
             sys.exit(1)
@@ -110,9 +110,9 @@ def init(here: bool, tracked: bool) -> None:
     reply = run_action(root, "index", {})
     reply = {"root": str(shared_root(root)), "folder": str(quiet_settings(root).folder)} | reply
     if chosen_form():
-        show("index", reply, {})
-        return
-    click.echo(f"{'Made a' if is_new else 'There is already a'} wiki; its pages are in {reply['folder']}")
+        return show("index", reply, {})
+    state = "Made a" if is_new else "Restored the" if brought_back else "There is already a"
+    click.echo(f"{state} wiki; its pages are in {reply['folder']}")
     if brought_back:
         click.echo(f"Brought back {counted(brought_back, 'file')} from the history.")
     show("index", reply, {})
@@ -120,15 +120,10 @@ def init(here: bool, tracked: bool) -> None:
         click.echo(harmless(hint))
 
 
-for _each in (*processes.COMMANDS, edit):
-    cli.add_command(_each)
-
-
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may not have every character that a page has
-    handler = logging.StreamHandler()
-    caller.log.addHandler(handler)
+    caller.log.addHandler(logging.StreamHandler())
     caller.log.propagate = False
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import click
 
 from ...api.arguments import Field
-from ...api.registry import REQUIRED
+from ...api.registry import REQUIRED, Operation
 from ...base import limits
 from ...base.errors import InvalidError, WikiError
 from ...base.paths import is_page
@@ -54,38 +54,27 @@ def complete_page(context: click.Context, _: Any, start: str) -> list[str]:
 
 def parameters(fields: list[Field]) -> list[click.Parameter]:
     is_alone = sum(field.is_positional for field in fields) == 1
-    return [_argument(field, is_alone) if field.is_positional else _option(field) for field in fields]
+    return [_parameter(field, is_alone) for field in fields]
 
 
-def _completion(field: Field) -> Any:
-    return complete_page if field.name in ("path", "to") else None
-
-
-def _argument(field: Field, is_alone: bool) -> click.Argument:
-    return click.Argument(
-        [field.name],
-        type=_click_type(_core(field.type)),
-        required=field.default is REQUIRED and field.name not in _FROM_STDIN,
-        nargs=-1 if is_alone and field.name in _WORDS else 1,
-        shell_complete=_completion(field),
-    )
-
-
-def _option(field: Field) -> click.Option:
+def _parameter(field: Field, is_alone: bool) -> click.Parameter:
     hint, is_required = _core(field.type), field.default is REQUIRED
     name, others = field.name.replace("_", "-"), _SHORT.get(field.name, [])
+    taken = {"type": _click_type(hint), "shell_complete": complete_page if field.name in ("path", "to") else None}
+    if field.is_positional:
+        is_typed = is_required and field.name not in _FROM_STDIN
+        count = -1 if is_alone and field.name in _WORDS else 1
+        return click.Argument([field.name], required=is_typed, nargs=count, **taken)
     if hint is bool:
         flag = f"--{name}" if field.default is False else f"--{name}/--no-{name}"
         return click.Option([field.name, flag, *others], is_flag=True, default=None, help=field.description)
-    default = f"  [default: {field.default}]" if field.default and not is_required else ""
     return click.Option(
         [field.name, f"--{name}", *others],
-        type=_click_type(hint),
         required=is_required,
         multiple=get_origin(hint) in (list, dict) and not _takes_json(hint),
         metavar=_metavar(hint),
-        help=field.description + default,
-        shell_complete=_completion(field),
+        help=field.description + (f"  [default: {field.default}]" if field.default and not is_required else ""),
+        **taken,
     )
 
 
@@ -97,10 +86,10 @@ def _takes_json(hint: Any) -> bool:
     return get_origin(hint) is list and get_args(hint) != (str,)
 
 
-def collect(fields: list[Field], parsed: dict[str, Any]) -> tuple[dict[str, Any], bool]:
-    """The fields that were given, and whether any holds JSON, which click has not checked."""
+def collect(operation: Operation, parsed: dict[str, Any]) -> dict[str, Any]:
+    """The fields that were given. click has checked them, unless one holds JSON."""
     given, has_json = {}, False
-    for field in fields:
+    for field in operation.fields:
         value, hint = _given(field, parsed), _core(field.type)
         if value is None and field.default is REQUIRED:
             raise click.UsageError(f"Missing argument '{field.name.upper()}'.")
@@ -111,7 +100,7 @@ def collect(fields: list[Field], parsed: dict[str, Any]) -> tuple[dict[str, Any]
         elif isinstance(value, tuple):
             value = dict(map(_pair, value)) if get_origin(hint) is dict else list(value)
         given[field.name] = value
-    return given, has_json
+    return operation.validate(given) if has_json else given
 
 
 def _given(field: Field, parsed: dict[str, Any]) -> Any:

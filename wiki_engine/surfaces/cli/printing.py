@@ -8,8 +8,8 @@ import click
 from ...store.wikis import PROJECT
 from ..json_lines import as_json
 from .render.dispatch import render
-from .render.hits import warnings
-from .render.table import as_csv, page_rows
+from .render.found import warnings
+from .render.table import as_csv, listed_rows
 from .render.text import Fields, harmless
 from .running import folder_of
 
@@ -31,11 +31,7 @@ _FORMS = {
 
 
 def form_options(action: str) -> list[click.Option]:
-    forms = ["json"]
-    if action in LISTS:
-        forms += ["paths", "full-paths"]
-    if action == "list":
-        forms.append("csv")
+    forms = _FORMS if action == "list" else ("json", "paths", "full-paths") if action in LISTS else ("json",)
     return [
         click.Option([f"--{form}"], is_flag=True, expose_value=False, callback=_choose_form, help=_FORMS[form])
         for form in forms
@@ -58,10 +54,11 @@ def show(action: str, reply: dict[str, Any], request: Fields) -> None:
         click.echo(as_json({"status": "ok"} | reply))
         return
     notices = reply.pop("notices", [])
-    if form and action == "list" and (shown := len(_rows(reply))) < reply["total"] and not request.get("count"):
-        notices.append(f"These are {shown:,} of {reply['total']:,}; --limit and --offset give the others.")
+    rows = listed_rows(reply)[0] if action == "list" else []
+    if form and action == "list" and len(rows) < reply["total"] and not request.get("count"):
+        notices.append(f"These are {len(rows):,} of {reply['total']:,}; --limit and --offset give the others.")
     if form == "csv":
-        click.echo(as_csv(harmless(_rows(reply))), nl=False)
+        click.echo(as_csv(harmless(rows)), nl=False)
     elif form:
         for path in _paths(action, reply, on_disk=form == "full-paths"):
             click.echo(harmless(path))
@@ -83,11 +80,6 @@ def show_failure(reply: dict[str, Any]) -> None:
 
 def tell(notice: str) -> None:
     click.echo(click.style("Note: ", fg="yellow") + harmless(notice), err=True)
-
-
-def _rows(listing: Fields) -> list[Fields]:
-    rows: list[Fields] = listing.get("counts") or listing.get("tasks") or page_rows(listing["pages"])
-    return rows
 
 
 def _paths(action: str, reply: Fields, on_disk: bool) -> list[str]:

@@ -1,4 +1,4 @@
-"""The commands that run as a process of their own, for a host or a browser."""
+"""The commands for a host or a browser. Each imports what only it needs, so that the others start quickly."""
 
 import os
 import sys
@@ -10,31 +10,26 @@ import click
 from ...api.tools import PROFILES, offered
 from ...api.wiki import Wiki, run_checked
 from ...base import caller
-from ...base.errors import InvalidError, NotFoundError
+from ...base.errors import NotFoundError
 from ...base.roots import RemovedError
 from ...hosts.connections import root_for_host
-from ...hosts.table import USUAL_HOST, project_folder
+from ...hosts.table import HOSTS, USUAL_HOST, project_folder
 from ..json_lines import answer_lines
-from ..setup.command import setup
-from .printing import tell
-from .render.dispatch import render
+from .printing import show
 from .running import at_the_terminal, named_root
 
 
-def _checked_tools(context: click.Context, option: click.Parameter, tools: str) -> str:
-    try:
-        offered(tools)
-    except InvalidError as error:
-        raise click.BadParameter(str(error)) from None
-    return tools
+@click.command()
+@click.argument("hosts", nargs=-1, type=click.Choice(list(HOSTS), case_sensitive=False))
+@click.option("--user", is_flag=True, help="Connect the host in every project, each to its own wiki.")
+@click.option("--jobs", is_flag=True, help="Also let this host's command learn from sessions, on your quota.")
+@click.option("--dry-run", "--preview", is_flag=True, help="Show the changes without making them.")
+@click.option("--undo", "--remove", is_flag=True, help="Take nexus-wiki out of the host's settings.")
+def setup(hosts: tuple[str, ...], user: bool, jobs: bool, dry_run: bool, undo: bool) -> None:
+    """Connect hosts to this wiki, and keep the rest of their settings. With none named, offer those installed."""
+    from ..setup.command import set_up
 
-
-tools_option = click.option(
-    "--tools",
-    default="default",
-    callback=_checked_tools,
-    help="The MCP tools to offer: small, default or full, and any single ones, as in small,links.",
-)
+    set_up(hosts, user, jobs, dry_run, undo)
 
 
 @click.command()
@@ -49,9 +44,7 @@ def watch() -> None:
         wiki.watch(report)
         with at_the_terminal():
             indexed = run_checked(wiki, "index", {})
-        click.echo(render("index", indexed, {}))
-        for notice in indexed.get("notices", []):
-            tell(notice)
+        show("index", indexed, {})
         click.echo(f"Watching {wiki.settings.folder}; Ctrl-C stops.")
         while True:
             time.sleep(3600)
@@ -68,13 +61,18 @@ def call(actor: str, agent: bool, watch: bool) -> None:
 
 
 @click.command()
-@tools_option
+@click.option(
+    "--tools",
+    default="default",
+    help="The MCP tools to offer: small, default or full, and any single ones, as in small,links.",
+)
 @click.option("--read-only", is_flag=True, help="Offer only tools that change nothing.")
 def mcp(tools: str, read_only: bool) -> None:
     """Serve the wiki to an agent: MCP on standard input and output."""
     from ..listener import answering_for_others
     from ..mcp_server import serve_nothing, serve_stdio
 
+    offered(tools)  # which refuses a wrong name now, and not when the client asks
     try:
         root = root_for_host(named_root(), project_folder({}, os.environ))
     except (NotFoundError, RemovedError) as error:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import click
 
 from ...api.wiki import Wiki, run_checked
 from ...base import caller, limits
-from ...base.errors import ConflictError, InvalidError, NotFoundError, TooLargeError, WikiError
+from ...base.errors import WikiError
 from ...base.roots import find_root
 from ...base.settings import Settings
 from ...store.wikis import PROJECT
@@ -52,19 +52,14 @@ def run_action(root: str | Path | None, action: str, fields: dict[str, Any]) -> 
 def _reply_in(answer: dict[str, Any]) -> dict[str, Any]:
     if answer.pop("status") == "ok":
         return answer
-    kinds = {kind.code: kind for kind in (InvalidError, NotFoundError, ConflictError, TooLargeError)}
-    raise kinds.get(answer["code"], WikiError)(answer["error"])
+    error = WikiError(answer["error"])
+    error.code = answer["code"]
+    raise error
 
 
 @contextmanager
 def at_the_terminal() -> Iterator[None]:
-    with _progress() as report, caller.acting_as(caller.Caller(progress=report, folder=Path.cwd())):
-        yield
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Bars on a terminal, and elsewhere a line for each long task, on standard error."""
+    """Long tasks are told on standard error: as bars on a terminal, and elsewhere as a line each."""
     tasks: dict[str, Any] = {}
 
     def report(task: str, done: int, total: int) -> None:
@@ -80,8 +75,8 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
         tasks[task].total = total
         tasks[task].update(done - tasks[task].n)
 
-    with ExitStack() as stack:
-        yield report
+    with ExitStack() as stack, caller.acting_as(caller.Caller(progress=report, folder=Path.cwd())):
+        yield
 
 
 def with_wiki_names(fields: dict[str, Any]) -> dict[str, Any]:

@@ -5,14 +5,14 @@ import os
 import re
 import shlex
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...base.roots import worktree_around
 from ...git.run import ask_git
-from ...hosts.connections import command_of, hooks_in, is_our_hook
+from ...hosts.connections import command_of, without_our_hooks
 from ...hosts.host import NAME, PLUGINS, Edits, Hook, Hooks, Host, settings_text
+from ...hosts.log import Json
 from ...hosts.table import HOSTS
 from .files import edited, program
 
@@ -70,26 +70,23 @@ class Connection:
 
     def _edited(self, file: Path, command: list[str] | None) -> str | None:
         """A file with what belongs there. Without a command, with that taken out."""
-        hooks = self.host.hooks
-        if hooks and hooks.plugin and file == hooks.file(self.root, self.for_user):
+        host, hooks = self.host, self.host.hooks
+        holds_hooks = hooks and file == hooks.file(self.root, self.for_user)
+        if hooks and holds_hooks and hooks.plugin:
             shipped = settings_text(PLUGINS / hooks.plugin)
             return shipped.replace(json.dumps([NAME]), json.dumps(command)) if command else None
-        return edited(file, partial(self._connect, file, command))
 
-    def _connect(self, file: Path, command: list[str] | None, settings: Any) -> None:
-        host, hooks = self.host, self.host.hooks
-        if file == host.file(self.root, self.for_user):
-            if command:
-                self._set_server(settings.setdefault(host.key, {}), command)
-            else:
-                _remove_server(settings, host.key)
-        if hooks and file == hooks.file(self.root, self.for_user):
-            if command:
+        def change(settings: Any) -> None:
+            if file == host.file(self.root, self.for_user):
+                _put(settings, host.key, NAME, command and self._server(settings.get(host.key, {}), command))
+            if hooks and holds_hooks and command:
                 _set_hooks(settings, hooks, [*command, "hook", "--host", hooks.written_for or self.name])
-            else:
+            elif holds_hooks:
                 _remove_hooks(settings)
 
-    def _set_server(self, servers: Any, command: list[str]) -> None:
+        return edited(file, change)
+
+    def _server(self, servers: Any, command: list[str]) -> Json:
         """A host that has a project open finds the wiki from there, so that the project can be moved or copied."""
         held = dict(servers.get(NAME, {}))
         words = command_of(held)
@@ -97,9 +94,7 @@ class Connection:
         if self.tools != USUAL_TOOLS and not any(option.startswith("--tools") for option in options):
             options += ["--tools", self.tools]
         root = self.host.project_variable if self.host.project_file else str(self.root)
-        server = self.host.server([*command, *(["--root", root] if root else []), "mcp", *options])
-        if held != held | server:
-            servers[NAME] = held | server
+        return held | self.host.server([*command, *(["--root", root] if root else []), "mcp", *options])
 
 
 def _exclusion(path: Path) -> str:
@@ -107,7 +102,7 @@ def _exclusion(path: Path) -> str:
     return f"# nexus-wiki: names paths on this machine\n/{pattern}\n"
 
 
-def hook_entry(hooks: Hooks, command: list[str], hook: Hook) -> dict[str, Any]:
+def hook_entry(hooks: Hooks, command: list[str], hook: Hook) -> Json:
     shell = "sh" if os.name != "nt" else "powershell" if hooks.has_powershell else "git bash"
     return hooks.entry(one_line([*command, "--detach"] if hook.moment == "end" else command, shell), hook)
 
@@ -122,42 +117,29 @@ def one_line(command: list[str], shell: str) -> str:
     return f"& {line}" if line.startswith("'") else line
 
 
-def _remove_server(settings: Any, key: str) -> None:
-    if NAME in settings.get(key, {}):
-        del settings[key][NAME]
-        if not settings[key]:
+def _put(settings: Any, key: str, name: str, value: Any) -> None:
+    """Set an entry of a table. An empty value takes it out, and the table too if it held nothing else."""
+    table = settings.get(key, {})
+    if value and value != table.get(name):
+        settings.setdefault(key, {})[name] = value
+    elif not value and name in table:
+        del table[name]
+        if not table:
             del settings[key]
 
 
 def _set_hooks(settings: Any, hooks: Hooks, command: list[str]) -> None:
     if hooks.version:
         settings.setdefault("version", hooks.version)
-    events = settings.setdefault("hooks", {})
     for event, hook in hooks.events.items():
-        entry, entries = hook_entry(hooks, command, hook), events.get(event, [])
+        entry, entries = hook_entry(hooks, command, hook), settings.get("hooks", {}).get(event, [])
         if entry not in entries:
-            events[event] = [*_without_ours(entries), entry]
+            _put(settings, "hooks", event, [*without_our_hooks(entries), entry])
 
 
 def _remove_hooks(settings: Any) -> None:
-    events = settings.get("hooks", {})
-    for event, entries in list(events.items()):
-        if isinstance(entries, list) and (others := _without_ours(entries)) != entries:
-            events[event] = others
-            if not others:
-                del events[event]
-    if "hooks" in settings and not events:
-        del settings["hooks"]
-        if list(settings) == ["version"]:
-            del settings["version"]
-
-
-def _without_ours(entries: list[Any]) -> list[Any]:
-    kept = []
-    for entry in entries:
-        others = [hook for hook in hooks_in(entry) if not is_our_hook(hook)]
-        if others == hooks_in(entry):
-            kept.append(entry)
-        elif others:
-            kept.append(entry | {"hooks": others})
-    return kept
+    for event, entries in list(settings.get("hooks", {}).items()):
+        if isinstance(entries, list) and (others := without_our_hooks(entries)) != entries:
+            _put(settings, "hooks", event, others)
+            if list(settings) == ["version"]:
+                del settings["version"]

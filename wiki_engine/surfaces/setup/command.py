@@ -1,10 +1,11 @@
-"""The `setup` command."""
+"""What the `setup` command asks, does and tells."""
 
 import sys
 from pathlib import Path
 
 import click
 
+from ...api.tools import INSTRUCTIONS, offered, tool_schema
 from ...base.errors import InvalidError, NotFoundError
 from ...base.roots import find_root
 from ...base.settings import user_config
@@ -12,19 +13,16 @@ from ...git.branches import callers_root
 from ...hosts.connections import connections
 from ...hosts.host import NAME, Edits, settings_text
 from ...hosts.table import HOSTS, installed
+from ...models.llm import is_configured
+from ...sources.memories.import_memory import import_hints
 from ..cli.running import named_root, quiet_settings
+from . import files
+from .clients import USUAL_TOOLS, Connection
 
 VAULT_TOOLS = "default,links,move"  # notes that were there before have links to keep whole
 
 
-@click.command()
-@click.argument("hosts", nargs=-1, type=click.Choice(list(HOSTS), case_sensitive=False))
-@click.option("--user", is_flag=True, help="Connect the host in every project, each to its own wiki.")
-@click.option("--jobs", is_flag=True, help="Also let this host's command learn from sessions, on your quota.")
-@click.option("--dry-run", "--preview", is_flag=True, help="Show the changes without making them.")
-@click.option("--undo", "--remove", is_flag=True, help="Take nexus-wiki out of the host's settings.")
-def setup(hosts: tuple[str, ...], user: bool, jobs: bool, dry_run: bool, undo: bool) -> None:
-    """Connect hosts to this wiki, and keep the rest of their settings. With none named, offer those installed."""
+def set_up(hosts: tuple[str, ...], user: bool, jobs: bool, dry_run: bool, undo: bool) -> None:
     names = list(dict.fromkeys(hosts)) or _chosen(user, dry_run, undo)
     roots = {name: _wiki_for(name, user) for name in names}
     learner = next((name for name in names if HOSTS[name].job_command), "")
@@ -69,10 +67,6 @@ def _wiki_for(name: str, for_user: bool) -> Path | None:
 
 def _connect(name: str, root: Path | None, for_user: bool, jobs: bool, dry_run: bool, undo: bool) -> bool:
     """Whether anything was changed."""
-    from ...api.tools import INSTRUCTIONS, offered, tool_schema
-    from . import files
-    from .clients import USUAL_TOOLS, Connection
-
     serves_a_vault = root and not (for_user and HOSTS[name].project_file) and quiet_settings(root).is_adopted
     place = callers_root(root) if root and HOSTS[name].project_file else root or Path()
     connection = Connection(name, place, for_user, VAULT_TOOLS if serves_a_vault else USUAL_TOOLS)
@@ -101,22 +95,16 @@ def _connect(name: str, root: Path | None, for_user: bool, jobs: bool, dry_run: 
 
 
 def _jobs_setting(name: str, undo: bool) -> Edits:
-    from .files import edited
-
     def change(settings: dict[str, str]) -> None:
         if not undo:
             settings["llm_command"] = HOSTS[name].job_command
         elif settings.get("llm_command") == HOSTS[name].job_command:
             del settings["llm_command"]
 
-    return {user_config(): edited(user_config(), change)}
+    return {user_config(): files.edited(user_config(), change)}
 
 
 def _next_steps(root: Path, learner: str) -> None:
-    from ...models.llm import is_configured
-    from ...sources.memories.import_memory import import_hints
-    from .files import apply
-
     for hint in import_hints(root):
         click.echo(hint)
     if not learner or is_configured(quiet_settings(root)):
@@ -128,5 +116,5 @@ def _next_steps(root: Path, learner: str) -> None:
     if not _is_at_a_terminal():
         click.echo(f"With --jobs, {offer}")
     elif click.confirm(f"{offer} Let it?"):
-        apply(_jobs_setting(learner, undo=False))
+        files.apply(_jobs_setting(learner, undo=False))
         click.echo(f"Wrote {user_config()}")

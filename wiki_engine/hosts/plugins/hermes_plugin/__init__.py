@@ -10,7 +10,7 @@ import queue
 import re
 import subprocess
 import threading
-import time
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,8 @@ from agent.skill_commands import extract_user_instruction_from_skill_message
 log = logging.getLogger(__name__)
 PREFETCH_SECONDS = 7  # Hermes waits for 8
 START_TOKENS, PROMPT_TOKENS, SUMMARY_TOKENS = 2000, 900, 600
+ANSWER_SECONDS = 600  # a first request may wait for the model's download
+NO_ANSWER = {"status": "error", "code": "unavailable", "error": "The wiki gave no answer. Run `nexus-wiki status`."}
 MIRROR_TAG = "hermes-memory"
 ENTRY_CHARS = 300  # of an entry in its built-in memory, which are enough to find the mirror
 # Hermes puts notes of its own among the messages, as if the user had typed them.
@@ -58,32 +60,28 @@ class WikiProcess:
             while not waiting.empty():
                 waiting.get().put(b"")
 
-    def ask(self, request: dict[str, Any], seconds: float = 120, can_repeat: bool = True) -> dict[str, Any]:
-        reply: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        try:
-            with self._guard:
-                if self._process is None or self._process.poll() is not None:
-                    self._start()
-                self._waiting.put(reply)
-                self._process.stdin.write(json.dumps(request, default=str).encode() + b"\n")
-                self._process.stdin.flush()
-            return dict(json.loads(reply.get(timeout=seconds)))
-        except (OSError, ValueError, queue.Empty, subprocess.SubprocessError) as error:
-            # An append that died half way may have landed; every other request is safe to send twice.
-            if (
-                can_repeat
-                and isinstance(error, ValueError | BrokenPipeError)
-                and request["action"] not in ("write", "log")
-            ):
+    def ask(self, request: dict[str, Any], seconds: float = 120) -> dict[str, Any]:
+        # An append that died half way may have landed; every other request is safe to send twice.
+        for _ in range(1 if request["action"] in ("write", "log") else 2):
+            try:
+                return dict(json.loads(self._send(request).get(timeout=seconds)))
+            except (OSError, ValueError, queue.Empty, subprocess.SubprocessError) as error:
+                log.warning("nexus-wiki gave no answer: %r", error)
+                if not isinstance(error, ValueError | BrokenPipeError):
+                    break
                 with suppress(subprocess.SubprocessError):
                     self._process.wait(2)
-                return self.ask(request, seconds, can_repeat=False)
-            log.warning("nexus-wiki gave no answer: %r", error)
-            return {
-                "status": "error",
-                "code": "unavailable",
-                "error": "The wiki gave no answer. Try again, or run `nexus-wiki status`.",
-            }
+        return NO_ANSWER
+
+    def _send(self, request: dict[str, Any]) -> queue.SimpleQueue[bytes]:
+        reply: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        with self._guard:
+            if self._process is None or self._process.poll() is not None:
+                self._start()
+            self._waiting.put(reply)
+            self._process.stdin.write(json.dumps(request, default=str).encode() + b"\n")
+            self._process.stdin.flush()
+        return reply
 
     def close(self) -> None:
         if self._process:
@@ -103,6 +101,7 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
         self._wiki: Any = None
         self._session, self._user_id, self._is_primary = "", "", True
         self._is_briefed = self._is_compressing = False
+        self._recalled: deque[str] = deque()  # context that Hermes has yet to be given
         self._continued: dict[str, str] = {}  # for each id that a compression gave a session, the one it began with
         self._others_words: dict[str, str] = {}  # what others in a group chat said, and how it is recorded
 
@@ -134,24 +133,27 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **kwargs: Any) -> str:
         more = {"session": self._session, "ended": False} if tool_name == "wiki_save_session" else {}
-        return json.dumps(
-            self._wiki.ask({**more, **args, "action": tool_name.removeprefix("wiki_")}), ensure_ascii=False
-        )
+        reply = self._wiki.ask({**more, **args, "action": tool_name.removeprefix("wiki_")})
+        return json.dumps(reply, ensure_ascii=False)
 
     def prefetch(self, query: str, *, session_id: str = "", **kwargs: Any) -> str:
-        """Hermes keeps what it is given in the conversation, so nothing is given twice."""
-        deadline, parts = time.monotonic() + PREFETCH_SECONDS, []
-        request: dict[str, Any] = {"action": "context", "session": self._recorded_as(session_id)}
+        """Hermes keeps what it is given, so nothing is recalled twice. What comes too late goes with the next turn."""
+        recalled = self._recalled
+        work = threading.Thread(target=self._recall, args=(query, self._recorded_as(session_id), recalled), daemon=True)
+        work.start()
+        work.join(PREFETCH_SECONDS)
+        return "\n".join(filter(None, [recalled.popleft() for _ in range(len(recalled))]))
+
+    def _recall(self, query: str, session: str, recalled: deque[str]) -> None:
+        request = {"action": "context", "session": session}
         if not self._is_briefed:
-            reply = self._wiki.ask(request | {"event": "startup", "max_tokens": START_TOKENS}, PREFETCH_SECONDS)
-            self._is_briefed = reply["status"] == "ok"
-            parts.append(_injected(reply))
-        request |= {"event": "prompt", "query": query, "max_tokens": PROMPT_TOKENS}
-        if not self._is_primary:
-            request["layers"] = "facts,skills"
-        if (seconds := deadline - time.monotonic()) > 0:
-            parts.append(_injected(self._wiki.ask(request, seconds)))
-        return "\n".join(filter(None, parts))
+            self._is_briefed = True
+            reply = self._wiki.ask(request | {"event": "startup", "max_tokens": START_TOKENS}, ANSWER_SECONDS)
+            self._is_briefed &= reply["status"] == "ok"
+            recalled.append(_injected(reply))
+        layers = {} if self._is_primary else {"layers": "facts,skills"}
+        prompt = {"event": "prompt", "query": query, "max_tokens": PROMPT_TOKENS, **layers}
+        recalled.append(_injected(self._wiki.ask(request | prompt, ANSWER_SECONDS)))
 
     def _recorded_as(self, session_id: str) -> str:
         return self._continued.get(session_id, session_id) or self._session
@@ -204,7 +206,7 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
 
     def on_pre_compress(self, messages: list[Any], **kwargs: Any) -> str:
         self.on_session_end(messages, ended=False)
-        self._is_briefed, self._is_compressing = False, True
+        self._is_briefed, self._is_compressing, self._recalled = False, True, deque()
         request = {"action": "context", "session": self._session, "event": "precompact", "max_tokens": SUMMARY_TOKENS}
         return _injected(self._wiki.ask(request))
 
@@ -219,14 +221,13 @@ class NexusWikiProvider(MemoryProvider):  # type: ignore[misc]
 
     def on_session_switch(self, new_session_id: str, *, parent_session_id: str = "", **kwargs: Any) -> None:
         """A compression gives the session a new id, and brings its last turns again. It stays one session here."""
-        if kwargs.get("reason") == "compression" or (
-            self._is_compressing and parent_session_id and not kwargs.get("reset")
-        ):
+        follows_compression = self._is_compressing and parent_session_id and not kwargs.get("reset")
+        if follows_compression or kwargs.get("reason") == "compression":
             self._continued[new_session_id] = self._session
         elif kwargs.get("rewound"):  # what the undone turns were given went with them
             self._wiki.ask({"action": "context", "session": self._session, "event": "precompact"})
         self._session = self._recorded_as(new_session_id)
-        self._is_briefed = self._is_compressing = False
+        self._is_briefed, self._is_compressing, self._recalled = False, False, deque()
 
     def get_config_schema(self) -> list[dict[str, Any]]:
         return [{"key": "root", "description": "The wiki's folder; empty for one of this profile's own", "default": ""}]

@@ -1,22 +1,16 @@
-"""Which function shows which operation's reply. One that has none is shown as an outline."""
+"""An operation's reply is shown by `show_OPERATION(reply, request)`, as a sentence, or else as an outline."""
 
-from . import facts, graph, health, history, hits, sources, status
-from .text import Fields, Renderer, harmless, outline
-
-RENDERERS: dict[str, Renderer] = {
-    **facts.RENDERERS,
-    **hits.RENDERERS,
-    **graph.RENDERERS,
-    **health.RENDERERS,
-    **history.RENDERERS,
-    **sources.RENDERERS,
-    **status.RENDERERS,
-}
+from . import changes, found, upkeep
+from .text import Fields, harmless, outline
 
 
 def render(action: str, reply: Fields, request: Fields) -> str:
     """The text for the reply that `action` gave to `request`."""
+    reply = harmless(reply)
     if finished_text := reply.get("text"):
-        return str(harmless(finished_text))
-    renderer = RENDERERS.get(action, outline)
-    return "\n".join(renderer(harmless(reply), request)).rstrip() or "Nothing to show."
+        return str(finished_text)
+    if action in changes.SENTENCES:
+        lines = changes.told(changes.SENTENCES[action], reply)
+    else:
+        lines = (vars(found) | vars(changes) | vars(upkeep)).get(f"show_{action}", outline)(reply, request)
+    return "\n".join(lines).rstrip() or "Nothing to show."

@@ -5,9 +5,10 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from ....base.phrases import shortened
 from ....pages.links import plain
 from .text import Fields, Lines, bold, cyan
 
@@ -16,9 +17,13 @@ _WIDEST_CELL = 60
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
-def page_rows(pages: Iterable[Fields]) -> list[Fields]:
-    """Each listed page's path, with its chosen properties or else its title."""
-    return [{"path": page["path"], **page.get("properties", {"title": page["title"]})} for page in pages]
+def listed_rows(reply: Fields) -> tuple[list[Fields], str]:
+    """The rows of a reply of `list`, and what one is. A page has its chosen properties, or else its title."""
+    for key, noun in (("counts", "value"), ("tasks", "open task")):
+        if key in reply:
+            return reply[key], noun
+    rows = [{"path": page["path"]} | page.get("properties", {"title": page["title"]}) for page in reply["pages"]]
+    return rows, "page"
 
 
 def table(rows: Sequence[Fields]) -> Lines:
@@ -34,7 +39,7 @@ def _names(rows: Sequence[Fields]) -> list[str]:
 
 def _column(name: str, values: list[Any]) -> list[str]:
     """The heading and the cells, all of one width."""
-    texts = values if name == "path" else [_shortened(plain(_as_text(value))) for value in values]
+    texts = values if name == "path" else [shortened(plain(_as_text(value)), _WIDEST_CELL) for value in values]
     width = max(map(_width, [name, *texts]))
     is_numeric = all(value is None or _is_number(value) for value in values)
 
@@ -43,11 +48,6 @@ def _column(name: str, values: list[Any]) -> list[str]:
         return padding + shown if is_numeric else shown + padding
 
     return [padded(name, bold(name)), *(padded(text, cyan(text) if name == "path" else text) for text in texts)]
-
-
-def _shortened(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _WIDEST_CELL else line[: _WIDEST_CELL - 1] + "…"
 
 
 def _width(text: str) -> int:

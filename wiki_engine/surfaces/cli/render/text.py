@@ -1,20 +1,26 @@
 """What every renderer uses: colours, safe text, and the outline that suits any reply."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from click import style
 
-from ....base.phrases import counted
+from ....base.phrases import counted, shortened
 from ....base.replies import with_each_text
 from ....text.markdown import printable
 from ....text.terms import content_stems, stem, words
 
 Fields = Mapping[str, Any]
 Lines = Iterator[str]
-# A renderer takes the reply, as its operation's own type, and the request's fields.
-Renderer = Callable[[Any, Fields], Lines]
+_GIST_CHARS = 200
+
+cyan = partial(style, fg="cyan")  # for paths
+red = partial(style, fg="red")
+marked = partial(style, fg="yellow", bold=True)
+bold = partial(style, bold=True)
+dim = partial(style, dim=True)
 
 
 def harmless(value: Any) -> Any:
@@ -25,42 +31,18 @@ def harmless(value: Any) -> Any:
 def highlighted(text: str, query: str, mark: Callable[[str], str], other: Callable[[str], str] = str) -> str:
     """`text` with `mark` applied to the query's words, and `other` to all else."""
     wanted = set(content_stems(query))
-    parts = []
-    for part in re.split(r"(\W+)", text):
-        is_wanted = any(stem(word) in wanted for word in words(part))
-        parts.append(mark(part) if is_wanted else other(part))
-    return "".join(parts)
+    parts = re.split(r"(\W+)", text)
+    return "".join(mark(part) if wanted.intersection(map(stem, words(part))) else other(part) for part in parts)
 
 
-def cyan(path: str) -> str:
-    return style(path, fg="cyan")
-
-
-def dim(text: str) -> str:
-    return style(text, dim=True)
-
-
-def bold(text: str) -> str:
-    return style(text, bold=True)
-
-
-def red(text: str) -> str:
-    return style(text, fg="red")
-
-
-def marked(text: str) -> str:
-    return style(text, fg="yellow", bold=True)
+def gist(fact: Fields) -> str:
+    """Its text, as a list shows it."""
+    return shortened(fact["text"], _GIST_CHARS)
 
 
 def way_back(reply: Fields) -> Lines:
     if reply.get("version"):
         yield dim(f"`nexus-wiki undo {reply['version']}` takes it back.")
-
-
-def listed(heading: str, paths: Sequence[str]) -> Lines:
-    if paths:
-        yield f"{heading}:"
-        yield from (f"  {cyan(path)}" for path in paths)
 
 
 def rest(shown: int, total: int, noun: str) -> Lines:
@@ -80,8 +62,7 @@ def outline(reply: Fields, request: Fields, indent: str = "") -> Lines:
             yield from outline(value, request, indent + "  ")
         elif isinstance(value, list):
             yield label
-            for item in value:
-                yield f"{indent}  {inline(item)}"
+            yield from (f"{indent}  {inline(item)}" for item in value)
         else:
             yield f"{label} {inline(value)}"
 
