@@ -170,6 +170,7 @@ def test_the_user_is_told_at_the_start_that_git_has_cleaned_the_wiki_away(tmp_pa
         run(tmp_path, "hook", stdin=json.dumps({"hook_event_name": name})) for name in ("SessionStart", "Stop")
     )
     assert "nexus-wiki init" in json.loads(start.stdout)["systemMessage"] and not stop.stdout + stop.stderr
+    assert run(tmp_path, "init").stdout.startswith("Restored the wiki")
 
 
 def test_a_session_that_answers_our_jobs_is_not_recorded(wiki, folder, hook, monkeypatch):

@@ -1,5 +1,6 @@
 """What each of a host's events recalls and saves."""
 
+import json
 import os
 import re
 from collections.abc import Callable
@@ -36,7 +37,7 @@ class HookEvent:
         self.root = last_settings(wiki).root
         self.session, self.reader = self.text("session_id") or "unknown", self.text("agent_id")
         self.folder = Path(self.text("cwd") or next(iter(fields.get("workspace_roots") or []), self.root))
-        self.context = ""
+        self.prompt, self.context = self.text("prompt").strip(), ""
         self.notices: list[str] = []
 
     def text(self, name: str) -> str:
@@ -64,8 +65,8 @@ class HookEvent:
         self.notices += reply.get("notices", [])
         return reply
 
-    def recall(self, **fields: Any) -> None:
-        reply = self.call("context", **fields)
+    def recall(self, event: str, max_tokens: int, **fields: Any) -> None:
+        reply = self.call("context", event=event, max_tokens=max_tokens, **fields)
         # Inside the element, so that nothing of it is left in a turn that echoes it.
         self.context = reply["context_xml"].replace("\n", f"\n{_PREFACE}", 1) if reply["layers"] else ""
 
@@ -74,72 +75,44 @@ class HookEvent:
             self.call("save_session", transcript=self.text("transcript_path") or None, ended=ended, **fields)
 
 
-def _start(event: HookEvent) -> None:
-    source = event.text("source")
-    if event.reader:
-        return _subagent(event)
-    if source == "fork":
-        event.save()  # which shows whose fork it is, and so what it was given already
-    event.recall(event=source if source in _STARTS else "startup", max_tokens=START_TOKENS)
+def _respond(event: HookEvent, moment: Moment) -> None:
+    """All that is done before the host is answered."""
+    match moment:
+        case "start" | "subagent" if event.reader:
+            event.recall("subagent", SUBAGENT_TOKENS)
+        case "start":
+            if (source := event.text("source")) == "fork":
+                event.save()  # which shows whose fork it is, and so what it was given already
+            event.recall(source if source in _STARTS else "startup", START_TOKENS)
+        case "prompt" if event.prompt:
+            event.recall("prompt", PROMPT_TOKENS, query=event.prompt)
+        case "file":
+            _recall_files(event)
+        case "failure" if error := event.text("error").strip():
+            event.recall("failure", TOOL_TOKENS, query=error)
+        case "call":
+            note_call(event.root, event.tool_input, event.session)
+        case "stop":
+            answer = event.text("last_assistant_message")  # the log can lag behind
+            event.save(messages=[{"role": "assistant", "content": answer}] if answer else None)
+            if event.text("was_compacted"):
+                event.call("context", event="precompact")
+        case "before compaction":
+            event.save()
+            event.call("context", event="precompact")
+        case "after compaction":
+            event.save(summary=event.text("compact_summary") or None)
+        case "end":
+            event.save(ended=True)
 
 
-def _subagent(event: HookEvent) -> None:
-    if event.reader:
-        event.recall(event="subagent", max_tokens=SUBAGENT_TOKENS)
-
-
-def _prompt(event: HookEvent) -> None:
-    if prompt := event.text("prompt").strip():
-        event.recall(event="prompt", query=prompt, max_tokens=PROMPT_TOKENS)
-
-
-def _record_prompt(event: HookEvent) -> None:
-    if (prompt := event.text("prompt").strip()) and not (event.reader or event.text("is_a_plan")):
-        event.call("record_turn", user=prompt)
-
-
-def _file(event: HookEvent) -> None:
+def _recall_files(event: HookEvent) -> None:
     # Some hosts read with the shell.
     words = re.findall(r"[\w./-]{1,200}\.\w{1,10}", str(event.tool_input.get("command"))[:2000])
     if names := files_in(event.tool_input) or [word for word in words if os.path.isfile(event.folder / word)]:
         files = [str(event.folder / name) for name in names[:FILES_AT_ONCE]]
         written = "\n".join(str(value) for value in event.tool_input.values() if value not in names)
-        event.recall(event="file", files=files, query=written[:WRITTEN_CHARS], max_tokens=TOOL_TOKENS)
-
-
-def _failure(event: HookEvent) -> None:
-    if error := event.text("error").strip():
-        event.recall(event="failure", query=error, max_tokens=TOOL_TOKENS)
-
-
-def _call(event: HookEvent) -> None:
-    note_call(event.root, event.tool_input, event.session)
-
-
-def _stop(event: HookEvent) -> None:
-    answer = event.text("last_assistant_message")  # the log can lag behind
-    event.save(messages=[{"role": "assistant", "content": answer}] if answer else None)
-    if event.text("was_compacted"):
-        event.call("context", event="precompact")
-
-
-def _before_compaction(event: HookEvent) -> None:
-    event.save()
-    event.call("context", event="precompact")
-
-
-_HANDLERS: dict[Moment, Callable[[HookEvent], None]] = {
-    "start": _start,
-    "subagent": _subagent,
-    "prompt": _prompt,
-    "file": _file,
-    "failure": _failure,
-    "call": _call,
-    "stop": _stop,
-    "before compaction": _before_compaction,
-    "after compaction": lambda event: event.save(summary=event.text("compact_summary") or None),
-    "end": lambda event: event.save(ended=True),
-}
+        event.recall("file", TOOL_TOKENS, files=files, query=written[:WRITTEN_CHARS])
 
 
 def _in_turn(wiki: Wiki, moment: Moment) -> ExitStack:
@@ -151,12 +124,10 @@ def _in_turn(wiki: Wiki, moment: Moment) -> ExitStack:
     return turn
 
 
-def handle(
-    wiki: Wiki, host: str, fields: dict[str, Any], deliver: Callable[[dict[str, Any]], bool] = lambda output: True
-) -> Handled:
+def handle(wiki: Wiki, host: str, fields: dict[str, Any], deliver: Callable[[str], bool] = lambda _: True) -> Handled:
     """For a host and an event as `hosts.table.read_event` gives them.
 
-    `deliver` gets the output before the turn is recorded, and says whether the host has it.
+    `deliver` gets the output, as the text to print, before the turn is recorded, and says whether the host has it.
     """
     moment, hooks = fields["moment"], HOSTS[host].hooks if host in HOSTS else None
     if not (moment and hooks):
@@ -164,17 +135,15 @@ def handle(
     event = HookEvent(wiki, fields)
     with caller.acting_as(event.as_caller(host)):
         try:
-            with _in_turn(wiki, moment):
-                with caller.awaiting_delivery() as receipts:
-                    _HANDLERS[moment](event)
-                output = hooks.output(fields, event.context) if event.context else {}
+            with _in_turn(wiki, moment), caller.awaiting_delivery() as receipts:
+                _respond(event, moment)
                 # Once a session is enough for what is wrong with the set-up.
-                if moment == "start" and event.notices:
-                    told = "nexus-wiki: " + " ".join(event.notices)
-                    output = hooks.output(fields, event.context) | {"systemMessage": told}
-                for receipt in receipts if deliver(output) else []:
+                told = " ".join(event.notices) if moment == "start" else ""
+                output = hooks.output(fields, event.context) if event.context or told else {}
+                output |= {"systemMessage": f"nexus-wiki: {told}"} if told else {}
+                for receipt in receipts if deliver(json.dumps(output) + "\n" if output else "") else []:
                     receipt()
         finally:
-            if moment == "prompt":
-                _record_prompt(event)
+            if moment == "prompt" and event.prompt and not (event.reader or event.text("is_a_plan")):
+                event.call("record_turn", user=event.prompt)
     return {"output": output, "has_jobs": moment == "end" and not event.reader and bool(wiki.settings.llm_command)}

@@ -47,16 +47,12 @@ class Commands(click.Group):
         return sorted([*self.commands, *(action.replace("_", "-") for action in OPERATIONS)])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        action = cmd_name.replace("-", "_")
-        return _command(action) if action in OPERATIONS else self.commands.get(cmd_name)
-
-    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        """click would suggest only the commands that are not operations."""
-        names = self.list_commands(ctx)
-        if args[0].replace("_", "-") not in names and not ctx.resilient_parsing:
-            near = get_close_matches(args[0], names, 1)
-            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean '{near[0]}'?" if near else ""))
-        return super().resolve_command(ctx, args)
+        if (action := cmd_name.replace("-", "_")) in OPERATIONS:
+            return _command(action)
+        if cmd_name not in self.commands and not ctx.resilient_parsing:  # click would suggest no operation
+            near = get_close_matches(cmd_name, self.list_commands(ctx), 1)
+            ctx.fail(f"No such command {cmd_name!r}." + (f" Did you mean '{near[0]}'?" if near else ""))
+        return self.commands.get(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands (COMMAND --help says more)"):

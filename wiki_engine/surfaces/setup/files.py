@@ -54,10 +54,11 @@ def edited(file: Path, change: Callable[[Any], None]) -> str | None:
 def preview(edits: Edits) -> str:
     lines: list[str] = []
     for file, text in edits.items():
-        before, after = settings_text(file).splitlines(True), (text or "").splitlines(True)
-        is_plugin = text and (file.suffix == ".js" or (file.parent.name == NAME and file.suffix != ".toml"))
-        changes = unified_diff(before, after, str(file), str(file))
-        lines += [f"+++ {file} (a file of the plugin)\n"] if is_plugin else changes
+        if file.suffix == ".js" or (file.parent.name == NAME and file.suffix != ".toml"):
+            lines.append(f"{'+++' if text else '---'} {file} (a file of the plugin)\n")
+        else:
+            before, after = settings_text(file).splitlines(True), (text or "").splitlines(True)
+            lines += unified_diff(before, after, str(file), str(file))
     return "".join(lines)
 
 
