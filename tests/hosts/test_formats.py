@@ -194,3 +194,18 @@ def test_a_failed_command_is_told_from_one_that_worked(host, code, tmp_path):
     }[host]
     event = read_event(host, {"hook_event_name": name, "tool_name": tool, "transcript_path": str(log), **fields}, {})[1]
     assert event.get("error", "") == ("No" if code else "") and (event["moment"] == "failure" or not code)
+
+
+def test_an_answer_is_kept_with_the_question_of_its_call():
+    asking = json.dumps({"questions": [{"id": "a", "question": "Which ports?"}, {"id": "b", "question": "Why?"}]})
+    answers = json.dumps({"answers": {"a": {"answers": ["80", "443"]}, "b": {"answers": []}}})
+    in_codex = lines(
+        codex("response_item", type="function_call", call_id="c", name="request_user_input", arguments=asking),
+        codex("response_item", type="function_call_output", call_id="c", output=answers),
+    )
+    call = {"toolCallId": "c", "toolName": "ask_user", "arguments": {"question": "Which ports?"}}
+    result = {"toolCallId": "c", "success": True, "result": {"content": "User responded: 80, 443"}}
+    in_copilot = lines(
+        {"type": "tool.execution_start", "data": call}, {"type": "tool.execution_complete", "data": result}
+    )
+    assert said(whole_log(in_codex)) == said(whole_log(in_copilot)) == ["Which ports? -> 80, 443"]

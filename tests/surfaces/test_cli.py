@@ -7,7 +7,9 @@ import click
 import pytest
 from click.testing import CliRunner
 
+from wiki_engine.api.wiki import OPERATIONS
 from wiki_engine.surfaces.cli.commands import cli
+from wiki_engine.surfaces.cli.render import changes, found, upkeep
 from wiki_engine.surfaces.cli.render.table import as_csv, table
 
 from ..helpers import COMMAND, configure, paths, run
@@ -182,6 +184,12 @@ def test_a_change_is_told_in_words_with_its_way_back(command, wiki, action, said
     assert told == f"{said} {path}."
     command(*way_back.split("`")[1].split()[1:])
     assert wiki.read(path)["content"] == before
+
+
+def test_each_renderer_is_named_for_one_operation():
+    names = [name for module in (changes, found, upkeep) for name in vars(module) if name.startswith("show_")]
+    shown = [*changes.SENTENCES, *(name.removeprefix("show_") for name in names)]
+    assert len(shown) == len(OPERATIONS.keys() & shown) > 30
 
 
 def test_a_route_is_told_in_order_and_a_cut_list_says_so(command, put):
