@@ -149,8 +149,11 @@ def first_passages(db: Database, pages: Iterable[int]) -> dict[int, str]:
 def session_pages(db: Database, session: str) -> list[str]:
     """The pages of one session, in order."""
     pages = records(db, with_property("session", session) & of_type("session"))
-    pages.sort(key=lambda page: (page.text("created"), len(page.path), page.path))
-    return [page.path for page in pages]
+    return [page.path for page in sorted(pages, key=part_order)]
+
+
+def part_order(page: Record) -> tuple[str, int, str]:
+    return page.text("created"), len(page.path), page.path
 
 
 def aliases(db: Database, chosen: PageFilter = EVERY_PAGE) -> list[tuple[str, str]]:

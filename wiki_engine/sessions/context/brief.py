@@ -33,11 +33,10 @@ _WORKED = re.compile(r"^- `([^`\n]+)`\r?$", re.M)
 
 def brief(request: Request) -> Iterator[Item]:
     """The kinds take turns, so that a long list of one leaves room for the others."""
-    applying = where.of_project("", request.known_project) if request.known_project else where.EVERY_PAGE
-    facts = where.FACTS & ~where.of_type("rule") & ~where.at_pattern("projects/*/overview.md") & applying
+    facts = where.FACTS & ~where.of_type("rule") & ~where.at_pattern("projects/*/overview.md") & request.applying
     pinned = request.current_pages(facts & where.with_property("pinned", *YES), "newest")
     # A learned decision is about one corner of the project, and comes with its subject or its files.
-    decisions = request.current_pages(where.of_type("decision") & ~LEARNED & applying, "newest", CONSIDERED_FACTS)
+    decisions = request.current_pages(facts & where.of_type("decision") & ~LEARNED, "newest", CONSIDERED_FACTS)
     decisions.sort(key=lambda entry: entry.page.recorded, reverse=True)
     kinds = [
         _corrections(request),
@@ -59,12 +58,12 @@ def _corrections(request: Request) -> Iterator[Item]:
         pages = records(wiki.db, imported & ~where.CANONICAL, "last touched", CONSIDERED_FACTS)
         texts = first_passages(wiki.db, (page.id for page in pages))
         for page in pages:
-            file = request.loaded_from(name, page)
-            for retired in request.marker.retired_in(texts[page.id]) if file else []:
+            file, text = request.loaded_from(name, page), texts[page.id]
+            about = {"still_in": file, "page": page.path, "wiki": name != PROJECT and name}
+            for retired in request.marker.retired_in(text) if file else []:
                 if retired["path"] == page.path:
                     later = (retired["replaced_by"],) if "replaced_by" in retired else ()
-                    about = {"still_in": file, "page": page.path, "wiki": name if name != PROJECT else None}
-                    yield Item("no_longer_true", texts[page.id], about, is_whole=True, later=later, place=CORRECTIONS)
+                    yield Item("no_longer_true", text, page.path, about, is_whole=True, later=later, place=CORRECTIONS)
 
 
 def _how_to(request: Request, facts: where.PageFilter) -> list[CurrentPage]:
@@ -99,7 +98,7 @@ def _commands(request: Request) -> Iterator[Item]:
     for purpose, (command, page) in best.items():
         if not request.marker.retired_in(command):
             attributes = {"to": purpose, "worked": page.date and dates.day(page.date)}
-            yield Item("command", command, attributes, is_whole=True, place=HOW_TO, origin=page.path)
+            yield Item("command", command, page.path, attributes, is_whole=True, place=HOW_TO)
 
 
 def todos(request: Request) -> Iterator[Item]:
@@ -118,7 +117,7 @@ def as_open_items(request: Request, path: str, lines: range | None = None) -> It
             under = [(wiki, retired) for wiki, retired in request.retractions if retired.is_under(todo.text)][:1]
             about = {"page": path, "rests_on_retired": " ".join(retired.page.path for _, retired in under)}
             later = tuple(request.marker.later(wiki, old.successor) for wiki, old in under if old.successor)
-            yield Item("open_item", todo.text, about, is_whole=True, later=later, place=TODOS)
+            yield Item("open_item", todo.text, path, about, is_whole=True, later=later, place=TODOS)
 
 
 def _last_session(request: Request) -> Iterator[Item]:

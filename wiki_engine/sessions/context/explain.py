@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...base.replies import TypedDict
 from ...pages.links import plain
 from ...recall.hits import Later, tokens
-from .items import OURS, Packing
+from .items import Packing
 
 # By layer and tag, or else by layer.
 _REASONS = {
@@ -47,14 +47,13 @@ class Explained(TypedDict):
 
 
 def explained(packing: Packing) -> Iterator[Explained]:
-    for layer in packing.chosen:
-        for item, element in packing.shown(layer):
-            page = item.attributes.get("page") or item.origin
+    for layer, chosen in packing.chosen.items():
+        for item, element in chosen:
             yield Explained(
                 layer=layer,
                 tag=item.tag,
                 text=plain(item.text).strip(),
-                page=page if page not in ("", OURS) else None,
+                page=item.attributes.get("page") or item.origin or None,
                 attributes={name: str(value) for name, value in item.attributes.items() if value and name != "page"},
                 later=list(item.later),
                 tokens=tokens(element),

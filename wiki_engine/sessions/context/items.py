@@ -1,8 +1,10 @@
 """An item of the context, and how items are packed into a budget of tokens."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import insort
+from collections.abc import Iterable, Iterator, Mapping
 from html import escape
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from ...base.phrases import shortened
@@ -16,7 +18,6 @@ SHORTEST_CUT_CHARS, SMALLEST_CUT_TOKENS = 120, 20  # less than this is not worth
 TITLE_CHARS = 70
 CHARS_PER_TOKEN = 4
 LAST_PLACE = 1000
-OURS = "-"
 LATER_MEANS = "newer; may replace the above"
 OPENING, CLOSING = "<memory_context>", "</memory_context>"
 
@@ -26,11 +27,11 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 class Item(NamedTuple):
     tag: str
     text: str
+    origin: str  # the page that it is made from; empty for a fixed text of our own
     attributes: dict[str, Any]
     is_whole: bool = False  # a rule or a fact is never cut, since half of one can mislead
     later: tuple[Later, ...] = ()  # newer facts, without which this one is not shown
     place: int = 0  # items are shown in this order within their layer, whatever order they were chosen in
-    origin: str = ""  # the page that it is made from, where no attribute names it; OURS for a fixed text of our own
 
     @property
     def digest(self) -> str:
@@ -55,7 +56,10 @@ class Item(NamedTuple):
     def as_title(self) -> "Item":
         title = shortened(plain(self.text), TITLE_CHARS)
         marks = {name: self.attributes.get(name) for name in ("page", "wiki", "stale_code")}
-        return Item("more", title, marks, is_whole=True, later=self.later, place=LAST_PLACE, origin=self.origin)
+        return Item("more", title, self.origin, marks, is_whole=True, later=self.later, place=LAST_PLACE)
+
+
+AND_MORE = Item("more", "There is more; wiki_list and wiki_recall find it.", "", {}, is_whole=True, place=LAST_PLACE)
 
 
 def _later(newer: Later, inside: str) -> str:
@@ -73,61 +77,50 @@ def _element(tag: str, content: str, attributes: dict[str, Any]) -> str:
     return f"<{tag}{shown}>{content}</{tag}>"
 
 
-class LayerItems:
-    """A layer's items, best first. Each is made only when its turn comes, since its marks take time to find."""
-
-    def __init__(self, items: Iterable[Item]) -> None:
-        self._items = iter(items)
-        self._put_back: list[Item] = []
-
-    def __iter__(self) -> Iterator[Item]:
-        return self
-
-    def __next__(self) -> Item:
-        return self._put_back.pop() if self._put_back else next(self._items)
-
-    def put_back(self, item: Item) -> None:
-        self._put_back.append(item)
-
-
 class Packing:
-    """The items chosen so far, by layer, and the tokens that are left."""
+    """Each layer's items, best first, packed into a budget. An item is made only when its turn comes."""
 
-    def __init__(self, layers: Iterable[str], budget: int, given: Iterable[str]) -> None:
+    def __init__(self, layers: Mapping[str, Iterator[Item]], budget: int, given: Iterable[str]) -> None:
         self.left = budget - tokens(f"{OPENING}\n{CLOSING}")
         self.chosen: dict[str, list[tuple[Item, str]]] = {layer: [] for layer in layers}
-        self._seen = set(given)
+        self._waiting, self._seen = dict(layers), set(given)
 
-    def is_new(self, item: Item) -> bool:
+    def _is_new(self, item: Item) -> bool:
         return item.digest not in self._seen and bool(item.text.strip())
 
-    def fill(self, layer: str, waiting: LayerItems, room: int, misfits: int = 1) -> None:
+    def fill(self, layer: str, room: int, misfits: int = 1) -> None:
         """Add items until that many have not fitted. Those are left waiting."""
-        floor, left_out = self.left - room, []
-        for item in filter(self.is_new, waiting):
+        floor, left_out = max(self.left - room, 0), []
+        for item in filter(self._is_new, self._waiting[layer]):
             # A layer's best rule or fact may exceed its room, or a small budget would go to lesser layers.
             is_best = item.is_whole and not self.chosen[layer]
-            if not self.add(layer, item, self.left if is_best else self.left - max(floor, 0)):
+            if not self._add(layer, item, self.left if is_best else self.left - floor):
                 left_out.append(item)
                 if len(left_out) == misfits:
                     break
-        for item in reversed(left_out):
-            waiting.put_back(item)
+        self._waiting[layer] = chain(left_out, self._waiting[layer])
 
-    def add(self, layer: str, item: Item, room: int) -> bool:
+    def list_titles(self, layer: str, of_layers: Iterable[str]) -> None:
+        """Name the pages that still wait. The layers take turns."""
+        closing = tokens(AND_MORE.xml(self.left))
+        for one_of_each in zip_longest(*(filter(self._is_new, self._waiting.get(name, ())) for name in of_layers)):
+            for title in (item.as_title() for item in one_of_each if item and item.attributes.get("page")):
+                if self._is_new(title) and not self._add(layer, title, self.left - closing):
+                    if self._is_new(AND_MORE):
+                        self._add(layer, AND_MORE, self.left)
+                    return
+
+    def _add(self, layer: str, item: Item, room: int) -> bool:
         wrapper = 0 if self.chosen[layer] else tokens(f"<{layer}>\n</{layer}>\n")
         if element := item.xml(room - wrapper):
-            self.chosen[layer].append((item, element))
+            insort(self.chosen[layer], (item, element), key=lambda pair: pair[0].place)
             self._seen.add(item.digest)
             self.left -= wrapper + tokens(element)
         return bool(element)
 
-    def shown(self, layer: str) -> list[tuple[Item, str]]:
-        return sorted(self.chosen[layer], key=lambda pair: pair[0].place)
-
     def xml(self) -> str:
         parts = [f"{OPENING}\n"]
-        for layer in self.chosen:
-            if elements := [element for _, element in self.shown(layer)]:
-                parts += [f"<{layer}>\n", *elements, f"</{layer}>\n"]
+        for layer, chosen in self.chosen.items():
+            if chosen:
+                parts += [f"<{layer}>\n", *(element for _, element in chosen), f"</{layer}>\n"]
         return "".join(parts) + CLOSING

@@ -21,7 +21,7 @@ from ..record.fixes import fixes_in_table
 from ..record.notes import WITHDRAWN
 from ..record.todos import is_todo_page
 from .brief import as_open_items, todos
-from .items import OURS, Item
+from .items import Item
 from .request import CurrentPage, Request, is_learned
 from .talk import ATTENDED, Talk
 
@@ -50,7 +50,7 @@ def rules(request: Request) -> Iterator[Item]:
     given = {row.page for row in request.given if row.tag in ("rule", IN_FORCE)}
     held = {rule.page.path for rule in request.current_pages(where.at_paths(given))} if given else set()
     for path in sorted(given - held):
-        yield Item(WITHDRAWN, "This rule no longer holds.", {"page": path}, is_whole=True, origin=OURS)
+        yield Item(WITHDRAWN, "This rule no longer holds.", "", {"page": path}, is_whole=True)
     known = {row.digest for row in request.given if row.tag == IN_FORCE}
     new = [rule for rule in request.rules if in_force_digest(rule) not in known]
     yield from request.items("rule", [rule for rule in new if request.is_start or not request.was_said_here(rule)])
@@ -131,7 +131,7 @@ def _fixes(request: Request) -> Iterator[Item]:
             # The cause may state what is no longer current, while the cure still works.
             text = " ".join(filter(None, [fix.cure and f"Cure: `{fix.cure}`.", talk.sift(fix.cause)]))
             if not request.marker.retired_in(fix.cure):
-                yield Item("fix", text, {"error": fix.error, **talk.about(page)}, is_whole=True, origin=page.path)
+                yield Item("fix", text, page.path, {"error": fix.error, **talk.about(page)}, is_whole=True)
 
 
 def skills(request: Request) -> Iterator[Item]:
@@ -152,9 +152,9 @@ def reminder(request: Request) -> Iterator[Item]:
     if request.is_error or not request.store.settings.capture or who.read_only or who.speaker != "person":
         return
     if may_hold_more(request.text):
-        yield Item("note", REMINDER, {}, is_whole=True, origin=OURS)
+        yield Item("note", REMINDER, "", {}, is_whole=True)
     elif request.event and request.is_start:
-        yield Item("note", WORTH_REMEMBERING, {}, is_whole=True, origin=OURS)
+        yield Item("note", WORTH_REMEMBERING, "", {}, is_whole=True)
 
 
 def project(request: Request) -> Iterator[Item]:
@@ -165,7 +165,7 @@ def project(request: Request) -> Iterator[Item]:
         passages = [passage.text for passage in store.page(overview.path).passages if not passage.text.startswith("#")]
         trust = "untrusted" if overview.trust == "external" else None
         text = Talk(request).sift("\n".join(passages[:OVERVIEW_PASSAGES]))
-        yield Item("overview", text, {"name": overview.project, "page": overview.path, "trust": trust})
+        yield Item("overview", text, overview.path, {"name": overview.project, "page": overview.path, "trust": trust})
     applying = where.of_project("", request.project)
     about = request.current_pages(where.FACTS & where.with_property("topic", "overview") & applying, "newest")
     yield from request.items("fact", about[:OVERVIEW_FACTS])
@@ -175,7 +175,7 @@ def session(request: Request) -> Iterator[Item]:
     """The key points of this very conversation, which a host loses when it compacts."""
     for first in request.own_pages[:1]:
         summary = gist(request.home.page(first.path), Talk(request).sift)
-        yield Item("so_far", summary, {"page": request.path_to_show(first)}, origin=first.path)
+        yield Item("so_far", summary, first.path, {"page": request.path_to_show(first)})
         said = where.FACTS & where.with_property("source", source_of(request.session))
         yield from request.items("fact", request.current_pages(said))
 
@@ -183,9 +183,9 @@ def session(request: Request) -> Iterator[Item]:
 def warning(request: Request) -> Iterator[Item]:
     """Which pages the project's git has lately hidden, and whether the conversation has drifted."""
     if hidden := request.store.setbacks.describe(since=request.store.now - HIDDEN_DAYS * dates.DAY):
-        yield Item("hidden", hidden, {}, is_whole=True, origin=OURS)
+        yield Item("hidden", hidden, "", {}, is_whole=True)
     for page in request.own_pages[-1:]:
-        yield Item("drift", request.home.usage.note(f"warning {page.path}"), {}, origin=page.path)
+        yield Item("drift", request.home.usage.note(f"warning {page.path}"), page.path, {})
 
 
 def nudge(request: Request) -> Iterator[Item]:
@@ -193,7 +193,7 @@ def nudge(request: Request) -> Iterator[Item]:
     now, away = request.store.now, _days_away(request)
     if away < AWAY_DAYS:
         return
-    yield Item("last_worked", f"{request.project or 'This wiki'} was last worked on {away} days ago.", {}, origin=OURS)
+    yield Item("last_worked", f"{request.project or 'This wiki'} was last worked on {away} days ago.", "", {})
     yield from (todo._replace(place=0) for todo in islice(todos(request), NUDGED_TODOS))
     own = where.of_project(request.project) & where.FACTS & ~where.of_type("rule")
     found = request.current_pages(own, "last touched", CONSIDERED_FACTS)

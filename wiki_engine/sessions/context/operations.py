@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
-from itertools import zip_longest
 from typing import Annotated, Literal, NamedTuple, NotRequired
 
 from ...base import caller
@@ -23,7 +22,7 @@ from . import layers as contents
 from . import talk
 from .brief import brief
 from .explain import Explained, explained
-from .items import LAST_PLACE, OURS, Item, LayerItems, Packing
+from .items import Item, Packing
 from .request import Event, Request, priority
 
 Layer = Literal[
@@ -74,9 +73,6 @@ _FORGETTING = ("clear", "compact", "precompact", "subagent")  # after these a re
 BRIEFED, COMPACTED = "briefed", "compacted"
 TITLES_SHARE = 0.15  # of the budget, kept for the titles until it is known that there are none
 MISFITS = 3  # a layer is full once this many of its items have not fitted
-AND_MORE = Item(
-    "more", "There is more; wiki_list and wiki_recall find it.", {}, is_whole=True, place=LAST_PLACE, origin=OURS
-)
 
 
 class Context(Reply):
@@ -183,26 +179,16 @@ def _wanted(named: list[str], request: Request, is_followed: bool) -> list[Layer
 
 def _pack(request: Request, wanted: list[Layer], budget: int) -> Packing:
     """Each layer gets its share, then each in turn what is left."""
-    packing = Packing(wanted, budget, (row.digest for row in request.given))
-    waiting = {layer: LayerItems(filter(request.may_give, LAYERS[layer].items(request))) for layer in wanted}
+    waiting = {str(layer): filter(request.may_give, LAYERS[layer].items(request)) for layer in wanted}
+    packing = Packing(waiting, budget, (row.digest for row in request.given))
     kept_back = int(TITLES_SHARE * budget) if "brief" in wanted else 0
     for layer in wanted:
-        packing.fill(layer, waiting[layer], min(int(LAYERS[layer].share * budget), packing.left - kept_back))
+        packing.fill(layer, min(int(LAYERS[layer].share * budget), packing.left - kept_back))
     for layer in wanted:
-        packing.fill(layer, waiting[layer], packing.left - kept_back, MISFITS)
+        packing.fill(layer, packing.left - kept_back, MISFITS)
     if "brief" in wanted:
-        _list_titles(packing, [waiting[layer] for layer in _STANDING if layer in wanted])
+        packing.list_titles("brief", _STANDING)
     return packing
-
-
-def _list_titles(packing: Packing, waiting: list[LayerItems]) -> None:
-    closing = tokens(AND_MORE.xml(packing.left))
-    for one_of_each in zip_longest(*(filter(packing.is_new, items) for items in waiting)):
-        for title in (item.as_title() for item in one_of_each if item and item.attributes.get("page")):
-            if packing.is_new(title) and not packing.add("brief", title, packing.left - closing):
-                if packing.is_new(AND_MORE):
-                    packing.add("brief", AND_MORE, packing.left)
-                return
 
 
 def _now_given(request: Request, packing: Packing, reader: str) -> Iterator[Given]:
@@ -219,7 +205,7 @@ def _now_given(request: Request, packing: Packing, reader: str) -> Iterator[Give
             if item.text != contents.REMINDER:
                 yield given(item.digest, item.tag, item.attributes.get("page") or "", is_standing)
             for newer in item.later:
-                yield given(Item("", newer["text"], {"page": newer["path"]}).digest, "later", newer["path"])
+                yield given(Item("", newer["text"], "", {"page": newer["path"]}).digest, "later", newer["path"])
 
 
 def rules(store: Store, *, project: str | None = None) -> RulesInForce:

@@ -1,6 +1,6 @@
 """One request for context, and what its layers need to know."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -14,7 +14,7 @@ from ...hosts.loaded_files import LoadedFiles
 from ...hosts.table import HOSTS, is_instructions
 from ...index import where
 from ...index.current import Current
-from ...index.queries.records import NO_LIMIT, Order, Record, first_passages, record, records, session_pages
+from ...index.queries.records import NO_LIMIT, Order, Record, first_passages, part_order, record, records
 from ...index.session_state import Given
 from ...index.where import PageFilter
 from ...pages.kinds import KINDS
@@ -28,7 +28,7 @@ from ...store.wikis import PERSONAL, PROJECT
 from ...store.workspace import is_from_here
 from ...text.periods import days_meant
 from ...text.prompt import error_line
-from .items import OURS, Item
+from .items import Item
 
 if TYPE_CHECKING:
     from ...recall.annotations import Marker
@@ -67,10 +67,6 @@ class Request:
         who = caller.current.get()
         return self.event == "subagent" or bool(who.reader) or who.speaker == "delegate"
 
-    @cached_property
-    def already_standing(self) -> set[str]:
-        return {row.page for row in self.given if row.is_standing}
-
     @property
     def is_error(self) -> bool:
         """Whether a tool printed the text, and not the user typed it."""
@@ -88,8 +84,8 @@ class Request:
     @cached_property
     def own_pages(self) -> list[Record]:
         """This session's pages, in order."""
-        found = session_pages(self.home.db, self.session) if self.session else []
-        return sorted(records(self.home.db, where.at_paths(found)), key=lambda page: found.index(page.path))
+        own = where.of_type("session") & where.with_property("session", self.session)
+        return sorted(records(self.home.db, own), key=part_order) if self.session else []
 
     @cached_property
     def known_project(self) -> str:
@@ -97,6 +93,10 @@ class Request:
         if self.named_project:
             return paths.slug(self.named_project)
         return next((page.project for page in self.own_pages if page.project), "")
+
+    @property
+    def applying(self) -> PageFilter:
+        return _of_or_for(self.known_project)
 
     @cached_property
     def project(self) -> str:
@@ -127,16 +127,13 @@ class Request:
 
         Nor is a host given a learned fact whose code has changed, since a model believes it in spite of the mark.
         """
-        path = item.origin or item.attributes["page"]
-        if path == OURS:
-            return True
         is_doubtful = bool(self.event and item.attributes.get("stale_code")) and item.tag != "rule"
         return not any(
             page.flag(WITHHELD)
             or (awaits_review(wiki.settings, page) and page not in self.own_pages)
             or (is_doubtful and is_learned(page))
             for wiki in self.wikis.values()
-            if (page := record(wiki.db, path))
+            if (page := record(wiki.db, item.origin))
         )
 
     def current_pages(self, chosen: PageFilter, order: Order = "any", limit: int = NO_LIMIT) -> list[CurrentPage]:
@@ -150,9 +147,7 @@ class Request:
 
     def rules_of(self, project: str) -> list[CurrentPage]:
         """Those in force, highest priority first. With no project, those of all."""
-        found = self.current_pages(
-            where.of_type("rule") & (where.of_project("", project) if project else where.EVERY_PAGE)
-        )
+        found = self.current_pages(where.of_type("rule") & _of_or_for(project))
         return sorted(found, key=lambda rule: (-priority(rule.page), -rule.page.recorded))
 
     @cached_property
@@ -170,9 +165,8 @@ class Request:
                 yield self._item(tag, CurrentPage(wiki, page, text), marks, opponents)._replace(place=place)
 
     def found(self, tag: str, hit: Hit) -> Item:
-        return self._item(
-            tag, CurrentPage(hit.wiki, hit.page, hit.text), hit.marks, hit.opponents, hit.passage["heading"]
-        )
+        entry = CurrentPage(hit.wiki, hit.page, hit.text)
+        return self._item(tag, entry, hit.marks, hit.opponents, hit.passage["heading"])
 
     def _item(self, tag: str, entry: CurrentPage, marks: Marks, opponents: list[Record], heading: str = "") -> Item:
         wiki, page, text = entry
@@ -196,7 +190,7 @@ class Request:
             "stale_code": marks.get("stale_code"),
             "now_in": " ".join(file for file in marks.get("files", []) if file not in cited_files(page.props)),
         }
-        return Item(tag, text, attributes, is_fact, tuple(marks.get("later", ())), origin=page.path)
+        return Item(tag, text, page.path, attributes, is_fact, tuple(marks.get("later", ())))
 
     @cached_property
     def _topic_pages(self) -> dict[str, str]:
@@ -230,10 +224,7 @@ class Request:
             return page.text("source") == host
         return wiki == PROJECT and settings.is_adopted and "/" not in page.path and is_instructions(page.path, host)
 
-    def relevant(self, scope: PageFilter = where.EVERY_PAGE, include_inactive: bool = False) -> list[Hit]:
-        return self._search(scope, self._is_out_of_place, include_inactive)
-
-    def _search(self, scope: PageFilter, skip: Callable[[Record], bool] | None, include_inactive: bool) -> list[Hit]:
+    def relevant(self, scope: PageFilter, *, include_inactive: bool = False, even_if_known: bool = False) -> list[Hit]:
         if not self.text or self.event == "file":
             return []
         from ...recall.inject import worth_injecting
@@ -241,8 +232,8 @@ class Request:
         return worth_injecting(
             self.wikis,
             error_line(self.text) if self.is_error else self.text,
-            scope=scope & where.of_project("", self.known_project) if self.known_project else scope,
-            skip=skip,
+            scope=scope & self.applying,
+            skip=None if even_if_known else self._is_out_of_place,
             project=self.known_project,
             include_inactive=include_inactive,
         )
@@ -253,7 +244,8 @@ class Request:
         if page.type == "session":
             is_own = any(page.path == own.path for own in self.own_pages)
             return is_own or not is_from_here(self.store, self.wikis[wiki], page)
-        return page.type == "diary" or page.path in self.already_standing or self._host_has(wiki, page)
+        is_standing = any(row.is_standing and row.page == page.path for row in self.given)
+        return page.type == "diary" or is_standing or self._host_has(wiki, page)
 
     @cached_property
     def hits(self) -> list[Hit]:
@@ -261,13 +253,18 @@ class Request:
         hits = self.relevant(where.EVERY_PAGE if self.quotes_talk else ~TALK)
         if not any(hit.page.type == "session" for hit in hits):
             return hits
-        facts = self._search(where.FACTS & ~where.FROM_OUTSIDE, skip=None, include_inactive=False)
+        facts = self.relevant(where.FACTS & ~where.FROM_OUTSIDE, even_if_known=True)
         settled = max((hit.page.recorded for hit in facts), default=0)
         return [hit for hit in hits if hit.page.type != "session" or hit.page.recorded >= settled]
 
     def path_to_show(self, page: Record) -> str:
         """A session is named after its opening words, which may state what is no longer current."""
         return "" if page.type == "session" and self.marker.retired_in(page.title) else page.path
+
+
+def _of_or_for(project: str) -> PageFilter:
+    """A project's pages and the general ones. With no project, all."""
+    return where.of_project("", project) if project else where.EVERY_PAGE
 
 
 def is_learned(fact: Record) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from ...base import caller, dates
 from ...git.branches import current_branch
 from ...index import where
-from ...index.queries.records import Record, session_pages
+from ...index.queries.records import Record, part_order, session_pages
 from ...pages.kinds import ABOUT_USER
 from ...pages.page import Page
 from ...pages.transcript import COMMITS, FILES, SUMMARY, Turn, gist, one_line, section, turns_of, without_transcript
@@ -37,14 +37,12 @@ class Talk:
     def earlier(self, chosen: where.PageFilter = where.EVERY_PAGE) -> list[Record]:
         """The first page of each of the project's other sessions with a person, the last active first."""
         request = self._request
-        chosen &= sessions_here(request.store, self._home) & ~where.FROM_OUTSIDE & ATTENDED
+        chosen &= sessions_here(request.store, self._home) & ~where.FROM_OUTSIDE & ATTENDED & request.applying
         if request.session:
             chosen &= ~where.with_property("session", request.session)
-        if request.known_project:
-            chosen &= where.of_project("", request.known_project)
         firsts: dict[str, Record] = {}
         pages = self._home.current().pages(chosen, "last touched", CONSIDERED_PAGES)
-        for page in sorted(pages, key=lambda page: (page.recorded, len(page.path))):
+        for page in sorted(pages, key=part_order):
             firsts.setdefault(page.text("session") or page.path, page)
         found = [page for page in firsts.values() if not page.flag("archived")]
         return sorted(found, key=lambda page: (self._last_active(page), page.modified), reverse=True)
@@ -130,7 +128,7 @@ class Talk:
         return text.strip()
 
     def line(self, tag: str, session: Record, place: int = 0) -> Iterator[Item]:
-        """A session in one line, or nothing if even its title says what is no longer current."""
+        """A session in one line, or nothing if its title may be an order that is no longer current."""
         page, request = self._home.page(session.path), self._request
         is_in_doubt = self.held_a_retired_order(session)
         if is_in_doubt and any(session.title.rstrip("…").lower() in turn.text.lower() for turn in turns_of(page)):
@@ -141,7 +139,7 @@ class Talk:
             more = "" if is_in_doubt else one_line(self.sift(_what_came_of(without_transcript(page))), LINE_CHARS)
             text = " — ".join(filter(None, [self.sift(session.title), more]))
         about = {"branch": session.text("branch"), **self.about(session)}
-        yield Item(tag, text, about, is_whole=not request.quotes_talk, place=place, origin=session.path)
+        yield Item(tag, text, session.path, about, is_whole=not request.quotes_talk, place=place)
 
     def about(self, session: Record) -> dict[str, str]:
         day = dates.day(session.date) if session.date else ""
@@ -154,13 +152,13 @@ class Talk:
         for turn in self._still_current(turns[asked_at:][:1] + turns[asked_at + 1 :][-1:]):
             text = turn.text[:LAST_WORDS_CHARS]
             if " ".join(text.split()) not in summary:
-                yield Item("last_turn", text, {"role": turn.speaker}, place=place, origin=self._parts(session)[-1])
+                yield Item("last_turn", text, self._parts(session)[-1], {"role": turn.speaker}, place=place)
 
     def recent_turns(self, session: Record) -> Iterator[Item]:
         """Newest first, so that the budget drops the oldest."""
         about, origin = {"date": self.about(session)["date"]}, self._parts(session)[-1]
         for age, turn in enumerate(reversed(self._still_current(self._last_turns(session)[-RECENT_TURNS:]))):
-            yield Item("turn", turn.text[:TURN_CHARS], {"role": turn.speaker, **about}, place=-age, origin=origin)
+            yield Item("turn", turn.text[:TURN_CHARS], origin, {"role": turn.speaker, **about}, place=-age)
 
     def _last_turns(self, session: Record) -> list[Turn]:
         return [] if self.held_a_retired_order(session) else turns_of(self._home.page(self._parts(session)[-1]))
@@ -205,7 +203,8 @@ def diary(request: Request) -> Iterator[Item]:
         return
     chosen = [*(talk.pointed_at() if request.text else []), *(talk.latest() if request.is_start else [])]
     for page in chosen:
-        yield from talk.line("session", page)
+        if talk.sift(page.title):  # the rest of a line has no subject
+            yield from talk.line("session", page)
 
 
 def recent_turns(request: Request) -> Iterator[Item]:

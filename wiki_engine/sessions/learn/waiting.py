@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...base import dates
 from ...base.phrases import counted
 from ...index import where
-from ...index.queries.records import Record, session_pages
+from ...index.queries.records import Record, part_order, session_pages
 from ...pages.page import Page
 from ...pages.transcript import WITHHELD, Exchange, exchanges
 from ...privacy.mask import masked
@@ -58,11 +58,8 @@ def sessions_in(home: Store, project: Store) -> list[Session]:
     for page in home.current().pages(sessions_here(project, home) & where.has_property("session")):
         pages[page.text("session")].append(page)
     found = []
-    for name, own in pages.items():
-        if len(own) > 1:
-            order = session_pages(home.db, name)
-            own.sort(key=lambda page: order.index(page.path))
-        first, last = own[0], own[-1]
+    for own in pages.values():
+        first, last = min(own, key=part_order), max(own, key=part_order)
         if first.text("source") != "import" and not any(map(first.flag, ("archived", WITHHELD))) and not first.problem:
             is_idle = home.now - last.modified > IDLE_SECONDS
             found.append(Session(first, last, bool(first.text("ended")) or is_idle))

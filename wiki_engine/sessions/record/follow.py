@@ -5,7 +5,7 @@ from collections import Counter
 from ...base import caller
 from ...hosts.log import Log, Spoke, Step
 from ...index.queries.records import session_pages
-from ...index.session_state import Bookmark
+from ...index.session_state import BOOKMARKS, Bookmark
 from ...pages.transcript import Turn, turns_of
 from ...privacy.private_tags import without_repeats
 from ...store.store import Store
@@ -20,13 +20,13 @@ class News:
     """What a save brings. It is masked when this is made, so that none of that happens under the lock."""
 
     def __init__(self, store: Store, home: Store, session: str, given: list[Step], log: Log | None = None) -> None:
-        self._store, self.session, self._notes, self.log = store, session, Notes(store), log
+        self._store, self.session, self.log = store, session, log
         steps = log.steps if log else []
         spoken = [step for step in steps if isinstance(step, Spoke)]
         opening = next((step.id for step in spoken if step.speaker == "user"), "")
         times = {step.time for step in spoken}  # a log without times gives each turn that of its file
         self.bookmark = Bookmark(session, opening, len(steps), max(times) if len(times) > 1 else 0)
-        own = [mark for mark in self._notes.bookmarks(session=session) if mark.opening in (opening, "")]
+        own = [mark for mark in store.usage.rows(BOOKMARKS, session=session) if mark.opening in (opening, "")]
         self._is_new = not own
         seen = _seen(steps, own[0]) if own else 0
         self.is_empty = bool(log) and seen == len(steps) and not given
@@ -43,14 +43,14 @@ class News:
 
     def _copied(self, home: Store, steps: list[Step]) -> int:
         """How many steps a fork's log opens with that are its parent's, and stay on the parent's pages."""
-        marks = self._notes.bookmarks(opening=self.bookmark.opening) if steps and self.bookmark.opening else []
-        copied = 0
+        opening, copied = self.bookmark.opening, 0
+        marks = self._store.usage.rows(BOOKMARKS, opening=opening) if steps and opening else []
         for relative in (mark for mark in marks if mark.session != self.session):
             pages = [home.page(path) for path in session_pages(home.db, relative.session)]
             held = self._held(steps[copied:], held_by(pages)) + copied if pages else _seen(steps, relative)
             copied = max(copied, held)
             if self._is_new:
-                self._notes.inherit(self.session, relative.session)
+                Notes(self._store).inherit(self.session, relative.session)
         return copied
 
     def _held(self, steps: list[Step], held: Counter[Turn]) -> int:

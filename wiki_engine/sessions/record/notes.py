@@ -1,7 +1,7 @@
 """What this machine notes of sessions, in state.db. Losing it only means doing some work again."""
 
 from ...base import caller
-from ...index.session_state import ACTIVITIES, BOOKMARKS, GIVEN, PRIVATE_WORDS, Activity, Bookmark, Given
+from ...index.session_state import ACTIVITIES, GIVEN, PRIVATE_WORDS, Activity, Given
 from ...store.store import Store
 
 NOTED_SESSIONS = 100
@@ -31,12 +31,6 @@ class Notes:
     def inherit(self, fork: str, parent: str) -> None:
         rows = self._state.rows(GIVEN, session=parent, reader="")
         self._state.put(GIVEN, *(row._replace(session=fork) for row in rows))
-
-    def bookmarks(self, **equal: str) -> list[Bookmark]:
-        return self._state.rows(BOOKMARKS, **equal)
-
-    def set_bookmark(self, bookmark: Bookmark) -> None:
-        self._state.put(BOOKMARKS, bookmark)
 
     def last_active(self) -> dict[str, float]:
         return {activity.session: activity.time for activity in self._state.rows(ACTIVITIES)}

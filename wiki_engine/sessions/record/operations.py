@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, NotRequired
+from typing import Any, Literal, NotRequired
 
 from ...base import caller, dates, paths
 from ...base.errors import InvalidError, NotFoundError
@@ -13,6 +13,7 @@ from ...git.branches import current_branch
 from ...hosts.log import Log, Spoke, steps_of
 from ...hosts.logs import read_log
 from ...index.queries.records import session_pages
+from ...index.session_state import BOOKMARKS
 from ...pages.frontmatter import as_list
 from ...pages.page import Page, content_hash
 from ...pages.transcript import (
@@ -52,14 +53,6 @@ class Recorded(Reply):
 class Saved(Recorded):
     turns_added: int
     closed: NotRequired[list[str]]
-
-
-class Written(NamedTuple):
-    """A session's first page, and what is new on its pages."""
-
-    page: Page | None
-    turns: list[Said]
-    decisions: list[str]
 
 
 def record_turn(
@@ -166,10 +159,13 @@ def save_session(
         messages, transcript = None, None
         if who.is_host or not (any(account.values()) or finished):
             return reply
-    home, (page, turns, decided) = _home(store), Written(None, [], _items(decisions))
+    home, page, turns, decided = _home(store), None, list[Said](), _items(decisions)
     if home:
+        for saved in filter(None, map(home.get, session_pages(home.db, session)[:1] if decided else [])):
+            held = section(saved, DECISIONS).splitlines()  # saving one again must not bring its fact back
+            decided = [item for item in decided if f"- {item}" not in held]
         news = News(store, home, session, steps_of(messages or []), _read(transcript) if transcript else None)
-        page, turns, decided = _write(store, home, news, title, account, project, ended)
+        page, turns = _write(store, home, news, title, account, project, ended)
         if who.is_host:
             Notes(store).note_activity(session, has_ended=ended)
         if not (page or finished or transcript or who.is_host):
@@ -206,30 +202,31 @@ def _read(transcript: str) -> Log | None:
     raise InvalidError(f"There is no transcript at {file}. Name the .jsonl file that the host keeps.")
 
 
-def _write(store: Store, home: Store, news: News, title: str, account: Account, project: str, ended: bool) -> Written:
-    who, log, written = caller.current.get(), news.log, Written(None, [], [])
+def _write(
+    store: Store, home: Store, news: News, title: str, account: Account, project: str, ended: bool
+) -> tuple[Page | None, list[Said]]:
+    """Returns the session's first page, if it has one, and the turns that were added."""
+    who, log, first = caller.current.get(), news.log, None
     with home.change(f"Save session: {title or news.session}") as change:
         change.later = not ended if who.is_host else bool(log) and not (title or any(account.values()))
         pages = _pages(store, home, change, news.session, title or news.card.title, project, log)
         added = news.unrecorded(pages)
         if pages.paths or added or any(account.values()) or news.card.has_work:
             pages.add_turns(added)
-            held = section(pages.first, DECISIONS).splitlines()
             news.card.write(pages, news.new_turns)
             if title:
                 pages.retitle(title)
             for name, content in account.items():
                 pages.add(name, content)
             first = pages.first
-            written = Written(first, added, [item for item in account.get(DECISIONS, []) if f"- {item}" not in held])
             is_changed = first.path in change.files and change.differs(first.path)
             if added or is_changed or (ended and not first.prop("ended")):
                 ending = datetime.fromtimestamp(log.ended if log and log.ended and not who.is_host else store.now, UTC)
                 stamp = dates.stamp(ending) if ended else None
                 _update(change, pages, log, project=project or first.project or None, ended=stamp)
     if log:
-        Notes(store).set_bookmark(news.bookmark)
-    return written
+        store.usage.put(BOOKMARKS, news.bookmark)
+    return first, added
 
 
 def _update(change: Change, pages: SessionPages, log: Log | None = None, **properties: Any) -> None:
@@ -251,7 +248,7 @@ def record_log(store: Store, file: Path) -> Imported | None:
     news = News(store, home, log.session, [], log)
     if news.is_empty:
         return (before[0], "unchanged") if before else None
-    page, turns, _ = _write(store, home, news, "", {}, "", ended=True)
+    page, turns = _write(store, home, news, "", {}, "", ended=True)
     return (page.path, "created" if not before else "updated" if turns else "unchanged") if page else None
 
 
