@@ -111,6 +111,14 @@ def test_a_changed_rule_takes_effect_at_once(wiki, put, folder, is_watched, file
     assert listed(wiki) == ["n/open.md", "n/secret.md"]
 
 
+def test_a_watched_wiki_obeys_an_exclusion_from_outside_its_folder(wiki, put, monkeypatch):
+    put("n/secret.md", "zeppelin")
+    wiki.watch(upkeep=False)
+    assert listed(wiki) == ["n/secret.md"]
+    monkeypatch.setenv("NEXUS_WIKI_EXCLUDE", "secret.md")
+    assert listed(wiki) == []
+
+
 def test_the_watcher_obeys_a_new_gitignore_unasked(wiki, put, folder):
     put("a.md", "zeppelin")
     wiki.index()

@@ -77,7 +77,7 @@ class Settings:
         """Whether the root is in a checkout of the project's git."""
         return self.durable != self.home
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return (self.root / self.pages).resolve()
 
@@ -103,10 +103,12 @@ def _user_config(*_variables: str | None) -> Path:
 
 def load_settings(root: Path) -> Settings:
     own = _values_in(user_config(), _read(user_config()))
-    values = own | _allowed(root, _values_in(_wiki_config(root), _wiki_table(root)), own) | _environment()
-    values |= current_lists(root)
+    shared, environment = _values_in(_wiki_config(root), _wiki_table(root)), _environment()
+    values = own | _allowed(root, shared, own) | environment
+    values |= {name: sum((each.get(name, ()) for each in (shared, own, environment)), ()) for name in _JOINED}
     settings = Settings(root, **values)
-    _check_inside(root, "pages", settings.pages)
+    if "pages" not in shared:
+        _check_inside(root, "pages", settings.pages)
     return settings
 
 

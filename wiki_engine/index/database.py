@@ -36,6 +36,7 @@ _CONTENTLESS = ", content = '', contentless_delete = 1" if sqlite3.sqlite_versio
 
 SCHEMA = f"""
 create table meta (key text primary key, value) without rowid;
+insert into meta values ('version', '{VERSION}'), ('uncommitted', 1);
 create table files (path text primary key, name text, signature integer, hash text) without rowid;
 create index files_name on files (name);
 create table pages (
@@ -122,13 +123,8 @@ def _remove(file: Path) -> None:
 
 def _write_empty(file: Path) -> None:
     """Make the file an empty index in one step, leaving none of its old content on disk."""
-    from sqlite_utils import Database as Tables
-
     with closing(sqlite3.connect(":memory:")) as empty, closing(sqlite3.connect(file, timeout=BUSY_SECONDS)) as target:
-        tables = Tables(empty, execute_plugins=False)
-        tables.execute(f"pragma page_size = {BLOCK_BYTES}")
-        tables.executescript(SCHEMA)
-        tables.table("meta").insert({"key": "uncommitted", "value": 1}).insert({"key": "version", "value": VERSION})
+        empty.executescript(f"pragma page_size = {BLOCK_BYTES}; {SCHEMA}")
         target.executescript(f"pragma page_size = {BLOCK_BYTES}; pragma journal_mode = wal")
         empty.backup(target)
         target.executescript("pragma wal_checkpoint(truncate)")

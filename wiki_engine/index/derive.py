@@ -69,7 +69,7 @@ def derive(folder: Path, keys: OwnKeys, path: str, known_hash: str | None) -> De
     data, signature, modified = b"", UNSETTLED, 0.0
     problem: PageProblem | None = None
     try:
-        with open(folder / path, "rb") as file:
+        with open(f"{folder}/{path}", "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             signature, modified = settled_signature(status), status.st_mtime
             if status.st_size <= limits.PAGE_BYTES:

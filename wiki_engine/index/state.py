@@ -16,7 +16,7 @@ Row = TypeVar("Row", bound=NamedTuple)
 
 
 class Table(Generic[Row]):
-    """A table of state.db, made when it is first used. Its columns are a named tuple's: text, numbers and flags.
+    """A table of state.db, made with its first row. Its columns are a named tuple's: text, numbers and flags.
 
     Args:
         key: How many of the first fields tell one row from another.
@@ -62,19 +62,18 @@ class Usage:
         self._file = home / "state.db"
         self._guard = threading.RLock()
         self._connection: sqlite3.Connection | None = None
-        self._made: set[str] = set()
 
-    def _run(self, table: Table[Any], sql: str, *values: Any) -> list[Any]:
+    def _run(self, table: Table[Any] | None, sql: str, *values: Any) -> list[Any]:
         with self._guard:
             try:
-                return self._having(table).execute(sql, values).fetchall()
+                return self._execute(table, sql, values)
             except sqlite3.DatabaseError as error:
                 if not is_damage(error):
                     raise
             self.close()
             kept = self._file.replace(self._file.with_name(f"state.damaged-{int(time.time())}.db"))
             notify(f"state.db was damaged, so use counts start again. No page is affected; the old file is {kept}.")
-            return self._having(table).execute(sql, values).fetchall()
+            return self._execute(table, sql, values)
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
@@ -86,18 +85,18 @@ class Usage:
             mode = "delete" if shared_by(self._file.parent) else "wal"
             with suppress(sqlite3.OperationalError):  # another process has it open; the mode is tried again next time
                 self._connection.execute(f"pragma journal_mode = {mode}")
-            self._made = {name for (name,) in self._connection.execute("select name from sqlite_master")}
         return self._connection
 
-    def _having(self, table: Table[Any]) -> sqlite3.Connection:
+    def _execute(self, table: Table[Any] | None, sql: str, values: tuple[Any, ...]) -> list[Any]:
         connection = self._connect()
-        if table.name not in self._made:
+        if table and not connection.execute("select 1 from sqlite_master where name = ?", (table.name,)).fetchall():
+            if not sql.startswith("insert"):
+                return []
             from sqlite_utils import Database as Tables  # too slow to import for every command
 
             tables = Tables(connection, execute_plugins=False)
             tables.create_table(table.name, table.columns, pk=table.key, if_not_exists=True)
-            self._made.add(table.name)
-        return connection
+        return connection.execute(sql, values).fetchall()
 
     def close(self) -> None:
         with self._guard:
@@ -136,9 +135,9 @@ class Usage:
         """Leave no row, in any table, that names the page."""
         self.drop(_USES, path=path)
         sql = "select m.name, c.name from sqlite_master m, pragma_table_info(m.name) c where m.type = 'table'"
-        for table, column in self._run(_NOTES, f"{sql} and m.name != 'uses'"):
-            self._run(_NOTES, f"delete from [{table}] where instr([{column}], ?)", path.removesuffix(".md"))
-        self._run(_NOTES, "pragma wal_checkpoint(truncate)")
+        for table, column in self._run(None, f"{sql} and m.name != 'uses'"):
+            self._run(None, f"delete from [{table}] where instr([{column}], ?)", path.removesuffix(".md"))
+        self._run(None, "pragma wal_checkpoint(truncate)")
 
     def note(self, key: str) -> str:
         """A single text that this machine has noted for itself, such as when maintenance last ran."""

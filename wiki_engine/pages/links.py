@@ -18,8 +18,9 @@ _LABEL = r"(?:[^\[\]\n\\]++|\\\]?|\n(?![ \t>]*+\r?\n)|\[[^\[\]\n]*+\])*+"
 _GAP = r"[ \t]*+(?:\r?\n[ \t>]*+)?"
 _DESTINATION = r"(?:<(?P<angled>[^<>\n]++)>|(?P<url>(?:[^\s()\\]++|\\\S|\([^\s()]*+\))++))"
 _TITLE = rf"""(?:{_GAP}(?:"(?:[^"\n\\]|\\.)*+"|'(?:[^'\n\\]|\\.)*+'|\([^()\n]*+\)))?"""
+_WIKILINK = WIKILINK.pattern.removeprefix("(?P<embed>!)?")  # so that a search can skip from bracket to bracket
 # A markdown link is matched by looking ahead, so that an image inside its label is found too.
-_INLINE = re.compile(rf"{WIKILINK.pattern}|\[(?={_LABEL}\]\({_GAP}{_DESTINATION}{_TITLE}{_GAP}\))")
+_INLINE = re.compile(rf"{_WIKILINK}|\[(?={_LABEL}\]\({_GAP}{_DESTINATION}{_TITLE}{_GAP}\))")
 _DEFINITION = re.compile(
     rf"^[ \t>]*+(?:[-+*] +)?\[(?P<label>[^\[\]\n^][^\[\]\n]*+)\]:{_GAP}{_DESTINATION}{_TITLE}[ \t]*\r?$", re.M
 )

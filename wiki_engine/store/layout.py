@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from ..base.caller import notify
@@ -53,7 +53,7 @@ def lay_out(root: Path, here: bool, tracked: bool) -> bool:
         for path in () if is_known else ("index.md", "log.md", "user/profile.md"):
             (folder / path).write_bytes(templates.render(home, Path(path).name).encode())
         if not is_known:
-            keep_from_git(settings, [])
+            keep_from_git(settings, list, nullcontext())
     return is_new
 
 

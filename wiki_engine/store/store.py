@@ -72,7 +72,7 @@ class Store:
         self.clock = clock
         self.db = Database(settings.home)
         self.seen = Seen()
-        self.wikis: OpenWikis[Store] = OpenWikis(self, lambda other: Store(other, None, clock, finish))
+        self.wikis = OpenWikis(self, lambda other: Store(other, None, clock, finish))
         self.watcher: Watcher | None = None
         self.vectors = Vectors(self.db, settings, embedder)
         self._embedder, self._finish = embedder, finish
@@ -181,10 +181,10 @@ class Store:
         """The first commit reads every page too, so it runs beside the first index. A failure is told later."""
         with self.db.lock(), ThreadPoolExecutor(1) as thread:
             listing = self._reconciler.listing()
-            if not self.history.exists:
-                thread.submit(self._committer.start, list(listing.files))
+            started = None if self.history.exists else thread.submit(self._committer.start, list(listing.files))
             counts = self._reconcile(None, listing)
-            meta.note_uncommitted(self.db)  # in case a page changed between the two readings
+            is_whole = started and not started.exception() and not self._reconciler.differing(listing.files)
+            meta.note_uncommitted(self.db, not is_whole)  # a page may have changed between the two readings
             return counts
 
     def _reconcile_hints(self, thorough: bool, only: set[str] | None = None) -> Counter[str]:
@@ -217,8 +217,8 @@ class Store:
         return counts
 
     def _keep_from_git(self, change: Change | None = None) -> None:
-        with self.db.lock():
-            keep_from_git(self.settings, {*pages_to_keep_from_git(self.db), *(self.private(change) if change else ())})
+        planned = self.private(change) if change else set()
+        keep_from_git(self.settings, lambda: planned.union(pages_to_keep_from_git(self.db)), self.db.lock())
 
     def bring_back(self) -> int:
         """Write again what the project's git has removed, and does not hold. Returns the number of files."""

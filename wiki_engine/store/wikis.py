@@ -1,42 +1,29 @@
 """The wikis that are open together: the project's, the personal one, and any others that the user has named."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING
 
 from ..base import caller, paths
 from ..base.errors import NotFoundError, WikiError
 from ..base.settings import Settings, load_settings
-from ..git.history import History
-from ..index.database import Database
 from ..index.queries.naming import find_place
+
+if TYPE_CHECKING:
+    from .store import Store
 
 PROJECT, PERSONAL = "project", "personal"
 
 
-class Opened(Protocol):
-    """What is needed of a store to tell which wiki a path is in."""
-
-    settings: Settings
-    folder: Path
-    db: Database
-    history: History
-
-    def refresh(self, under_review: bool = False) -> None: ...
-    def catch_up(self) -> object: ...
-    def close(self) -> None: ...
-
-
-StoreT = TypeVar("StoreT", bound=Opened)
-
-
-class OpenWikis(Generic[StoreT]):
-    def __init__(self, project: StoreT, open_store: Callable[[Settings], StoreT]) -> None:
+class OpenWikis:
+    def __init__(self, project: Store, open_store: Callable[[Settings], Store]) -> None:
         self._project = project
         self._open_store = open_store
-        self._others: dict[Path, StoreT] = {}  # by their roots
+        self._others: dict[Path, Store] = {}  # by their roots
 
     @property
     def roots(self) -> dict[str, Path]:
@@ -53,7 +40,7 @@ class OpenWikis(Generic[StoreT]):
                 roots[name.strip()] = Path(path.strip()).expanduser().resolve()
         return {name: root for name, root in roots.items() if root != settings.root}
 
-    def named(self, name: str) -> StoreT:
+    def named(self, name: str) -> Store:
         """One of the wikis, caught up with its disk."""
         if name == PROJECT:
             return self._project
@@ -67,7 +54,7 @@ class OpenWikis(Generic[StoreT]):
         other.catch_up()
         return other
 
-    def _open(self, name: str, root: Path) -> StoreT:
+    def _open(self, name: str, root: Path) -> Store:
         if not (root / ".nexus").is_dir():
             raise NotFoundError(
                 f"Your settings name a wiki '{name}' at {root}, but there is none. "
@@ -75,15 +62,15 @@ class OpenWikis(Generic[StoreT]):
             )
         return self._open_store(load_settings(root))
 
-    def name_of(self, store: StoreT) -> str:
+    def name_of(self, store: Store) -> str:
         return next((name for name, root in self.roots.items() if self._others.get(root) is store), PROJECT)
 
     @property
-    def personal(self) -> StoreT:
+    def personal(self) -> Store:
         """Where what is about the user belongs: their personal wiki if they have one, so that it is not shared."""
         return self.named(PERSONAL if PERSONAL in self.roots else PROJECT)
 
-    def searched(self, names: Sequence[str] = ()) -> dict[str, StoreT]:
+    def searched(self, names: Sequence[str] = ()) -> dict[str, Store]:
         """The wikis to search: those named, or all, or else this one and the personal one."""
         if list(names) == ["all"]:
             names = [PROJECT, *self.roots]
@@ -97,7 +84,7 @@ class OpenWikis(Generic[StoreT]):
                 caller.notify(str(error))
         return usual
 
-    def holding(self, path: str, exactly: bool = False) -> StoreT:
+    def holding(self, path: str, exactly: bool = False) -> Store:
         """The one definition of which wiki a path is in. Where both could be meant, or neither, it is the project's."""
         stores = list(self.searched().values())
         if len(stores) > 1:
@@ -114,13 +101,13 @@ class OpenWikis(Generic[StoreT]):
             store.close()
 
 
-def _has_exactly(store: Opened, path: str) -> bool:
+def _has_exactly(store: Store, path: str) -> bool:
     return any(os.path.lexists(store.folder / name) for name in (paths.page_path(path), paths.inner_path(path)))
 
 
-def _has_by_name(store: Opened, path: str) -> bool:
+def _has_by_name(store: Store, path: str) -> bool:
     return bool(find_place(store.db, store.folder, path, attachments=True))
 
 
-def _once_had(store: Opened, path: str) -> bool:
+def _once_had(store: Store, path: str) -> bool:
     return bool(store.history.commits("-n1", "--", paths.page_path(path)))

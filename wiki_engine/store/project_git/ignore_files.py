@@ -6,7 +6,8 @@ before `git init`. Its patterns stand below a line that tells the wiki to disreg
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ...base.caller import notify
@@ -22,6 +23,7 @@ UNTRACKED = b"# `nexus-wiki init --tracked` lets git track the settings, and the
 TRACKED = b"/*\n!/.gitignore\n!/config.toml\n!/wiki/\n!/templates/\n.nexus-*\n"
 _WHOLE_FOLDERS = ("sessions", "user")
 _OUR_BLOCK = re.compile(r"(?s)# (nexus-wiki/\S+): start.*?# \1: end")
+Edit = tuple[Path, bytes]  # a file with its new text; an empty one is deleted
 
 
 def is_tracked(settings: Settings) -> bool:
@@ -31,23 +33,34 @@ def is_tracked(settings: Settings) -> bool:
     return _read(settings.home / IGNORE_FILE).replace(b"\r", b"") != UNTRACKED
 
 
-def keep_from_git(settings: Settings, private: Iterable[str]) -> None:
-    """Have git ignore just these pages."""
-    # In an adopted vault such a folder may also hold the user's own notes, which git should see.
-    whole = _WHOLE_FOLDERS if settings.private_from_git and not settings.is_adopted else ()
-    named = sorted(path for path in private if path.partition("/")[0] not in whole) if settings.private_from_git else []
-    patterns = [*(f"/{folder}/*" for folder in whole), *(f"/{_escaped(path)}" for path in named)]
+def keep_from_git(settings: Settings, private: Callable[[], Iterable[str]], lock: AbstractContextManager[None]) -> None:
+    """Have git ignore just these pages. Mostly it does already, and then the lock is not taken."""
     try:
-        if tree := worktree_around(settings.root):
-            _exclude(settings, tree, patterns)
-        for folder in (*FOLDER_TYPES, "projects", "user"):
-            own = [pattern.removeprefix(f"/{folder}") for pattern in patterns if pattern.startswith(f"/{folder}/")]
-            _ignore_in(settings.folder / folder, own, can_add=not tree)
+        if any(_edits(settings, private())):
+            with lock:
+                for file, text in _edits(settings, private()):
+                    if text:
+                        file.parent.mkdir(exist_ok=True)
+                        save_whole(file, text)
+                    else:
+                        file.unlink()
     except OSError as error:
         notify(f"{error.filename} could not be updated ({error.strerror}), so git may see private pages.")
 
 
-def _exclude(settings: Settings, tree: Worktree, patterns: list[str]) -> None:
+def _edits(settings: Settings, private: Iterable[str]) -> Iterator[Edit]:
+    # In an adopted vault such a folder may also hold the user's own notes, which git should see.
+    whole = _WHOLE_FOLDERS if settings.private_from_git and not settings.is_adopted else ()
+    named = sorted(path for path in private if path.partition("/")[0] not in whole) if settings.private_from_git else []
+    patterns = [*(f"/{folder}/*" for folder in whole), *(f"/{_escaped(path)}" for path in named)]
+    if tree := worktree_around(settings.root):
+        yield from _exclude(settings, tree, patterns)
+    for folder in (*FOLDER_TYPES, "projects", "user"):
+        own = [pattern.removeprefix(f"/{folder}") for pattern in patterns if pattern.startswith(f"/{folder}/")]
+        yield from _ignore_in(settings.folder / folder, own, can_add=not tree)
+
+
+def _exclude(settings: Settings, tree: Worktree, patterns: list[str]) -> Iterator[Edit]:
     """Our lines come first, so that a person's own have the last word."""
     home, folder = (
         "".join(f"/{_escaped(name)}" for name in place.relative_to(tree.top).parts)
@@ -59,8 +72,7 @@ def _exclude(settings: Settings, tree: Worktree, patterns: list[str]) -> None:
     block = first + "\n".join([*lines, ""]).encode(errors="surrogateescape") + last
     file = tree.repository / "info" / "exclude"
     if block not in (old := _read(file)):
-        file.parent.mkdir(exist_ok=True)
-        save_whole(file, block + re.sub(b"(?s)%s.*?%s" % (re.escape(first), re.escape(last)), b"", old))
+        yield file, block + re.sub(b"(?s)%s.*?%s" % (re.escape(first), re.escape(last)), b"", old)
 
 
 def own_exclusions(settings: Settings) -> Callable[[str], bool]:
@@ -73,7 +85,7 @@ def own_exclusions(settings: Settings) -> Callable[[str], bool]:
     return lambda path: any(patterns.decide(above + entry) for _, entry in steps(path))
 
 
-def _ignore_in(folder: Path, patterns: list[str], can_add: bool) -> None:
+def _ignore_in(folder: Path, patterns: list[str], can_add: bool) -> Iterator[Edit]:
     """Whatever a person wrote above our line stays. Their own file, which git may track, is left as it is."""
     file = folder / IGNORE_FILE
     if not folder.is_dir() or folder.is_symlink() or file.is_symlink():
@@ -83,10 +95,8 @@ def _ignore_in(folder: Path, patterns: list[str], can_add: bool) -> None:
     if patterns and (marker or not old or can_add):
         gap = b"\n" if new and not new.endswith(b"\n") else b""
         new += gap + "\n".join([GIT_ONLY, f"/{IGNORE_FILE}", *patterns, ""]).encode()
-    if marker and not new:
-        file.unlink()
-    elif new != old:
-        save_whole(file, new)
+    if new != old:
+        yield file, new
 
 
 def _escaped(path: str) -> str:
