@@ -11,9 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 
 from ..base import caller, limits, paths
 from ..base.errors import InvalidError, WikiError
-from ..privacy.mask import masked
 from ..privacy.private_tags import without_repeats
-from ..sessions.record.private_words import private_words
 from ..store.store import Store
 
 _NULLS = ("", "null", "None", "undefined")
@@ -163,6 +161,9 @@ def masked_fields(store: Store, given: dict[str, Any], masks_itself: str) -> dic
 
     `masks_itself` names, with spaces between them, the fields that the operation must get whole.
     """
+    from ..privacy.mask import masked  # a read has no use for their many patterns
+    from ..sessions.record.private_words import private_words
+
     held, spared, who = _text_of(store, given.get("path")), masks_itself.split(), caller.current.get()
     known = private_words(store) if who.is_agent and not who.is_host else set()
 

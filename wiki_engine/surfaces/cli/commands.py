@@ -24,7 +24,7 @@ from .render.text import harmless
 from .running import named_root, quiet_settings, run_action, with_wiki_names
 
 EXIT_CODES = {"invalid": 2, "not_found": 3, "conflict": 4, "too_large": 5}
-OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports and indexing make many objects, and few cycles
+
 _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 GROUPS = {
     "Start": "init setup status",
@@ -121,7 +121,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a terminal may not have every character that a page has
     caller.log.addHandler(logging.StreamHandler())
     caller.log.propagate = False
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         cli(prog_name="nexus-wiki")
     finally:
