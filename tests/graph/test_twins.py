@@ -1,5 +1,6 @@
 import pytest
 
+from tools.bench.kept_wiki import kept_wiki
 from wiki_engine import Wiki
 
 from ..helpers import configure
@@ -78,3 +79,17 @@ def test_dated_reports_and_pages_of_two_types_are_no_twins(vault, put):
     put("people/mira.md", f"---\ntype: person\n---\n{LAB_AGAIN}")
     put("labs/reflection.md", f"---\ntype: company\n---\nReflection {LAB}")
     assert twins(vault) == []
+
+
+def test_a_product_line_is_no_twin_of_its_first_product(vault, put):
+    for name in ("Asimov", "Asimov Pro", "Asimov 2", "Model S", "Model T"):
+        put(f"products/{name}.md", f"# {name}\n\n{name} is a coding agent from Reflection, sold to banks by the seat.")
+    assert twins(vault) == []
+
+
+def test_twins_are_few_and_mostly_right_among_people_companies_and_reports(wiki, put):
+    pages, planted = kept_wiki(seed=7, layout="flat")
+    for path, text in pages.items():
+        put(path, text)
+    found = set(map(frozenset, twins(wiki)))
+    assert len(found & planted.keys()) >= max(0.8 * len(found), 0.6 * len(planted))

@@ -1,7 +1,7 @@
-"""How well lint finds twin pages, on wikis made from the vault by splitting and renaming some of its pages.
+"""How well lint finds twin pages: among the vault's, some of which are split and renamed, and in invented wikis.
 
 The vault's folders are dealt into two halves. The weights in graph/twins.py were fitted on the first, in English,
-German and Japanese, and on small and shortened wikis made from it.
+German and Japanese, on small wikis made from it, and on invented wikis from other seeds than those reported.
 Any finding but a planted pair counts as wrong.
 """
 
@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from wiki_engine.pages.frontmatter import new_header
 from wiki_engine.pages.page import Page
 
+from .kept_wiki import LAYOUTS, kept_wiki
 from .scratch import unpack_vault, wiki_of
 
 SPLIT_SHARE = 0.12  # of a wiki's pages
@@ -108,8 +109,12 @@ def trials(vault: Path, language: str, half: int) -> Iterator[Trial]:
     return (plant(pages, seed) for seed in range(ROUNDS))
 
 
+def kept_trials(half: int) -> Iterator[Trial]:
+    return (Trial(*kept_wiki(seed, layout)) for seed, layout in enumerate(LAYOUTS * 3, 100 * half))
+
+
 def _counted(trial: Trial) -> Counter[str]:
-    with wiki_of(trial.pages, model="static") as wiki:
+    with wiki_of(trial.pages, model="none") as wiki:
         findings = wiki.lint(check="twin")["findings"]
     found = {frozenset((finding["path"], finding["other"])) for finding in findings}
     counts = Counter({"findings": len(found), "planted": len(trial.planted)})
@@ -131,7 +136,8 @@ def scores(planted: Iterable[Trial]) -> dict[str, float]:
 
 
 def twins(data: Path) -> dict[str, dict[str, float]]:
-    """A row for each language, on the half that nothing was fitted on."""
+    """A row for each language and one for the invented wikis, on the half that nothing was fitted on."""
     with tempfile.TemporaryDirectory() as scratch:
         vault = unpack_vault(data, Path(scratch))
-        return {language: scores(trials(vault, language, half=1)) for language in LANGUAGES}
+        rows = {language: scores(trials(vault, language, half=1)) for language in LANGUAGES}
+    return rows | {"people, companies and reports": scores(kept_trials(half=1))}

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,11 +14,11 @@ from ..index.queries.records import Record
 from ..pages.page import Page, aliases_in
 from ..store.store import Store
 from ..text.terms import content_stems, term_hash
-from .likeness import Evidence, Likenesses, Profile, run_together
-from .mentions import NOT_ON_A_THING, is_about_a_thing, is_standing_page
+from .likeness import Namings, Wordings, run_together
+from .mentions import NOT_ON_A_THING, is_about_a_thing
 
 # The log-odds that two pages are twins, from tools/fit/twins.py.
-BASE, ODDS = -12.2, Evidence(7.5, 7.4, -8.9, 3.5, 6.9, 8.7, -2.4)
+ODDS = {"base": -9.9, "same_name": 7.6, "longer_name": 7.7, "sibling_names": -1.6, "lead": 13.7, "linked": -1.9}
 WORTH_A_LOOK = 0.3  # the chance from which a pair is reported
 FEWEST_SHARED_TERMS = 12  # for twins by their texts alone; two jottings are easily alike by chance
 # A new page is compared with this many pages of each kind: with like names, with like words, and any at all.
@@ -37,14 +37,14 @@ def all_twins(db: Database, current: Iterable[Record], is_wanted: Callable[[str]
     """Among the current pages, the twins of those whose paths are wanted."""
     pages = list(filter(is_about_a_thing, current))
     wanted = [position for position, page in enumerate(pages) if is_wanted(page.path)]
-    return TwinSearch(db, pages).twins_of(wanted) if wanted else []
+    return _likely(pairs(db, pages, wanted)) if wanted else []
 
 
 def twins_of_new(store: Store, new: Record, page: Page) -> list[Twins]:
     """The twins of one page, among a few that the index picks out."""
     pool = store.current().pages(_likely_twins(store.db, page) & ~where.with_ids([new.id]), "path")
     others = list(filter(is_about_a_thing, pool))
-    return TwinSearch(store.db, [new, *others]).twins_of([0]) if others else []
+    return _likely(pairs(store.db, [new, *others], [0])) if others else []
 
 
 def _likely_twins(db: Database, page: Page) -> where.PageFilter:
@@ -59,65 +59,50 @@ def _likely_twins(db: Database, page: Page) -> where.PageFilter:
     return where.with_ids(named + passages.scattered_pages(db, POOL)) | where.holding_passages(worded)
 
 
-class TwinSearch:
-    """Among some pages, each known by its position."""
-
-    def __init__(self, db: Database, pages: Sequence[Record]) -> None:
-        self._pages = pages
-        self._related: set[frozenset[str]] = set()  # by a typed edge or a rejection, which says that they are two
-        linked_from = defaultdict(set)
-        for source, target, relation in links.whole_page_links(db, [page.path for page in pages]):
-            if not is_standing_page(source):
-                linked_from[target].add(source)
-            if relation != "link":
-                self._related.add(frozenset((source, target)))
-        terms = passages.opening_terms(db, [page.id for page in pages])
-        self._likenesses = Likenesses(
-            [Profile(p.path, _called(p), terms.get(p.id, b""), frozenset(linked_from[p.path])) for p in pages]
-        )
-
-    def pairs(self, positions: Iterable[int], least_chance: float = 0) -> Iterator[tuple[Record, Record, Evidence]]:
-        """Those worth weighing, each with the page that has less text first."""
-        near = {(min(one, other), max(one, other)) for one in positions for other in self._likenesses.candidates(one)}
-        for one, other in sorted(near):
-            lesser, greater = sorted((self._pages[one], self._pages[other]), key=lambda page: (page.terms, page.path))
-            if frozenset((lesser.path, greater.path)) in self._related or _are_meant_apart(lesser, greater):
-                continue
-            evidence = self._likenesses.evidence(one, other)
-            if _chance(evidence) < least_chance:
-                continue
-            are_named_alike = evidence.same_name or evidence.longer_name
-            if are_named_alike or self._likenesses.vocabulary.shared_terms(one, other) >= FEWEST_SHARED_TERMS:
-                yield lesser, greater, evidence
-
-    def twins_of(self, positions: Iterable[int]) -> list[Twins]:
-        """The likeliest first."""
-        likely = self.pairs(positions, WORTH_A_LOOK)
-        weighed = (Twins(one, other, _chance(found), _reason(found)) for one, other, found in likely)
-        return sorted(weighed, key=lambda twins: -twins.chance)
+def _likely(weighed: Iterable[tuple[Record, Record, dict[str, float]]]) -> list[Twins]:
+    """The likeliest first."""
+    found = []
+    for lesser, greater, evidence in weighed:
+        odds = ODDS["base"] + sum(ODDS[name] * value for name, value in evidence.items())
+        if (chance := 1 / (1 + math.exp(-odds))) >= WORTH_A_LOOK:
+            alike = "their names and texts are alike" if evidence["longer_name"] else "their texts are alike"
+            found.append(Twins(lesser, greater, chance, "they share a name" if evidence["same_name"] else alike))
+    return sorted(found, key=lambda twins: -twins.chance)
 
 
-def _chance(evidence: Evidence) -> float:
-    return 1 / (1 + math.exp(-BASE - sum(weight * value for weight, value in zip(ODDS, evidence, strict=True))))
-
-
-def _called(page: Record) -> list[str]:
-    return [page.title, paths.stem(page.path), *aliases_in(page.props)]
+def pairs(
+    db: Database, pages: Sequence[Record], wanted: Iterable[int]
+) -> Iterator[tuple[Record, Record, dict[str, float]]]:
+    """The pages at the wanted positions, each with its namesakes and its nearest. The one with less text is first."""
+    terms = passages.opening_terms(db, [page.id for page in pages])
+    texts = [terms.get(page.id, b"") for page in pages]
+    wordings = Wordings(texts)
+    namings = Namings([[page.title, paths.stem(page.path), *aliases_in(page.props)] for page in pages], texts)
+    linked = links.whole_page_links(db, [page.path for page in pages])
+    relations = {frozenset(ends): relation for *ends, relation in sorted(linked, key=lambda link: link[2] != "link")}
+    near = {
+        (min(one, other), max(one, other))
+        for one in wanted
+        for other in [*namings.namesakes(one), *wordings.nearest(one)]
+        if other != one
+    }
+    for one, other in sorted(near):
+        lesser, greater = sorted((pages[one], pages[other]), key=lambda page: (page.terms, page.path))
+        relation = relations.get(frozenset((lesser.path, greater.path)))
+        # A typed edge or a rejection says that they are two.
+        if relation not in (None, "link") or _are_meant_apart(lesser, greater):
+            continue
+        names = namings.kinship(one, other)
+        if names.same_name or names.longer_name or wordings.shared_terms(one, other) >= FEWEST_SHARED_TERMS:
+            # Whoever linked one to the other knew of both.
+            yield lesser, greater, names._asdict() | {"lead": wordings.lead(one, other), "linked": bool(relation)}
 
 
 def _are_meant_apart(one: Record, other: Record) -> bool:
     """Pages of two projects are, as are a person and a company, and `Release 1.2` and `Release 1.3`."""
-    if any(ours and theirs and ours != theirs for ours, theirs in zip(_labels(one), _labels(other), strict=True)):
+    labels = [(one.project, other.project), (one.text("type").lower(), other.text("type").lower())]
+    if any(ours and theirs and ours != theirs for ours, theirs in labels):
         return True
-    numbers = [re.findall(r"\d+", paths.stem(page.path)) for page in (one, other)]
-    return all(numbers) and numbers[0] != numbers[1]
-
-
-def _labels(page: Record) -> tuple[str, str]:
-    return page.project, page.text("type").lower()
-
-
-def _reason(evidence: Evidence) -> str:
-    if evidence.same_name:
-        return "they share a name"
-    return "their names and texts are alike" if evidence.longer_name else "their texts are alike"
+    numbers = [re.findall(r"\d+", page.title) for page in (one, other)]
+    in_files = [re.findall(r"\d+", paths.stem(page.path)) for page in (one, other)]
+    return numbers[0] != numbers[1] or (all(in_files) and in_files[0] != in_files[1])
