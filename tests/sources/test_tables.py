@@ -32,7 +32,8 @@ def test_digits_that_are_spaced_into_their_cells_stay_apart():
     assert text.endswith("| In | Out |\n| --- | --- |\n| 3 | 0 |\n| 4 | 1 |")
 
 
-def test_each_item_of_a_digest_is_told_its_page(wiki, put, tmp_path):
+@pytest.mark.parametrize("form", ["## {0} news\n\nThe {1}.\n\n", "The {1}.\n\n", "- The {1}.\n"])
+def test_each_item_of_a_digest_is_told_its_page(wiki, put, tmp_path, form):
     items = {
         "Kiln": "reaches cone ten with a new burner", "Sourdough": "rises faster with rye flour in the starter",
         "Ferry": "sails an hour earlier in winter", "Telescope": "got a mirror with a silver coating",
@@ -41,6 +42,29 @@ def test_each_item_of_a_digest_is_told_its_page(wiki, put, tmp_path):
     }  # fmt: skip
     for name, news in items.items():
         put(f"things/{name}.md", f"# {name}\n\nOur {name.lower()}, which {' '.join(news.split()[:3])}.")
-    digest = "".join(f"## {name} news\n\nThe {name.lower()} {news}.\n\n" for name, news in items.items())
+    digest = "".join(form.format(name, f"{name.lower()} {news}") for name, news in items.items())
     (file := tmp_path / "digest.md").write_text(f"# Weekly digest\n\n{digest}")
     assert {page["title"] for page in wiki.ingest(str(file))["pages"][0]["related"]} == set(items)
+
+
+@pytest.mark.parametrize("opening", ["Stock,March\nBy,Ada\n\n", "Stock,March,\n", "# made on Monday, by hand\n"])
+def test_lines_of_several_cells_above_the_header_are_no_header(opening):
+    text = to_markdown(f"{opening}Item,Site,Count\nkiln,Oslo,3\npump,Rome,\nvat,Bonn,1\n".encode(), ".csv")[1]
+    assert "\n\n| Item | Site | Count |\n| --- |" in text and text.count("|\n") == 4 and not text.startswith("#")
+
+
+def test_cells_that_wrap_stay_in_their_row_and_each_page_keeps_its_header():
+    def page(part):
+        header = [(40, 700, "Part"), (120, 700, "Use"), (300, 700, "Count"), (360, 700, "Note")]
+        wrapped = [(40, 680, part), (120, 680, "holds the lid"), (120, 668, "in place"), (300, 680, "3")]
+        return [*header, *wrapped, (40, 650, "Pin"), (300, 650, "0"), (360, 650, "sold"), (360, 638, "out")]
+
+    text = to_markdown(pdf(*map(page, ("Bolt", "Clip", "Hasp", "Nut"))), ".pdf")[1]
+    assert text.count("| Part | Use | Count | Note |") == 4
+    assert text.endswith("| Nut | holds the lid in place | 3 |  |\n| Pin |  | 0 | sold out |")
+
+
+def test_columns_that_are_hardly_further_apart_than_words_stay_apart():
+    rows = [["Old quay", "10", "20"], ["Old quay", "31", "41"], ["Old quay", "52", "62"]]
+    cells = [(x, 700 - 12 * y, text) for y, row in enumerate(rows) for x, text in zip((40, 84, 99), row, strict=True)]
+    assert to_markdown(pdf(cells), ".pdf")[1].endswith("| Old quay | 31 | 41 |\n| Old quay | 52 | 62 |")

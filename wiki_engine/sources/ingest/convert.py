@@ -19,7 +19,7 @@ from .tables import from_csv
 
 MARKDOWN, HTML = (".md", ".markdown", ".mdx"), (".html", ".htm", ".xhtml")
 TEXT = (".txt", ".text", ".rst", ".log", ".org", "")
-CONVERTED = (".pdf", ".docx", ".pptx", ".xlsx", ".epub", ".csv", ".ipynb", ".msg")
+CONVERTED = (".pdf", ".docx", ".pptx", ".xlsx", ".epub", ".csv", ".tsv", ".ipynb", ".msg")
 _ZIPPED = (".docx", ".pptx", ".xlsx", ".epub")
 
 
@@ -55,7 +55,7 @@ def to_markdown(data: bytes, suffix: str, url: str = "", charset: str | None = N
         text = _without_pictures(text, r"(?!https?:)")
     elif suffix == ".pdf":
         title, text = _pdf(data)
-    elif suffix == ".csv":
+    elif suffix in (".csv", ".tsv"):
         title, text = "", from_csv(data)
     elif suffix in CONVERTED:
         title, text = _converted(data, suffix)

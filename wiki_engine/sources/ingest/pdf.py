@@ -18,7 +18,7 @@ from ...base import caller, limits
 from ...base.errors import InvalidError
 from ...text.markdown import fenced, printable
 from .pdf_lines import SOFT_HYPHEN, TextLine, lines_of
-from .pdf_tables import RuledTable, ruled_tables, with_tables
+from .pdf_tables import Rows, RuledTable, ruled_tables, with_tables
 from .tables import as_table
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe
@@ -27,7 +27,6 @@ _LONGEST_HEADING = 120  # characters
 _PARAGRAPH_GAP = 1.25  # times the usual distance between lines
 _INDENT = 0.8  # ems
 _SHORT_LINE = 0.7  # of the usual width; only the end of a paragraph leaves that much empty
-_CODE_LETTER = 0.6  # ems
 _DEEPEST_INDENT = 40  # letters; a line of code that is further in stands in the next column
 _BLANK_PAGES_NAMED = 30
 _FEWEST_REPEATS = 3  # of a running head
@@ -57,11 +56,11 @@ def read(data: bytes) -> tuple[str, str]:
         )
     body = _body(every_line)
     ruled = _ruled_tables(data, pages, drawn_on)
-    sections = [
-        "\n\n".join([f"## Page {number}", *_parts(page, ruled.get(number, []), body)])
-        for number, page in enumerate(_without_running_heads(pages), 1)
-        if page
-    ]
+    sections = []
+    for number, (page, heads) in enumerate(zip(pages, _running_heads(pages), strict=True), 1):
+        # Tables are found first, since a header that every page repeats is no running head.
+        parts = [part for part in with_tables(page, ruled.get(number, [])) if part not in heads]
+        sections += [f"## Page {number}", *_written(parts, body)] if parts else []
     return printable(title or _largest_text(pages[0], body)), _unhyphenated(printable("\n\n".join(sections)))
 
 
@@ -109,8 +108,8 @@ def _body(lines: list[TextLine]) -> Body:
     return Body(size, leading, median(weighted_widths))
 
 
-def _without_running_heads(pages: list[list[TextLine]]) -> list[list[TextLine]]:
-    """Drop the lines that stand at the same height on most pages, as titles and page numbers in the margin do."""
+def _running_heads(pages: list[list[TextLine]]) -> list[list[TextLine]]:
+    """The lines that stand at the same height on most pages, as titles and page numbers in the margin do."""
 
     def marks(page: list[TextLine]) -> dict[tuple[int, str], TextLine]:
         by_height = sorted(page, key=lambda line: line.baseline)
@@ -120,11 +119,7 @@ def _without_running_heads(pages: list[list[TextLine]]) -> list[list[TextLine]]:
 
     repeats = Counter(mark for page in pages for mark in marks(page))
     enough = max(_FEWEST_REPEATS, len(pages) / 3)  # left and right pages often differ
-    kept = []
-    for page in pages:
-        heads = [line for mark, line in marks(page).items() if repeats[mark] >= enough]
-        kept.append([line for line in page if line not in heads])
-    return kept
+    return [[line for mark, line in marks(page).items() if repeats[mark] >= enough] for page in pages]
 
 
 def _stands_off(line: TextLine, inner: TextLine) -> bool:
@@ -138,10 +133,10 @@ def _largest_text(page: list[TextLine], body: Body) -> str:
     return title if size > body.size * _HEADING_SIZE and len(title) <= _LONGEST_HEADING else ""
 
 
-def _parts(page: list[TextLine], ruled: list[RuledTable], body: Body) -> Iterator[str]:
-    for are_lines, run in groupby(with_tables(page, ruled), key=lambda part: isinstance(part, TextLine)):
-        parts: list[Any] = list(run)
-        yield from (_rendered(block, body) for block in _blocks(parts, body)) if are_lines else map(as_table, parts)
+def _written(parts: list[TextLine | Rows], body: Body) -> Iterator[str]:
+    for are_lines, run in groupby(parts, key=lambda part: isinstance(part, TextLine)):
+        alike: list[Any] = list(run)
+        yield from (_rendered(block, body) for block in _blocks(alike, body)) if are_lines else map(as_table, alike)
 
 
 def _blocks(lines: list[TextLine], body: Body) -> list[list[TextLine]]:
@@ -194,8 +189,13 @@ def _rendered(block: list[TextLine], body: Body) -> str:
 
 
 def _indented(line: TextLine, margin: float) -> str:
-    spaces = round((line.left - margin) / (_CODE_LETTER * line.size))
-    return " " * spaces + line.text if spaces < _DEEPEST_INDENT else line.text
+    """Each word stays in its column, since tables are set in such type too."""
+    letter, text = median((word.right - word.left) / len(word.text) for word in line.words) or line.size, ""
+    if line.left - margin >= _DEEPEST_INDENT * letter:
+        margin = line.left
+    for word in line.words:
+        text = f"{text.ljust(round((word.left - margin) / letter))}{word.text} "
+    return text.rstrip()
 
 
 def _unhyphenated(text: str) -> str:

@@ -21,6 +21,7 @@ _BOLD = re.compile(rb"bold|black|heavy|demi|cmbx|sfbx|-medi", re.I)
 _SAME_LINE = 0.75  # a superscript or subscript is nearer than this to its line
 _SPACE = 0.12
 _GUTTER = 1.0
+_SPACED_SHARE = 0.1  # of a page's words follow a drawn space, unless it leaves gaps instead, as TeX does
 _FEWEST_ROWS = 4  # that must share a gutter, for it to divide columns
 _FEWEST_WORDS = 4  # on each side of it; fewer make a table, which is read across
 
@@ -32,6 +33,7 @@ class Word(NamedTuple):
     baseline: float
     size: float
     font: bytes
+    is_placed: bool  # by itself, as a cell is: no space was drawn before it, though the page draws its spaces
 
 
 class TextLine(NamedTuple):
@@ -91,8 +93,10 @@ def lines_of(page: pypdfium2.PdfPage) -> list[TextLine]:
 def _words(textpage: pypdfium2.PdfTextPage) -> list[Word]:
     codes = (pdfium.FPDFText_GetUnicode(textpage, index) for index in range(textpage.count_chars()))
     text = "".join(chr(code) if code <= 0x10FFFF else " " for code in codes).replace("\x02", SOFT_HYPHEN)
-    spans = (span for found in _WORD.finditer(text) for span in _apart(textpage, found))
-    return [_word(textpage, text[start:end], start, end - 1) for start, end in spans]
+    spans = [span for found in _WORD.finditer(text) for span in _apart(textpage, found)]
+    spaced = {at for at, _ in spans if at and text[at - 1] == " " and not pdfium.FPDFText_IsGenerated(textpage, at - 1)}
+    draws_spaces = len(spaced) > _SPACED_SHARE * len(spans)
+    return [_word(textpage, text[at:end], at, draws_spaces and at not in spaced) for at, end in spans]
 
 
 def _apart(textpage: pypdfium2.PdfTextPage, word: re.Match[str]) -> Iterator[tuple[int, int]]:
@@ -107,7 +111,7 @@ def _apart(textpage: pypdfium2.PdfTextPage, word: re.Match[str]) -> Iterator[tup
     yield start, word.end()
 
 
-def _word(textpage: pypdfium2.PdfTextPage, text: str, first: int, last: int) -> Word:
+def _word(textpage: pypdfium2.PdfTextPage, text: str, first: int, is_placed: bool) -> Word:
     x, y, matrix = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX()
     font = ctypes.create_string_buffer(128)
     pdfium.FPDFText_GetCharOrigin(textpage, first, x, y)
@@ -117,9 +121,9 @@ def _word(textpage: pypdfium2.PdfTextPage, text: str, first: int, last: int) -> 
     # Points are turned so that the text runs to the right, as on a landscape page it may not.
     turn = cmath.rect(1, -cmath.phase(complex(matrix.a, matrix.b)))
     start = complex(x.value, y.value) * turn
-    left, bottom, right, top = textpage.get_charbox(last, loose=True)
+    left, bottom, right, top = textpage.get_charbox(first + len(text) - 1, loose=True)
     end = max((complex(left, bottom) * turn).real, (complex(right, top) * turn).real)
-    return Word(text, start.real, end, round(start.imag, 2), round(abs(size), 1) or 1, font.value)
+    return Word(text, start.real, end, round(start.imag, 2), round(abs(size), 1) or 1, font.value, is_placed)
 
 
 def _continues(before: Word, word: Word) -> bool:

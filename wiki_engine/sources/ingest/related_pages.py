@@ -2,9 +2,9 @@
 
 from collections import Counter
 from itertools import groupby
-from textwrap import shorten
 from typing import NotRequired
 
+from ...base.phrases import shortened
 from ...base.replies import TypedDict
 from ...graph.mentions import is_standing_page, mentions, names
 from ...index import where
@@ -24,7 +24,7 @@ _CANDIDATES = 30
 _NAMED = 0.06  # what it adds to a page's relevance that the source names it, for each of the first few times
 _TIMES_THAT_COUNT = 3
 _IN_TITLE = 0.2
-_OWN_PAGES = ~where.FROM_OUTSIDE & ~where.of_type("source", "session")
+_OWN_PAGES = ~where.FROM_OUTSIDE & ~where.of_type("session")
 
 
 class RelatedPage(TypedDict):
@@ -45,15 +45,17 @@ def related_pages(store: Store, source: str) -> list[RelatedPage]:
 
 
 def _parts(page: Page) -> list[tuple[str, str]]:
-    """Its sections, at the highest level that has several; or else the items of its lists. Each has a name."""
+    """Each with a name: its items, rows and paragraphs if they are few; or else its sections, as fine as may be."""
     blocks = outline(page.body)
-    for depth in (1, 2, 3):
+    said = [text for block in blocks if block.shape not in ("heading", "code") for text in block.items or [block.text]]
+    cuts = [[(shortened(plain(text), _NAME_CHARS), text) for text in said]]
+    for depth in (3, 2, 1):
         runs = groupby(blocks, key=lambda block: block.headings[:depth])
         sections = [(names[-1], "\n\n".join(block.source for block in run)) for names, run in runs if names]
-        if len(sections) > 2:
-            return sections
-    items = [item for block in blocks if block.shape in ("bullets", "steps") for item in block.items]
-    return [(shorten(plain(item), _NAME_CHARS, placeholder="…"), item) for item in items]
+        # Where each section says one thing, its heading is the better name.
+        cuts.insert(0 if len(sections) >= len(said) else len(cuts), sections)
+    several = [parts for parts in cuts if len(parts) > 2]
+    return next((parts for parts in several if len(parts) <= MOST_PARTS), min(several, key=len, default=[]))
 
 
 def _best(store: Store, page: Page) -> list[Record]:

@@ -4,21 +4,26 @@ import csv
 import io
 import re
 from collections import Counter
+from statistics import median_high
 
 from ...base.errors import InvalidError
 from ...text.markdown import printable
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 50
-_MARKUP = re.compile(r"\||<(?=[A-Za-z/!])|(?<=\[)\[|(?<=%)%|\\(?=[^\w\s]|$)")
+_MARKUP = re.compile(r"\||^#(?= )|<(?=[A-Za-z/!])|(?<=\[)\[|(?<=%)%|\\(?=[^\w\s]|$)")
 
 
 def as_table(rows: list[list[str]]) -> str:
     """The first row is the header. A cell stays text, whatever it holds."""
     width = max(map(len, rows))
-    cells = [[_MARKUP.sub(r"\\\g<0>", " ".join(printable(cell).split())) for cell in row] for row in rows]
+    cells = [list(map(_as_text, row)) for row in rows]
     padded = [row + [""] * (width - len(row)) for row in [cells[0], ["---"] * width, *cells[1:]]]
     return "\n".join(f"| {' | '.join(row)} |" for row in padded)
+
+
+def _as_text(cell: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(printable(cell).split()))
 
 
 def from_csv(data: bytes) -> str:
@@ -31,10 +36,15 @@ def from_csv(data: bytes) -> str:
     rows = max(readings, key=_regularity)
     if not rows:
         return ""
-    # A title fills one cell, even where a spreadsheet has padded its row.
-    header = next((at for at, row in enumerate(rows[:_SAMPLE_ROWS]) if _filled(row) > 1), 0)
-    titles = [_MARKUP.sub(r"\\\g<0>", printable("".join(row))) for row in rows[:header]]
+    header = _header(rows[:_SAMPLE_ROWS])
+    titles = [_as_text(", ".join(filter(str.strip, row))) for row in rows[:header]]
     return "\n\n".join([*titles, as_table(rows[header:])])
+
+
+def _header(rows: list[list[str]]) -> int:
+    """The first row that reaches as far to the right as most do. A title stops short, even if its row is padded."""
+    reaches = [max(at for at, cell in enumerate(row) if cell.strip()) for row in rows]
+    return next(at for at, reach in enumerate(reaches) if reach >= median_high(reaches))
 
 
 def _rows(text: str, delimiter: str) -> list[list[str]]:
