@@ -253,3 +253,16 @@ def test_claude_codes_notes_are_found_from_a_package_of_a_monorepo(root, home, s
     save(home / ".claude/projects" / re.sub(r"[\W_]", "-", str(root)) / "memory/MEMORY.md", "- The kiln is electric.\n")
     with Wiki.init(root / "packages/kiln") as package:
         assert [text for _, text in kept(package.import_memory("all"))] == ["The kiln is electric."]
+
+
+@pytest.mark.parametrize(
+    ("listed", "facts"),
+    [
+        ("1. Run the tests.\n2. Bump the version.\n3. Tag the commit.\n", 1),
+        ("Follow these steps:\n\n1. Always pull.\n2. Run all the tests.\n3. Push only then.\n", 1),
+        ("1. Never commit a secret.\n2. Use tabs.\n3. Name things plainly.\n", 3),
+    ],
+)
+def test_numbered_steps_under_a_heading_of_rules_are_one_procedure(wiki, save, listed, facts):
+    found = kept(wiki.import_memory(str(save("CLAUDE.md", f"## Release rules\n\n{listed}"))))
+    assert [kind for kind, _ in found] == ["rule"] * facts

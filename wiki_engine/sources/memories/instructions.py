@@ -23,6 +23,12 @@ _NO_STATEMENT = re.compile(
 RULES_HEADING = re.compile(
     r"\b(?:rules?|conventions?|style|standards?|principles|polic(?:y|ies)|practices|don['’]ts?)\b|^do['’]?s?$", re.I
 )
+_STANDING = re.compile(
+    r"\b(?:always|never|not|no|don['’]t|must|should|prefer|avoid|only|every|all)\b|^(?:use|keep|\*\*)", re.I
+)
+_IN_ORDER = re.compile(
+    r"\bsteps\b|\bstep \d|\bin (?:this )?order\W*$|^\d+[.)] \W*(?:first|then|next|finally)[ ,]", re.I | re.M
+)
 _PLAIN_COMMAND = re.compile(r"|#.*|(?:\$ )?[a-z.][\w./-]*[a-z\d](?: [^=(){};]*)?")
 _FILE_TITLE = re.compile(r"\.mdc?\b|^(?:claude|agents?|gemini|memory|(?:auto|project) memory|memory index)$", re.I)
 
@@ -80,7 +86,7 @@ def _of_block(block: Block, context: tuple[str, ...], lead: str) -> Iterator[Ins
     led = (*context, _label(lead)) if lead else context
     if block.shape == "bullets" and lead and _are_fragments(block.items):
         yield Instruction(led, "; ".join(block.items))
-    elif block.shape == "bullets" or (block.shape == "steps" and not _is_procedure(block)):
+    elif block.shape == "bullets" or (block.shape == "steps" and not _is_procedure(block, lead)):
         yield from _of_items(block.items, led)
     elif block.shape == "table":
         yield from (Instruction(led, row) for row in block.items)
@@ -105,11 +111,12 @@ def _are_fragments(items: tuple[str, ...]) -> bool:
     return words < _FRAGMENT_WORDS * len(items) and not any("\n" in item or item.endswith(".") for item in items)
 
 
-def _is_procedure(numbered: Block) -> bool:
-    """People also number their rules, and the topics under which they list them."""
+def _is_procedure(numbered: Block, lead: str) -> bool:
+    """People also number the topics of a list, and rules that each hold alone. In doubt it is one."""
     are_topics = all(_topic(outline(item)) for item in numbered.items) and len(numbered.source) > _WHOLE_ITEM
-    are_rules = bool(numbered.headings and RULES_HEADING.search(numbered.headings[-1]))
-    return not (are_topics or are_rules)
+    standing = sum(bool(_STANDING.search(item)) for item in numbered.items)
+    are_rules = numbered.headings and RULES_HEADING.search(numbered.headings[-1]) and 2 * standing > len(numbered.items)
+    return not (are_topics or (are_rules and not _IN_ORDER.search(f"{lead}\n{numbered.source}")))
 
 
 def _topic(item: list[Block]) -> str:
