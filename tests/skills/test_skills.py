@@ -200,3 +200,9 @@ def test_a_model_writes_the_prose_but_cannot_invent_or_drop_a_step(wiki, put):
     assert file.read_text() == written and not wiki.jobs()["total"]
     page.write_text(page.read_text() + "3. Wait a day.\n")
     assert "1. Load the pots.\n2. Run `kiln start`.\n3. Wait a day." in exported(wiki.export_skill("fire the kiln"))
+
+
+def test_a_tutorial_in_numbered_sections_is_a_topic_and_a_dated_report_is_none(wiki, put):
+    put("flash.md", "# Flashing\n\n## Step 1: Back up the board\n\nAll of it.\n\n## Step 2: Run the tool\n\nWait.\n")
+    put("lint-08-20.md", "# Lint\n\n1. Add a link to kiln.\n2. Remove the old page.\n3. Create a page on glaze.\n")
+    assert wiki.export_skill()["topics"] == [{"topic": "Flashing", "facts": 1}]

@@ -18,7 +18,7 @@ NAMES_KEPT = 50_000  # every change lists the names again, and stemming them is 
 
 NOT_ON_A_THING = (*KINDS, "session", "event", "source", "diary", "skill", "canvas", "base")
 _MADE_FROM_OTHERS = ("origin", "derived_from", "conflict_of")
-_DATED = re.compile(r"\d{4}-(?:\d\d|[WQ]\d)")
+_DATED = re.compile(r"\d{4}-(?:\d\d|[WQ]\d)|\b(?:0\d|1[0-2])-[0-3]\d\b|\b20\d{6}\b")
 
 LINKABLE = where.CANONICAL & where.MARKDOWN & ~where.of_type("session") & ~where.has_property("conflict_of")
 Name = tuple[str, ...]
@@ -34,9 +34,14 @@ def is_standing_page(path: str) -> bool:
     return bool(paths.OWN_PAGES.fullmatch(path.lower())) or f"/{path}".lower().endswith("/readme.md")
 
 
+def is_dated(path: str) -> bool:
+    """Whether its name shows a page to be the record of a day, such as a report."""
+    return bool(_DATED.search(paths.stem(path)))
+
+
 def is_about_a_thing(page: Record) -> bool:
     """Facts, records of a day and copies of sources may well share their subject with another page."""
-    if page.type in NOT_ON_A_THING or is_standing_page(page.path) or _DATED.search(paths.stem(page.path)):
+    if page.type in NOT_ON_A_THING or is_standing_page(page.path) or is_dated(page.path):
         return False
     return not any(name in page.props for name in _MADE_FROM_OTHERS)
 

@@ -8,6 +8,7 @@ from ..base import caller, dates
 from ..base.errors import ConflictError, InvalidError, NotFoundError
 from ..base.replies import Reply, TypedDict
 from ..facts.edits import sources_hash
+from ..graph.mentions import is_dated
 from ..hosts.table import HOSTS, SkillHost
 from ..index import where
 from ..index.queries.records import common_labels, pages_with_steps
@@ -23,7 +24,7 @@ from ..text.terms import fold
 from . import files as skill_files
 from . import page as skill_page
 from .draft import USABLE, Skill, gather
-from .procedure import steps_in
+from .procedure import STEP_NUMBER, steps_in
 from .standalone import standalone
 
 NAME_CHARS = 64  # the limit of Agent Skills
@@ -133,12 +134,13 @@ def _folder(store: Store, name: str, out: str | None, deploy: str | None) -> Pat
 
 
 def _topics(store: Store) -> list[Topic]:
-    """Tags and projects with enough facts behind them, then the pages whose numbered lists tell their reader to act."""
+    """Tags and projects with enough facts behind them, then the pages whose steps tell their reader to act."""
     usable = where.CANONICAL & USABLE
     labels = common_labels(store.db, usable & where.FACTS, FEWEST_FACTS, MOST_TOPICS // 2)
     topics = [(label, facts) for label, facts in labels if _says_what_to_do(gather(store, label))]
-    for page in filter(None, map(store.get_if_readable, pages_with_steps(store.db, usable, MOST_TOPICS * 5))):
-        steps = [item for block in outline(page.body) if block.shape == "steps" for item in block.items]
-        if sum(is_imperative(standalone(step)) for step in steps) > len(steps) / 2:
+    undated = [path for path in pages_with_steps(store.db, usable, MOST_TOPICS * 10) if not is_dated(path)]
+    for page in filter(None, map(store.get_if_readable, undated)):
+        steps = [STEP_NUMBER.sub("", standalone(step)) for step in steps_in(outline(page.body))]
+        if sum(map(is_imperative, steps)) > len(steps) / 2:
             topics.append((page.title, 1))
     return [Topic(topic=topic, facts=facts) for topic, facts in dict(topics).items()][:MOST_TOPICS]

@@ -10,7 +10,7 @@ from ..text.terms import content_stems, words
 
 LEAST_COVERED = 0.7  # the share of a topic's words that a title and headings must hold
 STEP_WORDS = 3  # a numbered list of shorter items is a ranking
-_NUMBERED = re.compile(r"\W*(?:\w+ )?\d{1,2}(?:[.):]|$| [-–—])")
+STEP_NUMBER = re.compile(r"^\W*(?:\w+ )?\d{1,2}(?:[.):]|$| [-–—]) *")
 
 
 class Fit(NamedTuple):
@@ -32,7 +32,7 @@ class Procedure(NamedTuple):
 
 def steps_in(blocks: list[Block]) -> list[str]:
     """The steps that the blocks give: as numbered headings, as numbered lists, or as code, one piece after another."""
-    headings = [block.text for block in blocks if block.shape == "heading" and _NUMBERED.match(block.text)]
+    headings = [block.text for block in blocks if block.shape == "heading" and STEP_NUMBER.match(block.text)]
     lists = [block.items for block in blocks if block.shape == "steps"]
     items = [item for items in lists if median(len(words(item)) for item in items) >= STEP_WORDS for item in items]
     code = [block.source for block in blocks if block.shape == "code" and block.language]
