@@ -1,8 +1,9 @@
 """Fold one page into another, so that nothing of either is lost."""
 
 import re
-from itertools import count, pairwise
-from typing import Any
+from itertools import count
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from ..base import paths
 from ..pages import edit
@@ -23,6 +24,18 @@ _NAMING = ("aliases", "alias", "tags", "tag")
 _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]+)\]:[ \t]*([^\r\n]*)", re.M)
 _LABEL = re.compile(r"(?<!\[)(?P<shown>\[(?P<label>[^\[\]\n]+)\])(?:\[\]|(?!\(|\[[^^]))")
 _COMMENT = re.compile(r"(?:^|\s)#\s", re.M)
+_ITEM = re.compile(r"(?:[-+*]|\d{1,9}[.)]) ")
+_LIST = re.compile(r"(?:^[-+*] .*+\n?+(?![ \t]))+", re.M)
+_ENTRY = re.compile(rf"[-+*] (?P<link>{WIKILINK.pattern})(?:(?P<dash>:? [-–—] |: )(?P<note>.*?))?\s*")
+
+
+class _Section(NamedTuple):
+    """Offsets of a heading, of the text under it, and of the next heading of any level."""
+
+    trail: tuple[str, ...]  # of headings, as they are compared
+    heading: int
+    start: int
+    end: int
 
 
 def folded(kept: Page, gone: Page) -> str:
@@ -33,34 +46,83 @@ def folded(kept: Page, gone: Page) -> str:
     Lists among the properties are joined. Where the two differ otherwise, `kept` wins, and the other value is quoted.
     """
     properties, left_over = _joined_properties(kept, gone)
-    text, rest = set_properties(kept.editable, properties), []
-    for heading, part in _sections(_with_own_labels(gone, kept)):
-        page = Page(kept.path, text.encode())
-        if _holds(page.body, part):
-            continue
-        if [own.text for own in page.structure.headings].count(heading) == 1:
-            start, _, end = edit.find_section(page, heading)
-            if new := _new_in(part.partition("\n")[2], page.text[start:end]):
-                text = edit.append_to_section(page, heading, new)
+    page = Page(kept.path, set_properties(kept.editable, properties).encode())
+    sections = {section.trail: section for section in _sections(page)}
+    insertions: list[tuple[int, str]] = []
+    rest = [_quoted_properties(gone, left_over)]
+    gone = _with_own_labels(gone, kept)
+    for trail, heading, start, end in _sections(gone):
+        if trail in sections:
+            joining, apart = _additions(gone.text[start:end], page.text, sections[trail])
+            insertions += joining
+            place = sections[trail].end
         else:
-            rest.append(part)
-    if addition := "\n\n".join(filter(None, [_quoted_properties(gone, left_over), *rest])):
+            apart = gone.text[heading:end].strip("\r\n")
+            above = max((known for known in sections if trail[: len(known)] == known), key=len)
+            place = max(section.end for known, section in sections.items() if known[: len(above)] == above)
+            trail = above
+        if not trail:
+            rest.append(apart)
+        elif apart:
+            insertions.append((len(page.text[:place].rstrip()), f"\n\n{apart}"))
+    text = page.text
+    for at, addition in sorted(reversed(insertions), key=itemgetter(0), reverse=True):
+        text = text[:at] + edit.like(page.text, addition) + text[at:]
+    if addition := "\n\n".join(filter(None, rest)):
         text = edit.append(text, f"\n## {gone.title}\n\n{addition}")
     return text
 
 
-def _holds(text: str, part: str) -> bool:
-    return "\n".join(["", *part.splitlines(), ""]) in "\n".join(["", *text.splitlines(), ""])
+def _additions(new: str, text: str, section: _Section) -> tuple[list[tuple[int, str]], str]:
+    """What a section lacks: the items and rows that go on its lists and tables, each with its place; and the rest."""
+    own = [(start + len(block), _pieces(block)) for start, block in _blocks(text[: section.end], section.start)]
+    known = {said for _, pieces in own for said in pieces}
+    joining, apart = [], []
+    for _, block in _blocks(new, 0):
+        pieces = _pieces(block)
+        lacking = "\n".join(piece for said, piece in pieces.items() if said not in known)
+        if block.startswith("|"):  # only under the same header
+            ends = [end for end, rows in own if next(iter(rows)) == next(iter(pieces))]
+        else:
+            ends = [end for end, items in own if _ITEM.match(block) and _ITEM.match(next(iter(items.values())))]
+        if lacking and ends:
+            joining.append((ends[-1], f"\n{lacking}"))
+        elif lacking:
+            apart.append(block if block.startswith("|") else lacking)
+    return joining, "\n\n".join(apart)
 
 
-def _new_in(text: str, known: str) -> str:
-    """The paragraphs, and the items of lists, that a section lacks."""
-    paragraphs = []
-    for start, end, _ in read_blocks(text, 0)[0]:
-        lines = text[start:end].rstrip().splitlines()
-        pieces = lines if all(line.startswith(("- ", "* ")) for line in lines) else ["\n".join(lines)]
-        paragraphs.append("\n".join(piece for piece in pieces if not _holds(known, piece)))
-    return "\n\n".join(filter(None, paragraphs))
+def _blocks(text: str, offset: int) -> list[tuple[int, str]]:
+    return [(start, text[start:end].rstrip()) for start, end, _ in read_blocks(text, offset)[0]]
+
+
+def _pieces(block: str) -> dict[str, str]:
+    """A table's rows, a list's items, or else the whole; each by what it says, whatever its padding or marker."""
+    if block.startswith("|"):
+        return {re.sub(r" *\| *(?::?-+:?(?= *\|))?", "|", row): row for row in block.splitlines()}
+    items = re.split(rf"\r?\n(?={_ITEM.pattern})", block) if _ITEM.match(block) else [block]
+    return {re.sub(rf"^{_ITEM.pattern}|\r", "", item): item for item in items}
+
+
+def with_one_entry(page: Page, kept: Page) -> str:
+    """A list that named both pages, and whose links were mended, names the one that stays once."""
+
+    def joined(entries: re.Match[str]) -> str:
+        if page.prose[entries.start()].isspace():  # in code, or in the frontmatter
+            return entries[0]
+        lines: dict[object, str] = {}
+        for number, line in enumerate(entries[0].splitlines(keepends=True)):
+            entry = _ENTRY.fullmatch(line)
+            key = (entry["target"], entry["anchor"]) if entry and _links_to(entry["link"], kept) else number
+            if key not in lines:
+                lines[key] = line
+            elif entry and entry["note"] and entry["note"] not in lines[key]:
+                first = lines[key].rstrip()
+                gap = entry["dash"] if first.endswith("]]") else "; "
+                lines[key] = first + gap + entry["note"] + lines[key][len(first) :]
+        return "".join(lines.values())
+
+    return _LIST.sub(joined, page.text)
 
 
 def _joined_properties(kept: Page, gone: Page) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -132,13 +194,15 @@ def _with_own_labels(gone: Page, kept: Page) -> Page:
     return Page(gone.path, text.encode())
 
 
-def _sections(page: Page) -> list[tuple[str, str]]:
-    """Its text below the title, cut at each of its topmost headings. The first part has none."""
+def _sections(page: Page) -> list[_Section]:
+    """Its text below the title, cut at each heading. The first part has none."""
     headings, start = page.structure.headings, page.header.body
     if headings and not page.text[start : headings[0].start].strip() and headings[0].text == page.title:
         headings, start = headings[1:], headings[0].end
-    top = min((heading.level for heading in headings), default=0)
-    marked = [heading for heading in headings if heading.level == top and page.text.startswith("#", heading.start)]
-    cuts = [("", start), *((heading.text, heading.start) for heading in marked), ("", len(page.text))]
-    parts = [(name, page.text[at:end].lstrip("\r\n").rstrip()) for (name, at), (_, end) in pairwise(cuts)]
-    return [(name, part) for name, part in parts if part]
+    ends = [*(heading.start for heading in headings), len(page.text)]
+    sections, above = [_Section((), start, start, ends[0])], dict[int, str]()
+    for heading, end in zip(headings, ends[1:], strict=True):
+        above = {level: name for level, name in above.items() if level < heading.level}
+        above[heading.level] = paths.key(heading.text).strip("*_: ")
+        sections.append(_Section(tuple(above.values()), heading.start, heading.end, end))
+    return sections

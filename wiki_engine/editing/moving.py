@@ -17,7 +17,7 @@ from ..store.change import Change
 from ..store.journal import safe_file
 from ..store.store import Store
 from . import lists
-from .merging import folded
+from .merging import folded, with_one_entry
 from .relinking import Relinker
 
 
@@ -56,6 +56,8 @@ def move(
             change.write(source, text)
         if merge:
             change.write(plan.new, folded(change.page(plan.new), change.page(plan.old)))
+            for source in filter(paths.is_page, texts.keys() - {plan.old}):
+                change.write(source, with_one_entry(change.page(source), change.page(plan.new)))
         else:
             for source, target in plan.moves.items():
                 change.write(target, texts.get(source) or change.raw(source))

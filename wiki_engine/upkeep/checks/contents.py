@@ -1,9 +1,9 @@
 """Checks on a page's frontmatter, text and generated list."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ...base import dates
@@ -15,7 +15,7 @@ from ...index import where
 from ...index.queries.records import Record, records
 from ...pages.frontmatter import as_list
 from ...pages.kinds import EXPIRY_DAYS, KINDS
-from ...pages.page import Page, content_hash
+from ...pages.page import Page
 from ...privacy.mask import find_secrets, mask_secrets
 from ...store.change import Change
 from ...store.store import Store
@@ -25,15 +25,8 @@ _DATES = ("created", "date", "valid_from", "valid_until", "confirmed")
 _SAY_NOTHING = {"title", "type", "created", "tags"}  # a page with only these properties is still empty
 
 
-class _Reading(NamedTuple):
-    """What one page's text alone shows."""
-
-    findings: list[Finding]
-    digest: str  # equal for pages that say the same; empty for one that says nothing
-
-
 # By path and hash, so that an edit costs the reading of one page and not of all.
-_readings: WeakKeyDictionary[Store, dict[tuple[str, str], _Reading]] = WeakKeyDictionary()
+_readings: WeakKeyDictionary[Store, dict[tuple[str, str], list[Finding]]] = WeakKeyDictionary()
 
 
 def frontmatter(survey: Survey) -> Iterator[Finding]:
@@ -66,51 +59,47 @@ def _property_fault(page: Record, name: str) -> str:
 
 
 def texts(survey: Survey) -> Iterator[Finding]:
-    versions = {(page.path, page.hash) for page in survey.pages.values()}
-    readings = {version: reading for version, reading in _readings.get(survey.store, {}).items() if version in versions}
-    asked_words = {page.words for page in survey.pages.values() if survey.covers(page.path)}
-    comparable = {page.path for page in survey.current if not is_standing_page(page.path)} - survey.statements.keys()
-    first_with: dict[str, str] = {}
-    for known in survey.pages.values():
-        if known.words not in asked_words:  # neither asked about, nor perhaps a copy of a page that is
-            continue
-        version = known.path, known.hash
-        reading = readings[version] = readings.get(version) or _read(survey, known)
-        yield from reading.findings
-        if reading.digest and known.path in comparable:
-            first = first_with.setdefault(reading.digest, known.path)
-            if first != known.path:
-                yield Finding("duplicate", known.path, 1, f"has the same text as {first}", other=first)
+    versions = {(page.path, page.hash): page for page in survey.pages.values()}
+    readings = {version: found for version, found in _readings.get(survey.store, {}).items() if version in versions}
+    for version, known in versions.items():
+        if survey.covers(known.path):
+            if version not in readings:
+                readings[version] = [finding for page in survey.texts([known]) for finding in _faults(known, page)]
+            yield from readings[version]
     _readings[survey.store] = readings
 
 
-def _read(survey: Survey, known: Record) -> _Reading:
-    page = next(survey.texts([known]), None)
-    if page is None:
-        return _Reading([], "")
-    findings = [*_secrets(page), *_merge_markers(page)]
-    if not re.sub(r"\A\s*# .*", "", page.body).strip():
-        if known.props.keys() <= _SAY_NOTHING and not is_standing_page(page.path):
-            findings.append(Finding("empty", page.path, 1, "the page has no text"))
-        return _Reading(findings, "")
-    said = page.text.lstrip("\ufeff") if known.props else page.body
-    return _Reading(findings, content_hash(said.replace("\r\n", "\n").strip().encode()))
-
-
-def _secrets(page: Page) -> Iterator[Finding]:
+def _faults(known: Record, page: Page) -> Iterator[Finding]:
     fix = partial(_mask, page.path) if page.is_utf8 else None
     for start, _, kind, _ in find_secrets(page.text):
         message = f"looks like a leaked {kind}; revoke it, since the history keeps it until the page is purged"
         yield Finding("secret", page.path, page.text.count("\n", 0, start) + 1, message, fix)
+    for line in page.merge_markers:
+        yield Finding("merge-marker", page.path, line, "an unresolved merge conflict")
+    if known.props.keys() <= _SAY_NOTHING and not is_standing_page(page.path) and _says_nothing(page):
+        yield Finding("empty", page.path, 1, "the page has no text")
+
+
+def _says_nothing(page: Page) -> bool:
+    return not re.sub(r"\A\s*# .*", "", page.body).strip()
 
 
 def _mask(path: str, change: Change) -> None:
     change.write(path, mask_secrets(change.page(path).text)[0])
 
 
-def _merge_markers(page: Page) -> Iterator[Finding]:
-    for line in page.merge_markers:
-        yield Finding("merge-marker", page.path, line, "an unresolved merge conflict")
+def same_texts(survey: Survey) -> Iterator[Finding]:
+    """Only the pages that the index has with the same words are read. Facts are compared as facts."""
+    alike = defaultdict(list)
+    for known in survey.current:
+        if not is_standing_page(known.path) and known.path not in survey.statements:
+            alike[known.words].append(known)
+    for group in alike.values():
+        first_with: dict[str, str] = {}
+        for page in survey.texts(group if group[1:] and any(survey.covers(known.path) for known in group) else ()):
+            said = (page.text.lstrip("\ufeff") if page.props else page.body).replace("\r\n", "\n").strip()
+            if not _says_nothing(page) and (first := first_with.setdefault(said, page.path)) != page.path:
+                yield Finding("duplicate", page.path, 1, f"has the same text as {first}", other=first)
 
 
 def generated_lists(survey: Survey) -> Iterator[Finding]:
