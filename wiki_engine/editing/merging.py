@@ -66,7 +66,8 @@ def folded(kept: Page, gone: Page) -> str:
         elif apart:
             insertions.append((len(page.text[:place].rstrip()), f"\n\n{apart}"))
     text = page.text
-    for at, addition in sorted(reversed(insertions), key=itemgetter(0), reverse=True):
+    insertions.sort(key=itemgetter(0))
+    for at, addition in reversed(insertions):
         text = text[:at] + edit.like(page.text, addition) + text[at:]
     if addition := "\n\n".join(filter(None, rest)):
         text = edit.append(text, f"\n## {gone.title}\n\n{addition}")

@@ -10,7 +10,7 @@ from ..index.current import lasting
 from ..index.database import Database
 from ..index.queries.records import Record, aliases, titles
 from ..pages.kinds import KINDS
-from ..text.terms import STOP_WORDS, stem, stems_of, words
+from ..text.terms import STOP_WORDS, stems_of, words
 
 SHORTEST = 3  # letters in a name
 LONGEST = 6  # words in a name
@@ -69,7 +69,7 @@ def _as_name(text: str) -> Name:
     """Empty where meeting these words in a text says nothing."""
     parts = words(text)
     can_be_told_apart = len(text) >= SHORTEST and len(parts) <= LONGEST and not STOP_WORDS.issuperset(parts)
-    return tuple(map(stem, parts)) if can_be_told_apart else ()
+    return tuple(stems_of(text)) if can_be_told_apart else ()
 
 
 def mentions(db: Database, text: str) -> Iterator[Name]:
