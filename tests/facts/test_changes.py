@@ -68,6 +68,25 @@ def test_a_freely_worded_change_is_nominated_until_one_call_settles_it(wiki, clo
     assert not any(map(later_of, hits)) and wiki.review()["related"] == []
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "ask", "unrelated"),
+    [
+        ("数据库用的是MySQL", "已经迁移到PostgreSQL了", "我们用什么数据库？", "商标的颜色是深绿色"),
+        ("Das Sommerfest ist im Juli.", "Die Feier wurde auf September verschoben.", "Sommerfest?", "Paul spielt Cello."),
+    ],
+)
+def test_a_change_is_shown_in_any_language(wiki, root, clock, old, new, ask, unrelated):
+    configure(root, 'model = "multilingual"')
+    with Wiki(root, clock=clock) as opened:
+        first, _, last = map(opened.remember, (old, unrelated, new))
+        assert last["related"][0]["path"] == first["path"] and not last["conflicts"]
+        assert later_of(hit_on(opened, ask, first["path"])) == [last["path"]]
+        context = opened.context(ask)["context_xml"]
+        assert new in context and unrelated not in context
+        opened.settle(last["path"], first["path"], keep_both=True)
+        assert "later" not in hit_on(opened, ask, first["path"])
+
+
 @pytest.mark.parametrize(("older", "newer", "conflicts"), [(LINE, REWRITE, True), (CONTACT, CHANGE, False)])
 def test_pages_typed_in_an_editor_are_compared_too(wiki, put, older, newer, conflicts):
     put("facts/z.md", f"---\ncreated: 2031-01-01\n---\n{older}\n")

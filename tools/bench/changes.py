@@ -101,3 +101,31 @@ def worded_changes(data: Path, model: str = "default") -> Table:
             )
             outcome["the same, in context"].append(old in context and reply["path"] not in context)
     return {half: _means(outcomes[parity]) for half, parity in HALVES.items()}
+
+
+def language_changes(data: Path, halves: Sequence[str] = tuple(HALVES)) -> Table:
+    """With `multilingual`, a wiki for each half and language: its facts among others, and then their follow-ups."""
+    changes, others = load(data, "language_changes.jsonl"), load(data, "language_facts.jsonl")
+    table = {}
+    for half in halves:
+        outcomes: dict[str, list[bool]] = defaultdict(list)
+        for language in dict.fromkeys(change["language"] for change in changes):
+            own, more = ([row for row in rows if row["language"] == language] for rows in (changes, others))
+            _in_one_language(own[HALVES[half] :: 2], [row["fact"] for row in more[HALVES[half] :: 2]], outcomes)
+        table[half] = _means(outcomes)
+    return table
+
+
+def _in_one_language(changes: list[Any], others: list[str], outcomes: dict[str, list[bool]]) -> None:
+    clock = Clock()
+    with wiki_of({}, "multilingual", clock=clock) as wiki:
+        paths = {}
+        for text in [*(change["old"] for change in changes), *others, *(change["new"] for change in changes)]:
+            clock.wind()
+            paths[text] = wiki.remember(text)["path"]
+        follow_ups = {change["old"]: paths[change["new"]] for change in changes if change["label"] != "unrelated"}
+        later = {text: {new["path"] for new in wiki.provenance(path).get("later", [])} for text, path in paths.items()}
+        outcomes["facts that carry an unrelated later one"] += [bool(later[t] - {follow_ups.get(t)}) for t in paths]
+        for change in changes:
+            if change["label"] == "replaces":
+                outcomes["a replaced fact carries the new one"].append(paths[change["new"]] in later[change["old"]])

@@ -77,11 +77,11 @@ class Checkout:
     @cached_property
     def is_present(self) -> bool:
         """False where the pages are kept without their project, as on a machine that only syncs them."""
-        entries = [entry for entry in self._root.iterdir() if not entry.name.startswith(".")]
+        entries = [entry for entry in os.listdir(self._root) if entry[0] != "."]
         if self._pages != self._root:
-            return any(entry != self._pages for entry in entries)
-        files = (file for entry in entries for file in (entry.iterdir() if entry.is_dir() else [entry]))
-        return any(file.is_file() and file.suffix != ".md" and not file.name.startswith(".") for file in files)
+            return any(self._root / entry != self._pages for entry in entries)
+        folders = (self._root / entry for entry in entries if not entry.endswith(".md"))
+        return any(not folder.is_dir() or _holds_more_than_pages(folder) for folder in folders)
 
     def place_of(self, path: str) -> str | None:
         """Where a cited file is: at its path, or where git saw it move. None if it is gone."""
@@ -133,6 +133,11 @@ class Checkout:
         if arguments not in self._answers:
             self._answers[arguments] = ask_git(self._root, *arguments, timeout=GIT_SECONDS, has_magic=True)
         return self._answers[arguments]
+
+
+def _holds_more_than_pages(folder: Path) -> bool:
+    """Names are looked at first, since a vault has thousands of pages."""
+    return any((folder / name).is_file() for name in os.listdir(folder) if name[-3:] != ".md" and name[0] != ".")
 
 
 def _new_name(path: str, renames: list[str]) -> str | None:

@@ -19,6 +19,7 @@ LONGEST_SUBJECT = 14
 SHORTEST_CLAUSE = 3
 OPENING_WORDS = 6  # in which a clause's verb is looked for
 
+CHANGE_WORDS = "moved switched migrated changed upgraded renamed replaced now since instead"
 _IRREGULAR_PASTS = {
     *"was were went gone left took got gave became began broke built made sold bought lost quit".split()
 }

@@ -1,27 +1,24 @@
-"""Find the facts nearest to a statement, by its words and by its meaning, and measure how alike they are.
-
-Facts are few and short, so all of them are held in memory.
-"""
+"""Find the facts nearest to a statement, by its words and by its meaning, and measure how alike they are."""
 
 import math
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..index.database import Database
-from ..index.queries import facts, meta
-from ..index.vectors.storage import WIDTH, unit_rows
+from ..index.queries.facts import FactRow
+from ..index.vectors.storage import WIDTH, unit
 from ..index.vectors.tier import MOST_CHANCE, as_read
+from ..models.embedders import TokenEmbedder
 from ..pages.links import plain
 from ..store.store import Store
 from ..text.terms import HASH_BYTES, content_stems, rarity, stem, term_hash, words
-from .hints import clauses
+from .hints import CHANGE_WORDS, clauses
 from .relation import Likeness
+from .shelf import shelf_of
 
 BY_WORDS, BY_MEANING = 20, 12  # candidates that are measured exactly
 UNSEEN_FACTS = 5  # rarity is reckoned as if there were these many more, or a new wiki would have no rare words
@@ -32,6 +29,9 @@ PATIENCE = 0.5  # seconds that a request spends on facts that came without their
 TIE_BREAK = 0.001
 CROWD = 10  # nearest facts
 COSINE_OVER_OVERLAP = 0.1  # without vectors, the cosine is taken to be this much more than the overlap
+# These three were fitted on the even rows of language_changes.jsonl.
+SOUNDS_LIKE_NEWS = 0.15  # the cosine of a statement's two nearest tokens with the English words for a change
+FAINT, LEAD = 0.1, 0.03  # the nearness of the fact that such a statement changes, and its lead over the next
 
 
 class Meaning(NamedTuple):
@@ -66,54 +66,12 @@ def meanings(store: Store, texts: Sequence[str]) -> list[Meaning | None]:
     return [Meaning(vector, is_second) if vector.any() else None for vector in embedded]
 
 
-class _Shelf:
-    """The indexed facts, by row. It is shared by all threads, and changes only by gaining its vectors.
-
-    Where facts were only added since an `earlier` shelf was made, only those are read.
-    """
-
-    def __init__(self, db: Database, earlier: "_Shelf | None" = None) -> None:
-        with db.transaction():
-            self.fingerprint: str = facts.fingerprint(db)
-            old = earlier if earlier and earlier.facts and self.fingerprint.startswith(earlier.fingerprint) else None
-            new = facts.fact_rows(db, after=old.facts[-1].id if old else 0)
-        first = len(old.facts) if old else 0
-        self.facts: list[facts.FactRow] = old.facts + new if old else new
-        self.row_of = {fact.path: row for row, fact in enumerate(new, first)}
-        self.sizes = np.array([len(fact.terms) // HASH_BYTES for fact in new], np.int64)
-        self.is_live = np.array([fact.state in ("canonical", "pending") for fact in new], bool)
-        self.projects = np.array([fact.project for fact in new], str)
-        self.turning_points = [moment for fact in new for moment in (fact.valid_from, fact.valid_until) if moment]
-        terms = np.frombuffer(b"".join(fact.terms for fact in new), np.uint32).astype(np.uint64)
-        rows = np.repeat(np.arange(first, len(self.facts), dtype=np.uint64), self.sizes)
-        self._postings = np.unique(terms << np.uint64(32) | rows)
-        self.matrices: dict[bool, np.ndarray] = {}
-        self.first_vectors: dict[bool, np.ndarray] = {}  # of the facts that were there before
-        if old:
-            self._begin_with(old)
-        self.turning_points.sort()
-        self._terms = (self._postings >> np.uint64(32)).astype(np.int64)
-        self._rows = self._postings.astype(np.uint32)
-        self._holders: dict[int, np.ndarray] = {}
-
-    def _begin_with(self, old: "_Shelf") -> None:
-        self.row_of = old.row_of | self.row_of
-        self.sizes = np.concatenate([old.sizes, self.sizes])
-        self.is_live = np.concatenate([old.is_live, self.is_live])
-        self.projects = np.concatenate([old.projects, self.projects])
-        self.turning_points += old.turning_points
-        self._postings = np.insert(old._postings, old._postings.searchsorted(self._postings), self._postings)
-        self.first_vectors = old.first_vectors | old.matrices
-
-    def holders(self, term: int) -> np.ndarray:
-        """The rows of the facts that hold a term."""
-        if term not in self._holders:
-            first, end = self._terms.searchsorted((term, term + 1))
-            self._holders[term] = self._rows[first:end]
-        return self._holders[term]
-
-
-_latest_shelves: WeakKeyDictionary[Database, _Shelf] = WeakKeyDictionary()
+@lru_cache(maxsize=20_000)
+def _sounds_like_news(model: TokenEmbedder, text: str) -> bool:
+    """A multilingual model puts 迁移 and "umgestiegen" near "migrated", so one list of words serves all languages."""
+    tokens = model.table[model.tokenize([plain(text)])[0]]
+    change = unit(model.embed([CHANGE_WORDS]))[0]
+    return bool(np.sort(tokens @ change)[-2:].sum() / 2 >= SOUNDS_LIKE_NEWS)
 
 
 class Neighbours:
@@ -121,33 +79,23 @@ class Neighbours:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._shelf = store.db.memo("fact shelf", lambda: _Shelf(store.db, _latest_shelves.get(store.db)))
-        _latest_shelves[store.db] = self._shelf
-        self._paths = [fact.path for fact in self._shelf.facts]
-        self._texts = [fact.text for fact in self._shelf.facts]
-        self._added_projects: list[str] = []
-        self._added_rows: dict[str, int] = {}
-        self._added_holders: dict[int, list[int]] = defaultdict(list)
+        self._indexed = self._shelf = shelf_of(store.db)
         self._added_vectors: dict[int, np.ndarray] = {}
         self._matrices: dict[bool, np.ndarray] = {}
-        self._weights: dict[tuple[int, int], float] = {}
+        self._holders: dict[int, int] = {}
 
     def add(self, path: str, text: str, meaning: Meaning | None, project: str = "") -> None:
-        row = self._added_rows[path] = len(self._paths)
-        self._paths.append(path)
-        self._texts.append(text)
-        self._weights.clear()
-        self._added_projects.append(project)
-        for term in terms_of(text):
-            self._added_holders[term].append(row)
         if meaning:
-            self._added_vectors[row] = meaning.vector
+            self._added_vectors[len(self._shelf.facts)] = meaning.vector
+        terms = b"".join(term.to_bytes(HASH_BYTES, "little") for term in terms_of(text))
+        self._shelf = self._shelf.plus([FactRow(0, path, project, "canonical", 0, None, None, text, terms)])
+        self._holders.clear()
 
     @property
     def is_settled(self) -> bool:
         """Whether no fact waits for its vector, so that what is measured holds until a page changes."""
         self._matrix(self._has_second_vectors)
-        return self._store.vectors.is_off or self._has_second_vectors in self._shelf.matrices
+        return self._store.vectors.is_off or self._indexed.has_all_vectors(self._has_second_vectors)
 
     def period(self, moment: float) -> int:
         """A number that changes whenever a fact begins or ends."""
@@ -155,20 +103,16 @@ class Neighbours:
 
     def last_changed(self, count: int) -> list[str]:
         """The paths of the facts, drafts among them, that were last made or edited."""
-        live = [fact for fact, is_live in zip(self._shelf.facts, self._shelf.is_live, strict=True) if is_live]
+        live = compress(self._shelf.facts, self._shelf.is_live)
         return [fact.path for fact in sorted(live, key=lambda fact: -fact.modified)[:count]]
 
     def text(self, path: str) -> str | None:
-        row = self._row(path)
-        return None if row is None else self._texts[row]
-
-    def _row(self, path: str) -> int | None:
-        return self._added_rows.get(path, self._shelf.row_of.get(path))
+        row = self._shelf.row_of.get(path)
+        return None if row is None else self._shelf.facts[row].text
 
     def meaning(self, path: str) -> Meaning | None:
         """That of an indexed fact."""
-        matrix = self._matrix(self._has_second_vectors)
-        vector = matrix[self._shelf.row_of[path]]
+        vector = self._matrix(self._has_second_vectors)[self._shelf.row_of[path]]
         return Meaning(vector, self._has_second_vectors) if vector.any() else None
 
     def of_fact(self, path: str) -> list[Neighbour]:
@@ -176,7 +120,7 @@ class Neighbours:
         row = self._shelf.row_of[path]
         among = self._live_rows(self._shelf.facts[row].project)
         among[row] = False
-        return self._nearest(self._texts[row], self.meaning(path), among, is_counted=True)
+        return self._nearest(self._shelf.facts[row].text, self.meaning(path), among, is_counted=True)
 
     def live(self, text: str, meaning: Meaning | None, project: str = "") -> list[Neighbour]:
         """The current and pending facts nearest to a statement, nearest first."""
@@ -184,30 +128,23 @@ class Neighbours:
 
     def _live_rows(self, project: str) -> np.ndarray:
         """Other projects' facts are left out, or they could crowd out the project's own."""
-        among = np.concatenate([self._shelf.is_live, np.ones(len(self._added_projects), bool)])
-        if project:
-            among &= np.isin(np.concatenate([self._shelf.projects, np.array(self._added_projects, str)]), ["", project])
-        return among
+        shelf = self._shelf
+        return shelf.is_live & np.isin(shelf.projects, ["", project]) if project else shelf.is_live.copy()
 
     def retired(self, text: str, meaning: Meaning | None) -> list[Neighbour]:
         """The same among the facts that were retired."""
-        return self._nearest(text, meaning, self._retired_rows(()))
+        return self._nearest(text, meaning, ~self._shelf.is_live)
 
     def retired_within(self, text: str, least_share: float, also: Sequence[str]) -> list[Neighbour]:
         """The retired facts, and `also` these, of which a text holds at least this share. Meaning is not measured."""
-        among, terms = self._retired_rows(also), terms_of(text)
-        found = []
-        for row in _best(self._shared_weights(terms), among, BY_WORDS) if among.any() else ():
-            if self.share_held(self._texts[row], text) >= least_share:
-                overlap = self.overlap(terms_of(self._texts[row]), terms)
-                found.append(Neighbour(self._paths[row], self._texts[row], Likeness(overlap, 0)))
-        return found
-
-    def _retired_rows(self, also: Sequence[str]) -> np.ndarray:
-        among = np.zeros(len(self._paths), bool)
-        among[: len(self._shelf.facts)] = ~self._shelf.is_live
-        among[[self._shelf.row_of[path] for path in also if path in self._shelf.row_of]] = True
-        return among
+        shelf, terms = self._shelf, terms_of(text)
+        among = ~shelf.is_live
+        among[[shelf.row_of[path] for path in also if path in shelf.row_of]] = True
+        return [
+            Neighbour(fact.path, fact.text, Likeness(self._overlap(terms_of(fact.text), terms), 0))
+            for fact in map(shelf.facts.__getitem__, self._by_words(terms, among))
+            if self.share_held(fact.text, text) >= least_share
+        ]
 
     def share_held(self, fact: str, text: str) -> float:
         """How much of a fact's words a text holds, by their weight."""
@@ -216,7 +153,7 @@ class Neighbours:
 
     def cosine(self, path: str, meaning: Meaning) -> float:
         """NaN if the fact has no vector."""
-        return float(self._cosines(meaning)[self._row(path)])
+        return float(self._cosines(meaning)[self._shelf.row_of[path]])
 
     def likeliest_first(self, text: str, meaning: Meaning | None, near: list[Neighbour]) -> list[Neighbour]:
         """A finer order for the few facts that a caller is shown, where the transformer is at hand.
@@ -224,13 +161,13 @@ class Neighbours:
         Often one clause of a statement tells what changed, so the nearest clause counts as much as the whole.
         And a fact that is near to many others is near to this one by chance, so its crowd counts against it.
         """
-        if not meaning or not meaning.is_second or len(self._paths) <= CROWD:
+        if not meaning or not meaning.is_second or len(self._shelf.facts) <= CROWD:
             return near
         parts = self._store.vectors.transformer.embed(clauses(as_read("", "", "", text)) or [text])
         stored = self._matrix(is_second=True)
-        added = [self._added_vectors.get(row, np.zeros(WIDTH)) for row in range(len(stored), len(self._paths))]
+        added = [self._added_vectors.get(row, np.zeros(WIDTH)) for row in range(len(stored), len(self._shelf.facts))]
         matrix = np.vstack([stored, *added]) if added else stored
-        vectors = matrix[[self._row(fact.path) or 0 for fact in near]]
+        vectors = matrix[[self._shelf.row_of[fact.path] for fact in near]]
         if parts is None or not vectors.any(axis=1).all():
             return near
         crowds = np.sort(vectors @ matrix.T)[:, -CROWD - 1 : -1].mean(axis=1)
@@ -246,41 +183,50 @@ class Neighbours:
     ) -> list[Neighbour]:
         if not among.any():
             return []
-        terms = terms_of(text)
-        rows = _best(self._shared_weights(terms), among, BY_WORDS)
-        if not terms:
-            rows = [int(row) for row in np.flatnonzero(among) if self._texts[row] == text]
+        facts, terms = self._shelf.facts, terms_of(text)
+        rows = self._by_words(terms, among) if terms else [at for at in among.nonzero()[0] if facts[at].text == text]
         cosines = self._cosines(meaning) if meaning else np.full(len(among), np.nan)
-        rows += _best(cosines, among, BY_MEANING)
         found = []
-        for row in dict.fromkeys(rows):
-            overlap = self.overlap(terms_of(self._texts[row]), terms, is_counted)
+        for row in dict.fromkeys(rows + _best(cosines, among, BY_MEANING)):
+            overlap = self._overlap(terms_of(facts[row].text), terms, is_counted)
             cosine = _guessed_cosine(overlap) if math.isnan(cosines[row]) else float(cosines[row])
-            found.append(Neighbour(self._paths[row], self._texts[row], Likeness(overlap, cosine)))
-        return sorted(found, key=lambda neighbour: -neighbour.likeness.nearness)
+            found.append(Neighbour(facts[row].path, facts[row].text, Likeness(overlap, cosine)))
+        found.sort(key=lambda neighbour: -neighbour.likeness.nearness)
+        return self._single_out(found) if self.is_news(text) else found
 
-    def _shared_weights(self, terms: frozenset[int]) -> np.ndarray:
-        """For each fact, the weight of these terms that it holds. Of equals, the shortest fact gets a little more."""
-        shared = np.zeros(len(self._paths))
-        for term in terms:
-            weight = self._weight(term)
-            shared[self._shelf.holders(term)] += weight
-            if term in self._added_holders:
-                shared[self._added_holders[term]] += weight
-        shared[: len(self._shelf.facts)] *= 1 + TIE_BREAK / (1 + self._shelf.sizes)
-        return shared
+    def is_news(self, text: str) -> bool:
+        """Whether a model that reads any language finds that a statement tells of a change."""
+        model = self._store.vectors.embedder() if self._store.vectors.reads_any_language else None
+        return isinstance(model, TokenEmbedder) and _sounds_like_news(model, text)
+
+    def _single_out(self, near: list[Neighbour]) -> list[Neighbour]:
+        """News spends its words on the change, so it is only faintly like what it changes, and more like other news.
+
+        So that fact is known by its lead over the other standing ones.
+        """
+        standing = [fact for fact in near if not self.is_news(fact.text)]
+        nearest, next_nearest, *_ = *(fact.likeness.nearness for fact in standing), 0, 0
+        if nearest < max(FAINT, next_nearest + LEAD):
+            return near
+        changed = standing[0]._replace(likeness=standing[0].likeness._replace(stands_out=True))
+        return [changed, *(fact for fact in near if fact is not standing[0])]
+
+    def _by_words(self, terms: frozenset[int], among: np.ndarray) -> list[int]:
+        """The rows that hold most of these terms, by weight. Of equals, the shortest fact gets a little more."""
+        shared = np.zeros(len(among))
+        for term in terms if among.any() else ():
+            shared[self._shelf.holders(term)] += self._weight(term)
+        return _best(shared * (1 + TIE_BREAK / (1 + self._shelf.sizes)), among, BY_WORDS)
 
     def _weight(self, term: int, uncounted: int = 0) -> float:
-        if (weight := self._weights.get((term, uncounted))) is None:
-            holders = len(self._shelf.holders(term)) + len(self._added_holders.get(term, ())) - uncounted
-            weight = rarity(max(holders, 0), len(self._paths), unseen=UNSEEN_FACTS, unseen_holders=1)
-            self._weights[term, uncounted] = weight
-        return weight
+        if term not in self._holders:
+            self._holders[term] = len(self._shelf.holders(term))
+        return rarity(max(self._holders[term] - uncounted, 0), len(self._shelf.facts), UNSEEN_FACTS, unseen_holders=1)
 
     def _total(self, terms: frozenset[int]) -> float:
         return sum(map(self._weight, terms))
 
-    def overlap(self, old: frozenset[int], new: frozenset[int], is_counted: bool = False) -> float:
+    def _overlap(self, old: frozenset[int], new: frozenset[int], is_counted: bool = False) -> float:
         """The mean of two shares: of both statements' words, and of the old one's alone, since rewrites grow.
 
         Rarity is as it was before the new statement came, so it is taken out again if it `is_counted`.
@@ -294,7 +240,7 @@ class Neighbours:
 
     def _cosines(self, meaning: Meaning) -> np.ndarray:
         """With each fact, on the transformer's scale; NaN for a fact that has no vector."""
-        cosines = np.zeros(len(self._paths))
+        cosines = np.zeros(len(self._shelf.facts))
         matrix = self._matrix(meaning.is_second)
         if matrix.shape[1] == len(meaning.vector):
             cosines[: len(matrix)] = matrix @ meaning.vector
@@ -306,31 +252,30 @@ class Neighbours:
         zero = max(FIRST_TIER_ZERO, self._store.vectors.chance)
         if np.isfinite(cosines).sum() >= ENOUGH_FOR_A_MEDIAN:  # a model finds all alike in a language it cannot read
             zero = min(max(zero, float(np.nanmedian(cosines))), MOST_CHANCE)
+            if self._store.vectors.reads_any_language:
+                cosines[: len(matrix)] -= self._commonness
         return (cosines - zero) / (1 - zero)
 
     @cached_property
+    def _commonness(self) -> np.ndarray:
+        """How much nearer than the average fact each is to all others, as one of common words is."""
+        matrix = self._matrix(is_second=False)
+        crowds = matrix @ matrix.sum(axis=0) / len(matrix)
+        return np.asarray(crowds - crowds.sum() / max(len(matrix), 1))
+
+    @cached_property
     def _has_second_vectors(self) -> bool:
-        if True not in self._shelf.matrices:
+        if not self._indexed.has_all_vectors(is_second=True):
             self._store.vectors.transformer.fill_facts(seconds=PATIENCE)
         return self._store.vectors.transformer.has_vectors()
 
     def _matrix(self, is_second: bool) -> np.ndarray:
-        """A unit row for each indexed fact, or zeros. The shelf keeps it once no fact waits for its vector."""
-        known = self._shelf.matrices | self._matrices
-        if is_second in known:
-            return known[is_second]
-        db, first = self._store.db, self._shelf.first_vectors.get(is_second, np.zeros(0))
-        wanted, after = self._shelf.facts[len(first) :], self._shelf.facts[len(first) - 1].id if len(first) else 0
-        if is_second:
-            blobs, width = facts.second_tier_vectors(db, after) if self._has_second_vectors else {}, WIDTH
-        else:
-            blobs = {} if self._store.vectors.is_off else facts.first_tier_vectors(db, after)
-            width = meta.vector_width(db) or 1
-        matrix = unit_rows([blobs.get(fact.path) for fact in wanted], width)
-        matrix = np.vstack([first, matrix]) if len(first) else matrix
-        keeper = self._shelf.matrices if len(blobs) == len(wanted) else self._matrices
-        keeper[is_second] = matrix
-        return matrix
+        """A unit row for each indexed fact, or zeros."""
+        if is_second not in self._matrices:
+            self._store.vectors.fill_if_quick()
+            is_stored = self._has_second_vectors if is_second else not self._store.vectors.is_off
+            self._matrices[is_second] = self._indexed.matrix(self._store.db, is_second, is_stored)
+        return self._matrices[is_second]
 
 
 def _guessed_cosine(overlap: float) -> float:

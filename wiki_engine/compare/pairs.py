@@ -19,10 +19,8 @@ from ..store.authority import is_newer, said_order
 from ..store.store import Store
 from .hints import have_other_verbs, tells_of_a_change
 from .neighbours import Meaning, Neighbours
-from .relation import REWRITE, UNMEASURED, Fact, Likeness, Relation, relation, rewrite_score, share_a_scope
+from .relation import LATER, NEWS, REWRITE, UNMEASURED, Fact, Likeness, Relation, relation, rewrite_score, share_a_scope
 
-# The nearness from which a reader is shown the newer fact beside the older, if it tells of a change and if not.
-NEWS, LATER = 0.29, 0.48
 SHORT = 20  # words; a longer statement that neither rewrites nor tells of a change is near only by its topic
 RUNNER_UP = 0.03  # a fact this little behind the nearest is as likely to be the one replaced
 NEWER_LOOKED_AT = 5
@@ -42,9 +40,13 @@ class Comparison(NamedTuple):
         return self.relation in ("updates", "conflicts")
 
     @property
+    def is_singled_out(self) -> bool:
+        return self.disagrees or self.likeness.stands_out
+
+    @property
     def is_worth_showing(self) -> bool:
         """To a reader, and so to a judge. Of the pairs that are a little less near, about one in twenty is true."""
-        if self.disagrees or (tells_of_a_change(self.newer.text) and self.likeness.nearness >= NEWS):
+        if self.is_singled_out or (tells_of_a_change(self.newer.text) and self.likeness.nearness >= NEWS):
             return True
         is_near = len(self.newer.text.split()) <= SHORT and self.likeness.nearness >= LATER
         return is_near and not have_other_verbs(self.older.text, self.newer.text)
@@ -100,8 +102,11 @@ class Overtaken:
         return self._facts[path]
 
     def _near(self, fact: Fact) -> Iterator[tuple[Fact, Likeness]]:
-        neighbours = self._neighbours.of_fact(fact.path)
-        near = {other.path: other.likeness for other in neighbours if other.likeness.nearness >= NEWS}
+        near = {
+            path: likeness
+            for path, text, likeness in self._neighbours.of_fact(fact.path)
+            if likeness.nearness >= NEWS or self._neighbours.is_news(text)
+        }
         for path in in_slot(self._store.db, fact):
             near.setdefault(path, UNMEASURED)
         for path, likeness in near.items():
@@ -118,11 +123,8 @@ class Overtaken:
             older = [(fact, likeness) for fact, likeness in self._near(newer) if self._is_before(fact, newer)]
             compared = [pair for pair in compare_with(newer, older) if pair.relation != "unrelated"]
             nearest = max((pair.likeness.nearness for pair in compared), default=0)
-            self._overtaken[newer.path] = [
-                pair
-                for pair in compared
-                if (pair.disagrees or pair.likeness.nearness >= nearest - RUNNER_UP) and self._is_open(pair)
-            ]
+            likeliest = [pair for pair in compared if pair.is_singled_out or pair.likeness.nearness >= nearest - RUNNER_UP]
+            self._overtaken[newer.path] = list(filter(self._is_open, likeliest))
         return self._overtaken[newer.path]
 
     def _is_open(self, pair: Comparison) -> bool:

@@ -29,6 +29,8 @@ GIVEN_UP = 0.2  # added to it: "Use ruff instead of black" does rewrite "Always 
 SAME_LABEL = 0.15  # and so is this, for two lines that begin with "Release flow:"
 OVERLAP_IN_NEARNESS = 0.15  # a freely worded change shares few words, so meaning counts for the rest
 RELATED = 0.18  # the nearness from which the caller of `remember` is asked to look
+# The nearness from which a reader is shown the newer fact beside the older, if it tells of a change and if not.
+NEWS, LATER = 0.29, 0.48
 
 _PLACE = re.compile(r"\b(?:in|for|under|inside) `?([\w.-]+(?:/[\w.-]*\w)+)/?`?", re.I)
 
@@ -36,10 +38,12 @@ _PLACE = re.compile(r"\b(?:in|for|under|inside) `?([\w.-]+(?:/[\w.-]*\w)+)/?`?",
 class Likeness(NamedTuple):
     overlap: float  # of the words, weighted by their rarity
     cosine: float  # of the meanings; guessed from the overlap where there are no vectors
+    stands_out: bool = False  # as the fact that some news is about, however low those two are
 
     @property
     def nearness(self) -> float:
-        return OVERLAP_IN_NEARNESS * self.overlap + (1 - OVERLAP_IN_NEARNESS) * self.cosine
+        measured = OVERLAP_IN_NEARNESS * self.overlap + (1 - OVERLAP_IN_NEARNESS) * self.cosine
+        return max(measured, NEWS) if self.stands_out else measured
 
 
 UNMEASURED = Likeness(0, 0)  # for a fact that was found by its subject and attribute

@@ -87,7 +87,9 @@ class Comparer:
         if new.page.text("valid_from"):
             near += self._neighbours.retired(new.text, meaning)
         likenesses = {
-            fact.path: fact.likeness for fact in near if max(fact.likeness) >= RELATED or fact.text == new.text
+            path: likeness
+            for path, text, likeness in near
+            if max(likeness.overlap, likeness.cosine, likeness.nearness) >= RELATED or text == new.text
         }
         for path in [*in_slot(self._store.db, new), *self._added_in_slot.get(new.slot, [])]:
             likenesses.setdefault(path, UNMEASURED)

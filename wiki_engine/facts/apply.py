@@ -6,8 +6,7 @@ from typing import Any
 from ..base import caller, dates, paths
 from ..base.errors import ConflictError
 from ..code.citations import cited_files
-from ..compare.pairs import NEWS
-from ..compare.relation import Fact
+from ..compare.relation import NEWS, Fact
 from ..compare.statement import Compared, Comparer
 from ..graph.mentions import mentioned
 from ..index.current import is_exception

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..base import dates
-from ..compare.pairs import NEWS
+from ..compare.relation import NEWS
 from ..compare.statement import Compared
 from ..index.queries.records import Record
 from ..pages.kinds import KINDS
