@@ -29,8 +29,9 @@ PATIENCE = 0.5  # seconds that a request spends on facts that came without their
 TIE_BREAK = 0.001
 CROWD = 10  # nearest facts
 COSINE_OVER_OVERLAP = 0.1  # without vectors, the cosine is taken to be this much more than the overlap
-# These three were fitted on the even rows of language_changes.jsonl.
+# These four were fitted on the even rows of language_changes.jsonl.
 SOUNDS_LIKE_NEWS = 0.15  # the cosine of a statement's two nearest tokens with the English words for a change
+AS_MUCH = 0.7  # another fact with this share of that cosine is news too
 FAINT, LEAD = 0.1, 0.03  # the nearness of the fact that such a statement changes, and its lead over the next
 
 
@@ -67,11 +68,11 @@ def meanings(store: Store, texts: Sequence[str]) -> list[Meaning | None]:
 
 
 @lru_cache(maxsize=20_000)
-def _sounds_like_news(model: TokenEmbedder, text: str) -> bool:
+def _sound_of_news(model: TokenEmbedder, text: str) -> float:
     """A multilingual model puts 迁移 and "umgestiegen" near "migrated", so one list of words serves all languages."""
     tokens = model.table[model.tokenize([plain(text)])[0]]
     change = unit(model.embed([CHANGE_WORDS]))[0]
-    return bool(np.sort(tokens @ change)[-2:].sum() / 2 >= SOUNDS_LIKE_NEWS)
+    return float(np.sort(tokens @ change)[-2:].sum() / 2)
 
 
 class Neighbours:
@@ -192,19 +193,23 @@ class Neighbours:
             cosine = _guessed_cosine(overlap) if math.isnan(cosines[row]) else float(cosines[row])
             found.append(Neighbour(facts[row].path, facts[row].text, Likeness(overlap, cosine)))
         found.sort(key=lambda neighbour: -neighbour.likeness.nearness)
-        return self._single_out(found) if self.is_news(text) else found
+        return self._single_out(text, found) if self.is_news(text) else found
 
     def is_news(self, text: str) -> bool:
         """Whether a model that reads any language finds that a statement tells of a change."""
-        model = self._store.vectors.embedder() if self._store.vectors.reads_any_language else None
-        return isinstance(model, TokenEmbedder) and _sounds_like_news(model, text)
+        return self._news_in(text) >= SOUNDS_LIKE_NEWS
 
-    def _single_out(self, near: list[Neighbour]) -> list[Neighbour]:
+    def _news_in(self, text: str) -> float:
+        model = self._store.vectors.embedder() if self._store.vectors.reads_any_language else None
+        return _sound_of_news(model, text) if isinstance(model, TokenEmbedder) else 0
+
+    def _single_out(self, news: str, near: list[Neighbour]) -> list[Neighbour]:
         """News spends its words on the change, so it is only faintly like what it changes, and more like other news.
 
         So that fact is known by its lead over the other standing ones.
         """
-        standing = [fact for fact in near if not self.is_news(fact.text)]
+        least = max(SOUNDS_LIKE_NEWS, AS_MUCH * self._news_in(news))
+        standing = [fact for fact in near if self._news_in(fact.text) < least]
         nearest, next_nearest, *_ = *(fact.likeness.nearness for fact in standing), 0, 0
         if nearest < max(FAINT, next_nearest + LEAD):
             return near
