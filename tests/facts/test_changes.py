@@ -72,7 +72,7 @@ def test_a_freely_worded_change_is_nominated_until_one_call_settles_it(wiki, clo
     ("old", "new", "ask", "unrelated"),
     [
         ("数据库用的是MySQL", "已经迁移到PostgreSQL了", "我们用什么数据库？", "商标的颜色是深绿色"),
-        ("Das Sommerfest ist im Juli.", "Die Feier wurde auf September verschoben.", "Sommerfest?", "Paul spielt Cello."),
+        ("Das Sommerfest ist im Juli.", "Die Feier wurde auf September verschoben.", "Sommerfest", "Paul spielt Cello"),
     ],
 )
 def test_a_change_is_shown_in_any_language(wiki, root, clock, old, new, ask, unrelated):

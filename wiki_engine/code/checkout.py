@@ -126,7 +126,8 @@ class Checkout:
         return self._grep("-I", "--word-regexp", "--fixed-strings", "-e", name, "--", *_NOT_CODE)
 
     def _grep(self, *arguments: str) -> list[str]:
-        return self._git("grep", "--no-index", "--exclude-standard", "-z", "--files-with-matches", *arguments)
+        options = ("--no-index", "--exclude-standard", "-z", "--files-with-matches")
+        return self._git("grep", *options, *arguments) if self.is_present else []
 
     def _git(self, *arguments: str) -> list[str]:
         """What git prints, split at NULs. Outside a repository that is nothing, for all but `grep`."""

@@ -33,9 +33,8 @@ def ties(checkout: Checkout, text: str, files: list[str], source: str = "") -> d
     places = [_given(checkout, written) for written in files if written not in (".", "./")]
     cited: list[Citation] = []
     with suppress(NoAnswerError):
-        if checkout.is_present:
-            places += _found(checkout, source, text)
-            cited = _names_in(checkout, text, places)
+        places += _found(checkout, source, text)
+        cited = _names_in(checkout, text, places)
     for file, detail in places:
         if not any(citation.file == file for citation in cited):
             cited.append(_whole(checkout, file, detail))

@@ -19,7 +19,7 @@ from ..store.authority import is_newer, said_order
 from ..store.store import Store
 from .hints import have_other_verbs, tells_of_a_change
 from .neighbours import Meaning, Neighbours
-from .relation import LATER, NEWS, REWRITE, UNMEASURED, Fact, Likeness, Relation, relation, rewrite_score, share_a_scope
+from .relation import LATER, NEWS, UNMEASURED, Fact, Likeness, Relation, relation, rewritten, share_a_scope
 
 SHORT = 20  # words; a longer statement that neither rewrites nor tells of a change is near only by its topic
 RUNNER_UP = 0.03  # a fact this little behind the nearest is as likely to be the one replaced
@@ -67,11 +67,10 @@ def in_slot(db: Database, fact: Fact) -> list[str]:
 
 def compare_with(newer: Fact, older: list[tuple[Fact, Likeness]]) -> list[Comparison]:
     """Compare a fact with those that came before it, keeping their order."""
-    scores = [rewrite_score(fact.text, newer.text, likeness) for fact, likeness in older]
-    likeliest = max(scores, default=REWRITE)
+    original = rewritten(newer.text, [(fact.text, likeness) for fact, likeness in older])
     return [
-        Comparison(fact, newer, relation(fact, newer, likeness, score == likeliest), likeness)
-        for (fact, likeness), score in zip(older, scores, strict=True)
+        Comparison(fact, newer, relation(fact, newer, likeness, fact.text == original), likeness)
+        for fact, likeness in older
     ]
 
 
@@ -123,7 +122,8 @@ class Overtaken:
             older = [(fact, likeness) for fact, likeness in self._near(newer) if self._is_before(fact, newer)]
             compared = [pair for pair in compare_with(newer, older) if pair.relation != "unrelated"]
             nearest = max((pair.likeness.nearness for pair in compared), default=0)
-            likeliest = [pair for pair in compared if pair.is_singled_out or pair.likeness.nearness >= nearest - RUNNER_UP]
+            least = nearest - RUNNER_UP
+            likeliest = (pair for pair in compared if pair.is_singled_out or pair.likeness.nearness >= least)
             self._overtaken[newer.path] = list(filter(self._is_open, likeliest))
         return self._overtaken[newer.path]
 

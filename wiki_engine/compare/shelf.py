@@ -60,8 +60,8 @@ class Shelf:
             return known
         read = facts.second_tier_vectors if is_second else facts.first_tier_vectors
         blobs = read(db, after=self.facts[len(known) - 1].id if len(known) else 0) if is_stored else {}
-        wanted = self.facts[len(known) :]
-        matrix = unit_rows([blobs.get(fact.path) for fact in wanted], WIDTH if is_second else meta.vector_width(db) or 1)
+        wanted, width = self.facts[len(known) :], WIDTH if is_second else meta.vector_width(db) or 1
+        matrix = unit_rows([blobs.get(fact.path) for fact in wanted], width)
         matrix = np.vstack([known, matrix]) if len(known) else matrix
         if len(blobs) == len(wanted):
             self._matrices[is_second] = matrix
