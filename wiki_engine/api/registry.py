@@ -203,8 +203,9 @@ class Operation:
         try:
             if catches_up:
                 store.catch_up()
-                follow_files(store)
-                _screen_lists(store)
+                if not caller.current.get().is_guest:
+                    follow_files(store)
+                    _screen_lists(store)
                 applied = store.changes_applied
             return dict(self.function(store, **fields))
         except (RacedError, sqlite3.DatabaseError) as error:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -47,6 +48,8 @@ class Wiki(Operations):
             self._store = Store(load_settings(find_root(root)), embedder, clock, _update_lists)
             self._store.refresh()
         self._background: Background | None = None
+        self._guests: Store | None = None
+        self._first_guest = threading.Lock()
 
     @classmethod
     def init(cls, root: str | os.PathLike[str] = ".", *, here: bool = False, tracked: bool = False) -> Self:
@@ -65,10 +68,19 @@ class Wiki(Operations):
         return self._store.settings
 
     def _run(self, operation: Operation, fields: Fields) -> dict[str, Any]:
+        if caller.current.get().is_guest:
+            return operation.run(self._store_for_guests(), fields, [])
         notices, self._opening_notices = self._opening_notices, []
         if (background := self._background) and operation in map(OPERATIONS.get, ("recall", "context", "review")):
             background.note_search()
         return operation.run(self._store, fields, notices)
+
+    def _store_for_guests(self) -> Store:
+        from ..sync.guests import GuestStore
+
+        with self._first_guest:
+            self._guests = self._guests or GuestStore(self._store)
+        return self._guests
 
     def process(self, request: Mapping[str, Any] | str | bytes) -> dict[str, Any]:
         """Run `{"action": ..., ...fields}`, given as a dict or as JSON. Never raises."""
@@ -99,6 +111,9 @@ class Wiki(Operations):
         background, self._background = self._background, None
         if background:
             background.stop()
+        guests, self._guests = self._guests, None
+        if guests:
+            guests.close()
         self._store.close()
 
     def __enter__(self) -> Self:

@@ -27,7 +27,8 @@ class Caller:
     is_agent: bool = False
     read_only: bool = False
     progress: Callable[[str, int, int], None] | None = None
-    sees_other_wikis: bool = True  # false for a guest, to whom the host's personal wiki is closed
+    sees_other_wikis: bool = True  # false for a guest, and on the web page, which shows one wiki
+    is_guest: bool = False  # someone other than the owner, who is served from `sync/guests.py`
     is_host: bool = False  # the agent's own program, through a hook, and not its model
     folder: Path | None = None  # where the caller is working
     # Whose words a prompt is. A delegate is a model that orders its subagent, and a script runs a host headless.

@@ -100,8 +100,8 @@ def hook(host: str, detach: bool) -> None:
 @click.option(
     "--token",
     multiple=True,
-    metavar="[NAME:]SECRET[:person][:read-only]",
-    help="An agent's rights, or with :person yours. Also from the `tokens` setting.",
+    metavar="[NAME:]SECRET[:person|:private][:read-only]",
+    help="A guest's; with :private your agent's; with :person yours. Also from the `tokens` setting.",
 )
 @click.option("--allow-host", multiple=True, help="A further name by which clients reach this server.")
 @click.option(

@@ -14,7 +14,8 @@ from ...base.errors import InvalidError, WikiError
 LOOPBACK = {"127.0.0.1", "localhost", "::1"}
 SHORTEST_SECRET = 16
 MOST_TICKETS = 1000
-_RIGHTS = ("read-only", "person")
+_RIGHTS = ("read-only", "person", "private")
+_FORM = "[NAME:]SECRET[:person|:private][:read-only]"
 
 T = TypeVar("T")
 
@@ -69,7 +70,7 @@ class Access:
         Without tokens the server listens on loopback alone, where whoever holds the browser is the owner.
         """
         if who.is_agent and self.tokens:
-            return who
+            return replace(who, sees_other_wikis=False)
         return replace(who, name=f"{who.name or 'user'} (web)", is_agent=False, sees_other_wikis=False)
 
 
@@ -83,21 +84,23 @@ def _callers(tokens: Iterable[str], is_server_read_only: bool) -> dict[str, Call
 
 
 def _read_token(token: str, is_server_read_only: bool) -> tuple[str, Caller]:
-    """The secret and the caller of `[NAME:]SECRET[:person][:read-only]`."""
+    """A token's secret and its caller, who is a guest unless the token says that it is the owner's or their agent's."""
     parts, rights = token.strip().split(":"), set[str]()
     while len(parts) > 1 and parts[-1].lower() in _RIGHTS:
         rights.add(parts.pop().lower())
     secret = parts.pop()
     if len(secret) < SHORTEST_SECRET:
         raise InvalidError(
-            f"A token is [NAME:]SECRET[:person][:read-only], and its secret needs at least {SHORTEST_SECRET} "
-            "characters. `openssl rand -hex 24` makes one."
+            f"A token is {_FORM}, and its secret needs at least {SHORTEST_SECRET} characters. "
+            "`openssl rand -hex 24` makes one."
         )
+    is_guest = rights.isdisjoint(("person", "private"))
     return secret, Caller(
         name=":".join(parts) or "token",
         is_agent="person" not in rights,
         read_only=is_server_read_only or "read-only" in rights,
-        sees_other_wikis="person" in rights,
+        sees_other_wikis=not is_guest,
+        is_guest=is_guest,
     )
 
 

@@ -1,6 +1,8 @@
 """One process for MCP over HTTP, the JSON endpoint and the web page."""
 
+import signal
 import socket
+import sys
 from dataclasses import replace
 
 import anyio
@@ -61,7 +63,7 @@ def build_app(wiki: Wiki, access: Access, profile: str) -> Guard:
         site.route("/next-session", sessions.next_session),
         site.route("/review", review.review),
         site.route("/graph", graph.graph),
-        site.route("/health-report", health.Health()),
+        site.route("/health-report", health.screen()),
         site.route("/act", acting.act, ["POST"]),
         site.route("/sign-in", signing_in.sign_in, ["GET", "POST"]),
         site.route("/sign-out", signing_in.sign_out, ["POST"]),
@@ -95,4 +97,5 @@ def run_server(wiki: Wiki, host: str, port: int, access: Access, profile: str) -
     config = uvicorn.Config(
         build_app(wiki, access, profile), log_level="warning", ws="none", timeout_graceful_shutdown=3
     )
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the wiki is closed, as after Ctrl-C
     uvicorn.Server(config).run([listener])

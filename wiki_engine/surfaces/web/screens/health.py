@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import NamedTuple
 
@@ -17,7 +18,6 @@ FINDINGS, RECENT = 40, 5
 PATIENCE_SECONDS = 0.25
 FRESH_SECONDS = 30  # some checks look at the clock and the project's code, which change without a new version
 REST = 20  # a report also stays fresh this many times as long as it took
-_CHECKER = Caller("nexus-wiki", read_only=True, sees_other_wikis=False)  # every visitor is shown the same report
 
 
 class Report(NamedTuple):
@@ -33,10 +33,17 @@ class Report(NamedTuple):
         return self.version == version and time.monotonic() < self.fresh_until
 
 
+def screen() -> Callable[[Visit], Response]:
+    """All guests are shown one report, and the owner another."""
+    reports = {is_guest: Health(is_guest) for is_guest in (True, False)}
+    return lambda visit: reports[visit.who.is_guest](visit)
+
+
 class Health:
     """Runs the checks on a thread, one run at a time, and shows the last report until the next is ready."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_guest: bool) -> None:
+        self._checker = Caller("nexus-wiki", read_only=True, sees_other_wikis=False, is_guest=is_guest)
         self._lock = threading.Lock()
         self._run: Future[Report] | None = None
         self._last: Report | None = None
@@ -68,7 +75,7 @@ class Health:
     def _check(self, wiki: Wiki, version: str, run: Future[Report]) -> None:
         began = time.monotonic()
         try:
-            with acting_as(_CHECKER):
+            with acting_as(self._checker):
                 status, lint, drift = wiki.status(), wiki.lint(), wiki.drift(limit=1)
         except Exception as error:
             run.set_exception(error)
