@@ -192,6 +192,11 @@ def test_each_renderer_is_named_for_one_operation():
     assert len(shown) == len(OPERATIONS.keys() & shown) > 30
 
 
+def test_where_there_is_nothing_no_zero_is_shown(command):
+    assert command("import-memory", "sessions").stdout.startswith("No host has kept a log")
+    assert "pages: 3" in (shown := command("status").stdout) and "problems" not in shown
+
+
 def test_a_route_is_told_in_order_and_a_cut_list_says_so(command, put):
     put("quay.md", "[[boat]] [[fare]]\n")
     put("boat.md", "A boat.\n")

@@ -85,7 +85,7 @@ def status(store: Store, *, layer: Layer | None = None, query: str | None = None
         "last_change": _last_change(store),
         "pending": count(db, where.in_state("pending")),
         "context": context(store, max_tokens=WHOLE_CONTEXT)["layers"],
-        "clients": connections(callers_root(store.settings.root)) or "none; `nexus-wiki setup CLIENT` connects one",
+        "clients": connections(callers_root(store.settings.root)) or "none; `nexus-wiki setup HOST` connects one",
         "hooks": hook_runs(store.settings.root),
         "other_wikis": {name: str(root) for name, root in store.wikis.roots.items()},
         "remote": without_password(remembered_remote(store)),

@@ -149,7 +149,7 @@ def run_jobs(store: Store, *, limit: Limit = 20, patient: bool = False) -> JobsR
     """
     if not llm.is_configured(store.settings):
         raise InvalidError(
-            "No language model is set up. Run `nexus-wiki setup CLIENT --jobs`, "
+            "No language model is set up. Run `nexus-wiki setup HOST --jobs`, "
             "or set llm_url and llm_model in your own config."
         )
     if patient and spent_today(store).busy_until > store.now:  # each host has a process that does this

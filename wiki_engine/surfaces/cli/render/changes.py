@@ -126,6 +126,9 @@ def show_ingest(reply: "Ingested", request: Fields) -> Lines:
 
 
 def show_import_memory(reply: "ImportedMemory", request: Fields) -> Lines:
+    if [(file.get("format"), file.get("items")) for file in reply["found"]] == [("logs", 0)]:
+        yield "No host has kept a log of a session in this project."
+        return
     facts = reply.get("facts", [])
     for file in reply["found"]:
         if "error" in file:

@@ -34,7 +34,8 @@ def show_index(reply: Fields, request: Fields) -> Lines:
 
 
 def show_status(reply: Fields, request: Fields) -> Lines:
-    yield from outline({name: value for name, value in reply.items() if name not in _NOTES}, request)
+    unsaid = [*_NOTES, *(name for name in ("problems", "caught_up", "unembedded") if not reply.get(name))]
+    yield from outline({name: value for name, value in reply.items() if name not in unsaid}, request)
     yield from _notes(reply)
 
 
