@@ -23,13 +23,13 @@ OPENING = """\
 Generated from the code by `make reference`. Each operation is:
 
 - a method of `Wiki`, which returns a dict or raises a `WikiError`;
-- a command (`_` becomes `-`), with `--json`. A field that is no argument is an option: repeat it for an array, and write
-  `--no-` before it for false, where that is not the default. Text can come from standard input, or be given as `-`;
+- a command (`_` becomes `-`), with `--json`. A field that is no argument is an option: repeat it for an array, and
+  write `--no-` before it for false, where that is not the default. Text can come from standard input, or be `-`;
 - an `action` of `Wiki.process`, `nexus-wiki call` and `POST /api`;
 - where offered, the tool `wiki_<action>`.
 
-`Wiki(root, embedder=None)` opens a wiki, and `Wiki.init(root, here=False, tracked=False)` makes one. `Wiki.watch()` does
-in the background what `nexus-wiki watch` does, until `Wiki.close()` or the end of a `with` block.
+`Wiki(root, embedder=None)` opens a wiki, and `Wiki.init(root, here=False, tracked=False)` makes one. `Wiki.watch()`
+does in the background what `nexus-wiki watch` does, until `Wiki.close()` or the end of a `with` block.
 
 Any reply may have `notices`, which are things to know, such as that a secret was masked, and `wiki`, which names
 the wiki that answered if it is not the project's. In the [reply types](#reply-types),
