@@ -171,7 +171,8 @@ class Neighbours:
         vectors = matrix[[self._shelf.row_of[fact.path] for fact in near]]
         if parts is None or not vectors.any(axis=1).all():
             return near
-        crowds = np.sort(vectors @ matrix.T)[:, -CROWD - 1 : -1].mean(axis=1)
+        nearest = np.partition(vectors @ matrix.T, -CROWD - 1)[:, -CROWD - 1 :]
+        crowds = np.sort(nearest)[:, :-1].mean(axis=1)  # but for the fact itself
         cosines = (vectors @ meaning.vector + (vectors @ parts.T).max(axis=1) - crowds) / 2
         refined = {
             fact.path: Likeness(fact.likeness.overlap, float(cosine)).nearness

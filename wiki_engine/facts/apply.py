@@ -25,7 +25,7 @@ from ..store.plan import missing_page
 from ..store.store import Store
 from . import infer
 from .decide import Decision, claim_of, decide
-from .edits import end_at, give_way, linked, stays_beside
+from .edits import end_at, give_way, link, stays_beside, unnameable
 from .scope import widen
 from .statements import LABELS, MOST_RELATED, SHOWN_CHARS, Conflict, Kept, Outcome, Related, Statement, named_paths
 
@@ -157,7 +157,8 @@ class Keeper:
         if enrichment != "store":
             added |= {"keywords": infer.keywords(text), "entities": entities(text)[:MOST_ENRICHMENTS]}
         if enrichment == "links":
-            unlinked = [path for path in mentioned(self._store.db, text) if wikilink(path)[:-2] not in text]
+            hidden, named = unnameable(self._store, self._change), mentioned(self._store.db, text)
+            unlinked = [path for path in named if path not in hidden and wikilink(path)[:-2] not in text]
             added["references"] = [wikilink(path) for path in unlinked[:MOST_ENRICHMENTS]]
         return added
 
@@ -174,9 +175,12 @@ class Keeper:
         if decision.takes_the_lead:
             updates |= {"restated": given["created"], "sequence": self._next_sequence(given["created"])}
         updates = self._change.policy.restated(twin, statement.source, updates)
-        if decision.replaces and not decision.hold:
-            updates["supersedes"] = linked(page, "supersedes", *(old.path for old in decision.replaces))
-        return self._change.set(page.path, **updates) if page.can_set_properties else page
+        if not page.can_set_properties:
+            return page
+        self._change.set(page.path, **updates)
+        if not decision.hold:
+            link(self._store, self._change, page.path, "supersedes", *(old.path for old in decision.replaces))
+        return self._change.page(page.path)
 
     def _reply(self, statement: Statement, decision: Decision, path: str, found: Compared) -> Kept:
         kept: Kept = {"path": path, "outcome": "created", "type": decision.type, "conflicts": [], "related": []}

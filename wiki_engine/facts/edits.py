@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..base import dates
+from ..base.errors import ConflictError
 from ..index.current import is_exception
 from ..index.queries.files import resolve
 from ..index.queries.records import Record
@@ -12,10 +13,13 @@ from ..pages.frontmatter import as_list
 from ..pages.links import wikilink
 from ..pages.page import Page, content_hash
 from ..store.change import Change
+from ..store.project_git.ignore_files import is_tracked
 from ..store.store import Store
 
 # Ending a fact writes over these, so what they held is kept under `was`, as in "status: draft".
 _WRITTEN_OVER = ("status", "status_reason", "valid_until")
+# What an edge is called when the page at its other end holds it.
+_REVERSED = {"unrelated": "unrelated", "contradicts": "contradicts", "depends_on": "required_by"}
 
 
 def linked(page: Page, name: str, *targets: str) -> list[str]:
@@ -30,8 +34,26 @@ def linked(page: Page, name: str, *targets: str) -> list[str]:
     return list(dict.fromkeys([*kept, *map(wikilink, targets)]))
 
 
-def link(change: Change, path: str, relation: str, *targets: str) -> None:
-    change.set(path, **{relation: linked(change.page(path), relation, *targets)})
+def unnameable(store: Store, change: Change | None = None) -> set[str]:
+    """The private pages, if the project's git would see their names in the others. A sync takes those out."""
+    is_seen = store.settings.private_from_git and is_tracked(store.settings)
+    return store.private(change or store.draft()) if is_seen else set()
+
+
+def link(store: Store, change: Change, path: str, relation: str, *targets: str) -> None:
+    """Where the project's git would see a private page's name, the private page takes the verdict or the edge."""
+    private = unnameable(store, change)
+    hidden = [] if path in private else [target for target in targets if target in private]
+    for target in hidden:
+        if relation in _REVERSED:
+            link(store, change, target, _REVERSED[relation], path)
+        elif relation != "supersedes" or stays_beside(change, target, change.page(path)):  # or else its state says it
+            raise ConflictError(
+                f"The project's git tracks {path}, so it cannot name {target}, which is private. "
+                "Link from the private page instead, or `share` it first."
+            )
+    if named := [target for target in targets if target not in hidden]:
+        change.set(path, **{relation: linked(change.page(path), relation, *named)})
 
 
 def unlink(store: Store, change: Change, path: str, relation: str, dropped: Iterable[str]) -> None:

@@ -44,7 +44,7 @@ def relate(store: Store, path: str, to: str, *, relation: Relation = "references
 
 def _add(store: Store, change: Change, page: Record, relation: str, target: str) -> None:
     unlink(store, change, page.path, "unrelated", [target])
-    link(change, page.path, relation, target)
+    link(store, change, page.path, relation, target)
     if relation == "supersedes":
         if page.state != "canonical":
             raise ConflictError(
@@ -60,4 +60,4 @@ def _reject(store: Store, change: Change, path: str, target: str) -> None:
             unlink(store, change, path, relation, [target])
     for relation in ("contradicts", "required_by"):  # on the other page, these imply an edge from this one
         unlink(store, change, target, relation, [path])
-    link(change, path, "unrelated", target)
+    link(store, change, path, "unrelated", target)

@@ -149,7 +149,7 @@ class Promoter:
         """Those that it superseded before it was rejected give way again."""
         change = self._change
         if replaced:
-            link(change, page.path, "supersedes", *replaced)
+            link(self._store, change, page.path, "supersedes", *replaced)
         for old in dict.fromkeys([*replaced, *self._store.current(change).replaced_by(change.page(page.path))]):
             if change.page(old).state == "canonical":
                 give_way(change, old, page, page.text("valid_from") or self._stamp, self._store.now)
@@ -170,7 +170,7 @@ def rule(change: Change, page: Record, *, accepts: bool) -> None:
 def supersede(store: Store, change: Change, winner: Record, loser: Record, reason: str | None) -> None:
     for one, other in ((winner, loser), (loser, winner)):
         unlink(store, change, one.path, "unrelated", [other.path])
-    link(change, winner.path, "supersedes", loser.path)
+    link(store, change, winner.path, "supersedes", loser.path)
     rule(change, winner, accepts=True)
     if not stays_beside(change, loser.path, winner):
         retire(change, loser.path, dates.stamp(store.clock()), reason)
@@ -196,7 +196,7 @@ def reopen_if_at_odds(store: Store, change: Change, path: str, is_ours: Callable
                 for relation in ("supersedes", "unrelated"):
                     unlink(store, change, first, relation, [second])
                 revive(change, first, store.now)
-            link(change, path, "contradicts", other)
+            link(store, change, path, "contradicts", other)
 
 
 def roll_back(store: Store, change: Change, page: Record, reason: str | None) -> list[str]:

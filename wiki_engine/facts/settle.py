@@ -91,7 +91,7 @@ def _keep_both(store: Store, change: Change, one: Record, other: Record) -> None
     unlink(store, change, other.path, "supersedes", shared)
     # A page that the wiki made takes the note, if there is one, so that what a person typed keeps its bytes.
     noted, named = (one, other) if "by" in one.props and "by" not in other.props else (other, one)
-    link(change, noted.path, "unrelated", named.path)
+    link(store, change, noted.path, "unrelated", named.path)
 
 
 def _is_copy(store: Store, copy: Record, original: Record) -> bool:
@@ -107,7 +107,7 @@ def _sync_conflict(
         raise InvalidError("Give either `text`, the one merged page, or `keep_both`.")
     if keep_both:
         change.set(copy.path, **dict.fromkeys(CONFLICT_PROPERTIES))
-        link(change, copy.path, "unrelated", original.path)
+        link(store, change, copy.path, "unrelated", original.path)
         return {"path": winner.path, "superseded": []}
     if text is not None:
         change.write(original.path, _under_its_header(change, winner, text))

@@ -1,12 +1,13 @@
 """Where a text names a page by its title or an alias."""
 
+import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from ..base import paths
 from ..index import where
-from ..index.current import lasting
+from ..index.current import Current
 from ..index.database import Database
 from ..index.queries.records import Record, aliases, titles
 from ..pages.kinds import KINDS
@@ -20,13 +21,9 @@ NOT_ON_A_THING = (*KINDS, "session", "event", "source", "diary", "skill", "canva
 _MADE_FROM_OTHERS = ("origin", "derived_from", "conflict_of")
 _DATED = re.compile(r"\d{4}-(?:\d\d|[WQ]\d)|\b(?:0\d|1[0-2])-[0-3]\d\b|\b20\d{6}\b")
 
+# The other version of a page in conflict is that page, and will be gone once the two are settled.
 LINKABLE = where.CANONICAL & where.MARKDOWN & ~where.of_type("session") & ~where.has_property("conflict_of")
 Name = tuple[str, ...]
-
-
-def linkable(db: Database) -> where.PageFilter:
-    """The other version of a page in conflict is that page, and will be gone once the two are settled."""
-    return lasting(db) & LINKABLE
 
 
 def is_standing_page(path: str) -> bool:
@@ -50,9 +47,11 @@ def names(db: Database) -> dict[Name, list[str]]:
     """The pages that each name can mean. Facts and sessions are statements and events, not things with names."""
 
     def collect() -> dict[Name, list[str]]:
-        rows = list(titles(db, linkable(db) & ~where.of_type(*KINDS)).items())
+        # Only pages that are current with no end in sight, whatever the time, are worth a new link.
+        lasting = Current(db, math.inf).filter(LINKABLE & (~where.FACTS | where.has_property("aliases")))
+        rows = list(titles(db, lasting & ~where.of_type(*KINDS)).items())
         rows += [(path, paths.stem(path)) for path, _ in rows if not path.endswith("/overview.md")]
-        rows += aliases(db, linkable(db))
+        rows += aliases(db, lasting)
         found: dict[Name, list[str]] = {}
         for path, text in rows:
             if (name := _as_name(text)) and not is_standing_page(path):

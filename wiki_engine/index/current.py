@@ -1,6 +1,5 @@
 """The one definition of what is current. Recall, context, lists, checks and compare all ask it."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -55,6 +54,7 @@ class Current:
         self._project = project
         self._planned = {} if planned is None else planned
         self._includes = includes
+        self._asks_of_each = planned is not None  # a change looks at few pages, and outdates the list of the disputed
 
     def record(self, path: str) -> Record | None:
         """Any page's record, current or not."""
@@ -73,7 +73,7 @@ class Current:
             return False
         if self.is_elsewhere(page):
             return False
-        if page.path not in self._disputed and not self._planned and page.state == "canonical":
+        if not self._planned and not self._may_be_disputed(page) and page.state == "canonical":
             return True  # as most are
         successors = self.successors(page)
         if page.state == "deprecated":
@@ -113,6 +113,7 @@ class Current:
 
     def pages(self, chosen: PageFilter = EVERY_PAGE, order: Order = "any", limit: int = NO_LIMIT) -> list[Record]:
         """The current pages among the first `limit` that the index has. Planned ones come from `planned_pages`."""
+        self._asks_of_each = False
         chosen &= begun_by(self.moment) if self.looks_back else CANONICAL
         found = records(self._db, chosen, order, limit)
         return [page for page in found if page.path not in self._planned and self.holds(page)]
@@ -194,7 +195,7 @@ class Current:
     def _superseding(self, page: Record) -> list[Record]:
         """A draft supersedes nothing, and text from outside only other such text."""
         claiming = list(self._planned_claims.get(page.path, []))
-        if page.path in self._disputed:
+        if self._may_be_disputed(page):
             indexed = links.sources(self._db, page.path, "supersedes")
             claiming += [path for path in indexed if path not in self._planned]
         found = []
@@ -206,6 +207,9 @@ class Current:
 
     def _records(self, paths: Iterable[str]) -> list[Record]:
         return [page for page in map(self.record, paths) if page]
+
+    def _may_be_disputed(self, page: Record) -> bool:
+        return self._asks_of_each or page.path in self._disputed
 
     @cached_property
     def _disputed(self) -> set[str]:
@@ -219,8 +223,3 @@ class Current:
             for replaced in self.replaced_by(page) if page else []:
                 claims[replaced].append(path)
         return claims
-
-
-def lasting(db: Database) -> PageFilter:
-    """The pages that are current with no end in sight, whatever the time. Only these are worth a new link."""
-    return db.memo("lasting", Current(db, math.inf).filter)
