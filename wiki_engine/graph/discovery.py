@@ -50,6 +50,7 @@ _CUE = re.compile("|".join(rf"\b(?P<{relation}>{phrases})\b" for relation, phras
 # Words that may stand between a subject and its cue, or a cue and its object, and leave the statement as it is.
 _FILLERS = frozenset("a an the our this these is are was also still heavily directly mainly now".split())
 _CAUSES = ("because of", "caused by")
+_BOTH_WAYS = ("unrelated", "supersedes", "contradicts", "required_by", "derived_from")  # nothing is proposed over these
 _REACH = 120  # characters on each side of a cue
 _OBJECT_WORDS = 5
 
@@ -79,11 +80,6 @@ class Candidate(NamedTuple):
 class Cue(NamedTuple):
     relation: str
     phrase: str
-
-
-class Around(NamedTuple):
-    outgoing: set[str]
-    incoming: set[str]
 
 
 def discover(store: Store, path: str | None = None, *, limit: Limit = 50) -> DiscoverReply:
@@ -124,48 +120,34 @@ def proposals(store: Store, paths: list[str]) -> list[Proposal]:
 def candidates(store: Store, paths: list[str]) -> Iterator[Candidate]:
     """Each pair worth weighing."""
     store.embed()
-    # While vectors are still to come, a finder would soon be out of date.
-    is_embedded = bool(meta.vector_width(store.db)) and not store.vectors.missing()
-    finder = store.db.memo("finder", lambda: _Discoverer(store)) if is_embedded else _Discoverer(store)
+    db, around = store.db, cache(partial(_around, store.db))
+    # While vectors are still to come, those of the pages would soon be out of date.
+    is_embedded = bool(meta.vector_width(db)) and not store.vectors.missing()
+    read_vectors = partial(store.vectors.of_pages, LINKABLE)
+    pages, vectors = db.memo("page vectors", read_vectors) if is_embedded else read_vectors()
+    rows = {path: row for row, path in enumerate(pages) if not is_standing_page(path)}
     for done, path in enumerate(paths, 1):
         if len(paths) > MANY_PAGES:
             caller.progress("Discovering edges", done, len(paths))
-        if finder.takes_part(path) and (page := store.get_if_readable(path)):
-            yield from finder.candidates(page)
-
-
-class _Discoverer:
-    def __init__(self, store: Store) -> None:
-        self._db = store.db
-        self._around = cache(partial(_around, store.db))
-        self._paths, self._vectors = store.vectors.of_pages(LINKABLE)
-        self._rows = {path: row for row, path in enumerate(self._paths)}
-
-    def takes_part(self, path: str) -> bool:
-        return path in self._rows and not is_standing_page(path)
-
-    def candidates(self, page: Page) -> Iterator[Candidate]:
-        cosines = self._vectors @ self._vectors[self._rows[page.path]]
-        nearest = [self._paths[row] for row in (-cosines).argsort()[: NEIGHBOURS + 1] if cosines[row] > 0]
-        named = _named(self._db, page)
+        if path not in rows or not (page := store.get_if_readable(path)):
+            continue
+        cosines, named = vectors @ vectors[rows[path]], _named(db, page)
+        nearest = [pages[row] for row in (-cosines).argsort()[: NEIGHBOURS + 1] if cosines[row] > 0]
         for target in dict.fromkeys([*named, *nearest]):
-            if target != page.path and target not in self._around(page.path).outgoing and self.takes_part(target):
-                name, cue = named.get(target, ((), None))
-                evidence = self._evidence(page.path, target, name, cue, float(cosines[self._rows[target]]))
-                relation = cue.relation if cue else "references"
-                yield Candidate(page.path, target, evidence, relation, _reason(evidence, cue, target in nearest))
-
-    def _evidence(self, path: str, target: str, name: Name, cue: Cue | None, cosine: float) -> dict[str, float]:
-        linking = len(self._around(target).incoming)
-        return {
-            "mention": float(bool(name)),
-            "words": min(len(name) / LONG_NAME, 1),
-            "rarity": _link_share(self._db, name, linking) if name else 0,
-            "cosine": cosine,
-            "backlink": float(path in self._around(target).outgoing),
-            "popularity": math.log1p(linking),
-            "cue": float(bool(cue)),
-        }
+            if target == path or target in around(path)[0] or target not in rows:
+                continue
+            (name, cue), (outgoing, incoming) = named.get(target, ((), None)), around(target)
+            evidence = {
+                "mention": float(bool(name)),
+                "words": min(len(name) / LONG_NAME, 1),
+                "rarity": _link_share(db, name, len(incoming)) if name else 0,
+                "cosine": float(cosines[rows[target]]),
+                "backlink": float(path in outgoing),
+                "popularity": math.log1p(len(incoming)),
+                "cue": float(bool(cue)),
+            }
+            relation = cue.relation if cue else "references"
+            yield Candidate(path, target, evidence, relation, _reason(evidence, cue, target in nearest))
 
 
 def _reason(evidence: dict[str, float], cue: Cue | None, is_near: bool) -> str:
@@ -179,17 +161,15 @@ def _reason(evidence: dict[str, float], cue: Cue | None, is_near: bool) -> str:
     return "; ".join(said)
 
 
-def _around(db: Database, path: str) -> Around:
-    """A rejection, a supersession or a conflict counts as an edge both ways, so that nothing is proposed over it."""
-    around = Around(set(), set())
+def _around(db: Database, path: str) -> tuple[set[str], set[str]]:
+    """The pages that it has an edge to, and the others that have one to it."""
+    outgoing, incoming = set[str](), set[str]()
     for source, target, relation, _, _ in edges(db, path):
         if source == path:
-            around.outgoing.add(target)
-        elif relation in ("unrelated", "supersedes", "contradicts", "required_by", "derived_from"):
-            around.outgoing.add(source)
+            outgoing.add(target)
         else:
-            around.incoming.add(source)
-    return around
+            (outgoing if relation in _BOTH_WAYS else incoming).add(source)
+    return outgoing, incoming
 
 
 def _named(db: Database, page: Page) -> dict[str, tuple[Name, Cue | None]]:

@@ -1,8 +1,8 @@
 """The edges around one page, and the route between two."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
-from itertools import islice, pairwise
+from functools import cache
+from itertools import pairwise
 from typing import Annotated, Literal, NamedTuple, NotRequired
 
 from ..base.errors import NotFoundError
@@ -15,7 +15,7 @@ from ..recall.priors import importance
 from ..store.store import Store
 from .broken_links import LinkChecker
 from .discovery import proposals
-from .network import IMPLIED, EdgeState, breadth_first, edge_state, network
+from .network import IMPLIED, EdgeState, edge_state, network
 
 LINE_CHARS = 200
 
@@ -95,27 +95,29 @@ def links(
     def is_wanted(step: _Step) -> bool:
         return relation in (None, step.relation) and (discovered or step.state != "rejected")
 
-    outward = _walk(partial(_steps, store, outward=True), page.path, depth, is_wanted, offset + limit)
-    inward = _walk(partial(_steps, store, outward=False), page.path, depth, is_wanted, offset + limit)
-    if order == "importance":
-        outward, inward = _by_importance(store, outward), _by_importance(store, inward)
-    describer = _Describer(store, shows_depth=depth > 1)
-    outgoing = describer.all(outward[offset : offset + limit], outward=True)
-    if discovered and not offset:
-        outgoing += [edge for edge in _discovered(store, page.path) if relation in (None, edge["relation"])]
-    checker = LinkChecker(store)
+    def listed(outward: bool) -> tuple[list[LinkedPage], int]:
+        steps = _walk(store, page.path, outward, depth, is_wanted, width=offset + limit)
+        shown = (_by_importance(store, steps) if order == "importance" else steps)[offset : offset + limit]
+        return list(_described(store, shown, outward, shows_depth=depth > 1)), len(steps)
+
+    (outgoing, outgoing_total), (incoming, incoming_total) = listed(outward=True), listed(outward=False)
+    for found in proposals(store, [page.path]) if discovered and not offset else ():
+        if relation in (None, found["relation"]):
+            edge = _neighbour(store, store.record(found["to"]), found["relation"], found["state"])
+            outgoing.append(edge | {"to": found["to"], "confidence": found["confidence"], "reason": found["reason"]})
+    broken = filter(LinkChecker(store).is_broken, links_from(store.db, page.path))
     return {
         "path": page.path,
         "title": page.title,
         "outgoing": outgoing,
-        "incoming": describer.all(inward[offset : offset + limit], outward=False),
-        "outgoing_total": len(outward),
-        "incoming_total": len(inward),
-        "unresolved": sorted({link.written for link in links_from(store.db, page.path) if checker.is_broken(link)}),
+        "incoming": incoming,
+        "outgoing_total": outgoing_total,
+        "incoming_total": incoming_total,
+        "unresolved": sorted({link.written for link in broken}),
     }
 
 
-def _steps(store: Store, path: str, depth: int, outward: bool) -> Iterator[_Step]:
+def _steps(store: Store, path: str, outward: bool, depth: int) -> Iterator[_Step]:
     """Along each edge out of a page, or into it."""
     current = store.current()
     for edge in edges(store.db, path):
@@ -126,22 +128,16 @@ def _steps(store: Store, path: str, depth: int, outward: bool) -> Iterator[_Step
             yield _Step(path, other, IMPLIED[edge.relation], edge_state(edge, current), True, depth)
 
 
-def _walk(
-    steps: Callable[[str, int], Iterator[_Step]], path: str, depth: int, is_wanted: Callable[[_Step], bool], width: int
-) -> list[_Step]:
-    """Each step by which a page is first reached. A rejected edge is shown, but not followed."""
+def _walk(store: Store, path: str, outward: bool, depth: int, keep: Callable[[_Step], bool], width: int) -> list[_Step]:
+    """Each step by which a page is first reached. It goes on from at most `width` pages, and by no rejected edge."""
     found: dict[tuple[str, str], _Step] = {}
-    distances = {path: 0}
-
-    def onward(page: str) -> Iterator[str]:
-        distance = distances[page] + 1
-        for step in filter(is_wanted, steps(page, distance)):
-            if distances.setdefault(step.reached, distance) == distance:
-                found[step.reached, step.relation] = step
-                if step.state != "rejected":
-                    yield step.reached
-
-    list(islice(breadth_first(path, onward, width), depth))
+    frontier = [path]
+    for distance in range(1, depth + 1):
+        seen = {path, *(reached for reached, _ in found)}
+        steps = [step for page in frontier[:width] for step in _steps(store, page, outward, distance)]
+        steps = [step for step in steps if keep(step) and step.reached not in seen]
+        found |= {(step.reached, step.relation): step for step in steps}
+        frontier = list(dict.fromkeys(step.reached for step in steps if step.state != "rejected"))
     return list(found.values())
 
 
@@ -159,42 +155,29 @@ def _by_importance(store: Store, steps: list[_Step]) -> list[_Step]:
     return sorted(steps, key=rank)
 
 
-class _Describer:
-    """Turns steps into a reply's edges, each with the line on which it is written."""
-
-    def __init__(self, store: Store, shows_depth: bool) -> None:
-        self._store, self._shows_depth = store, shows_depth
-        self._lines_of = cache(self._read_lines)
-
-    def all(self, steps: list[_Step], outward: bool) -> list[LinkedPage]:
-        pages = [(step, record(self._store.db, step.reached)) for step in steps]
-        return [self._described(step, page, outward) for step, page in pages if page]
-
-    def _described(self, step: _Step, page: Record, outward: bool) -> LinkedPage:
-        edge = _neighbour(self._store, page, step.relation, step.state)
-        if self._shows_depth:
+def _described(store: Store, steps: list[_Step], outward: bool, shows_depth: bool) -> Iterator[LinkedPage]:
+    """Each with the line on which it is written."""
+    read = cache(store.get_if_readable)
+    for step in steps:
+        if not (reached := record(store.db, step.reached)):
+            continue
+        edge = _neighbour(store, reached, step.relation, step.state)
+        if shows_depth:
             edge["depth"], edge["from"] = step.depth, step.start
+        source, between = step.start if outward else step.reached, links_between(store.db, step.start, step.reached)
         if step.is_implied:
             edge["implied"] = True
-            return edge
-        source = step.start if outward else step.reached
-        for link in links_between(self._store.db, step.start, step.reached):
-            if link.source == source and link.relation == step.relation:
-                edge["line"], edge["text"] = link.line, self._line(source, link.line, link.written)
-                break
-        return edge
+        elif link := next((link for link in between if (link.source, link.relation) == (source, step.relation)), None):
+            lines = page.text.split("\n") if (page := read(source)) else []
+            edge["line"], edge["text"] = link.line, _around("".join(lines[link.line - 1 : link.line]), link.written)
+        yield edge
 
-    def _read_lines(self, path: str) -> list[str]:
-        page = self._store.get_if_readable(path)
-        return page.text.split("\n") if page else []
 
-    def _line(self, path: str, number: int, written: str) -> str:
-        """A long line is cut to the part around the link."""
-        line = "".join(self._lines_of(path)[number - 1 : number]).strip()
-        start = max(min(line.find(f"[{written}") - LINE_CHARS // 2, len(line) - LINE_CHARS), 0)
-        before = "…" if start else ""
-        after = "…" if start + LINE_CHARS < len(line) else ""
-        return before + line[start : start + LINE_CHARS] + after
+def _around(line: str, written: str) -> str:
+    """A long line is cut to the part around the link."""
+    line = line.strip()
+    start = max(min(line.find(f"[{written}") - LINE_CHARS // 2, len(line) - LINE_CHARS), 0)
+    return ("…" if start else "") + line[start : start + LINE_CHARS] + ("…" if line[start + LINE_CHARS :] else "")
 
 
 def _neighbour(store: Store, page: Record, relation: str, state: EdgeState) -> LinkedPage:
@@ -206,13 +189,6 @@ def _neighbour(store: Store, page: Record, relation: str, state: EdgeState) -> L
         "status": store.current().state(page),
         "importance": importance(page),
     }
-
-
-def _discovered(store: Store, path: str) -> Iterator[LinkedPage]:
-    for proposal in proposals(store, [path]):
-        edge = _neighbour(store, store.record(proposal["to"]), proposal["relation"], proposal["state"])
-        edge["to"], edge["confidence"], edge["reason"] = proposal["to"], proposal["confidence"], proposal["reason"]
-        yield edge
 
 
 def route(store: Store, path: str, to: str) -> RouteReply:

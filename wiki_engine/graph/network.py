@@ -34,6 +34,10 @@ class Network(NamedTuple):
         closed = self.lists - {start}
         return breadth_first(start, lambda page: () if page in closed else sorted(self.adjacent.get(page, ())))
 
+    def neighbours(self, page: str) -> int:
+        """In either direction. Being listed makes no neighbour."""
+        return len(self.adjacent[page] - self.lists)
+
     def edges_among(self, pages: Collection[str]) -> list[tuple[str, str, str]]:
         return [edge for edge in self.edges if edge[0] in pages and edge[1] in pages]
 
@@ -82,12 +86,10 @@ def _is_list(path: str, linked: int, pages: int) -> bool:
     return (name in _LIST_NAMES and linked >= NAMED_LIST_LINKS) or linked >= max(ANY_LIST_LINKS, pages / 2)
 
 
-def breadth_first(
-    start: str, onward: Callable[[str], Iterable[str]], width: int | None = None
-) -> Iterator[list[Arrival]]:
-    """For each distance in turn, every way in which a new page is reached. It goes on from at most `width` of them."""
+def breadth_first(start: str, onward: Callable[[str], Iterable[str]]) -> Iterator[list[Arrival]]:
+    """For each distance in turn, every way in which a new page is reached."""
     seen, frontier = {start}, [start]
-    while arrivals := [(other, page) for page in frontier[:width] for other in onward(page) if other not in seen]:
+    while arrivals := [(other, page) for page in frontier for other in onward(page) if other not in seen]:
         yield arrivals
         frontier = list(dict.fromkeys(other for other, _ in arrivals))
         seen.update(frontier)

@@ -99,10 +99,9 @@ def graph_report(
     whole = network(store.db, folder, project)
     if format == "graphml":
         return {"text": _graphml(whole)}
-    neighbours = _neighbours(whole)
-    ranked = sorted(whole.pages, key=lambda page: (page in whole.lists, -len(neighbours[page]), page))
+    ranked = sorted(whole.pages, key=lambda page: (page in whole.lists, -whole.neighbours(page), page))
     if format == "report":
-        return _report(store, whole, neighbours, ranked, limit)
+        return _report(store, whole, ranked, limit)
     if path:
         ranked = _around(whole, store.locate(path), depth, ranked)
     if format == "mermaid":
@@ -110,18 +109,13 @@ def graph_report(
         return {"text": _mermaid(whole, drawn[: DRAWN_PER_HUB * limit])}
     shown = ranked[offset : offset + limit]
     return {
-        "nodes": [_node(store, whole, page, len(neighbours[page])) for page in shown],
+        "nodes": [_node(store, whole, page) for page in shown],
         "links": [
             {"path": source, "to": target, "relation": relation}
             for source, target, relation in whole.edges_among(set(shown))
         ],
         "pages": len(ranked),
     }
-
-
-def _neighbours(whole: Network) -> dict[str, set[str]]:
-    """Of each page, in either direction. Being listed makes no neighbour."""
-    return {page: others - whole.lists for page, others in whole.adjacent.items()}
 
 
 def _around(whole: Network, centre: str, depth: int, ranked: list[str]) -> list[str]:
@@ -132,7 +126,7 @@ def _around(whole: Network, centre: str, depth: int, ranked: list[str]) -> list[
     return sorted((page for page in ranked if page in distances), key=distances.__getitem__)
 
 
-def _node(store: Store, whole: Network, path: str, neighbours: int) -> GraphNode:
+def _node(store: Store, whole: Network, path: str) -> GraphNode:
     page = whole.pages[path]
     return {
         "path": path,
@@ -140,12 +134,12 @@ def _node(store: Store, whole: Network, path: str, neighbours: int) -> GraphNode
         "type": page.type,
         "status": store.current().state(page),
         "importance": importance(page),
-        "neighbours": neighbours,
+        "neighbours": whole.neighbours(path),
     }
 
 
-def _report(store: Store, whole: Network, neighbours: dict[str, set[str]], ranked: list[str], limit: int) -> GraphReply:
-    degree = {page: len(others) for page, others in neighbours.items()}
+def _report(store: Store, whole: Network, ranked: list[str], limit: int) -> GraphReply:
+    degree = {page: whole.neighbours(page) for page in whole.pages}
     hubs = [page for page in ranked if degree[page] and page not in whole.lists][:limit]
     ordinary = [page for page in reversed(ranked) if not is_standing_page(page) and page not in whole.lists]
     orphans = sorted(set(ordinary) - {target for _, target, _ in whole.edges})

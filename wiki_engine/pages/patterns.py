@@ -8,20 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from ..base.caller import notify
 
 # In a .gitignore, the patterns below this line keep files from git but leave them in the wiki.
 GIT_ONLY = "# nexus-wiki: the files below stay in the wiki"
-
-
-class Patterns(Protocol):
-    @property
-    def lines(self) -> tuple[str, ...]: ...
-
-    def decide(self, path: str) -> bool | None:
-        """True if the path is matched, False if it is expressly taken back in, None if nothing is said of it."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +25,10 @@ class GitPatterns:
     ignores_case: bool = False
 
     def decide(self, path: str) -> bool | None:
-        """As in git, the last pattern that matches the entry itself decides. Its folders have been asked before."""
+        """As in git, the last pattern that matches the entry itself decides. Its folders have been asked before.
+
+        True if the path is matched, False if it is expressly taken back in, None if nothing is said of it.
+        """
         entry = self._comparable(path.removeprefix(self.prefix).removesuffix("/"))
         for pattern in reversed(self._compiled):
             if pattern.is_for_folders and not path.endswith("/"):
@@ -117,6 +112,9 @@ class ObsidianFilters:
             except re.error as error:
                 notify(f"Obsidian's excluded-files pattern {line} is not understood ({error}). Use `exclude` for it.")
         return patterns
+
+
+Patterns = GitPatterns | ObsidianFilters
 
 
 def obsidian_filters(vault: Path) -> ObsidianFilters:

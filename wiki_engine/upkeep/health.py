@@ -1,11 +1,12 @@
 """The operations that read the checks: lint and drift."""
 
+import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from typing import Any, NamedTuple, NotRequired
+from itertools import count
+from typing import Any, NotRequired
 
 from ..base import caller, paths
-from ..base.errors import InvalidError, NotFoundError, WikiError
+from ..base.errors import InvalidError, WikiError
 from ..base.fields import Limit, Offset
 from ..base.phrases import counted
 from ..base.replies import Reply, TypedDict
@@ -23,6 +24,7 @@ FIXED_BY_LINT = frozenset({"broken-link", "secret", "stale-list"})
 AGENT_FINDINGS, OF_EACH_KIND = 50, 5
 PLACES_SHOWN = 20
 _RANK = {"error": 0, "warning": 1, "info": 2}
+_THE_CHECKS = f"The checks are: {', '.join(SEVERITIES)}."
 
 
 class Remedy(TypedDict):
@@ -71,22 +73,6 @@ class DriftReply(Reply):
     reasons: list[ShownFinding]
 
 
-class _Scope(NamedTuple):
-    """What one run of lint looks at."""
-
-    checks: frozenset[str]
-    within: str  # a page's path or a folder's, with a final `/`; empty for the whole wiki
-    skipped: tuple[str, ...]  # likewise
-
-    def find(self, survey: Survey, checks: Iterable[str]) -> list[Finding]:
-        found = []
-        for finding in findings(survey, self.checks.intersection(checks)):
-            is_within = survey.covers(finding.path) or survey.covers(finding.other)
-            if is_within and not f"{finding.path}/".startswith(self.skipped):
-                found.append(finding)
-        return sorted(found, key=lambda finding: (finding.path, finding.line))
-
-
 def lint(
     store: Store,
     path: str | None = None,
@@ -111,12 +97,19 @@ def lint(
         limit: Most findings, a few of each kind first.
         offset: Skip this many.
     """
-    scope, asked = _scope(store, path, as_names(ignore)), _checks_named(as_names(check))
+    ignored, asked = [*store.settings.lint_ignore, *as_names(ignore)], as_names(check) or list(SEVERITIES)
+    if unknown := [name for name in asked if name not in SEVERITIES]:
+        raise InvalidError(f"There is no check '{unknown[0]}'. {_THE_CHECKS}")
+    skipped = tuple(f"{name.strip('/')}/" for name in ignored if name not in SEVERITIES)
+    for folder in skipped:
+        if not (store.folder / folder).exists():
+            caller.notify(f"'{folder[:-1]}' is neither a folder nor a check. {_THE_CHECKS}")
+    checks, within = SEVERITIES.keys() - ignored, _within(store, path or "")
     reply = LintReply(kinds={}, counts={}, total=0, findings=[], fixed=0, failed=False)
     if fix or dry_run:
-        _fix(store, scope, asked & FIXED_BY_LINT, dry_run, reply)
-    survey = Survey(store, scope.within)
-    everything = _joined(survey, _without_repeats(scope.find(survey, SEVERITIES)))
+        _fix(Survey(store, within, skipped), checks & FIXED_BY_LINT.intersection(asked), dry_run, reply)
+    survey = Survey(store, within, skipped)
+    everything = _joined(survey, _without_repeats(findings(survey, checks)))
     found = [finding for finding in everything if finding["check"] in asked]
     kinds = Counter(finding["check"] for finding in everything)
     reply["kinds"] = dict(sorted(kinds.most_common(), key=lambda kind: _RANK[SEVERITIES[kind[0]]]))
@@ -127,39 +120,19 @@ def lint(
     return reply
 
 
-def _scope(store: Store, path: str | None, ignore: list[str]) -> _Scope:
-    ignored = [*store.settings.lint_ignore, *ignore]
-    skipped = tuple(f"{name.strip('/')}/" for name in ignored if name not in SEVERITIES)
-    for folder in skipped:
-        if not (store.folder / folder).exists():
-            caller.notify(f"'{folder[:-1]}' is neither a folder nor a check. The checks are: {', '.join(SEVERITIES)}.")
-    within = f"{_page_or_folder(store, path)}/" if path and path.strip("./ ") else ""
-    return _Scope(frozenset(SEVERITIES.keys() - ignored), within, skipped)
+def _within(store: Store, name: str) -> str:
+    """A folder wins over a page of its name, which a leading `/` asks for."""
+    if not name.strip("./ "):
+        return ""
+    is_folder = not name.startswith("/") and os.path.isdir(store.folder / name.strip().replace("\\", "/"))
+    return f"{paths.inner_path(name) if is_folder else store.locate(name)}/"
 
 
-def _page_or_folder(store: Store, name: str) -> str:
-    try:
-        page = store.locate(name)
-    except NotFoundError:
-        if (store.folder / paths.inner_path(name)).is_dir():
-            return paths.inner_path(name)
-        raise
-    is_folder_too = not name.startswith("/") and (store.folder / name).is_dir()
-    return paths.inner_path(name) if is_folder_too else page
-
-
-def _checks_named(names: list[str]) -> frozenset[str]:
-    if unknown := [name for name in names if name not in SEVERITIES]:
-        raise InvalidError(f"There is no check '{unknown[0]}'. The checks are: {', '.join(SEVERITIES)}.")
-    return frozenset(names or SEVERITIES)
-
-
-def _fix(store: Store, scope: _Scope, checks: frozenset[str], dry_run: bool, reply: LintReply) -> None:
+def _fix(survey: Survey, checks: set[str], dry_run: bool, reply: LintReply) -> None:
     """Make the fixes in one commit, and note them in the reply. A page that cannot be fixed stops no other."""
     fixes = []
-    with store.change("") as change:
-        survey = Survey(store, scope.within)
-        for finding in scope.find(survey, checks):
+    with survey.store.change("") as change:
+        for finding in findings(survey, checks):
             try:
                 if finding.fix and change.attempt(finding.fix):
                     fixes.append(_shown(survey, finding))
@@ -182,20 +155,14 @@ def _without_repeats(found: list[Finding]) -> list[Finding]:
 
 def _joined(survey: Survey, found: list[Finding]) -> list[ShownFinding]:
     """A file that is wanted from many places is one finding, at the first of them."""
-    wanting = defaultdict(list)
-    for finding in found:
-        if finding.wanted:
-            wanting[finding.wanted].append(finding)
-    joined = []
-    for finding in found:
-        group = wanting[finding.wanted] if finding.wanted else [finding]
-        if finding is not group[0]:
-            continue
-        shown = _shown(survey, finding)
+    groups = defaultdict(list)
+    for number, finding in enumerate(found):
+        groups[finding.wanted or number].append(finding)
+    joined = [_shown(survey, group[0]) for group in groups.values()]
+    for shown, group in zip(joined, groups.values(), strict=True):
         if len(group) > 1:
-            shown["message"] = f"{finding.message} (wanted in {len(group)} places)"
+            shown["message"] += f" (wanted in {len(group)} places)"
             shown["places"] = [{"path": other.path, "line": other.line} for other in group[:PLACES_SHOWN]]
-        joined.append(shown)
     return joined
 
 
@@ -205,17 +172,10 @@ def _paged(found: list[ShownFinding], limit: int | None, offset: int) -> list[Sh
         caller.notify(f"Only the {AGENT_FINDINGS} most useful findings are shown.")
     if limit is None and not offset:
         return found
-    return _most_useful_first(found)[offset:][:limit]
-
-
-def _most_useful_first(found: list[ShownFinding]) -> list[ShownFinding]:
-    """A few of every kind by severity, and then the next few, so that one common kind hides no other."""
-    ranks, seen = [], Counter[str]()
+    # A few of every kind by severity, and then the next few, so that one common kind hides no other.
     ordered = sorted(found, key=lambda finding: (_RANK[finding["severity"]], -len(finding.get("places", ()))))
-    for at, finding in enumerate(ordered):
-        ranks.append((seen[finding["check"]] // OF_EACH_KIND, at))
-        seen[finding["check"]] += 1
-    return [ordered[at] for _, at in sorted(ranks)]
+    turns = {check: count() for check in SEVERITIES}
+    return sorted(ordered, key=lambda finding: next(turns[finding["check"]]) // OF_EACH_KIND)[offset:][:limit]
 
 
 def _shown(survey: Survey, finding: Finding) -> ShownFinding:

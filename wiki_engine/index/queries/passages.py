@@ -12,7 +12,7 @@ _WITH_VECTOR = "select * from passages left join vectors using (id)"
 
 PassageRow = Any  # the columns of the table `passages`, by name, and `vector`
 LEADING_PASSAGES = 100
-COMPARED_BYTES = 24_000  # of a page's terms, at four bytes each: its first few thousand words
+COMPARED_BYTES = 8000  # of a page's terms, at four bytes each: its first thousand words or so
 
 
 class CorpusSize(NamedTuple):

@@ -21,6 +21,7 @@ MARKDOWN, HTML = (".md", ".markdown", ".mdx"), (".html", ".htm", ".xhtml")
 TEXT = (".txt", ".text", ".rst", ".log", ".org", "")
 CONVERTED = (".pdf", ".docx", ".pptx", ".xlsx", ".epub", ".csv", ".tsv", ".ipynb", ".msg")
 _ZIPPED = (".docx", ".pptx", ".xlsx", ".epub")
+_INSTALL = "pip install '.[documents]' in the checkout."
 
 
 def decoded(data: bytes, charset: str | None = None) -> str:
@@ -50,23 +51,19 @@ def opened_zip(file: Path | io.BytesIO) -> zipfile.ZipFile:
 
 def to_markdown(data: bytes, suffix: str, url: str = "", charset: str | None = None) -> tuple[str, str]:
     """The title is empty if the document has none."""
-    if suffix in HTML:
-        title, text = _html(data, url, charset)
-        text = _without_pictures(text, r"(?!https?:)")
-    elif suffix == ".pdf":
-        title, text = _pdf(data)
-    elif suffix in (".csv", ".tsv"):
-        title, text = "", from_csv(data)
-    elif suffix in CONVERTED:
-        title, text = _converted(data, suffix)
-        text = _without_pictures(text, r"(?!https?:)")
-    elif suffix in MARKDOWN + TEXT:
+    if suffix in MARKDOWN + TEXT:
         limits.refuse_past(limits.DOWNLOAD_BYTES, len(data), "It", "bytes")
-        title, text = _text(_without_pictures(decoded(data, charset), "data:"))
-    else:
+        return _text(_without_pictures(decoded(data, charset), "data:"))
+    if suffix in (".csv", ".tsv"):
+        return "", from_csv(data)
+    if suffix not in HTML + CONVERTED:
         known = " ".join(filter(None, MARKDOWN + HTML + TEXT + CONVERTED))
         raise InvalidError(f"{suffix} files cannot be ingested. These can: {known}.")
-    return title, text
+    try:
+        title, text = _html(data, url, charset) if suffix in HTML else _converted(data, suffix)
+    except ImportError as error:
+        raise InvalidError(f"{suffix} files need the documents extra: {_INSTALL}") from error
+    return title, text if suffix == ".pdf" else _without_pictures(text, r"(?!https?:)")
 
 
 def _without_pictures(text: str, address: str) -> str:
@@ -113,26 +110,18 @@ def _html(data: bytes, url: str, charset: str | None) -> tuple[str, str]:
         raise InvalidError("Its HTML nests too deeply to convert.") from None
 
 
-def _missing_extra(suffix: str) -> InvalidError:
-    return InvalidError(f"{suffix} files need the documents extra: pip install '.[documents]' in the checkout.")
-
-
-def _pdf(data: bytes) -> tuple[str, str]:
-    try:
-        from . import pdf
-    except ImportError as error:
-        raise _missing_extra(".pdf") from error
-    return pdf.read(data)
-
-
 def _converted(data: bytes, suffix: str) -> tuple[str, str]:
+    if suffix == ".pdf":
+        from . import pdf
+
+        return pdf.read(data)
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # markitdown loads onnxruntime
-    try:
-        from markitdown import MarkItDown, StreamInfo
-    except ImportError as error:
-        raise _missing_extra(suffix) from error
+    from markitdown import MarkItDown, StreamInfo
+
     if suffix in _ZIPPED:
-        _check_archive(data)
+        sizes = [member.file_size for member in opened_zip(io.BytesIO(data)).infolist()]
+        limits.refuse_past(limits.ARCHIVE_FILES, len(sizes), "The archive", "files")
+        limits.refuse_past(limits.INGEST_BYTES, sum(sizes), "The archive", "bytes unpacked")
     try:
         result = MarkItDown(enable_plugins=False).convert_stream(
             io.BytesIO(data), stream_info=StreamInfo(extension=suffix)
@@ -140,11 +129,3 @@ def _converted(data: bytes, suffix: str) -> tuple[str, str]:
     except Exception as error:  # each format's library raises its own
         raise InvalidError(f"It could not be converted: {' '.join(str(error).split())[:200]}") from error
     return result.title or "", result.markdown
-
-
-def _check_archive(data: bytes) -> None:
-    members = opened_zip(io.BytesIO(data)).infolist()
-    limits.refuse_past(limits.ARCHIVE_FILES, len(members), "The archive", "files")
-    limits.refuse_past(
-        limits.INGEST_BYTES, sum(member.file_size for member in members), "The archive", "bytes unpacked"
-    )

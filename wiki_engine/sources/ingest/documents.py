@@ -80,33 +80,30 @@ def keep(store: Store, change: Change, new: Document, labels: Labels) -> tuple[s
         "tags": labels.tags,
         "references": _named_in(store, new.text),
     }
-    path = _new_path(change, new)
+    path = _new_path(store, change, new)
     change.write(path, new_header({name: value for name, value in header.items() if value}) + new.text)
     return path, "created"
 
 
-def _new_path(change: Change, new: Document) -> str:
+def _new_path(store: Store, change: Change, new: Document) -> str:
     """In a tree a file keeps its name, so that the links between its files still hold."""
     if not new.place:
         return change.free_path(FOLDER, new.title)
     place = PurePosixPath(new.place)
     path = f"{place.parent}/{place.stem}.md"
+    is_free = _can_be_made(change, path) and not os.path.lexists(store.folder / path)
+    if is_free and can_be_linked(path) and paths.key(path) not in map(paths.key, change.files):
+        return path
+    folders = place.parent.parts if _can_be_made(change, str(place.parent)) else map(paths.slug, place.parent.parts)
+    return change.free_path("/".join(folders), place.name)
+
+
+def _can_be_made(change: Change, path: str) -> bool:
     try:
         change.check_new(paths.inner_path(path))
-        is_free = not change.get(path) and paths.key(path) not in map(paths.key, change.files)
     except WikiError:  # a name that another system would reject
-        is_free = False
-    if is_free and can_be_linked(path):
-        return path
-    return change.free_path("/".join(_portable(change, place.parts[:-1])), place.name)
-
-
-def _portable(change: Change, folders: tuple[str, ...]) -> list[str]:
-    try:
-        change.check_new(paths.inner_path("/".join(folders)))
-    except WikiError:
-        return [paths.slug(folder) for folder in folders]
-    return list(folders)
+        return False
+    return True
 
 
 def _named_in(store: Store, text: str) -> list[str]:

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, NotRequired
+from typing import NotRequired
 from urllib.parse import urlsplit
 
 from ...base import caller, limits, paths
@@ -59,13 +60,7 @@ class Ingested(Reply):
     errors: list[IngestFailure]
 
 
-class Present(NamedTuple):
-    """A file that is a page of the wiki already, or a copy of one."""
-
-    path: str
-
-
-Found = Document | Conversation | Present
+Found = Document | Conversation | str  # the last is the page that a file is already, or is a copy of
 
 
 def ingest(store: Store, source: str, *, project: str | None = None, tags: list[str] | str | None = None) -> Ingested:
@@ -117,34 +112,27 @@ class _Ingestion:
         ignored = _ignored_by_git(top if is_tree else top.parent, files)
         for done, file in enumerate(files, 1):
             place = f"{folder}/{file.relative_to(top).as_posix()}" if is_tree else ""
-            try:
+            with self._noting_errors(str(file)):
                 yield from _read(store, file, place, is_ignored=file in ignored)
-            except WikiError as error:
-                self.errors[str(file)] = error
-            except (OSError, UnicodeError) as error:
-                self.errors[str(file)] = InvalidError(f"It cannot be read: {error}.")
             if len(files) > 1:
                 caller.progress("Ingesting", done, len(files))
 
     def keep(self, batch: list[Found]) -> None:
-        self.pages += [{"path": each.path, "outcome": "present"} for each in batch if isinstance(each, Present)]
-        if new_documents := [each for each in batch if isinstance(each, Document)]:
-            self._keep_documents(new_documents)
-        if conversations := [each for each in batch if isinstance(each, Conversation)]:
-            self._keep_conversations(conversations)
+        self.pages += [{"path": each, "outcome": "present"} for each in batch if isinstance(each, str)]
+        if new := [each for each in batch if isinstance(each, Document)]:
+            self._keep_documents(new)
+        if talks := [each for each in batch if isinstance(each, Conversation)]:
+            self._keep_conversations(talks)
 
     def _keep_documents(self, batch: list[Document]) -> None:
         if len(batch) == 1 and not self.document_pages:
             batch = [batch[0]._replace(place="")]  # one document needs no folder of its own
         with self.store.change(self.reason) as change:
             for document in batch:
-                try:
+                with self._noting_errors(document.origin):
                     path, outcome = documents.keep(self.store, change, document, self.labels)
-                except WikiError as error:
-                    self.errors[document.origin] = error
-                    continue
-                self.pages.append({"path": path, "outcome": outcome})
-                self.document_pages.append(self.pages[-1])
+                    self.pages.append({"path": path, "outcome": outcome})
+                    self.document_pages.append(self.pages[-1])
 
     def _keep_conversations(self, batch: list[Conversation]) -> None:
         """Old talk becomes a searchable session, not facts: what was said then may not hold now."""
@@ -153,13 +141,18 @@ class _Ingestion:
         fullest = {talk.id: talk for talk in sorted(batch, key=lambda talk: len(talk.messages))}
         with home.change(self.reason) as change:
             for talk in (talk for talk in batch if fullest[talk.id] is talk):
-                try:
-                    kept = import_chat(home, change, talk.id, talk.title, talk.when, talk.messages, self.labels.project)
-                except WikiError as error:
-                    self.errors[talk.id] = error
-                    continue
-                if kept:
-                    self.pages.append({"path": kept[0], "outcome": kept[1]})
+                with self._noting_errors(talk.id):
+                    if kept := import_chat(home, change, *talk, self.labels.project):
+                        self.pages.append({"path": kept[0], "outcome": kept[1]})
+
+    @contextmanager
+    def _noting_errors(self, source: str) -> Iterator[None]:
+        try:
+            yield
+        except WikiError as error:
+            self.errors[source] = error
+        except (OSError, UnicodeError) as error:
+            self.errors[source] = InvalidError(f"It cannot be read: {error}.")
 
 
 def _files(top: Path) -> list[Path]:
@@ -193,21 +186,19 @@ def _origin(store: Store, path: Path) -> str:
 
 def _read(store: Store, file: Path, place: str, is_ignored: bool) -> Iterator[Found]:
     suffix = file.suffix.lower()
+    inner = file.relative_to(store.folder).as_posix() if file.is_relative_to(store.folder) else ""
     if suffix in _CHATS:
         yield from _conversations(file)
-        return
-    if file.is_relative_to(store.folder) and (page := record(store.db, file.relative_to(store.folder).as_posix())):
-        yield Present(page.path)
-        return
-    if place and file.is_relative_to(store.folder) and paths.is_page(file.name):
-        return  # the user has excluded it from the wiki
-    data = _contents(file)
-    if not place and (copies := page_paths(store.db, where.with_hash(content_hash(data)))):
-        yield Present(copies[0])
-        return
-    title, text = convert.to_markdown(data, suffix)
-    document = _document(store, _origin(store, file), title or file.stem, text)
-    yield document._replace(file_hash=content_hash(data), place=place, is_ignored=is_ignored)
+    elif inner and (page := record(store.db, inner)):
+        yield page.path
+    elif not (place and paths.is_page(inner)):  # or else the user has excluded it from the wiki
+        data = _contents(file)
+        if not place and (copies := page_paths(store.db, where.with_hash(content_hash(data)))):
+            yield copies[0]
+            return
+        title, text = convert.to_markdown(data, suffix)
+        document = _document(store, _origin(store, file), title or file.stem, text)
+        yield document._replace(file_hash=content_hash(data), place=place, is_ignored=is_ignored)
 
 
 def _contents(file: Path) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...base import paths
-from ...graph.broken_links import LinkChecker, keeps_its_links
+from ...graph.broken_links import keeps_its_links
 from ...graph.mentions import is_standing_page
 from ...index.queries import links
 from ...index.queries.links import LinkRow
@@ -17,30 +17,22 @@ from .survey import Finding, Survey
 _CHOICES_SHOWN = 4
 
 
-def _is_checked(survey: Survey, link: LinkRow) -> bool:
-    if not paths.is_page(link.source):
-        return True  # a canvas or a base
-    return link.source in survey.pages and keeps_its_links(survey.pages[link.source])
+def _checked(survey: Survey, found: list[LinkRow]) -> Iterator[LinkRow]:
+    for link in found:
+        page = survey.pages.get(link.source)  # a canvas or a base is not among them
+        if survey.covers(link.source) and (page is None or keeps_its_links(page)):
+            yield link
 
 
 def broken_links(survey: Survey) -> Iterator[Finding]:
-    """What the index alone says is remembered. Whether a file outside it is meant is asked each time."""
-    db = survey.store.db
-    unresolved = db.memo("unresolved", lambda: [link for link in links.broken_links(db) if _is_checked(survey, link)])
-    known: dict[LinkRow, Finding] = db.memo("broken links", dict)
-    asked = [link for link in unresolved if survey.covers(link.source)]
-    for link in filter(survey.link_checker.is_broken, asked):
-        if link not in known:
-            known[link] = _broken_link(survey.link_checker, link)
-        yield known[link]
-
-
-def _broken_link(checker: LinkChecker, link: LinkRow) -> Finding:
-    finding = Finding("broken-link", link.source, link.line, checker.explained(link))
-    if paths.is_page(link.source) and (target := checker.sure_target(link)):
-        return finding._replace(fix=partial(_repoint, link, target))
-    is_yet_to_be_written = not names_attachment(link.written) and not checker.meant(link)
-    return finding._replace(wanted=_wanted(link), is_mild=is_yet_to_be_written)
+    checker = survey.link_checker
+    for link in filter(checker.is_broken, _checked(survey, links.broken_links(survey.store.db))):
+        finding = Finding("broken-link", link.source, link.line, checker.explained(link))
+        if paths.is_page(link.source) and (target := checker.sure_target(link)):
+            yield finding._replace(fix=partial(_repoint, link, target))
+        else:
+            is_yet_to_be_written = not names_attachment(link.written) and not checker.meant(link)
+            yield finding._replace(wanted=_wanted(link), is_mild=is_yet_to_be_written)
 
 
 def _wanted(link: LinkRow) -> str:
@@ -60,9 +52,7 @@ def _repoint(broken: LinkRow, target: str, change: Change) -> None:
 
 def doubtful_links(survey: Survey) -> Iterator[Finding]:
     checker = survey.link_checker
-    for link in links.links_to_check(survey.store.db):
-        if not survey.covers(link.source) or not _is_checked(survey, link):
-            continue
+    for link in _checked(survey, links.links_to_check(survey.store.db)):
         if choices := checker.equally_near(link):
             message = f"[[{link.written}]] could be {' or '.join(choices[:_CHOICES_SHOWN])}; add the folder"
             yield Finding("ambiguous-link", link.source, link.line, message)

@@ -39,9 +39,14 @@ class Survey:
 
     store: Store
     within: str = ""  # the page or folder that is asked about, with a final `/`; a slow check spares itself the rest
+    skipped: tuple[str, ...] = ()  # the folders that are ignored, likewise
 
     def covers(self, path: str) -> bool:
         return f"{path}/".startswith(self.within)
+
+    def asks_for(self, finding: Finding) -> bool:
+        is_within = self.covers(finding.path) or self.covers(finding.other)
+        return is_within and not f"{finding.path}/".startswith(self.skipped)
 
     @cached_property
     def pages(self) -> dict[str, Record]:

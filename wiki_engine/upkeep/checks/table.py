@@ -47,7 +47,8 @@ def findings(survey: Survey, wanted: Iterable[str]) -> list[Finding]:
     """What lint and drift report under these names."""
     wanted = set(wanted)
     checks = [check for check in CHECKS if wanted & check.reports.keys()]
-    return [finding for check in checks for finding in _remembered(check, survey) if finding.check in wanted]
+    found = [finding for check in checks for finding in _remembered(check, survey) if finding.check in wanted]
+    return sorted(filter(survey.asks_for, found), key=lambda finding: (finding.path, finding.line))
 
 
 def _remembered(check: Check, survey: Survey) -> list[Finding]:
@@ -63,8 +64,5 @@ def _remembered(check: Check, survey: Survey) -> list[Finding]:
 
 def chores(survey: Survey) -> list[Finding]:
     """What maintenance could put right."""
-    found = []
-    for check in CHECKS:
-        if check.tidies:
-            found += [finding for finding in check.find(survey) if finding.fix and finding.check in check.tidies]
-    return found
+    checks = [check for check in CHECKS if check.tidies]
+    return [found for check in checks for found in check.find(survey) if found.fix and found.check in check.tidies]

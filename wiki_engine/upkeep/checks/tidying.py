@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from operator import methodcaller
 
 from ...base import caller, dates
 from ...facts.infer import infer_type
@@ -30,22 +31,16 @@ SMALLEST_CLUSTER, LARGEST_CLUSTER, CLUSTER_COSINE = 3, 30, 0.5
 _ABOUT_WORKING = re.compile(r"\b(prefers?|wants?|rather|answers?|replies)\b")
 
 
-def _setting(path: str, **properties: object) -> Callable[[Change], object]:
-    return lambda change: change.set(path, **properties)
-
-
-def _retyping(path: str, **properties: object) -> Callable[[Change], object]:
+def _retype(path: str, change: Change, **properties: object) -> None:
     """A fact that was private by its type stays so."""
-    return lambda change: change.set(
-        path, **properties, **({"scope": "personal"} if is_private(change.page(path)) else {})
-    )
+    change.set(path, **properties, **({"scope": "personal"} if is_private(change.page(path)) else {}))
 
 
 def wrong_types(survey: Survey) -> Iterator[Finding]:
     for path, text in survey.statements.items():
         page = survey.pages[path]
         if page.flag("inferred") and (kind := infer_type(text)) not in (page.type, "fact", "rule"):
-            yield Finding("retype", path, 1, f"reads as a {kind}, not a {page.type}", _retyping(path, type=kind))
+            yield Finding("retype", path, 1, f"reads as a {kind}, not a {page.type}", partial(_retype, path, type=kind))
 
 
 def repeated_preferences(survey: Survey) -> Iterator[Finding]:
@@ -54,7 +49,7 @@ def repeated_preferences(survey: Survey) -> Iterator[Finding]:
         page = survey.pages[path]
         is_repeated = page.text("repeats").isdecimal() and int(page.text("repeats")) >= REPEATS_FOR_A_RULE
         if page.type == "preference" and is_repeated and page.trust != "external" and _ABOUT_WORKING.search(text):
-            fix = _retyping(path, type="rule", inferred=None)
+            fix = partial(_retype, path, type="rule", inferred=None)
             yield Finding("distil", path, 1, "was said three times, so it becomes a rule", fix)
 
 
@@ -67,7 +62,7 @@ def unused(survey: Survey) -> Iterator[Finding]:
         is_idle = now - max(priors.confirmed(page), use.last) > UNUSED_DAYS * dates.DAY
         if is_idle and (page.type == "session" or _has_faded(page, use, now)):
             message = f"unused for over {UNUSED_DAYS} days; it stays searchable"
-            yield Finding("archive", page.path, 1, message, _setting(page.path, archived=True))
+            yield Finding("archive", page.path, 1, message, methodcaller("set", page.path, archived=True))
 
 
 def _has_faded(page: Record, use: Use, now: float) -> bool:
@@ -75,7 +70,7 @@ def _has_faded(page: Record, use: Use, now: float) -> bool:
     return is_expendable and priors.vitality(page, use, now) < FADED
 
 
-def clusters(survey: Survey) -> Iterator[tuple[str, list[Record]]]:
+def _clusters(survey: Survey) -> Iterator[tuple[str, list[Record]]]:
     """Minor facts that name the same thing first, and are close in meaning."""
     db, groups = survey.store.db, defaultdict(list)
     taken = links.disputed(db) | {link.target for link in links.typed_links(db, "derived_from")}
@@ -113,7 +108,7 @@ def consolidations(survey: Survey) -> Iterator[Finding]:
         body = "\n".join(f"!{fact}" for fact in facts)
         change.write(change.free_path("insights", f"about {name}"), f"{new_header(header)}# About {name}\n\n{body}\n")
 
-    for name, members in clusters(survey):
+    for name, members in _clusters(survey):
         message = f"is grouped with {len(members) - 1} more facts about {name}"
         insight = survey.store.draft().free_path("insights", f"about {name}")
         yield Finding("consolidate", members[0].path, 1, message, partial(consolidate, name, members), insight)
