@@ -62,6 +62,22 @@ def test_a_changed_rule_reaches_an_open_session_once(claude, wiki):
     assert texts(session.prompt("Next.")) == ["Always answer briefly."]
 
 
+def test_what_an_agent_remembered_itself_comes_back_only_after_a_compaction(claude, wiki):
+    rule, fact, question = "Always answer briefly.", "Staging runs on cedar.", "Where does staging run?"
+    session, other = claude(), claude()
+    session.start()
+    other.start()
+    session.prompt("Set it up.")
+    with acting_as(Caller("claude-code", is_agent=True)):
+        wiki.remember(rule, type="rule", source="user")
+        wiki.remember(fact)
+    session.answer("Done.")
+    assert not session.prompt(question)
+    assert texts(other.prompt(question)) == [rule, fact]
+    other.answer("On cedar.", "SessionEnd")
+    assert rule in texts(session.start("compact")) and fact in texts(session.prompt(f"{question} Tell me."))
+
+
 def test_clear_resumes_its_own_branch(claude):
     claude("kiln").talk("Tune the firing curve.")
     claude("pump").talk("Replace the gasket.")

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Annotated, Literal, NamedTuple, NotRequired
 
-from ...base import caller
+from ...base import caller, dates
 from ...base.errors import InvalidError
 from ...base.fields import Between
 from ...base.replies import Reply, TypedDict
@@ -17,7 +17,7 @@ from ...store.past import as_it_was
 from ...store.store import Store
 from ...store.wikis import PROJECT
 from ...text.prompt import own_words
-from ..record.notes import Notes
+from ..record.notes import BRIEFED, COMPACTED, Notes
 from . import layers as contents
 from . import talk
 from .brief import brief
@@ -69,8 +69,6 @@ EVENTS: dict[Event, tuple[Layer, ...]] = {
 _STARTS = ("startup", "clear", "resume", "fork", "compact", "subagent")
 _OF_TOOLS = ("file", "failure")
 _FORGETTING = ("clear", "compact", "precompact", "subagent")  # after these a reader has nothing
-# What state.db notes of a reader besides its items.
-BRIEFED, COMPACTED = "briefed", "compacted"
 TITLES_SHARE = 0.15  # of the budget, kept for the titles until it is known that there are none
 MISFITS = 3  # a layer is full once this many of its items have not fitted
 
@@ -195,7 +193,8 @@ def _now_given(request: Request, packing: Packing, reader: str) -> Iterator[Give
     """A reminder is about the prompt that it came with, so it can come again."""
     given = partial(Given, request.session, reader)
     if "rules" in packing.chosen:
-        yield given(BRIEFED)
+        if all(row.digest != BRIEFED for row in request.given):
+            yield given(BRIEFED, dates.stamp(request.store.clock()))
         for rule in request.rules:
             if request.is_start or request.was_said_here(rule):
                 yield given(contents.in_force_digest(rule), contents.IN_FORCE, rule.page.path)

@@ -28,6 +28,7 @@ from ...store.wikis import PERSONAL, PROJECT
 from ...store.workspace import is_from_here
 from ...text.periods import days_meant
 from ...text.prompt import error_line
+from ..record.notes import BRIEFED, Notes
 from .items import Item
 
 if TYPE_CHECKING:
@@ -130,6 +131,7 @@ class Request:
         is_doubtful = bool(self.event and item.attributes.get("stale_code")) and item.tag != "rule"
         return not any(
             page.flag(WITHHELD)
+            or self._is_its_own(page)
             or (awaits_review(wiki.settings, page) and page not in self.own_pages)
             or (is_doubtful and is_learned(page))
             for wiki in self.wikis.values()
@@ -156,7 +158,16 @@ class Request:
 
     def was_said_here(self, entry: CurrentPage) -> bool:
         """Then the main agent has heard it from the user."""
-        return entry.page.text("source") == source_of(self.session) and not self.is_subagents
+        is_heard = entry.page.text("source") == source_of(self.session) and not self.is_subagents
+        return is_heard or self._is_its_own(entry.page)
+
+    def _is_its_own(self, page: Record) -> bool:
+        """Whether the reader itself has remembered a fact since it was briefed. A tool's call names no session."""
+        if self.is_start or self.is_subagents or page.type not in KINDS or ":" in page.text("source"):
+            return False
+        is_new = any(row.digest == BRIEFED and 0 < (dates.seconds(row.tag) or 0) <= page.recorded for row in self.given)
+        is_by_its_host = page.text("by") == caller.current.get().name
+        return is_new and is_by_its_host and Notes(self.store).is_alone(self.session, since=page.recorded)
 
     def items(self, tag: str, entries: list[CurrentPage], place: int = 0) -> Iterator[Item]:
         for wiki, page, text in entries:

@@ -6,6 +6,8 @@ from ...store.store import Store
 
 NOTED_SESSIONS = 100
 LIVE_SECONDS = 12 * 3600  # a session that has been quiet for longer has ended, whether or not its host said so
+# What is noted of a reader besides its items. The tag of the first is when it happened.
+BRIEFED, COMPACTED = "briefed", "compacted"
 WITHDRAWN = "withdrawn"  # the tag of an item that takes back all that a reader was given of a page
 
 
@@ -49,6 +51,12 @@ class Notes:
             if is_live and (is_the_callers or (activity.is_answering and not only_of_the_caller)):
                 ranked.append((is_the_callers, activity.is_answering, is_here, order, activity.session))
         return max(ranked)[-1] if ranked else ""
+
+    def is_alone(self, session: str, since: float) -> bool:
+        """Whether hooks are recording this session, and no other has been at work since then."""
+        now, rows = self._store.now, self._state.rows(ACTIVITIES)
+        at_work = [row for row in rows if row.time >= since or (row.is_answering and now - row.time < LIVE_SECONDS)]
+        return [(row.session, bool(row.host)) for row in at_work] == [(session, True)]
 
     def _note(self, activity: Activity) -> None:
         self._state.put(ACTIVITIES, activity)
