@@ -78,5 +78,6 @@ def test_without_sqlite_vec_recall_works_and_status_says_why(root, put, monkeypa
     monkeypatch.setattr(database, "find_spec", lambda name: None)
     put("a.md", "zeppelin")
     with closing(Wiki(root, embedder=WordEmbedder())) as wiki:
-        assert paths(wiki.recall("zeppelin"))[0] == "a.md"
+        reply = wiki.recall("zeppelin")
+        assert paths(reply)[0] == "a.md" and "sqlite-vec is not installed" in reply["notices"][0]
         assert "not installed" in wiki.status()["vector_search"]

@@ -36,6 +36,7 @@ CONTENTS = [
     "select * from links",
     "select * from vocabulary",
     "select count(*) from vectors",
+    "select count(*) from second_queue",
 ]
 
 
@@ -66,8 +67,11 @@ def test_after_any_changes_the_index_equals_a_rebuild(steps):
 
 
 @pytest.fixture
-def many(root):
-    for number in range(700):
+def many(root, monkeypatch):
+    """Enough for workers and for several batches, once those are small."""
+    for name, size in {"workers.SHARE_FROM": 10, "workers.BATCH": 3, "reconcile.PAGES_BATCH": 20}.items():
+        monkeypatch.setattr(f"wiki_engine.index.{name}", size)
+    for number in range(70):
         (root / f"f{number % 7}").mkdir(parents=True, exist_ok=True)
         (root / f"f{number % 7}/p{number}.md").write_text(f"# Page {number}\n\nword{number} [[p{number // 2}]] #t\n")
     Wiki.init(root, here=True).close()
@@ -85,19 +89,20 @@ def test_workers_give_the_same_index_as_one_process(many, root, monkeypatch):
             patch.setattr(sys, "executable", python)
             wiki.index(rebuild=True)
         found.append(contents(root))
-    assert len(found[0][0]) == 700 and all(each == found[0] for each in found)
+    assert len(found[0][0]) == 70 and all(each == found[0] for each in found)
 
 
 def test_workers_do_not_run_the_calling_script_again(many, root, tmp_path):
     script = tmp_path / "unguarded.py"
     script.write_text(
         "import os, sys\nfrom wiki_engine import Wiki\nos.cpu_count = lambda: 2\nprint('started', flush=True)\n"
+        "from wiki_engine.index import workers\nworkers.SHARE_FROM = 10\n"
         "print(Wiki(sys.argv[1]).index(rebuild=True)['pages'])\n"
     )
     ran = subprocess.run(
         [sys.executable, script, root], capture_output=True, env=os.environ | {"NEXUS_WIKI_MODEL": "none"}
     )
-    assert (ran.stdout.split(), ran.stderr) == ([b"started", b"700"], b"")
+    assert (ran.stdout.split(), ran.stderr) == ([b"started", b"70"], b"")
 
 
 def test_a_first_index_cut_off_between_its_commits_starts_again(many, root, monkeypatch):
@@ -111,7 +116,7 @@ def test_a_first_index_cut_off_between_its_commits_starts_again(many, root, monk
             patch.setattr("wiki_engine.index.reconcile.WORDS_BATCH", 5)
             patch.setattr("wiki_engine.index.reconcile.progress", stop)
             stopped.index(rebuild=True)
-        assert 0 < len(query(root, "select path from pages")) < 700
+        assert 0 < len(query(root, "select path from pages")) < 70
         running.index()
     assert contents(root) == whole
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ..base import dates
 from ..base.caller import progress
@@ -13,6 +13,7 @@ from ..base.paths import is_indexed, is_page
 from ..pages.page import OwnKeys
 from ..pages.selection import Selection
 from .database import IN, Database, listed, new_token
+from .queries import meta
 from .queries.records import read_times_again
 from .scan import UNSETTLED, Listing, Verdicts, list_files, signatures
 
@@ -23,19 +24,11 @@ WORDS_BATCH = 10_000  # passages
 PAGES_BATCH = 200  # with more, progress is reported
 
 
-class KnownFiles(NamedTuple):
-    """The signature of each file in one version of the index. An index that was never filled has no version."""
-
-    version: str | None
-    signatures: dict[str, int]
-
-
 class Reconciler:
     """`in_spare_time` is called now and then during a long run, while workers read the next pages."""
 
     def __init__(self, db: Database, folder: Path, in_spare_time: Callable[[], object]) -> None:
         self._db, self._folder, self._in_spare_time = db, folder, in_spare_time
-        self._indexed = KnownFiles(None, {})
         self._verdicts: Verdicts | None = None
 
     def __call__(self, only: Collection[str] | None = None, listing: Listing | None = None) -> Counter[str]:
@@ -51,16 +44,13 @@ class Reconciler:
         if self._adopt_keys_and_zone(keys):
             only = None
         disk = (listing or self.listing(selection)).files if only is None else self._on_disk(selection, only)
-        stale = self.differing(disk, only)
-        if not stale and self._indexed.version:
+        if not self.differing(disk, only) and meta.is_filled(db):
             return Counter()
-        seen = self._indexed.version
         with db.lock():
             db.open()
-            if not db.get("files") and db.rows("select 1 from files limit 1"):
+            if not meta.is_filled(db) and db.rows("select 1 from files limit 1"):
                 db.reset()  # a first index was cut off between its commits
-            if db.get("files") != seen:  # another process wrote while this one waited for the lock
-                stale = self.differing(disk, only)
+            stale = self.differing(disk, only)  # another process may have written while this one waited
             if not listing:  # what was seen before the lock was only a hint, so those files are looked at again
                 disk = signatures(self._folder, stale & disk.keys()) | self._on_disk(selection, stale - disk.keys())
             return self._write(stale, {path: disk[path] for path in stale & disk.keys()}, keys, is_whole=only is None)
@@ -79,10 +69,12 @@ class Reconciler:
 
     def differing(self, disk: dict[str, int], only: Collection[str] | None = None) -> set[str]:
         """The paths whose signature on disk is not the one in the index."""
-        indexed = self._signatures()
-        if only is not None:
-            return {path for path in only if disk.get(path) != indexed.get(path)}
+        indexed = self._indexed(only)
         return set() if disk == indexed else {path for path, _ in disk.items() ^ indexed.items()}
+
+    def _indexed(self, only: Collection[str] | None) -> dict[str, int]:
+        sql = "select path, signature from files"
+        return dict(self._db.rows(sql) if only is None else self._db.rows(f"{sql} where path {IN}", listed(only)))
 
     def _adopt_keys_and_zone(self, keys: OwnKeys) -> bool:
         """What is read from a page also depends on these two. Returns whether every page must be read again."""
@@ -97,77 +89,62 @@ class Reconciler:
         with db.writing():
             db.rows("update files set signature = ?, hash = '' where hash != ''", UNSETTLED)
             db.put("keys", json.dumps(keys))
-            db.put("files", new_token())
         return True
 
     def _on_disk(self, selection: Selection, paths: Collection[str]) -> dict[str, int]:
         found = signatures(self._folder, paths)
         return {path: signature for path, signature in found.items() if not selection.why_ignored(path)}
 
-    def _signatures(self) -> dict[str, int]:
-        with self._db.transaction():
-            version, indexed = self._db.get("files"), self._indexed
-            if version != indexed.version:
-                rows = self._db.rows("select path, signature from files") if version else []
-                indexed = self._indexed = KnownFiles(version, dict(rows))
-        return indexed.signatures
-
     def _write(self, stale: set[str], disk: dict[str, int], keys: OwnKeys, is_whole: bool) -> Counter[str]:
         """Index the stale paths, of which those in `disk` exist. The caller holds the lock."""
         from .rows import RowWriter  # with all that reads a page, which most commands can do without
 
-        db, before, version = self._db, self._signatures(), new_token()
+        db, before = self._db, self._indexed(stale)
         gone = stale - disk.keys()
         came_or_went = {path for path in stale if (path in disk) != (path in before)}
         with db.transaction("immediate"):
-            with nullcontext() if before else db.filling():
+            with nullcontext() if meta.is_filled(db) else db.filling():
                 writer = RowWriter(db)
                 writer.list_files(disk, gone, came_or_went)
-                read, rewritten = self._update_pages(writer, sorted(filter(is_indexed, disk)), keys)
+                rewritten = self._update_pages(writer, sorted(filter(is_indexed, disk)), keys)
                 for path in gone:  # last, so that a moved page can take over its old vectors
                     writer.remove(path)
             counts = Counter("changed" if path in before else "added" for path in rewritten if is_page(path))
             counts.update("removed" for path in came_or_went & gone if is_page(path))
             unread = {path for path in disk if not is_indexed(path) and disk[path] != before.get(path)}
             counts.update("attachments" for path in came_or_went.union(rewritten, unread) if not is_page(path))
-            notes = {"files": version, "keys": json.dumps(keys), "zone": dates.zone()}
+            notes: dict[str, object] = {"filled": True, "keys": json.dumps(keys), "zone": dates.zone()}
             if self._verdicts is not None:
                 notes["verdicts"] = json.dumps(self._verdicts)
+            if counts:
+                notes["generation"] = new_token()
+            if counts and is_whole:
+                notes["uncommitted"] = True
             for name, note in notes.items():
                 if db.get(name) != note:
                     db.put(name, note)
-            if counts:
-                db.put("generation", version)
-            if counts and is_whole:
-                db.put("uncommitted", 1)
-        after = before | disk | read
-        for path in gone:
-            after.pop(path, None)
-        self._indexed = KnownFiles(version, after)
         return counts
 
-    def _update_pages(self, writer: "RowWriter", paths: list[str], keys: OwnKeys) -> tuple[dict[str, int], list[str]]:
-        """Returns the signature that each page had when it was read, and the pages whose content is new."""
+    def _update_pages(self, writer: "RowWriter", paths: list[str], keys: OwnKeys) -> list[str]:
+        """Returns the pages whose content is new."""
         from .workers import derive_all
 
         db = self._db
         hashes = dict(db.rows(f"select path, hash from files where path {IN}", listed(paths)))
-        read: dict[str, int] = {}
-        rewritten: list[str] = []
-        for derived in derive_all(self._folder, keys, [(path, hashes[path]) for path in paths]):
+        rewritten = []
+        for done, derived in enumerate(derive_all(self._folder, keys, [(path, hashes[path]) for path in paths]), 1):
             writer.store(derived)
-            read[derived.path] = derived.signature
             if derived.content:
                 rewritten.append(derived.path)
-            if len(read) % PAGES_BATCH == 0:
+            if done % PAGES_BATCH == 0:
                 writer.flush()
                 self._in_spare_time()
                 if len(writer.words) > WORDS_BATCH:
                     writer.flush_words()
-                    if not db.get("files"):  # nobody reads a first index yet, so the disk can work while the workers do
+                    if not meta.is_filled(db):  # nobody reads it yet, so the disk can work while the workers do
                         db.rows("commit")
                         db.rows("begin immediate")
-                progress("Indexing pages", len(read), len(paths))
+                progress("Indexing pages", done, len(paths))
         writer.flush()
         writer.flush_words()
-        return read, rewritten
+        return rewritten

@@ -8,6 +8,7 @@ from typing import Any
 from ..pages.links import link_name, matches
 from .database import IN, PAGE_BITS, Database, listed
 from .derive import Content, Derived, NewPassage
+from .queries import meta
 from .queries.credits import credit
 from .queries.files import files_named
 
@@ -97,7 +98,7 @@ class RowWriter:
         self._new.clear()
         for queue in ("unembedded", "second_queue"):
             db.rows(f"insert into {queue} select value from json_each(?)", ids)
-        if db.get("width") and db.get("files"):
+        if meta.vector_width(db) and meta.is_filled(db):
             known = "select vector from passages join vectors using (id) where digest = new.digest"
             sql = (
                 f"insert into vectors select id, ({known}) as found from passages new where id {IN} and found not null"

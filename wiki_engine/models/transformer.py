@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,6 @@ _START, _END = 101, 102  # the ids of [CLS] and [SEP]
 _WORD = re.compile(r"[^\W\d_]+")
 
 _loading = threading.Lock()
-_loaded: dict[Path, "Transformer"] = {}
 
 
 class Transformer:
@@ -98,13 +97,13 @@ def _open_session(folder: Path) -> Any:
     return onnxruntime.InferenceSession(optimised / "model.onnx", options(levels.ORT_DISABLE_ALL), providers)
 
 
+_transformer_in = cache(Transformer)
+
+
 def load_transformer() -> Transformer:
     """The one transformer of this process, which all its wikis share."""
     with _loading:
-        folder = install()
-        if folder not in _loaded:
-            _loaded[folder] = Transformer(folder)
-        return _loaded[folder]
+        return _transformer_in(install())
 
 
 def install() -> Path:

@@ -5,7 +5,7 @@ from ..database import Database
 
 def is_filled(db: Database) -> bool:
     """Whether a first index has been finished."""
-    return bool(db.get("files"))
+    return bool(db.get("filled"))
 
 
 def generation(db: Database) -> str:

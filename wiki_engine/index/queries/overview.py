@@ -1,9 +1,8 @@
 """Queries on the states, properties, tags and tasks of many pages at once."""
 
-import os
 from collections.abc import Mapping
 
-from ..database import IN, Database, listed
+from ..database import IN, Database, listed, new_token
 from ..where import FACTS, PRIVATE, PageFilter, has_property
 from .records import page_paths
 
@@ -27,7 +26,7 @@ def set_states(db: Database, states: Mapping[str, str]) -> None:
     if changed := [(states[path], path) for path, state in held if state != states[path]]:
         with db.transaction("immediate"):
             db.each("update pages set state = ? where path = ?", changed)
-            db.put("generation", os.urandom(8).hex())
+            db.put("generation", new_token())
 
 
 def property_names(db: Database, chosen: PageFilter) -> dict[str, int]:

@@ -93,6 +93,8 @@ class Vectors:
             notice = f"Searching by keywords only: {self.problem}."
         elif self.transformer.loader.has_failed:
             notice = f"Searching without the second tier: {self.transformer.loader.problem}."
+        elif self._db.knn_problem and not self.transformer.is_complete():
+            notice = f"Searching mostly by keywords: {self._db.knn_problem}."
         if notice and notice != self._told:
             notify(notice)
         self._told = notice
