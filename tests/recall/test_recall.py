@@ -121,6 +121,30 @@ def test_a_hit_is_explained_even_when_its_relevance_is_zero(wiki, put):
     assert answer["relevance"] == 0 and answer["signals"]["context"] > 0
 
 
+def test_what_follows_a_match_ranks_above_what_led_up_to_it(wiki, put):
+    turns = [
+        "The export uses a lock file.",
+        "Done.",
+        "The nightly export hangs forever.",
+        "Looking.",
+        "The export uses a temp file.",
+    ]
+    said = "\n\n".join(f"**assistant**: {turn}" for turn in turns)
+    put("sessions/work.md", f"---\ntype: session\n---\n{said}\n")
+    texts = [hit["text"] for hit in wiki.recall("nightly export hangs", method="keyword")["hits"]]
+    assert [text for text in texts if "file" in text] == [f"**assistant**: {turns[at]}" for at in (4, 0)]
+
+
+def test_a_turn_ranks_above_the_card_that_repeats_it(wiki, put):
+    outcome = "The importer was slow because it opened the archive once for each member."
+    put(
+        "sessions/work.md",
+        f"---\ntype: session\n---\n## Outcome\n\n{outcome}\n\n## Transcript\n\n"
+        f"**user**: Go on.\n\n**assistant**: {outcome} I will leave the exporter as it is.\n",
+    )
+    assert wiki.recall("why was the importer slow?")["hits"][0]["text"].startswith("**assistant**")
+
+
 def test_recall_knows_when_nothing_is_relevant(wiki, pages):
     pages(a="Backups of the database run nightly.")
     assert wiki.recall("when do database backups run")["relevant"]

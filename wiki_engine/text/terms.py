@@ -24,6 +24,7 @@ TERM_CHARS = 64  # a longer word is cut to this
 COMPOUND_CHARS, CAMEL_CHARS = 500, 100  # how far into a chunk identifiers are looked for
 CACHED_BYTES, CACHED_CHUNKS = 48, 100_000  # longer chunks seldom come again
 
+# English function words alone. Stopwords ISO, which serves the other languages, also lists "name", "test" and "not".
 STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can could d did do does for from had has have he her
     hers him his how i if in into is it its ll m me my of on or our ours re s shall she should so some t than that

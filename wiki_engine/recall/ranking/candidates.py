@@ -24,7 +24,7 @@ from .query import Query
 from .request import Search
 
 # How many candidates each source gives, at a reach of 1.
-BY_KEYWORDS, BY_FIRST_TIER, BY_SECOND_TIER, BY_DATE = 32, 16, 16, 16
+BY_KEYWORDS, BY_FIRST_TIER, BY_SECOND_TIER, BY_DATE = 32, 16, 32, 16
 VECTORS_ALONE = 6  # without keywords, the first tier gives this many times as many
 POSTINGS = 2000  # the rarest terms, up to this many occurrences, choose the candidates; all terms score them
 OF_ONE_PAGE, OF_ONE_SESSION = 8, 24  # further candidates of a page stand back for those of other pages

@@ -18,14 +18,14 @@ TERM_BUCKETS = 2048
 class HitList:
     """Hits are only ever added at the end, so a longer list extends a shorter one. Scores never rise along it."""
 
-    def __init__(self, per_page: int | None) -> None:
+    def __init__(self, per_page: int | None, most_answers: int) -> None:
         self.hits: list[Hit] = []
-        self._per_page = per_page
+        self._per_page, self._answers_left = per_page, most_answers
         self._on_page: Counter[int] = Counter()
         self._passages: set[int] = set()
 
     def extend(self, candidates: list[Hit], length: int, answer_to: Callable[[Hit], Hit | None]) -> None:
-        """Add the best candidates, each with its answer, until the list is this long."""
+        """Add the best candidates, with their answers, until the list is this long."""
         candidates = [hit for hit in candidates if self._has_room_for(hit)]
         if not candidates:
             return
@@ -44,7 +44,8 @@ class HitList:
                 continue
             hit.add("repetition", hit.score * (novelty[at] * room[at] - 1))
             self._add(hit)
-            if (answer := answer_to(hit)) and self._has_room_for(answer):
+            if self._answers_left and (answer := answer_to(hit)) and self._has_room_for(answer):
+                self._answers_left -= 1
                 answer.add("answer", hit.score - answer.score)
                 self._add(answer)
             likeness = np.maximum(likeness, terms @ terms[at])

@@ -22,10 +22,9 @@ from .signals import measure
 from .weights import weigh
 
 NEAR = 0.3  # below this cosine, a passage that shares no term with the query is no hit at all
-FROM_NEIGHBOURS, BY_VECTORS = (
-    0.14,
-    0.2,
-)  # unless its context adds this much, or a search by vectors gives it this relevance
+FROM_NEIGHBOURS = 0.14  # unless its context adds this much,
+BY_VECTORS = 0.2  # or a search by vectors gives it this relevance
+ANSWERS = 1  # so many replies follow their question whatever they score; the others must earn their place
 NAMED_RELEVANCE = 0.75
 # Each round gathers so many times the candidates of the first, and may bring the list to that length.
 # No round depends on the limit, so a longer list only extends a shorter one.
@@ -47,7 +46,7 @@ def rank_across(wikis: dict[str, Store], search: Search) -> list[Hit]:
 
 def rank(store: Store, search: Search) -> list[Hit]:
     meaning = read_query(store, search)
-    listing = HitList(search.per_page)
+    listing = HitList(search.per_page, search.limit if search.is_unasked else ANSWERS)
     with store.db.transaction():
         current = CurrentHits(store, search)
         narrowed = replace(search, scope=_could_be_current(store, search))

@@ -1,5 +1,8 @@
 """What each signal adds to a score. tools/fit/ranking.py fits the weights."""
 
+import math
+from collections.abc import Hashable, Sequence
+
 import numpy as np
 
 from ...pages.kinds import KINDS
@@ -10,25 +13,26 @@ from .meaning import QueryVectors
 from .signals import Measured
 
 WEIGHTS = {
-    "keywords": 0.23,
-    "letters": 1.02,
-    "tokens": 1.03,
-    "meaning": 0.9,  # above the fit, which gives up whole sessions for passages
-    "page": 0.5,
-    "title": 0.58,
-    "phrase": 0.53,
-    "speaker": 0.81,
-    "date": 0.71,
+    "keywords": 0.21,
+    "letters": 1.2,
+    "tokens": 1.25,
+    "meaning": 0.72,  # above the fit, whose sets have few questions without a word of their answer
+    "page": 0.65,
+    "title": 0.56,
+    "phrase": 0.5,
+    "speaker": 0.75,
+    "date": 0.84,
 }
-SECOND_WEIGHTS = {"transformer": 1.46, "topic": 0.72}
+SECOND_WEIGHTS = {"transformer": 1.4, "topic": 0.64}
 SECOND_GROWTH = 0.6  # the second tier would add about this share to a score, so all is scaled back by as much
-NOT_STATIC = 2  # the cosine of a first tier that is no static model also stands in for the token match
+NOT_STATIC = 2.5  # the cosine of a first tier that is no static model also stands in for the token match
 OWN = ("keywords", "letters", "tokens", "meaning", "transformer")  # a passage's own match, apart from its page's
-SECTION = 0.58  # the share that a passage gets of the best own match in its section or exchange
-NEIGHBOURS = {-2: 0.1, -1: 0.03, 1: 0.07}  # the share that a turn gets of its neighbours' own match
-ANSWER = 0.37  # the share of the turn before it, if that one asks something
-# Other passages have no neighbours. So as not to lose to turns for that, they get a share of their own match.
+SECTION, PAGE = 0.15, 0.25  # the shares that a passage gets of the best own match in its section, and on its page
+EARLIER, FADING = 0.36, 0.85  # the share that a turn gets of the best one before it, which fades with each passage
+ANSWER = 0.38  # the further share of the turn just before it, if that one asks something
+# Other passages follow no turn. So as not to lose to turns for that, they get a share of their own match.
 FACT_ALONE, NOTE_ALONE = 0.42, 0.14
+CARD = -0.4  # a session's card mostly repeats its turns
 
 
 def weigh(pool: Pool, measured: Measured, meaning: QueryVectors) -> Signals:
@@ -65,30 +69,33 @@ def _stand_in(first_tier: np.ndarray, both_tiers: np.ndarray, has_vector: np.nda
 def _weighed(pool: Pool, signals: Signals, weights: dict[str, float]) -> Signals:
     parts = {name: weights[name] * values for name, values in signals.items() if name in weights}
     own = sum((parts[name] for name in OWN if name in parts), np.zeros(len(pool.passages)))
-    parts["section"] = SECTION * _best_of_section(pool, own)
+    in_section = _best_of([(row["page"], row["section"]) for row in pool.passages], own)
+    parts["section"] = SECTION * in_section + PAGE * _best_of([row["page"] for row in pool.passages], own)
     if any(row["speaker"] for row in pool.passages):
         parts["context"] = _context(pool, own)
     return parts
 
 
-def _best_of_section(pool: Pool, own: np.ndarray) -> np.ndarray:
-    sections = [(row["page"], row["section"]) for row in pool.passages]
-    best = {section: match for match, section in sorted(zip(own.tolist(), sections, strict=True))}
-    return np.array([best[section] for section in sections])
+def _best_of(groups: Sequence[Hashable], own: np.ndarray) -> np.ndarray:
+    """For each passage, the best own match in its group."""
+    best = {groups[at]: own[at] for at in np.argsort(own).tolist()}
+    return np.array([best[group] for group in groups])
 
 
 def _context(pool: Pool, own: np.ndarray) -> np.ndarray:
-    """A turn is seen with its neighbours: an answer seldom repeats the words of its question."""
+    """A query is worded like the trouble, and what was found or decided comes some turns later, in other words."""
     lower_quartile = np.sort(own)[len(own) // 4]
     matches = np.maximum(own - lower_quartile, 0).tolist()
-    turns = {(row["page"], row["position"]): at for at, row in enumerate(pool.passages) if row["speaker"]}
     context = np.zeros(len(own))
+    before, earlier = -1, 0.0  # the last turn so far, and the best match up to it; the pool is in the pages' order
     for at, (page, row) in enumerate(zip(pool.page_of_each, pool.passages, strict=True)):
         if not row["speaker"]:
-            context[at] = matches[at] * (FACT_ALONE if page.type in KINDS else NOTE_ALONE)
+            share = CARD if page.type == "session" else FACT_ALONE if page.type in KINDS else NOTE_ALONE
+            context[at] = share * matches[at]
             continue
-        for step, share in NEIGHBOURS.items():
-            if (near := turns.get((page.id, row["position"] + step))) is not None:
-                is_answer = step == -1 and is_question(pool.passages[near])
-                context[at] += matches[near] * (ANSWER if is_answer else share)
+        last = pool.passages[before]
+        steps = row["position"] - last["position"] if before >= 0 and last["page"] == page.id else math.inf
+        earlier *= FADING**steps
+        context[at] = EARLIER * earlier + (ANSWER * matches[before] if steps == 1 and is_question(last) else 0)
+        before, earlier = at, max(earlier, matches[at])
     return context
