@@ -1,9 +1,11 @@
 """The rules that find secrets: by a shape of their own, by their place in a command or address, or by a label.
 
-Every hook call runs them, so a rule's pattern is compiled only once a text holds one of its hints.
+Every hook call runs them, and lint runs them on every page. So a rule's pattern is compiled and tried only once a plain
+search has found one of its hints.
 """
 
 import re
+import string
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ from .secret_values import Certainty, compiled, is_password, is_random, is_stand
 
 class Rule(NamedTuple):
     kind: str
-    hints: tuple[str, ...]  # in lower case; none for a secret that is one long word
+    hints: tuple[str, ...]  # in lower case; none for a secret that holds a long run of `_IN_RUNS`
     pattern: str  # its group `value` is what gets judged; its group `secret`, or else all of it, what gets masked
     judge: Callable[[re.Match[str]], Certainty]
 
@@ -93,13 +95,13 @@ _PRIVATE_KEY = (
 
 RULES = (
     Rule("private key", ("private key",), _PRIVATE_KEY, _if_key_material),
-    Rule("key", ("akia", "asia", "aiza"), r"\b(?:(?:AKIA|ASIA)[A-Z\d]{16}\b|AIza[\w-]{35})", _always),
+    Rule("key", (), r"\b(?:(?:AKIA|ASIA)[A-Z\d]{16}\b|AIza[\w-]{35})", _always),
     Rule("token", (), _PREFIXED, _if_not_words),
-    Rule("token", ("eyj",), r"\beyJ[\w-]{8,500}+\.eyJ[\w-]{8,}+\.[\w-]{8,}", _always),
+    Rule("token", (), r"\beyJ[\w-]{8,500}+\.eyJ[\w-]{8,}+\.[\w-]{8,}", _always),
     Rule("token", (), rf"(?<![\w~.-])(?P<value>{'|'.join(_SHAPES.values())})(?![\w-])", _if_not_words),
     Rule(
         "token",
-        ("hooks.slack.com", "/api/webhooks/", "webhook.office.com"),
+        ("hook",),
         r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/"
         r"(?P<secret>[\w/@-]{0,200}/(?P<value>[\w-]{20,}))",
         _if_not_words,
@@ -113,11 +115,11 @@ RULES = (
     ),
     Rule(
         "password",
-        ("://",),
+        ("@",),
         r"://(?P<user>[^\s:/@]{0,100}):(?P<secret>(?P<value>[^\s/\"'`]{3,200}))@[\w\[]",
         _if_real_login,
     ),
-    Rule("token", ("://",), r"://(?P<secret>(?P<value>[\w-]{20,200}))@\w", _if_not_words),
+    Rule("token", (), r"://(?P<secret>(?P<value>[\w-]{20,200}))@\w", _if_not_words),
     Rule(
         "password",
         ("curl",),
@@ -126,7 +128,7 @@ RULES = (
     ),
     Rule(
         "password",
-        ("mysql", "mariadb", "sshpass", " login", "redis-cli", "mongo"),
+        (" -p", " -a"),
         r"(?:mysql|mariadb|sshpass|login|redis-cli|mongo)[^\n|;&]{0,120}? -[pa] ?[\"']?"
         r"(?P<secret>(?P<value>[^\s\"'`]{7,200}))",
         _if_password,
@@ -143,7 +145,10 @@ RULES = (
 )
 # Every secret holds one of these, or is given with one. Most prompts hold none, and need no rule at all.
 _UNLIKE_PROSE = r"\d|[a-z][A-Z]|[!-~]{16}|[=:|>：是]"
-_LONG_WORD = r"[!-~]{22,}"
+_IN_RUNS = f"{string.ascii_letters}{string.digits}_~.=-".encode()
+_RUNS = bytes(ord("x" if byte in _IN_RUNS else " ") for byte in range(256))
+_LONG_RUN = b"x" * 20
+_LEAD, _TRAIL = 20, 2  # a secret's shape can begin and end so far outside its run
 _OVERLAP = 100  # how far back into a rejected match the search resumes; unbounded, a long one would be quadratic
 
 
@@ -151,19 +156,43 @@ def suspects(text: str) -> Iterator[Suspect]:
     """Whatever may be a secret, rule by rule. They can overlap."""
     if not compiled(_UNLIKE_PROSE, re.A).search(text):
         return
-    lower, long_words = text.lower(), " ".join(compiled(_LONG_WORD).findall(text))
+    lower = text.replace("İ", "I").lower()  # that one letter would grow, and shift all after it
+    long_runs = " ".join(_long_runs(text))
     for rule in RULES:
-        if rule.hints:
-            is_worth_trying = any(hint in lower for hint in rule.hints)
-        else:
-            is_worth_trying = bool(long_words and compiled(rule.pattern, re.A).search(long_words))
-        if is_worth_trying:
+        if rule.hints is KEYWORDS:
+            # A label starts at its keyword. Many pages hold one, and trying at every letter would take the most time.
+            if starts := sorted(_places(KEYWORDS, lower)):
+                yield from _found_by(rule, text, iter(starts))
+        elif rule.hints:
+            if any(hint in lower for hint in rule.hints):
+                yield from _found_by(rule, text)
+        elif long_runs and compiled(rule.pattern, re.A).search(long_runs):
             yield from _found_by(rule, text)
 
 
-def _found_by(rule: Rule, text: str) -> Iterator[Suspect]:
+def _long_runs(text: str) -> Iterator[str]:
+    runs, end = text.encode("ascii", "replace").translate(_RUNS) + b" ", 0
+    while (start := runs.find(_LONG_RUN, end)) >= 0:
+        end = runs.index(b" ", start)
+        yield text[max(start - _LEAD, 0) : end + _TRAIL]
+
+
+def _places(hints: tuple[str, ...], text: str) -> Iterator[int]:
+    for hint in hints:
+        at = -1
+        while (at := text.find(hint, at + 1)) >= 0:
+            yield at
+
+
+def _found_by(rule: Rule, text: str, starts: Iterator[int] | None = None) -> Iterator[Suspect]:
     pattern, position = compiled(rule.pattern, re.A), 0
-    while found := pattern.search(text, position):
+
+    def following() -> re.Match[str] | None:
+        if starts is None:
+            return pattern.search(text, position)
+        return next(filter(None, (pattern.match(text, at) for at in starts if at >= position)), None)
+
+    while found := following():
         certainty = rule.judge(found)
         if certainty is Certainty.NO:
             position = max(found.start() + 1, found.end() - _OVERLAP)
