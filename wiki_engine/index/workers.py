@@ -49,7 +49,8 @@ def _shared(folder: Path, keys: OwnKeys, files: Files, count: int) -> Iterator[D
     with ExitStack() as stack:
         workers: dict[int, Any] = {}
         for start in range(0, len(batches), share):
-            worker = workers[start] = stack.enter_context(subprocess.Popen(command, **options))
+            worker: Any = stack.enter_context(subprocess.Popen(command, **options))
+            workers[start] = worker
             stack.callback(worker.kill)
             with worker.stdin as orders:
                 pickle.dump((folder, keys, batches[start : start + share]), orders)
