@@ -160,6 +160,8 @@ def test_other_subjects_do_not_conflict():
 
 def test_what_is_given_up_must_be_in_the_older_statement():
     assert gives_up("Always use black", "Use ruff instead of black")
+    assert gives_up("Always use black", "Run ruff instead of using black")
+    assert not gives_up("Writes go to a temp file", "Replace the file instead of writing in place")
     assert not gives_up("Always use black", "Use tabs instead of spaces")
     assert not gives_up("Use blue instead of black", "Use ruff instead of black")
 

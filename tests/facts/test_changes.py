@@ -62,7 +62,7 @@ def test_a_freely_worded_change_is_nominated_until_one_call_settles_it(wiki, clo
         assert [(pair["newer"]["path"], pair["older"]["text"]) for pair in wiki.review()["related"]] == [
             (new["path"], CONTACT)
         ]
-        wiki.settle(new["path"], old, keep_both=keep_both)
+        assert wiki.settle(new["path"], old, keep_both=keep_both).get("kept_both", False) == keep_both
     hits = wiki.recall("shipyard contact")["hits"]
     assert (old in [hit["path"] for hit in hits]) == keep_both
     assert not any(map(later_of, hits)) and wiki.review()["related"] == []
@@ -102,6 +102,12 @@ def test_a_newer_fact_that_has_ended_overtakes_nothing(wiki, put, clock):
     assert later_of(hit_on(wiki, LINE, "facts/old.md")) == ["facts/new.md"]
     clock.advance(hours=2)
     assert paths(wiki.recall(LINE, folder="facts")) == ["facts/old.md"]
+
+
+def test_facts_are_not_near_for_naming_their_project(wiki):
+    said = [*OTHERS, "Commit messages begin with the module", "Errors were made ValueError", "Each change is logged"]
+    replies = [wiki.remember(f"In tinydb, {text[0].lower()}{text[1:]}") for text in said]
+    assert all(len(reply["related"]) <= 2 for reply in replies) and not wiki.review()["related"]
 
 
 def test_a_batch_is_compared_with_itself(wiki):

@@ -14,7 +14,7 @@ REWORDINGS = {"RELATED": relation, "OVERLAP_IN_NEARNESS": relation, "NEWS": pair
 
 def main() -> None:
     data = data_folder(__doc__)
-    for name, module in (dict.fromkeys(REWRITES, relation) | REWORDINGS).items():
+    for name, module in (dict.fromkeys(REWRITES, relation) | {"REWRITE": pairs} | REWORDINGS).items():
         for value in (round(getattr(module, name) + step, 2) for step in STEPS):
             with patch.object(module, name, value):
                 if name in REWRITES:

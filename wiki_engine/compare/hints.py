@@ -27,6 +27,7 @@ _MOVED = re.compile(r"\b(?:moved|switched|migrated|changed|upgraded|renamed) (?:
 _GIVEN_UP = re.compile(
     r"\b(?:instead of|rather than|in place of|replaces|(?:mov|switch|migrat)\w+ (?:\w+ )?from) ", re.I
 )
+_DOING = re.compile(r"^[a-z]+ing (?=\S)")  # in "instead of using black", it is black that is given up
 _NOW_AND_BEFORE = re.compile(r"\b(?:now|no longer|any ?more|since|instead|from here on)\b", re.I)
 _ADDING = re.compile(r"\b(?:too|as well)\W*$|^(?:\S+ ){0,3}also\b", re.I)
 _LABEL = re.compile(r"(.{2,60}?)(?::| [-–—]) ")
@@ -103,8 +104,8 @@ def gives_up(old_text: str, new_text: str) -> bool:
     found = _GIVEN_UP.search(new_text)
     if not found or _GIVEN_UP.search(old_text):
         return False
-    dropped = wording_of(new_text[found.end() :]).core[:1]
-    return bool(dropped) and dropped[0] in wording_of(old_text).core
+    dropped = content_stems(_DOING.sub("", plain(new_text[found.end() :])))[:1]
+    return bool(dropped) and dropped[0] in content_stems(plain(old_text))
 
 
 def share_only_a_name(old_text: str, new_text: str) -> bool:

@@ -25,6 +25,8 @@ UNSEEN_FACTS = 5  # rarity is reckoned as if there were these many more, or a ne
 # Averaged word vectors find any two sentences this alike, over what the transformer does.
 FIRST_TIER_ZERO = 0.2
 ENOUGH_FOR_A_MEDIAN = 10
+USUAL_COSINE = 0.15  # the transformer's median between the lines of one instruction file
+FEWEST_FOR_COMMON_GROUND, MOST_COMMON_GROUND = 3, 0.4
 PATIENCE = 0.5  # seconds that a request spends on facts that came without their vectors, as from an editor
 TIE_BREAK = 0.001
 CROWD = 10  # nearest facts
@@ -188,6 +190,8 @@ class Neighbours:
         facts, terms = self._shelf.facts, terms_of(text)
         rows = self._by_words(terms, among) if terms else [at for at in among.nonzero()[0] if facts[at].text == text]
         cosines = self._cosines(meaning) if meaning else np.full(len(among), np.nan)
+        if meaning and meaning.is_second:
+            cosines = _without_common_ground(cosines, among)
         found = []
         for row in dict.fromkeys(rows + _best(cosines, among, BY_MEANING)):
             overlap = self._overlap(terms_of(facts[row].text), terms, is_counted)
@@ -282,6 +286,15 @@ class Neighbours:
             is_stored = self._has_second_vectors if is_second else not self._store.vectors.is_off
             self._matrices[is_second] = self._indexed.matrix(self._store.db, is_second, is_stored)
         return self._matrices[is_second]
+
+
+def _without_common_ground(cosines: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Where most facts name one thing, as their project, the transformer finds them all alike for that."""
+    known = cosines[among & np.isfinite(cosines)]
+    if len(known) < FEWEST_FOR_COMMON_GROUND:
+        return cosines
+    zero = np.clip((np.median(known) - USUAL_COSINE) / (1 - USUAL_COSINE), 0, MOST_COMMON_GROUND)
+    return np.asarray((cosines - zero) / (1 - zero))
 
 
 def _guessed_cosine(overlap: float) -> float:

@@ -19,7 +19,7 @@ from ..store.authority import is_newer, said_order
 from ..store.store import Store
 from .hints import have_other_verbs, tells_of_a_change
 from .neighbours import Meaning, Neighbours
-from .relation import LATER, NEWS, UNMEASURED, Fact, Likeness, Relation, relation, rewritten, share_a_scope
+from .relation import LATER, NEWS, REWRITE, UNMEASURED, Fact, Likeness, Relation, relation, rewrite_score, share_a_scope
 
 SHORT = 20  # words; a longer statement that neither rewrites nor tells of a change is near only by its topic
 RUNNER_UP = 0.03  # a fact this little behind the nearest is as likely to be the one replaced
@@ -67,10 +67,11 @@ def in_slot(db: Database, fact: Fact) -> list[str]:
 
 def compare_with(newer: Fact, older: list[tuple[Fact, Likeness]]) -> list[Comparison]:
     """Compare a fact with those that came before it, keeping their order."""
-    original = rewritten(newer.text, [(fact.text, likeness) for fact, likeness in older])
+    scores = [rewrite_score(fact.text, newer.text, likeness) for fact, likeness in older]
+    least = max([REWRITE, *scores])  # a rewrite has one original, so only the likeliest can be that
     return [
-        Comparison(fact, newer, relation(fact, newer, likeness, fact.text == original), likeness)
-        for fact, likeness in older
+        Comparison(fact, newer, relation(fact, newer, likeness, is_rewrite=score == least), likeness)
+        for (fact, likeness), score in zip(older, scores, strict=True)
     ]
 
 

@@ -27,8 +27,6 @@ REWRITE_OVERLAP = 0.25  # below this, no cosine makes it one
 OTHER_MATTER = 0.3  # taken off that mean: "Production runs on birch" does not rewrite "Staging runs on birch"
 GIVEN_UP = 0.2  # added to it: "Use ruff instead of black" does rewrite "Always use black"
 SAME_LABEL = 0.15  # and so is this, for two lines that begin with "Release flow:"
-# Long lines share words by chance, so the likeliest also gains or loses by its lead over the next.
-LONG, LEAD_WEIGHT, USUAL_LEAD, CLEAR_LEAD = 12, 0.6, 0.08, 0.3
 OVERLAP_IN_NEARNESS = 0.15  # a freely worded change shares few words, so meaning counts for the rest
 RELATED = 0.18  # the nearness from which the caller of `remember` is asked to look
 # The nearness from which a reader is shown the newer fact beside the older, if it tells of a change and if not.
@@ -41,10 +39,6 @@ class Likeness(NamedTuple):
     overlap: float  # of the words, weighted by their rarity
     cosine: float  # of the meanings; guessed from the overlap where there are no vectors
     stands_out: bool = False  # as the fact that some news is about, however low those two are
-
-    @property
-    def mean(self) -> float:
-        return (self.overlap + self.cosine) / 2
 
     @property
     def nearness(self) -> float:
@@ -76,7 +70,7 @@ def share_a_scope(one: Record, other: Record) -> bool:
     return not one.project or not other.project or one.project == other.project
 
 
-def relation(old: Fact, new: Fact, likeness: Likeness, is_rewritten: bool) -> Relation:
+def relation(old: Fact, new: Fact, likeness: Likeness, is_rewrite: bool = False) -> Relation:
     """What the newer fact is to the older."""
     proved = proof(old.text, new.text)
     has_other_slot = bool(old.slot and new.slot) and old.slot != new.slot
@@ -95,26 +89,13 @@ def relation(old: Fact, new: Fact, likeness: Likeness, is_rewritten: bool) -> Re
         # The model that learned it from a session was shown the facts near it, and replaced none.
         if new.page.props.keys() & {"quote", "session"}:
             return "unrelated"
-        if is_rewritten:
+        if is_rewrite:
             return "conflicts"
     return "related" if likeness.nearness >= RELATED else "unrelated"
 
 
-def rewritten(new_text: str, older: list[tuple[str, Likeness]]) -> str | None:
-    """The statement of which this one is a likely rewrite. It has one original, so only the likeliest can be that."""
-    if not older:
-        return None
-    score, old_text, likeness = max(
-        (_rewrite_score(text, new_text, likeness), text, likeness) for text, likeness in older
-    )
-    if len(new_text.split()) > LONG:
-        lead = likeness.mean - max((other.mean for text, other in older if text != old_text), default=0)
-        score += LEAD_WEIGHT * (min(lead, CLEAR_LEAD) - USUAL_LEAD)
-    return old_text if score >= REWRITE else None
-
-
-def _rewrite_score(old_text: str, new_text: str, likeness: Likeness) -> float:
-    score = likeness.mean
+def rewrite_score(old_text: str, new_text: str, likeness: Likeness) -> float:
+    score = (likeness.overlap + likeness.cosine) / 2
     if score < REWRITE - GIVEN_UP:
         return score
     if hints.gives_up(old_text, new_text):

@@ -54,7 +54,7 @@ class Comparer:
                 drafts.append((old, likeness))
             elif self._current.holds_or_will(old.page):
                 in_force.append((old, likeness))
-            elif old.page.state != "rolled_back" and relation(old, new, likeness, False) == "updates":
+            elif old.page.state != "rolled_back" and relation(old, new, likeness) == "updates":
                 found.history.append(old.page)
         for pair in compare_with(new, in_force):
             if pair.relation == "related":

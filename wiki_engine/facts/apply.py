@@ -31,6 +31,7 @@ from .statements import LABELS, MOST_RELATED, SHOWN_CHARS, Conflict, Kept, Outco
 
 MOST_ENRICHMENTS = 8  # entities, and pages referred to
 LARGE_BATCH = 20  # past this many statements, only the likelier of the related facts are listed
+FAR_BEHIND = 0.15  # in nearness; a fact that is so far behind the nearest is not listed
 _NOT_YET_NAMED = "facts/.md"
 
 
@@ -68,9 +69,9 @@ class Keeper:
         if decision.action != "create":
             return []
         near = [pair for pair in found.related if pair.older.page not in decision.replaces]
-        if is_brief:
-            near = [pair for pair in near if pair.likeness.nearness >= NEWS]
-        elif len(near) > MOST_RELATED:
+        nearest = max((pair.likeness.nearness for pair in near), default=0)
+        near = [pair for pair in near if pair.likeness.nearness >= max(nearest - FAR_BEHIND, NEWS if is_brief else 0)]
+        if len(near) > MOST_RELATED and not is_brief:
             near = self._comparer.likeliest_first(statement.text, statement.meaning, near)
         return [{"path": pair.older.path, "text": plain(pair.older.text)[:SHOWN_CHARS]} for pair in near[:MOST_RELATED]]
 

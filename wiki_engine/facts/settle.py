@@ -1,5 +1,7 @@
 """The verdict on two pages that may disagree: one of them stands, or both do."""
 
+from typing import NotRequired
+
 from ..base import dates
 from ..base.errors import ConflictError, InvalidError
 from ..index.current import is_exception
@@ -18,6 +20,7 @@ from .rulings import Changed, Expected, Promoter, check_unchanged, roll_back, ru
 class Settled(Changed):
     path: str
     superseded: list[str]
+    kept_both: NotRequired[bool]
 
 
 def settle(
@@ -63,7 +66,7 @@ def _plan(
         unlink(store, change, one.path, "contradicts", [two.path])
     if keep_both:
         _keep_both(store, change, winner, loser)
-        return {"path": winner.path, "superseded": []}
+        return _both(winner)
     superseded = Promoter(store, change).promote(winner, seen=loser.path) if winner.state == "pending" else []
     if loser.state == "pending":
         roll_back(store, change, loser, reason or f"{winner.path} was kept")
@@ -108,7 +111,7 @@ def _sync_conflict(
     if keep_both:
         change.set(copy.path, **dict.fromkeys(CONFLICT_PROPERTIES))
         link(store, change, copy.path, "unrelated", original.path)
-        return {"path": winner.path, "superseded": []}
+        return _both(winner)
     if text is not None:
         change.write(original.path, _under_its_header(change, winner, text))
     elif winner is copy:
@@ -147,12 +150,16 @@ def _across_wikis(
         (home, noted), (_, named) = pages if home is store else pages[::-1]
         with home.change(_why(winner.title, keep_both, reason)) as change:
             change.set(noted.path, kept_beside=[*as_list(noted.props.get("kept_beside")), named.path])
-        return _told(store, home, change, {"path": winner.path, "superseded": []})
+        return _told(store, home, change, _both(winner))
     with home.change(f"Forget: {loser.title} (replaced in another wiki)") as change:
         change.policy.check_may_overrule(claim(winner), loser)
         retire(change, loser.path, dates.stamp(home.clock()), reason or "replaced by a fact in another wiki")
         rule(change, loser, accepts=False)
     return _told(store, home, change, {"path": winner.path, "superseded": [loser.path]})
+
+
+def _both(first: Record) -> Settled:
+    return {"path": first.path, "superseded": [], "kept_both": True}
 
 
 def _why(title: str, keep_both: bool, reason: str | None) -> str:
