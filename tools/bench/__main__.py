@@ -110,7 +110,12 @@ def _models(options: Any) -> dict[str, Rows]:
 
 
 def _changes(options: Any) -> dict[str, Rows]:
-    tables = _on_all_cores(options.data, rewrites=changes.instruction_edits, rewordings=changes.worded_changes)
+    tables = _on_all_cores(
+        options.data,
+        rewrites=changes.instruction_edits,
+        rewordings=changes.worded_changes,
+        abroad=changes.language_changes,
+    )
     return {name: _turned(rows) for name, rows in tables.items()}
 
 
