@@ -50,7 +50,7 @@ class Pool:
 
 def gather(store: Store, search: Search, meaning: QueryVectors, reach: int) -> Pool:
     db, query, scope = store.db, search.query, search.scope
-    by_vectors = store.vectors.aside(lambda: _by_vectors(store, search, meaning, reach))
+    by_second_tier = store.vectors.aside(lambda: _by_second_tier(store, search, meaning, reach))
     counts = frequencies(db, query.stems + query.prefixes)
     sources: list[list[int]] = []
     with_phrase: list[list[int]] = []
@@ -63,27 +63,25 @@ def gather(store: Store, search: Search, meaning: QueryVectors, reach: int) -> P
             in_period = where.dated_from(period.first) & where.dated_until(period.last)
             sources.append(matching(db, expression, scope & in_period, BY_DATE * reach))
         named = named_pages(db, search)
-    sources += with_phrase + (by_vectors() or [])
-    is_complete = not sources or len(sources[0]) < BY_KEYWORDS * reach
+    sources += with_phrase
+    # While the second tier is filling, the first is searched without waiting for it.
+    could_do_alone = search.method == "hybrid" and store.vectors.transformer.is_complete()
+    if meaning.vector is not None and not (could_do_alone and len(by_second_tier() or []) >= BY_SECOND_TIER):
+        count = BY_FIRST_TIER * reach * (VECTORS_ALONE if search.method == "vector" else 1)
+        sources.append(store.vectors.nearest(meaning.vector, count, scope))
+    sources.append(by_second_tier() or [])
+    is_complete = len(sources[0]) < BY_KEYWORDS * reach
     passages = _with_neighbours(db, sources, openings=[*named.asked, *named.mentioned])
     pages = {page.id: page for page in records(db, where.with_ids({row["page"] for row in passages}))}
     passages.sort(key=lambda row: (pages[row["page"]].path, row["position"]))
     return Pool(query, passages, pages, counts, list(map(set, with_phrase)), named, is_complete)
 
 
-def _by_vectors(store: Store, search: Search, meaning: QueryVectors, reach: int) -> list[list[int]]:
-    vectors, sources = store.vectors, []
+def _by_second_tier(store: Store, search: Search, meaning: QueryVectors, reach: int) -> list[int]:
     read_with_second_tier(store, search.query, meaning)
-    is_second_enough = False
-    if meaning.second_vector is not None:
-        sources.append(list(vectors.transformer.nearest(meaning.second_vector, BY_SECOND_TIER * reach, search.scope)))
-        is_second_enough = (
-            search.method == "hybrid" and vectors.transformer.is_complete() and len(sources[0]) >= BY_SECOND_TIER
-        )
-    if meaning.vector is not None and not is_second_enough:
-        count = BY_FIRST_TIER * reach * (VECTORS_ALONE if search.method == "vector" else 1)
-        sources.insert(0, vectors.nearest(meaning.vector, count, search.scope))
-    return sources
+    if meaning.second_vector is None:
+        return []
+    return list(store.vectors.transformer.nearest(meaning.second_vector, BY_SECOND_TIER * reach, search.scope))
 
 
 def _by_keywords(db: Database, search: Search, rarest: str, whole: str, reach: int) -> list[int]:

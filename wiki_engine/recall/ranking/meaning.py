@@ -42,8 +42,8 @@ def read_query(store: Store, search: Search) -> QueryVectors:
     is_unreadable = search.query.language != ENGLISH and vectors.reads_only_english
     if search.method == "keyword" or (is_unreadable and search.method == "hybrid"):
         return meaning
-    if vectors.transformer.loader.model is None and vectors.transformer.has_vectors():
-        vectors.aside(partial(vectors.transformer.model, _patience(store)))  # it loads while the first tier does
+    if vectors.transformer.has_vectors():  # it takes longest, so it starts first, and keeps its vector for later
+        vectors.aside(partial(read_with_second_tier, store, search.query, QueryVectors(second_trust=1)))
     if embedder := vectors.embedder(_patience(store)):
         _read_with_first_tier(store, embedder, search.query, meaning)
         if not store.watcher:
