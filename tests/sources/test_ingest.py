@@ -12,6 +12,7 @@ from wiki_engine.models import web
 
 from ..helpers import paths, run, tree
 from ..servers import serving
+from ..store.project import checkout
 
 HTML = b"""<html><head><title>Kiln care</title><script>track()</script></head><body><nav>Menu</nav>
 <h1>Firing</h1><p>Heat <b>slowly</b>; see <a href="/cones">cones</a>.</p></body></html>"""
@@ -288,3 +289,14 @@ def test_only_what_was_brought_in_is_outside_text(wiki, put, save):
     put("sources/my reading.md", "I found the third chapter weak.\n")
     assert wiki.provenance("sources/my reading")["trust"] == "user"
     assert wiki.provenance(only(wiki, save("chapter.md", "Kilns are hot.\n"))["path"])["trust"] == "external"
+
+
+def test_a_source_that_git_tracks_names_no_private_page(root):
+    root.mkdir()
+    checkout(root)
+    with Wiki.init(root, tracked=True) as wiki:
+        wiki.write("notes/zebra-care", "# Stable hours\n\nAt dawn.", properties={"scope": "personal"})
+        wiki.write("notes/gate", "It is red.")
+        (root / "notice.txt").write_text("Stable hours are posted at the gate.")
+        (page,) = wiki.ingest(str(root / "notice.txt"))["pages"]
+        assert wiki.read(page["path"])["frontmatter"]["references"] == ["[[notes/gate]]"]

@@ -132,7 +132,8 @@ def scores(planted: Iterable[Trial]) -> dict[str, float]:
         "found": counts["right"] / counts["planted"],
         "findings that are right": counts["right"] / max(counts["findings"], 1),
     }
-    return row | {f"found, {way}": counts[f"right {way}"] / max(counts[f"planted {way}"], 1) for way in RENAMINGS}
+    ways = [way for way in (*RENAMINGS, "shortened") if counts[f"planted {way}"]]
+    return row | {f"found, {way}": counts[f"right {way}"] / counts[f"planted {way}"] for way in ways}
 
 
 def twins(data: Path) -> dict[str, dict[str, float]]:

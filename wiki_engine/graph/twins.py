@@ -18,7 +18,7 @@ from .likeness import Namings, Wordings, run_together
 from .mentions import NOT_ON_A_THING, is_about_a_thing
 
 # The log-odds that two pages are twins, from tools/fit/twins.py.
-ODDS = {"base": -9.9, "same_name": 7.6, "longer_name": 7.7, "sibling_names": -1.6, "lead": 13.7, "linked": -1.9}
+ODDS = {"base": -9.65, "same_name": 7.55, "longer_name": 7.65, "sibling_names": -1.45, "lead": 13.25, "linked": -1.9}
 WORTH_A_LOOK = 0.3  # the chance from which a pair is reported
 FEWEST_SHARED_TERMS = 12  # for twins by their texts alone; two jottings are easily alike by chance
 # A new page is compared with this many pages of each kind: with like names, with like words, and any at all.

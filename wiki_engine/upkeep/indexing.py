@@ -37,7 +37,11 @@ def index(store: Store, *, rebuild: bool = False, wait: bool = False) -> Indexed
     counts = store.catch_up(thorough=True)
     vectors.fill()
     if not vectors.problem:
-        _fill_second_tier(store, wait)
+        if wait:
+            vectors.transformer.fill_all()
+        else:
+            vectors.transformer.fill_if_few()
+            vectors.transformer.fill_facts()
     vectors.tell()
     size = sizes(db)
     reply = Indexed(
@@ -54,12 +58,3 @@ def index(store: Store, *, rebuild: bool = False, wait: bool = False) -> Indexed
     if counts or not size.pages:  # otherwise it is no news, and `status` still tells it
         describe_surroundings(store, reply)
     return reply
-
-
-def _fill_second_tier(store: Store, wait: bool) -> None:
-    tier = store.vectors.transformer
-    if wait:
-        tier.fill_all()
-    else:
-        tier.fill_if_few()
-        tier.fill_facts()

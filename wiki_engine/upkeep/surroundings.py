@@ -53,9 +53,10 @@ def describe_surroundings(store: Store, reply: Surroundings) -> None:
         return
     if left_out := _left_out(store):
         reply["left_out"] = left_out
+    dated = [name for name in _unused_keys(store, "date", _DATE_KEY) if _holds_dates(store, name)]
     said = [
-        _on_title_keys(store),
-        _on_date_keys(store),
+        _on_keys("take pages' titles from", "title_keys", _unused_keys(store, "title", _TITLE_KEY)),
+        _on_keys("date pages by", "date_keys", dated),
         _on_language(store),
         _NO_RUNTIME if store.vectors.lacks_runtime else "",
         _on_git(store),
@@ -79,15 +80,9 @@ def _left_out(store: Store) -> list[LeftOut]:
     return groups
 
 
-def _on_title_keys(store: Store) -> str:
-    if not (names := _unused_keys(store, "title", _TITLE_KEY)):
-        return ""
-    return f"To take pages' titles from their own properties, add {_setting('title_keys', names)}."
-
-
-def _on_date_keys(store: Store) -> str:
-    names = [name for name in _unused_keys(store, "date", _DATE_KEY) if _holds_dates(store, name)]
-    return f"To date pages by their own properties, add {_setting('date_keys', names)}." if names else ""
+def _on_keys(purpose: str, setting: str, names: list[str]) -> str:
+    quoted = ", ".join(f'"{name}"' for name in names)
+    return quoted and f"To {purpose} their own properties, add `{setting} = [{quoted}]` to .nexus/config.toml."
 
 
 def _unused_keys(store: Store, ours: str, likely: re.Pattern[str]) -> list[str]:
@@ -103,11 +98,6 @@ def _unused_keys(store: Store, ours: str, likely: re.Pattern[str]) -> list[str]:
 def _holds_dates(store: Store, name: str) -> bool:
     values = overview.property_sample(store.db, name, SAMPLED_VALUES)
     return sum(as_time(value) is not None for value in values) > len(values) / 2
-
-
-def _setting(name: str, values: list[str]) -> str:
-    quoted = ", ".join(f'"{value}"' for value in values)
-    return f"`{name} = [{quoted}]` to .nexus/config.toml"
 
 
 def _on_language(store: Store) -> str:

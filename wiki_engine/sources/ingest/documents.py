@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from ...base import caller, dates, paths
 from ...base.errors import ConflictError, WikiError
+from ...facts.edits import unnameable
 from ...git.log import page_versions
 from ...graph.mentions import is_standing_page, mentioned
 from ...index import where
@@ -107,7 +108,8 @@ def _can_be_made(change: Change, path: str) -> bool:
 
 
 def _named_in(store: Store, text: str) -> list[str]:
-    named = [path for path in mentioned(store.db, text) if not path.startswith(f"{FOLDER}/")]
+    private = unnameable(store)
+    named = [path for path in mentioned(store.db, text) if not path.startswith(f"{FOLDER}/") and path not in private]
     return [wikilink(path) for path in named[:MOST_REFERENCES]]
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from ...base import dates
 from ...base.paths import is_page
 from ...compare.disagreements import disagreements, sync_conflicts
-from ...facts.edits import linked, retire
+from ...facts.edits import link, retire
 from ...index.queries.files import all_files
 from ...pages.frontmatter import as_list
 from ...pages.merge import conflict_original
@@ -43,7 +43,8 @@ def _supersede(store: Store, winner: str, loser: str, are_same: bool, reason: st
         if are_same:
             sources.append(dropped.prop("source"))
         agreeing = [source for source in dict.fromkeys(sources) if source not in ("", kept.prop("source"))]
-        change.set(winner, supersedes=linked(kept, "supersedes", loser), corroborated_by=agreeing or None)
+        link(store, change, winner, "supersedes", loser)
+        change.set(winner, corroborated_by=agreeing or None)
         retire(change, loser, dates.stamp(store.clock()), "a duplicate" if are_same else reason)
 
 
