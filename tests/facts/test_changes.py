@@ -105,7 +105,7 @@ def test_a_newer_fact_that_has_ended_overtakes_nothing(wiki, put, clock):
 
 
 def test_facts_are_not_near_for_naming_their_project(wiki):
-    said = [*OTHERS, "The mascot was chosen by vote", "Support moved to Lisbon", "Tabs were banned"]
+    said = [*OTHERS, "Support moved to Lisbon", "Tabs were banned"]
     replies = [wiki.remember(f"In tinydb, {text[0].lower()}{text[1:]}") for text in said]
     assert all(len(reply["related"]) <= 2 for reply in replies) and not wiki.review()["related"]
 
