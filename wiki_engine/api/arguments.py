@@ -181,32 +181,20 @@ def _text_of(store: Store, path: Any) -> str:
     return ""
 
 
-def _masked(name: str, value: Any, mask: Callable[[str], str]) -> Any:
-    if name in _UNMASKED:
+def _masked(name: str, value: Any, mask: Callable[[str], str], is_property: bool = False) -> Any:
+    """A property is masked together with its name, since it is `api_key` that shows a value to be a secret."""
+    if name in _UNMASKED and not is_property:
         return value
-    if name == "properties" and isinstance(value, dict):
-        return _masked_property(name, value, mask)
     if isinstance(value, dict):
-        return {key: _masked(key, item, mask) for key, item in value.items()}
+        is_property |= name == "properties"
+        items = [(mask(str(key)) if is_property else key, item) for key, item in value.items()]
+        return {key: _masked(key, item, mask, is_property) for key, item in items}
     if isinstance(value, list):
-        return [_masked(name, item, mask) for item in value]
-    return mask(_checked(name, value)) if isinstance(value, str) else value
-
-
-def _masked_property(key: str, value: Any, mask: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        pairs = [(mask(str(inner)), item) for inner, item in value.items()]
-        return {inner: _masked_property(inner, item, mask) for inner, item in pairs}
-    if isinstance(value, list):
-        return [_masked_property(key, item, mask) for item in value]
+        return [_masked(name, item, mask, is_property) for item in value]
     if not isinstance(value, str):
         return value
-    label = f"{key}: "  # it is `api_key` that shows a value to be a secret
-    return mask(label + _checked(key, value)).removeprefix(label)
-
-
-def _checked(name: str, text: str) -> str:
-    limits.refuse_past(limits.REQUEST_BYTES, len(text), f"'{name}'")
-    if "\0" in text:
+    limits.refuse_past(limits.REQUEST_BYTES, len(value), f"'{name}'")
+    if "\0" in value:
         raise InvalidError(f"'{name}' holds a NUL character, which text cannot. Remove it.")
-    return text
+    label = f"{name}: " if is_property else ""
+    return mask(label + value).removeprefix(label)

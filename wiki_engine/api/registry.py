@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args, get_type_hints
 
 from ..base import caller
 from ..base.errors import InvalidError, TooLargeError, WikiError
+from ..base.fields import adapter, validated
 from ..index.database import sqlite3
 from ..sources.memories.follow import follow_files
 from ..store.journal import RacedError
@@ -24,9 +25,6 @@ Effect = Literal["read", "write", "destructive"]
 Audience = Literal["small", "default", "full", "people"]
 REQUIRED: Any = inspect.Parameter.empty
 RACES = 20  # how often an operation starts over because an editor saved meanwhile
-FAULTS_SHOWN = 5
-
-
 _WIKI_FIELD = Field("wiki", str | None, None, "The hit's wiki, if it names one.", False)
 
 
@@ -103,25 +101,12 @@ class Operation:
         return get_type_hints(self.function)["return"]
 
     @cached_property
-    def _model(self) -> Any:
-        import pydantic
-
-        declared: dict[str, Any] = {}
-        for field in self.fields:
-            default = ... if field.default is REQUIRED else field.default
-            # An alias, because a field may be named like one of pydantic's own attributes.
-            described = pydantic.Field(default, alias=field.name, description=field.description)
-            declared[f"field_{field.name}"] = (field.type, described)
-        config = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
-        return pydantic.create_model("Request", __config__=config, **declared)
+    def _required(self) -> list[str]:
+        return [field.name for field in self.fields if field.default is REQUIRED]
 
     def schema(self) -> dict[str, Any]:
-        """JSON Schema for the fields, without the noise that costs an agent tokens."""
-        full = self._model.model_json_schema()
-        schema = {"type": "object", "properties": {name: _lean(field) for name, field in full["properties"].items()}}
-        if "required" in full:
-            schema["required"] = full["required"]
-        return schema
+        schema = {"type": "object", "properties": {field.name: _lean_schema(field) for field in self.fields}}
+        return {**schema, "required": self._required} if self._required else schema
 
     # Running it
 
@@ -142,14 +127,8 @@ class Operation:
 
     def validate(self, given: Fields) -> Fields:
         """The given fields, checked and converted."""
-        from pydantic import ValidationError
-
-        try:
-            request = self._model.model_validate(arguments.as_meant(self.fields, given))
-        except ValidationError as error:
-            known = ", ".join(field.name for field in self.fields) or "none"
-            raise InvalidError(f"{_faults(error.errors())}. The fields are: {known}.") from None
-        return {name.removeprefix("field_"): getattr(request, name) for name in request.model_fields_set}
+        hints = {field.name: field.type for field in self.fields}
+        return validated(hints, arguments.as_meant(self.fields, given), self._required)
 
     def changes(self, fields: Fields) -> bool:
         """Whether this request could change the wiki."""
@@ -203,9 +182,7 @@ class Operation:
         try:
             if catches_up:
                 store.catch_up()
-                if not caller.current.get().is_guest:
-                    follow_files(store)
-                    _screen_lists(store)
+                follow_files(store)
                 applied = store.changes_applied
             return dict(self.function(store, **fields))
         except (RacedError, sqlite3.DatabaseError) as error:
@@ -219,33 +196,11 @@ class Operation:
         return self._attempt(store, fields, tries - 1)
 
 
-def _screen_lists(store: Store) -> None:
-    """Once, since an earlier release listed private pages too, and the project's git may commit before any change."""
-    if caller.current.get().read_only or not store.settings.is_in_git or store.usage.note("lists screened"):
-        return
-    from ..editing.lists import naming_private_pages
-
-    if naming_private_pages(store, store.draft()):
-        with caller.acting_as(caller.Caller("nexus-wiki")), store.change("Take private pages off the lists"):
-            pass  # every change ends with that
-    store.usage.set_note("lists screened", "yes")
-
-
-def _faults(errors: list[Any]) -> str:
-    """The first fault of each field, in words."""
-    faults: dict[str, str] = {}
-    for error in errors:
-        if error["loc"]:
-            said = "no such field" if error["type"] == "extra_forbidden" else error["msg"]
-            faults.setdefault(str(error["loc"][0])[:40], said)
-    shown = [f"{name}: {said}" for name, said in faults.items()][:FAULTS_SHOWN]
-    return "; ".join(shown) or "The request is malformed"
-
-
-def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    """Of a field's forms, the first is the one to advertise; the others are still accepted."""
-    schema = {**next(iter(schema.get("anyOf", [])), {}), **schema}
-    noise = ("anyOf", "title", "additionalProperties", "minimum", "maximum")
-    return {
-        key: value for key, value in schema.items() if key not in noise and value is not None and value is not False
-    }
+def _lean_schema(field: Field) -> dict[str, Any]:
+    """Without the noise that costs an agent tokens. Of a field's forms, only the first is advertised."""
+    schema = adapter(field.type).json_schema()
+    schema = next(iter(schema.get("anyOf", [])), schema)
+    lean = {key: value for key, value in schema.items() if key not in ("additionalProperties", "minimum", "maximum")}
+    if all(field.default is not unsaid for unsaid in (REQUIRED, None, False)):
+        lean["default"] = field.default
+    return lean | {"description": field.description}

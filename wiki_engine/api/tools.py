@@ -1,5 +1,6 @@
 """Operations as an agent's tools, for any host."""
 
+from functools import cache
 from typing import Any
 
 from ..base.errors import InvalidError
@@ -36,6 +37,7 @@ _USUAL_FIELDS = {
 }
 
 
+@cache
 def offered(tools: str, read_only: bool = False) -> list[str]:
     """The actions that `tools` names: profiles and single tools, with commas between them."""
     for_agents = {action: operation for action, operation in OPERATIONS.items() if operation.audience != "people"}

@@ -68,9 +68,10 @@ def durable_folder(root: Path) -> Path:
     if not tree.is_known:
         return _named(tree, root)
     inner = root.relative_to(tree.top)
-    shared, alone = _named(tree, inner), _named(tree, Path("..", tree.own.name, inner))
+    shared = _named(tree, inner)
     if tree.own == tree.repository:
         return shared
+    alone = _named(tree, Path("..", tree.own.name, inner))
     # A second worktree whose wiki has a history of its own keeps it, or what it remembers would be lost from sight.
     has_a_rival = (root / ".nexus" / HISTORY).exists() and (
         read_note(shared) or any((main / ".nexus").is_dir() for main in _in_main_worktree(root, tree))
@@ -79,7 +80,7 @@ def durable_folder(root: Path) -> Path:
 
 
 def _named(tree: Worktree, key: Path) -> Path:
-    return tree.repository / "nexus-wiki" / (f"{crc32(os.fsencode(key.as_posix())):08x}" if key.parts else "root")
+    return tree.repository.joinpath("nexus-wiki", f"{crc32(os.fsencode(key.as_posix())):08x}" if key.parts else "root")
 
 
 def shared_root(folder: Path) -> Path:
@@ -115,11 +116,14 @@ def worktree_around(folder: Path) -> Worktree | None:
     """None also where the repository that a checkout names is gone."""
     if not (top := checkout_around(folder)):
         return None
-    own = _named_in(top / ".git", "gitdir:") or (top / ".git").resolve()
+    git = top / ".git"
+    if os.path.isfile(f"{git}/HEAD") and not os.path.lexists(f"{git}/commondir") and os.path.realpath(git) == str(git):
+        return Worktree(top, git, git, True)  # the usual case, at a fraction of the cost
+    own = _named_in(git, "gitdir:") or git.resolve()
     repository = _named_in(own / "commondir") or own
     if not os.path.isfile(repository / "HEAD"):
         return None
-    is_listed = own.parent == repository / "worktrees" and _named_in(own / "gitdir") == top / ".git"
+    is_listed = own.parent == repository / "worktrees" and _named_in(own / "gitdir") == git
     return Worktree(top, own, repository, is_listed or repository.is_relative_to(top))
 
 

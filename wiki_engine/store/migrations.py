@@ -2,7 +2,8 @@
 
 A migration's number is its place in the list, so add a row at the end and never take one out. Each runs under the
 wiki's lock, before the pages are indexed. It also runs on a new wiki, and again after a kill, so it must look at what
-is there. None changes a page. Before them all, `layout.settle` has moved the history to its durable folder.
+is there. One that has to change a page does so in a change of its own, which indexes them. Before them all,
+`layout.settle` has moved the history to its durable folder.
 """
 
 import json
@@ -10,17 +11,20 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ..base import caller
 from ..base.saving import save_whole
 from ..git.history import Label
 from ..git.log import MOVED_NOTE
 from ..git.packing import pack_if_due
 from ..git.run import GitError
 from ..index.session_state import BOOKMARKS, Bookmark
+from .project_git.ignore_files import is_tracked
 
 if TYPE_CHECKING:
     from .store import Store
 
 _DONE = "migrated"  # a file with the number of the last migration that was finished
+_UPGRADE = caller.Caller("nexus-wiki")
 
 
 def _pack_loose_history(store: "Store") -> None:
@@ -56,15 +60,23 @@ def _type_the_notes_on_sessions(store: "Store") -> None:
             store.usage.drop_note(key)
 
 
+def _take_private_pages_off_the_lists(store: "Store") -> None:
+    """Earlier releases listed them too, and the project's git may commit a list before anything else changes it."""
+    if store.settings.is_in_git and store.history.exists and is_tracked(store.settings):
+        with caller.acting_as(_UPGRADE), store.change("Take private pages off the lists"):
+            pass  # every change ends with that
+
+
 MIGRATIONS: list[Callable[["Store"], None]] = [
     _pack_loose_history,  # 1
     _commit_the_queue,  # 2
     _type_the_notes_on_sessions,  # 3
+    _take_private_pages_off_the_lists,  # 4
 ]
 
 
 def migrate(store: "Store") -> None:
-    if _last_done(store) >= len(MIGRATIONS):
+    if caller.current.get() is _UPGRADE or _last_done(store) >= len(MIGRATIONS):
         return
     with store.db.lock():
         done = _last_done(store)

@@ -91,6 +91,7 @@ class Store:
     def refresh(self, under_review: bool = False) -> None:
         """Begin an operation: follow the history to where it belongs, and obey the settings as they are now."""
         root, home = self.settings.root, self.settings.home
+        self.wikis.begin_operation()
         check_not_removed(root)
         durable = settle(root, self.db)
         if tree := worktree_around(root):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,10 @@ class OpenWikis:
         self._project = project
         self._open_store = open_store
         self._others: dict[Path, Store] = {}  # by their roots
+        self._thread = threading.local()
+
+    def begin_operation(self) -> None:
+        self._thread.caught_up = set()
 
     @property
     def roots(self) -> dict[str, Path]:
@@ -41,17 +46,19 @@ class OpenWikis:
         return {name: root for name, root in roots.items() if root != settings.root}
 
     def named(self, name: str) -> Store:
-        """One of the wikis, caught up with its disk."""
+        """One of the wikis. An operation asks for it many times, and it catches up with its disk at the first."""
         if name == PROJECT:
             return self._project
-        if name not in self.roots:
+        if not (root := self.roots.get(name)):
             raise NotFoundError(f"There is no wiki named '{name}'. There are: {', '.join([PROJECT, *self.roots])}.")
-        if (root := self.roots[name]) not in self._others:
+        if root not in self._others:
             self._others[root] = self._open(name, root)
-        other = self._others[root]
-        # Its rules and facts are served in this project too, so it must be no way round this project's review.
-        other.refresh(under_review=self._project.settings.review)
-        other.catch_up()
+        other, caught_up = self._others[root], getattr(self._thread, "caught_up", set())
+        if root not in caught_up:
+            # Its rules and facts are served in this project too, so it must be no way round this project's review.
+            other.refresh(under_review=self._project.settings.review)
+            other.catch_up()
+            caught_up.add(root)
         return other
 
     def _open(self, name: str, root: Path) -> Store:

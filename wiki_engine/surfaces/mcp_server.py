@@ -104,7 +104,7 @@ def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Call
             text = f"{job['prompt']}\n\n{_HOW_TO_ANSWER.format(id=job['id'])}"
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
 
-    return Server(
+    server: Server[Any] = Server(
         "nexus-wiki",
         version=version("nexus-wiki"),
         instructions=INSTRUCTIONS,
@@ -116,6 +116,8 @@ def build_server(wiki: Wiki, profile: str, identify: Callable[[Any], caller.Call
         on_list_resource_templates=list_templates,
         on_read_resource=read_resource,
     )
+    server.middleware.clear()  # it only traces each request, for a collector that there never is
+    return server
 
 
 def _tool(action: str, profile: str, read_only: bool) -> types.Tool:
@@ -133,15 +135,7 @@ def _tool(action: str, profile: str, read_only: bool) -> types.Tool:
 
 def serve_stdio(wiki: Wiki, profile: str, read_only: bool) -> None:
     server = build_server(wiki, profile, lambda _: caller.Caller("", True, read_only))
-
-    async def run() -> None:
-        # Only once the transport has taken standard output for itself can a noisy model not corrupt it.
-        async with stdio_server() as streams, anyio.create_task_group() as tasks:
-            with redirect_stdout(sys.stderr):  # or a buffered print would come out once the transport lets go
-                tasks.start_soon(anyio.to_thread.run_sync, lambda: wiki.watch(upkeep=not read_only))
-                await server.run(streams[0], streams[1], server.create_initialization_options())
-
-    anyio.run(run)
+    anyio.run(_serve, server, lambda: wiki.watch(upkeep=not read_only))
 
 
 def serve_nothing(why: str) -> None:
@@ -151,9 +145,12 @@ def serve_nothing(why: str) -> None:
     async def list_tools(context: Any, _: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[])
 
-    async def run() -> None:
-        server: Server[Any] = Server("nexus-wiki", version=version("nexus-wiki"), on_list_tools=list_tools)
-        async with stdio_server() as streams:
-            await server.run(streams[0], streams[1], server.create_initialization_options())
+    anyio.run(_serve, Server("nexus-wiki", version=version("nexus-wiki"), on_list_tools=list_tools), lambda: None)
 
-    anyio.run(run)
+
+async def _serve(server: Server[Any], meanwhile: Callable[[], None]) -> None:
+    # Only once the transport has taken standard output for itself can a noisy model not corrupt it.
+    async with stdio_server() as streams, anyio.create_task_group() as tasks:
+        with redirect_stdout(sys.stderr):  # or a buffered print would come out once the transport lets go
+            tasks.start_soon(anyio.to_thread.run_sync, meanwhile)
+            await server.run(streams[0], streams[1], server.create_initialization_options())

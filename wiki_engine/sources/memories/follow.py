@@ -26,7 +26,7 @@ FOLLOWED = Table("followed_files", FollowedFile)
 
 def follow_files(project: Store) -> None:
     """A file that is gone leaves its facts as they are, so a user can move into the wiki and delete it."""
-    if caller.current.get().read_only:
+    if (who := caller.current.get()).read_only or who.is_guest:
         return
     for home in project.wikis.searched().values():
         # A name that starts at the root means another file in each project that the personal wiki serves.

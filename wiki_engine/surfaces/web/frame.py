@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from ...api.wiki import Wiki, failure
+from ...api.wiki import Wiki, failure, last_settings
 from ...base import caller, limits
 from ...base.caller import Caller
 from ...base.errors import NotFoundError, WikiError
@@ -156,14 +156,14 @@ class Visit:
         """Why this visitor is not offered a button; empty if they are. The operation still has the last word."""
         if self.who.read_only:
             return words.READ_ONLY
-        if is_under_review(self.wiki.settings, self.who) or (needs_person and self.who.is_agent):
+        if is_under_review(last_settings(self.wiki), self.who) or (needs_person and self.who.is_agent):
             return words.FOR_A_PERSON
         return ""
 
     def show(self, template: str, status: int = 200, /, **values: Any) -> Response:
         shared = {
             "visit": self,
-            "name": self.wiki.settings.root.name if self.known else "",
+            "name": last_settings(self.wiki).root.name if self.known else "",
             "banner": self.site.banners.take(self.asked("done")),
         }
         html = _templates.get_template(f"{template}.html").render(shared | values)

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from typing import NamedTuple
 
 from starlette.responses import Response
@@ -44,44 +43,37 @@ class Health:
 
     def __init__(self, is_guest: bool) -> None:
         self._checker = Caller("nexus-wiki", read_only=True, sees_other_wikis=False, is_guest=is_guest)
-        self._lock = threading.Lock()
-        self._run: Future[Report] | None = None
+        self._lock, self._thread = threading.Lock(), threading.Thread()
         self._last: Report | None = None
+        self._error: Exception | None = None  # of the last run, until someone has seen it
 
     def __call__(self, visit: Visit) -> Response:
         recent = visit.wiki.history(limit=RECENT)
         version = recent["versions"][0]["id"] if recent["versions"] else ""
-        if not (self._last and self._last.is_fresh(version)):
-            run = self._started(visit.wiki, version)
-            if wait([run], PATIENCE_SECONDS).done:
-                self._run = None
-                run.result()  # raises what the checks raised
-        report = self._last
+        if not (self._error or (self._last and self._last.is_fresh(version))):
+            with self._lock:
+                if not self._thread.is_alive():  # a daemon, so that stopping the server does not wait for it
+                    self._thread = threading.Thread(target=self._check, args=(visit.wiki, version), daemon=True)
+                    self._thread.start()
+                running = self._thread
+            running.join(PATIENCE_SECONDS)
+        report, error, self._error = self._last, self._error, None
+        if error:
+            raise error
         is_checking = not report or report.version != version
         return visit.show(
             "health", recent=recent, report=report, is_checking=is_checking, paging=visit.paging(FINDINGS)
         )
 
-    def _started(self, wiki: Wiki, version: str) -> Future[Report]:
-        """The run that is under way or whose error nobody has seen; otherwise a new one."""
-        with self._lock:
-            run = self._run
-            if run is None or (run.done() and not run.exception()):
-                run = self._run = Future()
-                # A daemon, so that stopping the server does not wait for it.
-                threading.Thread(target=self._check, args=(wiki, version, run), daemon=True).start()
-            return run
-
-    def _check(self, wiki: Wiki, version: str, run: Future[Report]) -> None:
+    def _check(self, wiki: Wiki, version: str) -> None:
         began = time.monotonic()
         try:
             with acting_as(self._checker):
                 status, lint, drift = wiki.status(), wiki.lint(), wiki.drift(limit=1)
         except Exception as error:
-            run.set_exception(error)
-        else:
-            kinds = list(lint["kinds"])  # the most severe first
-            lint["findings"].sort(key=lambda finding: kinds.index(finding["check"]))
-            now = time.monotonic()
-            self._last = Report(version, now + max(FRESH_SECONDS, REST * (now - began)), status, lint, drift)
-            run.set_result(self._last)
+            self._error = error
+            return
+        kinds = list(lint["kinds"])  # the most severe first
+        lint["findings"].sort(key=lambda finding: kinds.index(finding["check"]))
+        now = time.monotonic()
+        self._last = Report(version, now + max(FRESH_SECONDS, REST * (now - began)), status, lint, drift)
