@@ -167,8 +167,8 @@ def test_two_processes_appending_lose_nothing(wiki, root):
 
 
 def test_a_constraint_error_leaves_no_lock_behind(wiki, root, monkeypatch):
-    def fail(db, *_):
-        db.rows("insert into meta values ('version', 'again')")
+    def fail(writer, *_):
+        writer._db.rows("insert into meta values ('version', 'again')")
 
     wiki.index()
     with monkeypatch.context() as patch:
