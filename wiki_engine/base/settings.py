@@ -188,17 +188,6 @@ def _environment() -> dict[str, Any]:
     return values
 
 
-def current_lists(root: Path) -> dict[str, tuple[str, ...]]:
-    """The settings that add up, as the files have them at this moment, so that a running server obeys a change."""
-    tables = {str(_wiki_config(root)): _wiki_table(root), str(user_config()): _read(user_config())}
-    tables["the environment"] = {name: os.environ.get(f"NEXUS_WIKI_{name.upper()}") for name in _JOINED}
-    lists: dict[str, tuple[str, ...]] = dict.fromkeys(_JOINED, ())
-    for origin, table in tables.items():
-        for name in filter(table.get, _JOINED):
-            lists[name] += _convert(_SETTINGS[name], table[name], origin)
-    return lists
-
-
 def _read(file: Path) -> dict[str, Any]:
     try:
         return _parsed(file.read_bytes(), file)

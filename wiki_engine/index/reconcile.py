@@ -40,7 +40,7 @@ class Reconciler:
         if only is not None and not only and db.get("zone") == dates.zone():
             return Counter()  # as a watcher mostly finds
         selection = self.selection()
-        keys = OwnKeys.named(selection.lists["title_keys"], selection.lists["date_keys"])
+        keys = OwnKeys.named(selection.settings.title_keys, selection.settings.date_keys)
         if self._adopt_keys_and_zone(keys):
             only = None
         disk = (listing or self.listing(selection)).files if only is None else self._on_disk(selection, only)

@@ -11,7 +11,8 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from ..base.settings import current_lists
+from ..base.caller import collecting
+from ..base.settings import load_settings
 from .page import content_hash
 from .patterns import GitPatterns, Patterns, obsidian_filters, read_gitignore, steps, template_pages
 
@@ -81,8 +82,9 @@ class Selection:
         self.folder = folder
         # Git ignores letter case where the disk does.
         self.ignores_case = os.path.exists(f"{root}/.NEXUS")
-        self.lists = current_lists(root)
-        self._exclude = GitPatterns(self.lists["exclude"], "", self.ignores_case)
+        with collecting([]):  # what is amiss in them has been told
+            self.settings = load_settings(root)
+        self._exclude = GitPatterns(self.settings.exclude, "", self.ignores_case)
         self._obsidian: list[tuple[Patterns, Reason]] = [(template_pages(folder), Reason.TEMPLATES)]
         # Someone who opens the wiki's own folder in Obsidian, and hides sessions there, still wants them remembered.
         if not folder.is_relative_to(root / ".nexus"):

@@ -6,7 +6,6 @@ from typing import NotRequired
 from ..base import caller
 from ..base.phrases import counted
 from ..base.replies import TypedDict
-from ..base.settings import current_lists
 from ..git.project import ProjectGit
 from ..git.run import GitError
 from ..index import where
@@ -87,7 +86,7 @@ def _on_keys(purpose: str, setting: str, names: list[str]) -> str:
 
 def _unused_keys(store: Store, ours: str, likely: re.Pattern[str]) -> list[str]:
     """The properties that an adopted vault seems to use in place of ours, unless its settings already name some."""
-    if not store.settings.is_adopted or current_lists(store.settings.root)[f"{ours}_keys"]:
+    if not store.settings.is_adopted or getattr(store.settings, f"{ours}_keys"):
         return []
     notes = where.MARKDOWN & ~where.of_type(*KINDS, "session")
     fewest = COMMON_SHARE * count(store.db, notes)
