@@ -11,6 +11,7 @@ from ..base.errors import InvalidError
 from ..base.settings import Settings
 from ..git.branches import callers_root
 from ..git.run import ask_git
+from .citations import is_pattern
 
 GIT_SECONDS = 2  # for one question; without an answer, nothing is claimed
 FILE_BYTES = 2_000_000  # a larger file is data, not code
@@ -24,7 +25,6 @@ class Checkout:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._texts: dict[str, str] = {}
-        self._places: dict[str, str | None] = {}
         self._answers: dict[tuple[str, ...], list[str]] = {}
 
     @cached_property
@@ -84,12 +84,9 @@ class Checkout:
         return any(not folder.is_dir() or _holds_more_than_pages(folder) for folder in folders)
 
     def place_of(self, path: str) -> str | None:
-        """Where a cited file is: at its path, or where git saw it move. None if it is gone."""
-        if path not in self._places:
-            self._places[path] = self._follow(path)
-        return self._places[path]
-
-    def _follow(self, path: str) -> str | None:
+        """Where a cited file is: at its path, or where git saw it move. None if it is known to be gone."""
+        if is_pattern(path) or not self.inside(path) or not self.is_present:
+            return path
         for _ in range(RENAMES):
             if self.exists(path) or self._is_left_out(path):
                 return path

@@ -32,8 +32,7 @@ def facts_about(store: Store, files: list[str], project: str = "") -> list[Recor
 
 def _place(checkout: Checkout, file: str) -> str:
     with suppress(NoAnswerError):
-        if not is_pattern(file) and checkout.inside(file) and checkout.is_present:
-            return checkout.place_of(file) or file
+        return checkout.place_of(file) or file
     return file
 
 

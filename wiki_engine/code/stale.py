@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..git.run import NoAnswerError
 from .checkout import Checkout
-from .citations import Citation, citations, definition, is_pattern, mentions, share_kept
+from .citations import Citation, citations, definition, mentions, share_kept
 
 # Code has changed much once no more than this share of it is left. A whole file gets more room, since a fact
 # that names only the file is seldom about all of it.
@@ -38,8 +38,6 @@ def code_state(checkout: Checkout, props: Mapping[str, Any]) -> CodeState:
 
 
 def _check(checkout: Checkout, cited: Citation) -> tuple[str, Staleness | None]:
-    if is_pattern(cited.file) or not checkout.inside(cited.file) or not checkout.is_present:
-        return cited.file, None
     place = checkout.place_of(cited.file)
     if place is None:
         return cited.file, Staleness(f"{cited.file} is gone", is_gone=True)

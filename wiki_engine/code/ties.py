@@ -129,7 +129,7 @@ def retie(store: Store, change: Change, path: str) -> None:
     if not checkout.is_present:
         return
     try:
-        places = [file if is_pattern(file) else checkout.place_of(file) for file in cited_files(page.props)]
+        places = [checkout.place_of(file) for file in cited_files(page.props)]
     except NoAnswerError:
         return
     kept = [place for place in places if place and checkout.inside(place)]

@@ -12,7 +12,7 @@ import numpy as np
 from ..index.queries.facts import FactRow
 from ..index.vectors.storage import WIDTH, unit
 from ..index.vectors.tier import MOST_CHANCE, as_read
-from ..models.embedders import TokenEmbedder
+from ..models.static import StaticEmbedder
 from ..pages.links import plain
 from ..store.store import Store
 from ..text.terms import HASH_BYTES, content_stems, rarity, stem, term_hash, words
@@ -70,7 +70,7 @@ def meanings(store: Store, texts: Sequence[str]) -> list[Meaning | None]:
 
 
 @lru_cache(maxsize=20_000)
-def _sound_of_news(model: TokenEmbedder, text: str) -> float:
+def _sound_of_news(model: StaticEmbedder, text: str) -> float:
     """A multilingual model puts 迁移 and "umgestiegen" near "migrated", so one list of words serves all languages."""
     tokens = model.table[model.tokenize([plain(text)])[0]]
     change = unit(model.embed([CHANGE_WORDS]))[0]
@@ -206,7 +206,7 @@ class Neighbours:
 
     def _news_in(self, text: str) -> float:
         model = self._store.vectors.embedder() if self._store.vectors.reads_any_language else None
-        return _sound_of_news(model, text) if isinstance(model, TokenEmbedder) else 0
+        return _sound_of_news(model, text) if isinstance(model, StaticEmbedder) else 0
 
     def _single_out(self, news: str, near: list[Neighbour]) -> list[Neighbour]:
         """News spends its words on the change, so it is only faintly like what it changes, and more like other news.

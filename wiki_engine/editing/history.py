@@ -1,7 +1,7 @@
 """Show the history of a page, or of the whole wiki."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NotRequired
 
 from ..base import dates, paths
@@ -83,7 +83,12 @@ def history(
     else:
         commits = store.history.commits("--date-order")
     actors = sorted({commit.author for commit in commits}, key=str.casefold)
-    commits = _filtered(store.history, commits, actor, since, version)
+    if version:
+        wanted = store.history.find(version).id
+        if not (commits := [commit for commit in commits if commit.id == wanted]):
+            raise NotFoundError(f"Version {version} is not in this history. Take an id from `history`.")
+    start = dates.parse_time(since).timestamp() if since else 0
+    commits = [commit for commit in commits if commit.seconds >= start and (not actor or _is_by(commit, actor))]
     if change:
         commits = _that_did(store.history, commits, change, own)
     shown = commits[offset : offset + limit]
@@ -121,25 +126,11 @@ def exact_versions(history: History, path: str) -> tuple[str, list[PageVersion]]
     return paths.page_path(path), []
 
 
-def _filtered(
-    history: History, commits: list[Commit], actor: str | None, since: str | None, version: str | None
-) -> list[Commit]:
-    if version:
-        wanted = history.find(version).id
-        commits = [commit for commit in commits if commit.id == wanted]
-        if not commits:
-            raise NotFoundError(f"Version {version} is not in this history. Take an id from `history`.")
-    if since:
-        start = dates.parse_time(since).timestamp()
-        commits = [commit for commit in commits if commit.seconds >= start]
-    return list(filter(_is_by(actor), commits)) if actor else commits
-
-
-def _is_by(actor: str) -> Callable[[Commit], bool]:
+def _is_by(commit: Commit, actor: str) -> bool:
     wanted = actor.strip().casefold()
     if wanted in ("agents", "people"):
-        return lambda commit: commit.is_agent == (wanted == "agents")
-    return lambda commit: commit.author.casefold() == wanted
+        return commit.is_agent == (wanted == "agents")
+    return commit.author.casefold() == wanted
 
 
 def _that_did(history: History, commits: list[Commit], kind: Kind, own: dict[str, FileChange]) -> list[Commit]:

@@ -1,6 +1,6 @@
 """A fact's life: draft, current, shared or retired. Each step is a commit with its actor and reason."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import NotRequired
 
 from ..base import caller, dates, limits
@@ -63,50 +63,41 @@ class Feedback(Reply):
     unhelpful: int
 
 
-def _chosen(store: Store, path: str | None, paths: list[str] | None) -> tuple[Store, list[str]]:
+class _Chosen:
     """The pages that a request names, and their wiki. The registry has already found that of a lone `path`."""
-    if bool(path) == bool(paths):
-        raise InvalidError("Give either `path`, one page, or `paths`, a list of them.")
-    if not paths:
-        return store, [path or ""]
-    limits.refuse_past(BATCH, len(paths), "The list", "pages")
-    homes = {store.wikis.holding(name) for name in paths}
-    if len(homes) > 1:
-        raise InvalidError("Those pages are in different wikis, and one change is made in one. Give each wiki's apart.")
-    return homes.pop(), paths
+
+    def __init__(self, asked: Store, path: str | None, paths: list[str] | None, home: Store | None = None) -> None:
+        if bool(path) == bool(paths):
+            raise InvalidError("Give either `path`, one page, or `paths`, a list of them.")
+        self._asked, self._names = asked, paths or [path or ""]
+        limits.refuse_past(BATCH, len(self._names), "The list", "pages")
+        self.home, *others = set(map(asked.wikis.holding, paths or [])) or [home or asked]
+        if others:
+            raise InvalidError(
+                "Those pages are in different wikis, and one change is made in one. Give each wiki's apart."
+            )
+
+    def each(self, change: Change, expect: Expected, newest_first: bool = False) -> Iterator[Record]:
+        """Each page as the steps for those before it have left it."""
+        self.pages = list({page.path: page for page in map(self.home.record, self._names)}.values())
+        check_unchanged(self.pages, expect)
+        for page in sorted(self.pages, key=said_order, reverse=newest_first):
+            yield self.home.current(change).record(page.path) or page
+
+    def reply(self, change: Change) -> Ruled:
+        ruled: Ruled = {"path": self.pages[0].path}
+        if change.version:
+            ruled["version"] = change.version
+        if len(self.pages) > 1:
+            ruled["paths"] = [page.path for page in self.pages]
+        if self.home is not self._asked:
+            ruled["wiki"] = self._asked.wikis.name_of(self.home)
+        return ruled
 
 
-def _each(
-    store: Store,
-    change: Change,
-    names: list[str],
-    expect: Expected,
-    plan: Callable[[Record], list[str]],
-    newest_first: bool = False,
-) -> tuple[list[Record], list[str]]:
-    """Plan a step for each page, all or none. Returns the pages, and the others that the steps affected."""
-    pages = list({page.path: page for page in map(store.record, names)}.values())
-    check_unchanged(pages, expect)
-    affected: list[str] = []
-    for page in sorted(pages, key=said_order, reverse=newest_first):
-        affected += plan(store.current(change).record(page.path) or page)
-    return pages, affected
-
-
-def _why(verb: str, pages: list[Record], reason: str | None) -> str:
+def _why(verb: str, pages: list[Record], reason: str | None = None) -> str:
     what = f": {pages[0].title}" if len(pages) == 1 else f" {len(pages)} facts"
     return f"{verb}{what} ({reason})" if reason else f"{verb}{what}"
-
-
-def _ruled(asked: Store, store: Store, change: Change, pages: list[Record]) -> Ruled:
-    ruled: Ruled = {"path": pages[0].path}
-    if change.version:
-        ruled["version"] = change.version
-    if len(pages) > 1:
-        ruled["paths"] = [page.path for page in pages]
-    if store is not asked:
-        ruled["wiki"] = asked.wikis.name_of(store)
-    return ruled
 
 
 def forget(
@@ -129,24 +120,20 @@ def forget(
     """
     if bool(path or paths) == bool(query):
         raise InvalidError("Give either `path` or `query`.")
-    home, names = _only_match(store, query) if query else _chosen(store, path, paths)
-    with home.change("") as change:
-
-        def plan(page: Record) -> list[str]:
+    chosen = _only_match(store, query) if query else _Chosen(store, path, paths)
+    with chosen.home.change("") as change:
+        for page in chosen.each(change, expect):
             if page.state in ("pending", "canonical"):
                 status = "rolled_back" if page.state == "pending" else "deprecated"
                 set_status(change, page.path, status, reason or "forgotten")
                 rule(change, page, accepts=False)
-            return []
-
-        pages, _ = _each(home, change, names, expect, plan)
-        change.reason = _why("Forget", pages, reason)
-    tell_what_rests_on(home, (page.path for page in pages))
+        change.reason = _why("Forget", pages := chosen.pages, reason)
+    tell_what_rests_on(chosen.home, (page.path for page in pages))
     undo = f"promote {pages[0].path}" if len(pages) == 1 else f"undo {change.version}"
-    return {**_ruled(store, home, change, pages), "title": pages[0].title, "undo": undo}
+    return {**chosen.reply(change), "title": pages[0].title, "undo": undo}
 
 
-def _only_match(store: Store, query: str) -> tuple[Store, list[str]]:
+def _only_match(store: Store, query: str) -> _Chosen:
     hits = recall(store, query, type=",".join(KINDS), per_page=1, limit=5, relevant_only=True, explain=True)["hits"]
     # A hit that was reached through an edge, or lifted by a conflict, is not what the words describe.
     hits = [hit for hit in hits if "via" not in hit and hit["relevance"] >= CLEAR_MATCH]
@@ -159,8 +146,7 @@ def _only_match(store: Store, query: str) -> tuple[Store, list[str]]:
     if len(close) > 1:
         choices = "; ".join(f"{hit['path']} ({hit['title']})" for hit in close)
         raise ConflictError(f"Several facts match, so nothing was forgotten. Pass one path: {choices}.")
-    wiki = close[0].get("wiki", PROJECT)
-    return store.wikis.named(wiki), [close[0]["path"]]
+    return _Chosen(store, close[0]["path"], None, store.wikis.named(close[0].get("wiki", PROJECT)))
 
 
 def promote(
@@ -183,16 +169,16 @@ def promote(
         paths: Or several pages.
         expect: By path, the hash that each page must still have.
     """
-    home, names = _chosen(store, path, paths)
-    with home.change("") as change:
-        promoter = Promoter(home, change)
-        pages, superseded = _each(home, change, names, expect, lambda page: promoter.promote(page, over_successor))
-        change.reason = _why("Accept" if pages[0].state == "pending" else "Restore", pages, reason)
-        state = change.page(pages[0].path).state
+    chosen = _Chosen(store, path, paths)
+    with chosen.home.change("") as change:
+        promoter = Promoter(chosen.home, change)
+        superseded = [old for page in chosen.each(change, expect) for old in promoter.promote(page, over_successor)]
+        change.reason = _why("Accept" if chosen.pages[0].state == "pending" else "Restore", chosen.pages, reason)
+        state = change.page(chosen.pages[0].path).state
         if dry_run:
             change.discard()
-    tell_what_rests_on(home, superseded)
-    return {**_ruled(store, home, change, pages), "state": state, "superseded": superseded}
+    tell_what_rests_on(chosen.home, superseded)
+    return {**chosen.reply(change), "state": state, "superseded": superseded}
 
 
 def reject(
@@ -211,15 +197,14 @@ def reject(
         paths: Or several pages.
         expect: By path, the hash that each page must still have.
     """
-    home, names = _chosen(store, path, paths)
-    with home.change("") as change:
-        pages, restored = _each(
-            home, change, names, expect, lambda page: roll_back(home, change, page, reason), newest_first=True
-        )
-        change.reason = _why("Reject", pages, reason)
+    chosen = _Chosen(store, path, paths)
+    with chosen.home.change("") as change:
+        pages = chosen.each(change, expect, newest_first=True)
+        restored = [old for page in pages for old in roll_back(chosen.home, change, page, reason)]
+        change.reason = _why("Reject", chosen.pages, reason)
         restored = [old for old in restored if change.page(old).state == "canonical"]
-    tell_what_rests_on(home, (page.path for page in pages))
-    return {**_ruled(store, home, change, pages), "state": "rolled_back", "restored": restored}
+    tell_what_rests_on(chosen.home, (page.path for page in chosen.pages))
+    return {**chosen.reply(change), "state": "rolled_back", "restored": restored}
 
 
 def confirm(
@@ -238,11 +223,10 @@ def confirm(
         paths: Or several pages.
         expect: By path, the hash that each page must still have.
     """
-    home, names = _chosen(store, path, paths)
-    now = dates.stamp(home.clock())
+    chosen = _Chosen(store, path, paths)
+    home, now = chosen.home, dates.stamp(store.clock())
     with home.change("") as change:
-
-        def plan(page: Record) -> list[str]:
+        for page in chosen.each(change, expect):
             if not home.current().holds(page):
                 raise ConflictError(
                     f"{page.path} is not a current belief. Restore it with `promote`, or remember it anew."
@@ -253,11 +237,8 @@ def confirm(
             change.set(page.path, confirmed=now, archived=None, corroborated_by=agreeing or None)
             if page.type in KINDS:
                 retie(home, change, page.path)
-            return []
-
-        pages, _ = _each(home, change, names, expect, plan)
-        change.reason = _why("Confirm", pages, None)
-    return {**_ruled(store, home, change, pages), "confirmed": now}
+        change.reason = _why("Confirm", chosen.pages)
+    return {**chosen.reply(change), "confirmed": now}
 
 
 def pin(store: Store, path: str, *, pinned: bool = True) -> Pinned:
@@ -270,7 +251,7 @@ def pin(store: Store, path: str, *, pinned: bool = True) -> Pinned:
     with store.change("") as change:
         page = store.record(path)
         change.set(page.path, pinned=pinned or None)
-        change.reason = _why("Pin" if pinned else "Unpin", [page], None)
+        change.reason = _why("Pin" if pinned else "Unpin", [page])
     return {**version_of(change), "path": page.path, "pinned": pinned}
 
 

@@ -59,7 +59,7 @@ def remember(
     if (text is None) == (facts is None):
         raise InvalidError("Give either `text`, one statement, or `facts`, a list of them.")
     if not facts:
-        return _advised(keep_all(store, [(checked_text(text), details)])[0])
+        return _keep_one(store, text, details)
     limits.refuse_past(BATCH, len(facts), "The batch", "facts")
     results = keep_all(store, [_item(fact, details) for fact in facts])
     several: KeptSeveral = {"results": results}
@@ -79,7 +79,8 @@ def _needs_a_look(kept: Kept) -> bool:
     return kept["outcome"] != "pending" and bool(kept["conflicts"] or kept["related"])
 
 
-def _advised(kept: Kept) -> Kept:
+def _keep_one(store: Store, text: str | None, details: Details) -> Kept:
+    (kept,) = keep_all(store, [(checked_text(text), details)])
     if _needs_a_look(kept):
         kept["advice"] = _ADVICE.format(path=kept["path"])
     return kept
@@ -152,8 +153,8 @@ def update(store: Store, path: str, text: str, **details: Unpack[Details]) -> Ke
     """
     old = store.record(path)
     given = {name: value for name, value in details.items() if value is not None}
-    details = labels_of(store, old, store.page(old.path)) | cast(Details, given) | {"supersedes": old.path}
-    return _advised(keep_all(store, [(checked_text(text), details)])[0])
+    labels = labels_of(store, old, store.page(old.path))
+    return _keep_one(store, text, labels | cast(Details, given) | {"supersedes": old.path})
 
 
 def labels_of(store: Store, old: Record, page: Page) -> Details:
@@ -176,5 +177,4 @@ def observe(store: Store, text: str, *, kind: Literal["preference", "pattern", "
     """
     meant = kind or infer.infer_type(text)
     about = cast(FactType, meant if meant in ABOUT_USER else "preference")
-    details: Details = {"type": about, "tags": ["feedback"] if kind == "feedback" else None}
-    return _advised(keep_all(store, [(checked_text(text), details)])[0])
+    return _keep_one(store, text, {"type": about, "tags": ["feedback"] if kind == "feedback" else None})

@@ -8,20 +8,19 @@ from typing import NamedTuple
 from ..base.errors import ConflictError, WikiError
 from ..git.history import History
 from ..git.log import read_commits
-from ..git.repository import PLAIN_FILE, File, Repository, Tree, blob_id
+from ..git.repository import Repository
 from ..git.rewrite import Sieve, rewrite
 from ..pages.edit import without_entries
 from ..store.store import Store
-from .incoming import Merge, Outcome
+from .incoming import Merge
 from .ledger import Counterparts, Ledger, digest
-from .our_work import OurWork, read_our_work
 from .outgoing import Delivery
 from .remote import Remote, remember_remote
-from .sides import Base, read_side
+from .sides import Base, OurSide, Side
+from .sieve import Screen
 from .travel import Travel
 
 MERGE_REASON = "Sync: merge the remote's changes"
-Files = dict[str, bytes | None]
 
 
 class Options(NamedTuple):
@@ -48,14 +47,11 @@ def workshop_for(history: History) -> Iterator[Repository]:
 
 
 class Round:
-    """All that takes long is read when this is made, before the wiki is locked."""
+    """Making one fetches and merges. All that takes long is read before the wiki is locked."""
 
     def __init__(self, store: Store, remote: Remote, options: Options) -> None:
-        self._store = store
-        self._history = store.history
-        self._remote = remote
-        self._repository = remote.repository
-        self._options = options
+        self._store, self._history, self._options = store, store.history, options
+        self._remote, self._repository = remote, remote.repository
         self._theirs = remote.fetch()
         self._ours = self._history.head or self._committed_head()
         self._ledger = Ledger.of(self._history)
@@ -64,12 +60,10 @@ class Round:
         if self._theirs and self.is_first and not options.join:
             self._refuse_a_stranger(self._theirs)
         self._base = self._read_base()
-        self._their_side = read_side(self._repository, self._theirs, self._counterparts.base, self._base)
+        self._their_side = Side(self._repository, self._theirs, self._counterparts.base, self._base)
         self._follow_purged()
         self.travel = Travel(store, options.private)
-        self.our_work = self._read_our_work()
-        self.pulled: Files = {}
-        self.outcome = Outcome()
+        self._merge()
 
     # Before the lock
 
@@ -101,9 +95,8 @@ class Round:
             if ledger.is_purged(path) and file.blob != self._base.get(path):
                 ledger.purged[digest(path)] = False
 
-    def _read_our_work(self) -> OurWork:
-        selection, set_back = self.travel.selection, self._store.setbacks.all()
-        return read_our_work(self._repository, selection, self._ours, self._counterparts, self._base, set_back)
+    def _read_our_side(self) -> OurSide:
+        return OurSide(self._store, self._repository, self._ours, self._counterparts, self._base)
 
     def _copy_in(self) -> dict[str, str]:
         """Where the two histories hold copies of each other's commits, copy the remote's new ones."""
@@ -120,38 +113,31 @@ class Round:
 
     # The merge
 
-    def merge(self) -> None:
-        copies = {} if self._options.dry_run else self._copy_in()
+    def _merge(self) -> None:
+        store, ledger, options, ours = self._store, self._ledger, self._options, self._read_our_side()
+        copies = {} if options.dry_run else self._copy_in()
         second_parent = copies.get(self._theirs or "", self._theirs)
-        with self._store.change(MERGE_REASON) as change:
+        with store.change(MERGE_REASON) as change:
             if (head := self._committed_head()) != self._ours:
                 self._ours = head
-                self.our_work = self._read_our_work()
-            self.outcome = Merge(
-                store=self._store,
-                change=change,
-                repository=self._repository,
-                travel=self.travel,
-                ledger=self._ledger,
-                base=self.our_work.base,
-                ours=self.our_work.side,
-                theirs=self._their_side,
-                tips=(self._ours, self._theirs),
-                meant_deletions=self.our_work.meant_deletions,
-                allows_deletions=self._options.allow_deletions,
-            ).plan()
-            self.pulled = change.changed_files()
-            if self._options.dry_run:
+                ours = self._read_our_side()
+            self.merge = Merge(
+                store, change, self._repository, self.travel, ledger, ours, self._their_side, options.allow_deletions
+            )
+            self.pulled = self.merge.plan()
+            if options.dry_run:
                 change.discard()
             elif second_parent and (self.pulled or second_parent not in self._counterparts.our_commits):
                 change.merged = second_parent
                 self._note_before_merge(copies)
-        self._ledger.behind = self.outcome.behind
-        self._ledger.deleted_elsewhere = sorted(self.outcome.deleted_elsewhere)
+        ledger.behind, ledger.deleted_elsewhere = self.merge.behind, sorted(self.merge.deleted_elsewhere)
         if change.merged:
             self._take_merge_commit(change.version)
-        if self._theirs and not self._options.dry_run:
-            self._note_after_merge(self._theirs, copies)
+        if self._theirs and not options.dry_run:
+            ledger.pairs += [(here, there) for there, here in copies.items()]
+            if self._theirs != self._counterparts.base:
+                self._counterparts = Counterparts(self._repository, ledger, self._ours, self._theirs)
+            self._note_synced()
 
     def _committed_head(self) -> str:
         if not self._store.commit_everything() or not (head := self._history.head):
@@ -161,8 +147,8 @@ class Round:
     def _note_before_merge(self, copies: dict[str, str]) -> None:
         """What must be known if this process dies just after the merge, and does no harm if it dies just before."""
         ledger = self._ledger
-        ledger.behind = ledger.behind | self.outcome.behind
-        ledger.deleted_elsewhere = sorted({*ledger.deleted_elsewhere, *self.outcome.deleted_elsewhere})
+        ledger.behind = ledger.behind | self.merge.behind
+        ledger.deleted_elsewhere = sorted({*ledger.deleted_elsewhere, *self.merge.deleted_elsewhere})
         ledger.pairs += [(here, there) for there, here in copies.items() if here not in self._counterparts.our_commits]
         ledger.save(self._history)
 
@@ -172,14 +158,8 @@ class Round:
             raise WikiError("The remote's pages are saved here, but not committed yet. Sync again once git is free.")
         if version:
             self._ours = self._history.find(version).id
-        for old, new in self.outcome.moves.items():
+        for old, new in self.merge.moves.items():
             self._store.usage.move(old, new)
-
-    def _note_after_merge(self, theirs: str, copies: dict[str, str]) -> None:
-        self._ledger.pairs += [(here, there) for there, here in copies.items()]
-        if theirs != self._counterparts.base:
-            self._counterparts = Counterparts(self._repository, self._ledger, self._ours, theirs)
-        self._note_synced()
 
     def _note_synced(self) -> None:
         self._ledger.has_synced = True
@@ -191,12 +171,10 @@ class Round:
     def send(self) -> Delivery:
         """Raises `OvertakenError` if someone has pushed since the fetch."""
         unsaved = self.pulled if self._options.dry_run else {}
-        ours = _with_files(self._repository.tree(self._ours), unsaved)
-        delivery = Delivery(
-            self._store.settings, self._repository, self.travel, self._ledger, ours, self._their_side.tree, unsaved
-        )
-        meant = self.our_work.meant_deletions | self.outcome.followed_deletions
-        delivery.plan(meant, self.our_work.side.moves, self._options.allow_deletions)
+        screen = Screen(self._repository, self.travel, self._repository.tree(self._ours), self._their_side.tree)
+        delivery = Delivery(self._store.settings, self._ledger, screen, unsaved)
+        meant = self.merge.ours.meant_deletions | self.merge.followed_deletions
+        delivery.plan(meant, self.merge.ours.moves, self._options.allow_deletions)
         if self._options.dry_run:
             return delivery
         commit = delivery.commit(self._ours, self._theirs, self._counterparts)
@@ -208,8 +186,3 @@ class Round:
         if commit:
             self._repository.put("refs/remote", f"{commit}\n")  # so that the next fetch asks only for what is new
         return delivery
-
-
-def _with_files(tree: Tree, files: Files) -> Tree:
-    kept = {path: file for path, file in tree.items() if path not in files}
-    return kept | {path: File(PLAIN_FILE, blob_id(data), len(data)) for path, data in files.items() if data is not None}

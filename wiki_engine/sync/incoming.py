@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from ..store.change import Change
 from ..store.store import Store
 from .contents import Texts, marked_as_conflict, merge_file, merge_settlements, template_as_base
 from .ledger import Ledger
-from .sides import Base, Manner, Side
+from .sides import Manner, OurSide, Side
 from .sieve import Screen
 from .travel import SkippedError, Travel
 
@@ -43,52 +43,49 @@ class Placement(NamedTuple):
 
 
 @dataclass
-class Outcome:
-    behind: dict[str, str | None] = field(default_factory=dict)  # as in the ledger
-    deleted_elsewhere: set[str] = field(default_factory=set)
-    skipped: dict[str, str] = field(default_factory=dict)  # why, for those that are worth telling
-    followed_deletions: set[str] = field(default_factory=set)  # where the remote moved what was deleted here
-    moves: dict[str, str] = field(default_factory=dict)
-    conflicts: dict[str, str] = field(default_factory=dict)  # each contested file's other version
-
-
-@dataclass
 class Merge:
     store: Store
     change: Change
     repository: Repository
     travel: Travel
     ledger: Ledger
-    base: Base
-    ours: Side
+    ours: OurSide
     theirs: Side
-    tips: tuple[str, str | None]  # our commit, and theirs
-    meant_deletions: set[str]
     allows_deletions: bool
-    outcome: Outcome = field(default_factory=Outcome)
 
-    def plan(self) -> Outcome:
+    def __post_init__(self) -> None:
+        self.base = self.ours.base
+        self.behind: dict[str, str | None] = {}  # as in the ledger
+        self.deleted_elsewhere: set[str] = set()
+        self.skipped: dict[str, str] = {}  # why, for those that are worth telling
+        self.followed_deletions: set[str] = set()  # where the remote moved what was deleted here
+        self.moves: dict[str, str] = {}
+        self.conflicts: dict[str, str] = {}  # each contested file's other version
+
+    def plan(self) -> dict[str, bytes | None]:
+        """Returns the files that it changes."""
         arrivals = self._possible(list(self._arrivals()))
         blobs = self.repository.blobs(*(blob for arrival in arrivals for blob in self._blobs(arrival)))
         placements = []
         for arrival in arrivals:
             base, theirs = (blobs[blob] for blob in self._blobs(arrival))
             if self.travel.turns_away(arrival.theirs or arrival.origin or "", base if theirs is None else theirs):
-                self.outcome.behind.update({path: self.base.get(path) for path in arrival.names})
+                self.behind.update({path: self.base.get(path) for path in arrival.names})
             elif placement := self._take(arrival, base, theirs):
                 placements.append(placement)
         # Only once every old place is vacated, since one file may move to where another was.
         for placement in placements:
             self._place(placement)
-        self._mend_links([*(placement.path for placement in placements), *self.outcome.conflicts.values()])
-        for path in (placement.path for placement in placements if paths.is_page(placement.path)):
+        arrived = [placement.path for placement in placements]
+        self._mend_links([*arrived, *self.conflicts.values()])
+        for path in filter(paths.is_page, arrived):
             reopen_if_at_odds(self.store, self.change, path, self._has_changed_here)
-        self._refresh_lists([placement.path for placement in placements])
-        return self.outcome
+        self._refresh_lists(arrived)
+        return self.change.changed_files()
 
     def _refresh_lists(self, arrived: list[str]) -> None:
         """Those that both sides have changed, and those that name a page which is now deleted."""
-        gone = {path for path, page in self.change.pages.items() if page is None} | self.outcome.followed_deletions
+        gone = {path for path, page in self.change.pages.items() if page is None} | self.followed_deletions
         deleted = [f"[[{path.removesuffix('.md')}|" for path in gone]
         for path in sorted(filter(paths.is_listing, {*arrived, *lists.existing(self.store)})):
             text = page.text if (page := self.change.get(path)) else ""
@@ -98,10 +95,10 @@ class Merge:
 
     def _mend_links(self, arrived: list[str]) -> None:
         """A move mends the links on its own side only. The other may have linked to the old name meanwhile."""
-        their_moves = self.outcome.moves
+        their_moves = self.moves
         our_moves = {origin: their_moves.get(path, path) for origin, path in self.ours.moves.items()}
         edited = [their_moves.get(path, path) for path in self.ours.tree if self._has_changed_here(path)]
-        edited += self.outcome.conflicts.values()
+        edited += self.conflicts.values()
         planned = self.change.files
         files = {path for path in self.ours.tree.keys() | planned.keys() if planned.get(path, b"") is not None}
         for moves, linking in ((their_moves, edited), (our_moves, arrived)):
@@ -128,14 +125,14 @@ class Merge:
         if theirs is None or arrival.theirs is None:
             self._take_deletion(arrival, is_unchanged=ours == base or self._was_sent_as(arrival, ours, base))
             return None
-        if ours is None and theirs == base and arrival.origin in self.meant_deletions:
-            self.outcome.followed_deletions.add(arrival.theirs)
+        if ours is None and theirs == base and arrival.origin in self.ours.meant_deletions:
+            self.followed_deletions.add(arrival.theirs)
             return None
         # If both sides moved it, theirs wins, since other machines may have that name already.
         path = arrival.ours if arrival.ours and arrival.theirs == arrival.origin else arrival.theirs
         if arrival.ours and arrival.ours != path:
             self.change.delete(arrival.ours)
-            self.outcome.moves[arrival.ours] = path
+            self.moves[arrival.ours] = path
         if ours and base and (other := self._settled_twice.get(arrival.origin or "")):
             return Placement(path, merge_settlements(path, [base, other], ours, theirs), path != arrival.ours)
         return Placement(path, merge_file(path, base, ours, theirs), path != arrival.ours)
@@ -153,11 +150,8 @@ class Merge:
 
     def _was_sent_as(self, arrival: Arrival, ours: bytes | None, base: bytes | None) -> bool:
         """Whether our page has only what was kept from the remote over the base. That is no edit."""
-        if not (arrival.ours and ours):
-            return False
-        return (
-            Screen(self.repository, self.travel, self.ours.tree, self.theirs.tree).cleaned(arrival.ours, ours) == base
-        )
+        screen = Screen(self.repository, self.travel, self.ours.tree, self.theirs.tree)
+        return bool(arrival.ours and ours and screen.cleaned(arrival.ours, ours) == base)
 
     def _arrivals(self) -> Iterator[Arrival]:
         followed = set()
@@ -204,16 +198,13 @@ class Merge:
         return possible
 
     def _skip(self, arrival: Arrival, why: str) -> None:
-        self.outcome.behind.update({path: self.base.get(path) for path in arrival.names})
+        self.behind.update({path: self.base.get(path) for path in arrival.names})
         if why:
-            self.outcome.skipped[arrival.theirs or arrival.ours or ""] = why
+            self.skipped[arrival.theirs or arrival.ours or ""] = why
         # Later this will look like a plain deletion, which a move to a place that is left out is not.
-        if (
-            arrival.origin
-            and arrival.theirs != arrival.origin
-            and (arrival.theirs or self._is_doubtful(arrival.origin))
-        ):
-            self.outcome.deleted_elsewhere.add(arrival.origin)
+        origin = arrival.origin
+        if origin and arrival.theirs != origin and (arrival.theirs or self._is_doubtful(origin)):
+            self.deleted_elsewhere.add(origin)
 
     def _is_doubtful(self, origin: str) -> bool:
         """Such a deletion comes from plain git, which holds nothing back."""
@@ -245,10 +236,11 @@ class Merge:
         self.change.write(path, together.kept)
         for version in (texts.contested, together.contested):
             if version is not None:
-                copy = self.outcome.conflicts[path] = conflict_name(path, version)
+                copy = self.conflicts[path] = conflict_name(path, version)
                 self.change.write(copy, marked_as_conflict(Page(copy, version), path, self._authors(path)))
 
     def _authors(self, path: str) -> list[str]:
         """When each side last changed a file, and who did."""
-        found = (read_commits(self.repository, "-n1", "--", path, revisions=[tip]) for tip in self.tips if tip)
+        tips = filter(None, (self.ours.tip, self.theirs.tip))
+        found = (read_commits(self.repository, "-n1", "--", path, revisions=[tip]) for tip in tips)
         return [f"{commits[0].time} {commits[0].author}" for commits in found if commits]

@@ -3,48 +3,45 @@
 import re
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
 
 from ..base import caller
 from ..base.paths import is_page
 from ..base.settings import Settings
 from ..git.authors import WIKI_EMAIL, author_of, git_name
 from ..git.log import Commit, FileChange, read_changes, read_commits
-from ..git.repository import PLAIN_FILE, File, Repository, Tree, blob_id
+from ..git.repository import PLAIN_FILE, File, Tree, blob_id
 from ..git.rewrite import ImportStream, Sieve, rewrite
 from ..store.history_files import size_problem
 from .ledger import Counterparts, Ledger, digest
 from .sieve import Screen
-from .travel import Travel
 
 _NO_FILE = File(PLAIN_FILE, "", 0)
 _SOURCE_IS_GONE = "it was made from a page that is not on the remote, and may be private; `share` lets it go"
 
 
-@dataclass
 class Delivery:
-    """Our files, but for those that stay as the remote has them."""
+    """Our files, but for those that stay as the remote has them. `unsaved` is what a dry run's merge would write."""
 
-    settings: Settings
-    repository: Repository
-    travel: Travel
-    ledger: Ledger
-    ours: Tree
-    theirs: Tree
-    unsaved: Mapping[str, bytes | None]  # in a dry run, the files that the merge would have written
-    changes: dict[str, File | None] = field(default_factory=dict)  # to the remote's files
-    withheld: set[str] = field(default_factory=set)
-    held_deletions: set[str] = field(default_factory=set)
-    allowed_deletions: set[str] = field(default_factory=set)
-    skipped: dict[str, str] = field(default_factory=dict)
-    masked: set[str] = field(default_factory=set)  # the pages that go without a secret that they hold
-    _cleaned: list[bytes] = field(default_factory=list)
+    def __init__(self, settings: Settings, ledger: Ledger, screen: Screen, unsaved: Mapping[str, bytes | None]) -> None:
+        self.settings, self.ledger, self._screen, self._unsaved = settings, ledger, screen, unsaved
+        self.repository, self.ours, self.theirs = screen.repository, screen.ours, screen.theirs
+        for path, data in unsaved.items():
+            if data is None:
+                self.ours.pop(path, None)
+            else:
+                self.ours[path] = _file(data)
+        self.changes: dict[str, File | None] = {}  # to the remote's files
+        self.withheld: set[str] = set()
+        self.held_deletions: set[str] = set()
+        self.allowed_deletions: set[str] = set()
+        self.skipped: dict[str, str] = {}
+        self.masked: set[str] = set()  # the pages that go without a secret that they hold
+        self._cleaned: list[bytes] = []
+        self._their_folders = _folders(self.theirs)
 
     def plan(self, meant: set[str], moves: Mapping[str, str], allows_deletions: bool) -> None:
         """A deletion goes only if it is among the `meant`, or is one half of a move whose other half goes."""
-        files = self.ours.keys() | self.theirs.keys()
-        differing = sorted(path for path in files if _blob(self.ours.get(path)) != _blob(self.theirs.get(path)))
+        differing = _differing(self.ours, self.theirs)
         going = {path for path in differing if self._may_go(path)}
         self.withheld.update(path for path in differing if path not in going)
         self._screen.read_remote_versions(going)
@@ -75,7 +72,7 @@ class Delivery:
     def _add(self, files: Tree) -> None:
         pages = {path: file.blob for path, file in files.items() if is_page(path)}
         blobs = self.repository.blobs(*pages.values())
-        texts = {path: self.unsaved.get(path) or blobs[blob] or b"" for path, blob in pages.items()}
+        texts = {path: self._unsaved.get(path) or blobs[blob] or b"" for path, blob in pages.items()}
         self.skipped |= dict.fromkeys(self._screen.hide_private(texts), _SOURCE_IS_GONE)
         for path, file in files.items():
             data = texts.get(path, b"")
@@ -84,19 +81,11 @@ class Delivery:
                 continue
             if clean != data:
                 self._cleaned.append(clean)
-                file = File(PLAIN_FILE, blob_id(clean), len(clean))
+                file = _file(clean)
             if file.blob != _blob(self.theirs.get(path)):
                 self.changes[path] = file
                 if clean.count(b"(masked ") > data.count(b"(masked "):
                     self.masked.add(path)
-
-    @cached_property
-    def _their_folders(self) -> set[str]:
-        return _folders(self.theirs)
-
-    @cached_property
-    def _screen(self) -> Screen:
-        return Screen(self.repository, self.travel, self.ours, self.theirs)
 
     def commit(self, ours: str, theirs: str | None, counterparts: Counterparts) -> str | None:
         """The commit to push. The remote gets copies of ours, which the ledger pairs with their originals."""
@@ -110,7 +99,7 @@ class Delivery:
             sieve = Sieve(
                 lambda path, _: path in held_back or self._screen.stays(path),
                 self._screen.cleaned,
-                names=self.travel.private_titles(),
+                names=self._screen.travel.private_titles(),
             )
             copies = rewrite(self.repository, ours, counterparts.there, sieve, anchor=counterparts.base)
             self.ledger.pairs += copies.items()
@@ -126,19 +115,16 @@ class Delivery:
         held = self.repository.tree(copy)
         changes = [
             FileChange(path, _blob(held.get(path)), _blob(wanted.get(path)), wanted.get(path, _NO_FILE).mode)
-            for path in sorted(held.keys() | wanted.keys())
-            if _blob(held.get(path)) != _blob(wanted.get(path))
+            for path in _differing(held, wanted)
         ]
         parents = [copy] if copy else []
         if theirs and not (copy and self.repository.merge_base(copy, theirs) == theirs):
             parents.append(theirs)
         elif not changes:
             return copy
-        blobs = ImportStream(self.repository)
-        for data in self._cleaned:
-            blobs.add_blob(data)
-        blobs.run()
         stream = ImportStream(self.repository)
+        for data in self._cleaned:
+            stream.add_blob(data)
         mark = stream.add(self._own_commit(), parents, changes)
         return stream.run()[mark]
 
@@ -151,6 +137,14 @@ class Delivery:
 
 def _folders(files: Iterable[str]) -> set[str]:
     return {path[: slash.start()] for path in files for slash in re.finditer("/", path)}
+
+
+def _differing(one: Tree, other: Tree) -> list[str]:
+    return sorted(path for path in one.keys() | other.keys() if _blob(one.get(path)) != _blob(other.get(path)))
+
+
+def _file(data: bytes) -> File:
+    return File(PLAIN_FILE, blob_id(data), len(data))
 
 
 def _blob(file: File | None) -> str | None:

@@ -129,14 +129,11 @@ class Remote:
     def fetch(self) -> str | None:
         """The remote's newest commit, or None if it is still empty."""
         try:
-            if self._fetch_branch():
-                return self.repository.resolve("FETCH_HEAD")[0]
-            if self.address.branch:
-                return None
-            self._branch = self._other_branch() or BRANCH
-            if self._branch != BRANCH and self._fetch_branch():
-                return self.repository.resolve("FETCH_HEAD")[0]
-            return None
+            is_there = self._fetch_branch()
+            if not (is_there or self.address.branch) and (other := self._other_branch()):
+                self._branch = other
+                is_there = self._fetch_branch()
+            return self.repository.resolve("FETCH_HEAD")[0] if is_there else None
         except GitError as error:
             _refuse_other_hash(error)
             raise GitError(f"The remote could not be reached, and nothing changed here: {error}") from error

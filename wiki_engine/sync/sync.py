@@ -89,24 +89,25 @@ def sync(
         rounds, delivery = _exchange(store, Remote(repository, address), options)
     if private and not dry_run:
         mark(address, private)
+    travel = rounds[-1].travel
     pulled = {path for each in rounds for path in each.pulled}
-    kept_twice = {original: copy for each in rounds for original, copy in each.outcome.conflicts.items()}
+    kept_twice = {original: copy for each in rounds for original, copy in each.merge.conflicts.items()}
     reply: SyncReply = {
         "pulled": sorted(pulled),
         "pushed": sorted(delivery.changes),
         "conflicts": _conflicts(store, kept_twice, set() if dry_run else pulled),
     }
     _tell_of_deletions(store, reply, rounds[-1], delivery)
-    if outdated := pulled & {path for each in rounds for path in each.our_work.outdated}:
+    if outdated := pulled & {path for each in rounds for path in each.merge.ours.outdated}:
         caller.notify(
             f"Fallen back to an older text, as after a checkout or a restored backup: {_some_of(outdated)}. "
             "Sync gives them the newer text again. If the older is what you want, use `rollback`."
         )
-    if skipped := _skipped(store, rounds[-1].travel, delivery.skipped | rounds[-1].outcome.skipped):
+    if skipped := _skipped(store, travel, delivery.skipped | rounds[-1].merge.skipped):
         reply["skipped"] = skipped
     if rounds[0].is_first and delivery.changes:
-        reply["first_sync"] = _first_sync(store, rounds[-1].travel, reply["pushed"], dry_run)
-    if is_private is None and (sent_before := list(filter(delivery.travel.is_private, delivery.theirs))):
+        reply["first_sync"] = _first_sync(store, travel, reply["pushed"], dry_run)
+    if is_private is None and (sent_before := list(filter(travel.is_private, delivery.theirs))):
         caller.notify(
             f"Private pages no longer travel through this remote: {_some_of(sent_before)}. {_IF_YOURS} "
             "If others share it, `sync --no-private` ends this notice; what was sent before stays there."
@@ -123,7 +124,6 @@ def _exchange(store: Store, remote: Remote, options: Options) -> tuple[list[Roun
     rounds = []
     while True:
         rounds.append(Round(store, remote, options))
-        rounds[-1].merge()
         try:
             return rounds, rounds[-1].send()
         except OvertakenError:
@@ -154,7 +154,7 @@ def _tell_of_deletions(store: Store, reply: SyncReply, last: Round, delivery: De
         )
     spared = [
         path
-        for path in last.outcome.deleted_elsewhere
+        for path in last.merge.deleted_elsewhere
         if not last.travel.selection.why_left_out(path) and (store.folder / path).exists()
     ]
     if spared:
