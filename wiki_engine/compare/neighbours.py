@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..index.queries.facts import FactRow
-from ..index.vectors.storage import WIDTH, unit
-from ..index.vectors.tier import MOST_CHANCE, as_read
+from ..index.vectors.storage import WIDTH, as_read, unit
+from ..index.vectors.tier import MOST_CHANCE
 from ..models.static import StaticEmbedder
 from ..pages.links import plain
 from ..store.store import Store

@@ -22,7 +22,6 @@ from ..database import IN, Database, listed
 from ..where import EVERY_PAGE, PageFilter
 from .loading import Loader
 from .second import SecondTier
-from .storage import as_read as as_read
 from .storage import in_context, page_vectors, signs, to_blobs, unit
 
 if TYPE_CHECKING:
