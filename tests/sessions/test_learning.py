@@ -125,6 +125,16 @@ def test_what_a_topic_is_opens_its_page_and_stands_on_the_overview(wiki):
     assert about not in wiki.read("projects/overview")["content"]
 
 
+def test_what_was_remembered_in_a_session_is_filed_under_its_topic(wiki):
+    with acting_as(Caller("claude-code", is_agent=True)):
+        wiki.remember("Kiln uploads are sent as CSV.", type="decision", source="user")
+    talk(wiki, "s", ASKED, ANSWERED)
+    filed = {id_of(wiki, "unfiled: Kiln uploads are"): "kiln uploads", "Knone": "Glazes"}
+    sessions = [{"id": "S1", "title": "Purple monkeys"}]
+    reply = wiki.answer_job(job_of(wiki)["id"], {"sessions": sessions, "items": [RETRY], "filed": filed})
+    assert "sent as CSV" in wiki.read("concepts/kiln-uploads")["content"] and "title" in reply["notices"][0]
+
+
 def test_a_new_name_is_noted_on_the_facts_that_use_the_old(wiki, clock):
     texts = ["Firing logs go to the `kiln-logs` branch.", "Shelves are listed in `kiln-logsheet`."]
     talk(wiki, "a", " ".join(texts))

@@ -133,7 +133,7 @@ def test_saving_ten_times_adds_nothing(wiki, folder, clock):
     assert tree(folder) == before
     todos = folder / "projects/ferry/todos.md"
     todos.write_text(todos.read_text().replace("[ ] Tune", "[x] Tune"))
-    save(open_items=["Tune the replica", "Tell Tomas"])
+    assert save(open_items=["Tune the replica", "Tell Tomas"])["opened"] == ["Tell Tomas"]
     assert todos.read_text().count("Tune") == 1 and "- [ ] Tell Tomas" in todos.read_text()
 
 

@@ -1,5 +1,7 @@
 """What a later session hears of earlier ones, and of what they left."""
 
+import subprocess
+
 import pytest
 
 from wiki_engine.base.caller import Caller, acting_as
@@ -49,6 +51,44 @@ def test_other_work_is_named_at_a_start_only_while_it_is_fresh(claude, clock):
     clock.advance(days=2)
     assert not claude("pump").start()
     assert [item.text for item in claude("kiln").start()] == ["Stack the shelves.", "Fire the kiln."]
+
+
+def test_a_session_that_only_answered_a_bare_command_is_not_named_until_the_user_speaks(claude):
+    claude().talk("Paint the hull.")
+    bare = claude().talk("/mcp__nexus-wiki__learn", "Three facts were learned.")
+    assert [item.text for item in claude().start()] == ["Paint the hull."]
+    bare.talk("Draw the timetable.")
+    assert [item.text for item in claude().start()] == ["Draw the timetable.", "Paint the hull."]
+
+
+def test_a_fact_on_code_says_so_while_its_branch_is_not_merged(claude, wiki, root):
+    def git(*words):
+        subprocess.run(["git", "-c", "user.name=A", "-c", "user.email=a@example.org", *words], cwd=root, check=True)
+
+    def told():
+        session = claude()
+        assert "decision" not in [item.tag for item in session.start()]
+        (fact,) = session.send("PostToolUse", tool_input={"file_path": "store.py"})
+        return fact.get("only_on"), fact.get("stale_code")
+
+    git("init", "-q", "-b", "main")
+    for branch, code in (("main", "def save(): ...\n"), ("safe", "def swap_in(): ...\n")):
+        git("checkout", "-q", "-B", branch)
+        (root / "store.py").write_text(code)
+        git("add", "store.py")
+        git("commit", "-qm", branch)
+    session = claude()
+    session.prompt("Make it safe.")
+    with acting_as(Caller("claude-code", is_agent=True)):
+        wiki.remember("Writes go through swap_in.", type="decision", files=["store.py"])
+    session.answer("Done.", "SessionEnd")
+    assert told() == (None, None)
+    git("checkout", "-q", "main")
+    assert told() == ("the branch safe, which is not merged here", None)
+    git("merge", "-q", "safe")
+    assert told() == (None, None)
+    (root / "store.py").write_text("def save(): ...\n")
+    assert not claude().send("PostToolUse", tool_input={"file_path": "store.py"})
 
 
 def test_the_user_hears_at_a_start_that_sessions_wait(claude):

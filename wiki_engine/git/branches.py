@@ -91,6 +91,12 @@ class Branches:
             name == self.current or self._took_in(f"heads/{self.current}", name, since) or self.is_merged(name, since)
         )
 
+    def is_apart(self, name: str, since: float) -> bool:
+        """Whether it is a side branch that still exists, with work that the caller's worktree lacks."""
+        if f"heads/{name}" in _MAIN_LINES or self.includes(name, since):
+            return False
+        return any(_lines(self._folder, "rev-list", "-1", tip, "^HEAD") for tip in self._tips_of(name))
+
     def is_merged(self, name: str, since: float) -> bool:
         return any(self._took_in(line, name, since) for line in _MAIN_LINES)
 

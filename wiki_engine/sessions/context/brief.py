@@ -35,18 +35,20 @@ def brief(request: Request) -> Iterator[Item]:
     """The kinds take turns, so that a long list of one leaves room for the others."""
     facts = where.FACTS & ~where.of_type("rule") & ~where.at_pattern("projects/*/overview.md") & request.applying
     pinned = request.current_pages(facts & where.with_property("pinned", *YES), "newest")
-    # A learned decision is about one corner of the project, and comes with its subject or its files.
-    decisions = request.current_pages(facts & where.of_type("decision") & ~LEARNED, "newest", CONSIDERED_FACTS)
+    # A decision with a topic or with files is about one corner of the project, and comes when the work goes there.
+    general = ~LEARNED & ~where.has_property("files")
+    decisions = request.current_pages(facts & where.of_type("decision") & general, "newest", CONSIDERED_FACTS)
     decisions.sort(key=lambda entry: entry.page.recorded, reverse=True)
+    how_to = _how_to(request, facts)
     kinds = [
         _corrections(request),
         request.items("fact", sorted(pinned, key=lambda entry: -priors.importance(entry.page)), PINNED),
-        request.items("how_to", _how_to(request, facts), HOW_TO),
+        request.items("how_to", how_to, HOW_TO),
         _last_session(request),
         request.items("decision", decisions, DECISIONS),
         todos(request),
     ]
-    yield from _commands(request)
+    yield from (command for command in _commands(request) if not any(command.text in fact.text for fact in how_to))
     for one_of_each in zip_longest(*kinds):
         yield from filter(None, one_of_each)
 

@@ -25,7 +25,7 @@ from ...store.authority import shown_source
 from ...store.store import Store
 from ...store.unreviewed import UNREVIEWED, awaits_review
 from ...store.wikis import PERSONAL, PROJECT
-from ...store.workspace import is_from_here
+from ...store.workspace import is_from_here, sessions_here
 from ...text.periods import days_meant
 from ...text.prompt import error_line
 from ..record.notes import BRIEFED, Notes
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 Event = Literal["startup", "resume", "clear", "compact", "fork", "prompt", "file", "failure", "precompact", "subagent"]
 SECTION_CHARS = 80
+LONGEST_SESSION = 3 * dates.DAY
 TALK = where.of_type("session", "diary")
 LEARNED = where.has_property("topic")  # the facts that a model drew from sessions, which nobody asked it to keep
 
@@ -126,14 +127,14 @@ class Request:
     def may_give(self, item: Item) -> bool:
         """Nothing is given of a withheld session, nor of a page that waits for review, except a session's to itself.
 
-        Nor is a host given a learned fact whose code has changed, since a model believes it in spite of the mark.
+        Nor is a host given an agent's fact whose code has changed, since a model believes it in spite of the mark.
         """
         is_doubtful = bool(self.event and item.attributes.get("stale_code")) and item.tag != "rule"
         return not any(
             page.flag(WITHHELD)
             or self._is_its_own(page)
             or (awaits_review(wiki.settings, page) and page not in self.own_pages)
-            or (is_doubtful and is_learned(page))
+            or (is_doubtful and _is_in_a_models_words(page))
             for wiki in self.wikis.values()
             if (page := record(wiki.db, item.origin))
         )
@@ -184,6 +185,7 @@ class Request:
         is_fact, is_talk, source = page.type in KINDS, page.type == "session", shown_source(page)
         # The reason for a fact that replaced another is why the fact changed, and that names the old one.
         is_reasoned = page.type == "decision" or (is_fact and "supersedes" not in page.props)
+        apart = self._branch_apart(page) if tag != "rule" and cited_files(page.props) else ""
         attributes = {
             "priority": tag == "rule" and priority(page) != _USUAL_PRIORITY and priority(page),
             "date": page.date and dates.day(page.date),
@@ -198,10 +200,22 @@ class Request:
             "trust": page.is_external and "untrusted",
             "expired": priors.is_expired(page, self.store.now) and "true",
             "conflicts": " ".join(other.path for other in opponents),
-            "stale_code": marks.get("stale_code"),
+            "only_on": apart and f"the branch {apart}, which is not merged here",
+            "stale_code": not apart and marks.get("stale_code"),
             "now_in": " ".join(file for file in marks.get("files", []) if file not in cited_files(page.props)),
         }
         return Item(tag, text, page.path, attributes, is_fact, tuple(marks.get("later", ())))
+
+    def _branch_apart(self, fact: Record) -> str:
+        """What is said of code is true where it was said, which is on the branch of the session then under way."""
+        when = fact.recorded
+        recent = where.dated_from(when - LONGEST_SESSION) & where.dated_until(when) & where.has_property("branch")
+        branches = {
+            page.text("branch")
+            for page in records(self.home.db, sessions_here(self.store, self.home) & recent)
+            if page.recorded <= when <= (dates.seconds(page.text("ended")) or page.modified)
+        }
+        return next((name for name in branches if len(branches) == 1 and self.store.branches.is_apart(name, when)), "")
 
     @cached_property
     def _topic_pages(self) -> dict[str, str]:
@@ -276,6 +290,10 @@ class Request:
 def _of_or_for(project: str) -> PageFilter:
     """A project's pages and the general ones. With no project, all."""
     return where.of_project("", project) if project else where.EVERY_PAGE
+
+
+def _is_in_a_models_words(fact: Record) -> bool:
+    return is_learned(fact) or fact.trust == "agent" or "reported_by" in fact.props
 
 
 def is_learned(fact: Record) -> bool:

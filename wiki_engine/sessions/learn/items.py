@@ -54,6 +54,10 @@ def line_of(value: Any) -> str:
     return " ".join(storable(value).split()) if isinstance(value, str) else ""
 
 
+def topic_in(value: Any) -> str:
+    return " ".join(re.sub(r"[\[\]<>|#`,]", " ", line_of(value))[:TOPIC_CHARS].split())
+
+
 def is_borne_out(text: str, parts: list[Part], also: str) -> bool:
     return is_drawn_from(text, " ".join([*(line.text for part in parts for line in part.lines), also]), DRAWN_SHARE)
 
@@ -84,7 +88,7 @@ def lesson_in(item: Any, parts: list[Part], known: dict[str, str]) -> Lesson:
         quote=quote[:QUOTE_CHARS],
         is_the_users=is_the_users,
         said_at=_when(part, line),
-        topic=" ".join(re.sub(r"[\[\]<>|#`,]", " ", line_of(item.get("topic")))[:TOPIC_CHARS].split()),
+        topic=topic_in(item.get("topic")),
         files=as_list(item.get("files"))[:MOST_FILES],
         replaces=[] if tag == PROPOSED else replaces,
         scope=line_of(item.get("scope")).lower(),

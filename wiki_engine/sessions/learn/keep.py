@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NotRequired
 
-from ...base import dates, paths
+from ...base import caller, dates, paths
 from ...base.errors import InvalidError, WikiError
 from ...base.replies import TypedDict
 from ...code.checkout import Checkout
@@ -18,12 +18,13 @@ from ...facts.remember import home_of
 from ...facts.scope import speaker
 from ...facts.statements import Details, Statement, prepare
 from ...git.run import NoAnswerError
+from ...index.queries.records import record
 from ...pages.audience import is_about_a_person
 from ...pages.links import wikilink
 from ...store.change import Change
 from ...store.project_git.ignore_files import is_tracked
 from ...store.store import Store
-from .items import Lesson, is_borne_out, lesson_in, line_of
+from .items import Lesson, is_borne_out, lesson_in, line_of, topic_in
 from .prompt import fact_id, known_facts, session_id
 from .renames import note_renames
 from .waiting import Part
@@ -65,6 +66,7 @@ def apply_answer(
         with wiki.change(f"Learn from {'a session' if len(parts) == 1 else f'{len(parts)} sessions'}") as change:
             if wiki is project:
                 note_renames(wiki, change, answer.get("renamed"), parts)
+                learner.file(change, answer.get("filed"))
             learner.keep(wiki, change)
             for place, part in enumerate(parts if wiki is home else ()):
                 _mark(change, part, _account(answer, session_id(place)))
@@ -135,7 +137,7 @@ class _Learner:
             "created": dates.stamp(dates.zoned(dates.local(lesson.said_at))),
             "date": None,
             "within": None,
-            "topic": lesson.topic and self._topics.setdefault(paths.slug(lesson.topic), lesson.topic),
+            "topic": self._as_known(lesson.topic),
             "quote": lesson.quote if may_quote else None,
             "said_by": speaker(wiki) if lesson.is_the_users and not is_personal else None,
         }
@@ -147,6 +149,16 @@ class _Learner:
             cited = (str(Citation(statement.properties["files"][0], name)) for name in missing)
             properties["code"] = [*(properties["code"] or []), *cited]
         return wiki, replace(statement, properties=properties)
+
+    def _as_known(self, topic: str) -> str:
+        return topic and self._topics.setdefault(paths.slug(topic), topic)
+
+    def file(self, change: Change, topics: Any) -> None:
+        """What was remembered during a session is not learned again, yet belongs on its topic's page."""
+        for name, topic in topics.items() if isinstance(topics, dict) else ():
+            fact = self._known.get(name)
+            if fact and topic_in(topic) and record(self._project.db, fact.path) == fact:
+                _file_under_topic(change, fact.path, {"topic": self._as_known(topic_in(topic))})
 
     def _files(self, lesson: Lesson) -> list[str]:
         """Those inside the project. What was dropped is expected to be gone, which must not mark it as stale."""
@@ -185,14 +197,14 @@ class _Learner:
                 outcome.pop("replaced", None)
                 outcome["outcome"], outcome["why"] = "refused", str(error)
             if outcome["outcome"] == "duplicate":
-                _file_under_topic(change, outcome["path"], statement)
+                _file_under_topic(change, outcome["path"], statement.properties)
             elif outcome["outcome"] == "retired":
                 outcome["outcome"], outcome["why"] = "outdated", "That page was retired, or was said later."
 
 
-def _file_under_topic(change: Change, path: str, statement: Statement) -> None:
+def _file_under_topic(change: Change, path: str, learned: dict[str, Any]) -> None:
     """A fact that was known already gains its topic, and a link to the session if that does not make it private."""
-    page, learned = change.page(path), statement.properties
+    page = change.page(path)
     updates = {"topic": page.prop("topic") or learned["topic"] or None}
     if page.prop("scope") and learned.get("derived_from"):
         updates["derived_from"] = list(dict.fromkeys([*linked(page, "derived_from"), *learned["derived_from"]]))
@@ -214,4 +226,6 @@ def _mark(change: Change, part: Part, account: dict[str, Any]) -> None:
     for name, longest in (("title", TITLE_CHARS), ("summary", SUMMARY_CHARS)):
         if is_borne_out(text := line_of(account.get(name))[:longest], [part], page.text("summary")):
             updates[name] = text
+        elif text:
+            caller.notify(f"The {name} of {page.path} was left out, since it is not drawn from that session.")
     change.set(page.path, **updates)

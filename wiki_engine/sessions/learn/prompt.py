@@ -74,7 +74,7 @@ what holds, in the present tense and the session's language, with no "now", "thi
 - `quote`: 4 to 25 consecutive words, copied exactly, typos too, from one line of that session, that bear the item \
 out. Prefer the user's words. An item whose quote is not found is refused.
 - `topic`: the part of the project that it is about, in one to three words, as a chapter of its handbook would be \
-called. Use a known topic wherever one fits, and few new ones. "Overview" is for what the whole project is, and \
+called. Use few, and a known topic if any is listed that fits. "Overview" is for what the whole project is, and \
 for its few guiding principles.
 - `files`, if any: up to three paths whose next editor must know it, from the project's root, as the session shows them.
 - `replaces`, if any: the ids of the known facts that it makes untrue. Check every known fact for this. \
@@ -90,10 +90,12 @@ what was wanted, what the user ruled, and how it ended; with its earlier part, i
 If the sessions show that a branch, package, setting, command or function of the project has a new name, list it under \
 `renamed`, with both names exactly as they are spelled there. Earlier facts are then marked for you.
 
+Under `filed`, give the topic of each known fact that is marked "unfiled".
+
 Reply with one JSON object alone, in this form. `"items": []` says that nothing lasts.
 
 {"sessions": [{"id": "S1", "title": "Retries for invoice uploads", "summary": "..."}],
- "renamed": {"old_name": "new_name"},
+ "renamed": {"old_name": "new_name"}, "filed": {"K3c4d5": "Invoices"},
  "items": [{"session": "S1", "kind": "decision", "topic": "Invoices", \
 "text": "A failed invoice upload is retried by the nightly job, never within the request.", \
 "reason": "The tax service locks an account after three failures in a minute.", \
@@ -125,6 +127,7 @@ def prompt_for(project: Store, parts: list[Part], instructions: list[str]) -> st
             continue
         is_about = ABOUT in as_tags(page.props.get("tags"))
         kind = f" about {page.text('topic')}" if is_about else " rule" if page.type == "rule" else ""
+        kind += "" if page.text("topic") or page.text("scope") == "personal" else " unfiled"
         line = f"{fact_id(page.path)} {dates.day(page.recorded)}{kind}: {_short(text, is_about)}"
         if is_about:
             described[page.text("topic")] = line

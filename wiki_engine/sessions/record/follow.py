@@ -79,6 +79,13 @@ class News:
         return new
 
     @property
+    def is_unattended(self) -> bool:
+        """Whether the log is a script's or a subagent's, or only answers a bare command such as the prompt `learn`."""
+        is_asked = any(said.turn.speaker == "user" for said in [*self._old, *self.new_turns])
+        is_work = is_asked or self.card.has_work or self.card.title
+        return bool(self.log and (self.log.is_headless or self.log.is_delegated or not is_work))
+
+    @property
     def new_turns(self) -> list[Said]:
         """Those that no earlier save brought, whether or not a hook has put them on the page."""
         return [*self._logged, *self._given]

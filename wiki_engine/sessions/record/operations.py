@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal
 
 from ...base import caller, dates, paths
 from ...base.errors import InvalidError, NotFoundError
@@ -38,7 +38,7 @@ from .keep import KeptFact, keep_decisions, keep_statements
 from .notes import Notes
 from .private_words import private_words, without_private_words
 from .session_page import SessionPages
-from .todos import update_todos
+from .todos import Listed, update_todos
 from .turns import Said, held_by, said_in, take_unrecorded, words_of
 
 Imported = tuple[str, Literal["created", "updated", "unchanged"]]
@@ -50,9 +50,8 @@ class Recorded(Reply):
     facts: list[KeptFact]
 
 
-class Saved(Recorded):
+class Saved(Recorded, Listed):
     turns_added: int
-    closed: NotRequired[list[str]]
 
 
 def record_turn(
@@ -144,7 +143,7 @@ def save_session(
     }
     reply: Saved = {"path": None, "turns_added": 0, "facts": []}
     if finished and not (title or any(account.values()) or session or messages or transcript):
-        return reply | {"closed": update_todos(store, project, [], finished)}
+        return {**reply, **update_todos(store, project, [], finished)}
     session = " ".join((session or "").split())
     if live := _live_session(store, session, bool(messages or transcript)):
         session, ended = live, False  # its hooks will say when it ends
@@ -174,13 +173,11 @@ def save_session(
         reply["path"], reply["turns_added"], project = page.path, len(turns), project or page.project
         if home is not store:
             reply["wiki"] = "personal"
-    closed = update_todos(store, project, _items(open_items), finished, reply["path"] if home is store else None)
+    listed = update_todos(store, project, _items(open_items), finished, reply["path"] if home is store else None)
     reply["facts"] = keep_decisions(store, decided, project)
     if page and not page.prop("unattended"):
         reply["facts"] += keep_statements(store, home, session, turns, project, is_live=False)
-    if finished:
-        reply["closed"] = closed
-    return reply
+    return {**reply, **listed}
 
 
 def _live_session(store: Store, named: str, brings_turns: bool) -> str:
@@ -209,7 +206,7 @@ def _write(
     who, log, first = caller.current.get(), news.log, None
     with home.change(f"Save session: {title or news.session}") as change:
         change.later = not ended if who.is_host else bool(log) and not (title or any(account.values()))
-        pages = _pages(store, home, change, news.session, title or news.card.title, project, log)
+        pages = _pages(store, home, change, news.session, title or news.card.title, project, news)
         added = news.unrecorded(pages)
         if pages.paths or added or any(account.values()) or news.card.has_work:
             pages.add_turns(added)
@@ -285,9 +282,16 @@ def _home(store: Store) -> Store | None:
 
 
 def _pages(
-    store: Store, home: Store, change: Change, session: str, title: str = "", project: str = "", log: Log | None = None
+    store: Store,
+    home: Store,
+    change: Change,
+    session: str,
+    title: str = "",
+    project: str = "",
+    news: News | None = None,
 ) -> SessionPages:
-    is_unattended = caller.current.get().speaker != "person" or bool(log and (log.is_headless or log.is_delegated))
+    log = news.log if news else None
+    is_unattended = caller.current.get().speaker != "person" or bool(news and news.is_unattended)
     when = datetime.fromtimestamp(log.began, UTC) if log and log.began else None
     stamp = home is not store and workspace(store)
     return SessionPages(home, change, session, title, when, project=project, workspace=stamp, unattended=is_unattended)

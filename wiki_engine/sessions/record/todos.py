@@ -5,6 +5,7 @@ import re
 from fnmatch import fnmatchcase
 
 from ...base import caller, dates, paths
+from ...base.replies import TypedDict
 from ...editing.text import text_or_template
 from ...index import where
 from ...index.queries.records import page_paths
@@ -22,6 +23,11 @@ SHOWN_IN_A_NOTICE = 10
 _SESSION_LINK = re.compile(rf" \({WIKILINK.pattern}\)$")
 
 
+class Listed(TypedDict, total=False):
+    opened: list[str]
+    closed: list[str]
+
+
 def path_of(project: str) -> str:
     return f"projects/{project}/todos.md"
 
@@ -35,18 +41,18 @@ def todos_on(page: Page) -> dict[Task, bool]:
     return {task._replace(text=_SESSION_LINK.sub("", task.text)): is_open for task, is_open in page.tasks.items()}
 
 
-def update_todos(store: Store, project: str, new: list[str], done: list[str], session: str | None = None) -> list[str]:
-    """Returns those that it ticked."""
-    if not (new or done):
-        return []
-    with store.change("Update the to-dos") as change:
-        closed = _close(store, change, project, done)
-        if new:
-            _add(store, change, project or paths.slug(store.settings.root.name), new, session)
-    return closed
+def update_todos(store: Store, project: str, new: list[str], done: list[str], session: str | None = None) -> Listed:
+    listed = Listed()
+    if new or done:
+        with store.change("Update the to-dos") as change:
+            if done:
+                listed["closed"] = _close(store, change, project, done)
+            if new:
+                listed["opened"] = _add(store, change, project or paths.slug(store.settings.root.name), new, session)
+    return listed
 
 
-def _add(store: Store, change: Change, project: str, items: list[str], session: str | None) -> None:
+def _add(store: Store, change: Change, project: str, items: list[str], session: str | None) -> list[str]:
     """An item that the list has, open or closed, is not added again.
 
     What a session leaves is as private as the session, unless the list is shared. Then it does not name the session.
@@ -56,10 +62,11 @@ def _add(store: Store, change: Change, project: str, items: list[str], session: 
     held = {todo.text.casefold() for todo in todos_on(page)}
     link = wikilink(session, dates.day_of(store.clock())) if session and page.prop("scope") != "project" else ""
     suffix = f" ({link})" if link else ""
-    if new := [f"- [ ] {item}{suffix}" for item in dict.fromkeys(items) if item[:TASK_CHARS].casefold() not in held]:
-        change.write(path, edit.append(page.text, "\n".join(new)))
+    if new := [item for item in dict.fromkeys(items) if item[:TASK_CHARS].casefold() not in held]:
+        change.write(path, edit.append(page.text, "\n".join(f"- [ ] {item}{suffix}" for item in new)))
         if not (session or page.prop("scope")):
             change.set(path, scope="personal")
+    return new
 
 
 def _close(store: Store, change: Change, project: str, names: list[str]) -> list[str]:
