@@ -94,3 +94,8 @@ def test_code_that_looks_like_a_link_is_injected_as_written(wiki, code):
     wiki.remember(f"The [[tools/Launcher|launcher]] of the ferry service needs {code} in [[docs/Config]]")
     xml = wiki.context("what does the launcher of the ferry service need?")["context_xml"]
     assert f"The launcher of the ferry service needs {code} in Config" in xml
+
+
+def test_a_paragraph_that_starts_with_a_space_is_no_empty_heading(put, injected):
+    put("notes/a.md", " The kiln is fired at 1,200 degrees for stoneware.\n")
+    assert "1,200 degrees" in injected("At how many degrees is the kiln fired for stoneware?")

@@ -13,6 +13,20 @@ def test_the_prompt_that_is_being_answered_is_no_hit(wiki, put, prompt):
     assert "glaze cracked" in wiki.recall("cracked glaze")["hits"][0]["text"]
 
 
+def test_an_agent_is_not_shown_its_own_open_prompt_however_that_is_worded(wiki):
+    with acting_as(Caller("claude-code", is_agent=True, is_host=True)):
+        wiki.record_turn("s", "need a between() on Query")
+    for session, count in ("s", 0), ("t", 1):
+        with acting_as(Caller("claude-code", is_agent=True, session=session)):
+            assert sum("between()" in hit["text"] for hit in wiki.recall("Query range bounds")["hits"]) == count
+
+
+def test_a_reply_does_not_outrank_the_turn_that_it_borrows_from(wiki):
+    wiki.record_turn("s", "We store tickets in SQLite.", "I have added the table.")
+    turns = [hit["text"] for hit in wiki.recall("do we store tickets in SQLite?")["hits"] if "**" in hit["text"]]
+    assert turns[0] == "**user**: We store tickets in SQLite."
+
+
 def test_tomorrow_is_shown_with_its_date(wiki, clock):
     wiki.record_turn("s", "The inspection is tomorrow.", "Good luck.")
     wiki.remember("The crane inspection is in two weeks.")

@@ -150,7 +150,7 @@ class Structure:
 
 def is_bare(passage: str) -> bool:
     """Whether a passage is a heading with nothing under it, or less."""
-    return not passage or ("\n" not in passage and passage.lstrip("#").startswith(" "))
+    return not passage or ("\n" not in passage and bool(re.match(r" {0,3}#+ ", passage)))
 
 
 def below_title(heading: str, title: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...base import caller
 from ...index.database import Database
 from ...index.queries.passages import PassageRow, next_turn
 from ...text.orders import is_imperative
@@ -40,10 +41,13 @@ def is_being_asked(hit: Hit, query: Query) -> bool:
     turn = hit.passage
     if turn["speaker"] != "user" or turn["position"] < hit.page.passages - 1 or not hit.page.text("session"):
         return False
-    asked = turn["text"].removeprefix("**user**: ")
     if hit.page.text("ended") or hit.page.text("source") == "import" or hit.page.text("by") == "user":
         return False
-    return is_question(turn) or is_imperative(asked) or share_held(asked, query.text) == 1
+    asked, is_callers = (
+        turn["text"].removeprefix("**user**: "),
+        hit.page.text("session") == caller.current.get().session,
+    )
+    return is_callers or is_question(turn) or is_imperative(asked) or share_held(asked, query.text) == 1
 
 
 def answer_to(db: Database, query: Query, hit: Hit, scored: dict[int, Hit]) -> Hit | None:

@@ -17,19 +17,20 @@ WEIGHTS = {
     "letters": 1.2,
     "tokens": 1.25,
     "meaning": 0.72,  # above the fit, whose sets have few questions without a word of their answer
-    "page": 0.65,
+    "page": 0.55,
     "title": 0.56,
     "phrase": 0.5,
-    "speaker": 0.75,
-    "date": 0.84,
+    "speaker": 0.65,
+    "date": 0.75,
 }
 SECOND_WEIGHTS = {"transformer": 1.4, "topic": 0.64}
 SECOND_GROWTH = 0.6  # the second tier would add about this share to a score, so all is scaled back by as much
 NOT_STATIC = 2.5  # the cosine of a first tier that is no static model also stands in for the token match
 OWN = ("keywords", "letters", "tokens", "meaning", "transformer")  # a passage's own match, apart from its page's
-SECTION, PAGE = 0.15, 0.25  # the shares that a passage gets of the best own match in its section, and on its page
-EARLIER, FADING = 0.36, 0.85  # the share that a turn gets of the best one before it, which fades with each passage
-ANSWER = 0.38  # the further share of the turn just before it, if that one asks something
+SECTION, PAGE = 0.15, 0.2  # the shares that a passage gets of the best own match in its section, and on its page
+# A turn makes up this share of what it lacks to the best match before it, which fades with each passage between.
+EARLIER, FADING = 0.35, 0.85
+ANSWER = 0.35  # the share that it gets of the turn just before it, if that one asks something
 # Other passages follow no turn. So as not to lose to turns for that, they get a share of their own match.
 FACT_ALONE, NOTE_ALONE = 0.42, 0.14
 CARD = -0.4  # a session's card mostly repeats its turns
@@ -95,7 +96,8 @@ def _context(pool: Pool, own: np.ndarray) -> np.ndarray:
             continue
         last = pool.passages[before]
         steps = row["position"] - last["position"] if before >= 0 and last["page"] == page.id else math.inf
-        earlier *= FADING**steps
-        context[at] = EARLIER * earlier + (ANSWER * matches[before] if steps == 1 and is_question(last) else 0)
-        before, earlier = at, max(earlier, matches[at])
+        earlier = max(earlier * FADING**steps, matches[at])
+        asked = matches[before] if steps == 1 and is_question(last) else 0
+        context[at] = EARLIER * (earlier - matches[at]) + ANSWER * asked
+        before = at
     return context
