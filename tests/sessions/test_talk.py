@@ -53,10 +53,11 @@ def test_other_work_is_named_at_a_start_only_while_it_is_fresh(claude, clock):
     assert [item.text for item in claude("kiln").start()] == ["Stack the shelves.", "Fire the kiln."]
 
 
-def test_a_session_that_only_answered_a_bare_command_is_not_named_until_the_user_speaks(claude):
+def test_a_session_that_only_answered_a_bare_command_is_not_named_until_the_user_speaks(claude, wiki):
     claude().talk("Paint the hull.")
     bare = claude().talk("/mcp__nexus-wiki__learn", "Three facts were learned.")
     assert [item.text for item in claude().start()] == ["Paint the hull."]
+    assert "Three facts" not in wiki.jobs(kind="learn")["jobs"][0]["prompt"]
     bare.talk("Draw the timetable.")
     assert [item.text for item in claude().start()] == ["Draw the timetable.", "Paint the hull."]
 

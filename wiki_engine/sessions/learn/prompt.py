@@ -126,9 +126,7 @@ def prompt_for(project: Store, parts: list[Part], instructions: list[str]) -> st
         if instructions and page.text("loaded_by"):
             continue
         is_about = ABOUT in as_tags(page.props.get("tags"))
-        kind = f" about {page.text('topic')}" if is_about else " rule" if page.type == "rule" else ""
-        kind += "" if page.text("topic") or page.text("scope") == "personal" else " unfiled"
-        line = f"{fact_id(page.path)} {dates.day(page.recorded)}{kind}: {_short(text, is_about)}"
+        line = f"{fact_id(page.path)} {dates.day(page.recorded)} {_labels(page, is_about)}: {_short(text, is_about)}"
         if is_about:
             described[page.text("topic")] = line
         facts[line], weights[line] = text, RECENT_WEIGHT if page.recorded >= since else 1
@@ -144,6 +142,13 @@ def prompt_for(project: Store, parts: list[Part], instructions: list[str]) -> st
     sections = [f"# {name}\n\n{masked(project.settings, text)}" for name, text in known.items() if text]
     sessions = [_session(project, place, part) for place, part in enumerate(parts)]
     return "\n\n".join([OPENING, *sections, *sessions, TASK])
+
+
+def _labels(fact: Record, is_about: bool) -> str:
+    scope = fact.text("scope")
+    kind = "about" if is_about else "rule" if fact.type == "rule" else ""
+    topic = fact.text("topic") or ("personal" if scope == "personal" else "unfiled")
+    return ", ".join(filter(None, [kind, f"only on {fact.text('branch')}" if scope == "branch" else "", topic]))
 
 
 def _session(project: Store, place: int, part: Part) -> str:

@@ -74,7 +74,10 @@ def waiting(home: Store, project: Store) -> Iterator[tuple[Session, Page, list[E
             continue
         paths = session_pages(home.db, session.first.text("session"))
         pages = list(filter(None, map(home.get_if_readable, paths)))
-        if new := exchanges(pages)[session.learned :]:
+        new = exchanges(pages)[session.learned :]
+        # Such as the session that ran the prompt `learn`, which would be learned in its turn.
+        was_never_asked = session.first.flag("unattended") and not any(exchange.prompt for exchange in new)
+        if new and not was_never_asked:
             yield session, pages[0], new
         else:
             home.usage.set_note(note, state)  # so that its pages need not be read again
@@ -119,7 +122,8 @@ def waiting_notice(project: Store) -> str:
         return ""
     sessions = [session for home in project.wikis.searched().values() for session in sessions_in(home, project)]
     # Only the index is asked, since a host waits for this.
-    count = sum(session.has_ended and not session.learned and session.first.passages > 1 for session in sessions)
+    ended = [session for session in sessions if session.has_ended and not session.first.flag("unattended")]
+    count = sum(not session.learned and session.first.passages > 1 for session in ended)
     if count < WORTH_TELLING:
         return ""
     project.usage.set_note("told to learn", today)
