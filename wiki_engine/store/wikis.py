@@ -53,7 +53,7 @@ class OpenWikis:
             raise NotFoundError(f"There is no wiki named '{name}'. There are: {', '.join([PROJECT, *self.roots])}.")
         if root not in self._others:
             self._others[root] = self._open(name, root)
-        other, caught_up = self._others[root], getattr(self._thread, "caught_up", set())
+        other, caught_up = self._others[root], getattr(self._thread, "caught_up", set[Path]())
         if root not in caught_up:
             # Its rules and facts are served in this project too, so it must be no way round this project's review.
             other.refresh(under_review=self._project.settings.review)
