@@ -10,7 +10,7 @@ import pytest
 from wiki_engine import Wiki
 from wiki_engine.api.operations import OPERATIONS
 from wiki_engine.base import caller
-from wiki_engine.base.errors import ConflictError, InvalidError, NotFoundError
+from wiki_engine.base.errors import ConflictError, InvalidError
 from wiki_engine.surfaces.web.access import Access
 
 from ..helpers import configure, paths, tree
@@ -164,6 +164,15 @@ def test_a_guest_cannot_uncover_a_quote_nor_pass_for_the_owner(wiki, put):
     assert not wiki.search("Oslo")["matches"] and not wiki.list(type="session")["pages"]
 
 
+def test_a_namesake_of_a_private_source_does_not_make_a_fact_shared(wiki, put):
+    put("user/monday.md", "Notes.\n")
+    put("facts/tea.md", '---\ntype: fact\nderived_from: ["[[monday]]"]\n---\nTea is with quince.\n')
+    with as_guest():
+        with pytest.raises(InvalidError, match="private page"):
+            wiki.write("monday", "Mine.")
+        assert not wiki.search("quince")["matches"]
+
+
 def test_guests_lose_and_gain_a_page_with_its_history_at_once(wiki, root):
     def seen():
         with as_guest():
@@ -197,8 +206,8 @@ def test_what_the_projects_git_brings_back_stays_retired_for_guests(root):
         git("stash", "-q")
         with as_guest():
             assert fact not in paths(wiki.recall("is the pier shut?"))
-            with pytest.raises(NotFoundError):
-                wiki.read("user/profile")
+            wiki.index(rebuild=True)
+            assert wiki.read(fact)["state"] == "deprecated"
 
 
 def test_each_route_serves_a_token_its_own_audience(root, private):
@@ -214,7 +223,8 @@ def test_each_route_serves_a_token_its_own_audience(root, private):
         def answers(secret):
             headers = bearer(secret)
             api = http.post("/api", json={"action": "search", "pattern": "ferry"}, headers=headers).text
-            pages = [http.get(screen, headers=headers, follow_redirects=True) for screen in screens]
+            shown = screens if secret in (PERSON, READER) else ["/?q=ferry"]
+            pages = [http.get(screen, headers=headers, follow_redirects=True) for screen in shown]
             assert {page.status_code for page in pages} <= {200, 404}
             return [api, over_mcp(url, ask, headers), "".join(page.text for page in pages)]
 

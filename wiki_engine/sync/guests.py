@@ -20,9 +20,13 @@ from ..git.log import SHORT_ID, read_changes, read_commits
 from ..git.repository import BRANCH, Repository
 from ..git.rewrite import Sieve, rewrite
 from ..index import where
+from ..index.queries import meta
+from ..index.queries.files import resolve
+from ..index.queries.links import links_named
 from ..index.queries.overview import set_states
 from ..index.queries.records import page_paths, records
 from ..pages.audience import is_private
+from ..pages.links import link_name
 from ..pages.merge import merge_bytes
 from ..store.attribution import credit_from_history
 from ..store.change import Change
@@ -32,7 +36,7 @@ from .sieve import Screen
 from .travel import Travel
 
 _PRIVATE = (
-    "That would make or change a private page, such as a session or a personal fact, and this token is a guest's. "
+    "That would make or touch a private page, such as a session or a personal fact, and this token is a guest's. "
     "Give a fact the scope `project`, or ask the wiki's owner for a token with `:private`."
 )
 
@@ -73,7 +77,7 @@ class GuestStore(Store):
             if not (head := owner.history.head):
                 raise WikiError("Guests are served from the wiki's history, and it has none. Tell its owner.")
             state = head, owner.settings, owner.db.memo("generation", object)
-            if state == self._followed:
+            if state == self._followed and meta.is_filled(self.db):
                 return super().catch_up(only=set())
             self._followed, self.settings = None, self._settings_at(self.settings.root)
             self._check_out(head)
@@ -121,22 +125,33 @@ class GuestStore(Store):
         change.later = False
         if not (files := change.changed_files()):
             return
+        try:
+            with _untold(), self._owner.change(change.reason) as real:
+                self._repeat(change, files, real)
+        except RefusedError:  # the owner's policy would name the private page that is in the way
+            raise RefusedError(_PRIVATE) from None
+
+    def _repeat(self, change: Change, files: dict[str, bytes | None], real: Change) -> None:
         moves = change.moves()
-        with _untold(), self._owner.change(change.reason) as real:
-            screen = _screen(self._owner, self._owner.history, self._owner.history.head)
-            for path, data in files.items():
-                # The name of a private page that is gone stays taken too, or its history would come with it.
-                was_hidden = self._sifting and self._sifting.stayed.get(path)
-                is_hidden = was_hidden or (change.before[path] is None and real.original(path))
-                if is_hidden or screen.stays(path) or ((page := change.pages.get(path)) and is_private(page)):
-                    raise RefusedError(_PRIVATE)
-                if data is None:
-                    real.delete(path)
-                    continue
-                shown, whole = (plan.original(moves.get(path, path)) for plan in (change, real))
-                if shown and whole and shown.data != whole.data:
-                    data = _with_the_rest(screen, path, data, shown.data, whole.data)
-                real.write(path, data)
+        screen = _screen(self._owner, self._owner.history, self._owner.history.head)
+        # A namesake of a private page would draw its links, and what was made from it would pass for shared.
+        for link in links_named(self._owner.db, map(link_name, files)):
+            is_at_stake = link.relation == "derived_from" and link.source not in files
+            if is_at_stake and resolve(self._owner.db, link.written, link.source, files) not in (link.target, None):
+                raise RefusedError
+        for path, data in files.items():
+            # The name of a private page that is gone stays taken too, or its history would come with it.
+            was_hidden = self._sifting and self._sifting.stayed.get(path)
+            is_hidden = was_hidden or (change.before[path] is None and real.original(path))
+            if is_hidden or screen.stays(path) or ((page := change.pages.get(path)) and is_private(page)):
+                raise RefusedError
+            if data is None:
+                real.delete(path)
+                continue
+            shown, whole = (plan.original(moves.get(path, path)) for plan in (change, real))
+            if shown and whole and shown.data != whole.data:
+                data = _with_the_rest(screen, path, data, shown.data, whole.data)
+            real.write(path, data)
 
     def close(self) -> None:
         super().close()
