@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
-from .blocks import Heading, read_blocks
+from .blocks import Heading, Span, read_blocks
 
 PASSAGE_CHARS = 1000  # blocks under one heading are joined up to this
 BLOCK_CHARS = 2000  # one block stays whole up to this
@@ -76,6 +76,21 @@ def _blank(text: str) -> str:
     return " " * len(text)
 
 
+def _blanked(text: str, spans: list[Span]) -> str:
+    parts, cursor = [], 0
+    for start, end in spans:
+        parts += [text[cursor:start], _blank(text[start:end])]
+        cursor = end
+    return "".join(parts) + text[cursor:]
+
+
+def without_comments(body: str) -> str:
+    """Within code and math, a comment's marks are only text."""
+    hidden = _HIDDEN.finditer(_blanked(body, read_blocks(body, 0)[1]))
+    edges = [0, *(edge for found in hidden if found[0].startswith(("%%", "<!--")) for edge in found.span()), len(body)]
+    return "".join(body[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
 class Structure:
     """The blocks of a text from `body` on. Offsets are into the whole text."""
 
@@ -91,11 +106,7 @@ class Structure:
 
     def prose(self) -> str:
         """The text with frontmatter, code, math, comments and generated lists blanked, so offsets still hold."""
-        parts, cursor = [], 0
-        for start, end in [(0, self._body), *self._code]:
-            parts += [self._written[cursor:start], _blank(self._written[start:end])]
-            cursor = end
-        return _HIDDEN.sub(lambda hidden: _blank(hidden[0]), "".join(parts) + self._written[cursor:])
+        return _HIDDEN.sub(lambda hidden: _blank(hidden[0]), _blanked(self._written, [(0, self._body), *self._code]))
 
     def passages(self, is_session: bool) -> list[Passage]:
         """Runs of blocks under one heading. In a session each turn starts its own."""

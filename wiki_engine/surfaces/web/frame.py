@@ -26,7 +26,6 @@ from ...pages.links import plain
 from ...store.policy import is_under_review
 from . import urls, words
 from .access import Access, Tickets
-from .guard import cookie_name
 
 FOLDER = Path(__file__).parent
 STATUS_CODES = {
@@ -110,9 +109,9 @@ class Visit:
         return hmac.compare_digest(self.posted("token").encode(), self.site.form_token.encode())
 
     @property
-    def has_signed_in(self) -> bool:
-        """Whether by the sign-in page, rather than by credentials that the browser sends each time."""
-        return self.site.sign_ins.get(self.cookie("sign-in")) is not None
+    def signed_in_with(self) -> str:
+        """The secret that was given on the sign-in page; empty where the browser sends credentials each time."""
+        return self.site.sign_ins.get(self.cookie("sign-in")) or ""
 
     def paging(self, size: int) -> Paging:
         asked = self.asked("page")[:9]
@@ -128,12 +127,17 @@ class Visit:
         """Where a form on this screen returns to."""
         return urls.local(self.posted("back")) if self.request.method == "POST" else self.here()
 
+    def _cookie_name(self, purpose: str) -> str:
+        """A browser shares cookies among the ports of a host, so each server names its own."""
+        port = self.request.headers.get("host", "").rpartition(":")[2]
+        return f"nexus-{purpose}-{port}" if port.isascii() and port.isdigit() else f"nexus-{purpose}"
+
     def cookie(self, purpose: str) -> str:
-        return self.request.cookies.get(cookie_name(self.request, purpose), "")
+        return self.request.cookies.get(self._cookie_name(purpose), "")
 
     def set_cookie(self, response: Response, purpose: str, value: str, seconds: int | None = None) -> None:
         is_tls = self.request.scope["scheme"] == "https" or self.request.headers.get("origin", "").startswith("https:")
-        response.set_cookie(cookie_name(self.request, purpose), value, seconds, secure=is_tls, httponly=True)
+        response.set_cookie(self._cookie_name(purpose), value, seconds, secure=is_tls, httponly=True)
 
     def page_at(self, path: Any) -> Mapping[str, Any]:
         """The file at this very path, and never another of its name. Empty for one that is gone."""

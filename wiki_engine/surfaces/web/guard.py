@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -12,11 +11,13 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...base import limits
-from .access import LOOPBACK, Access, Tickets
+from .access import LOOPBACK
+from .frame import Site, Visit
 
 STATIC = ("/style.css", "/prose.css", "/review.js", "/icon.svg")
 OPEN_ROUTES = ("/health", "/sign-in", *STATIC)
 PROGRAM_ROUTES = ("/api", "/mcp")
+BASIC, BEARER = 'Basic realm="nexus-wiki"', 'Bearer realm="nexus-wiki"'
 _PROTECTION = {
     "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
     "img-src 'self'; media-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -39,23 +40,11 @@ TOO_LARGE = Refusal(413, "too_large", f"The request is over {limits.REQUEST_BYTE
 NO_TOKEN = Refusal(401, "invalid", "Send the token as `Authorization: Bearer`.")
 
 
-def cookie_name(request: Request, purpose: str) -> str:
-    """A browser shares cookies among the ports of a host, so each server names its own."""
-    port = request.headers.get("host", "").rpartition(":")[2]
-    return f"nexus-{purpose}-{port}" if port.isascii() and port.isdigit() else f"nexus-{purpose}"
-
-
 class Guard:
-    """Lets a request through with its caller in `scope["caller"]`, or refuses it.
+    """Lets a request through with its caller in `scope["caller"]`, or refuses it."""
 
-    Args:
-        explain: Makes the page that tells a person in a browser of a refusal.
-    """
-
-    def __init__(
-        self, app: ASGIApp, access: Access, sign_ins: Tickets[str], explain: Callable[[Request, Refusal], Response]
-    ) -> None:
-        self._app, self._access, self._sign_ins, self._explain = app, access, sign_ins, explain
+    def __init__(self, app: ASGIApp, site: Site) -> None:
+        self._app, self._site, self._access = app, site, site.access
         self._second, self._requests = 0, Counter[str]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -114,31 +103,28 @@ class Guard:
 
     def _identify(self, request: Request) -> Refusal | None:
         self._access.refresh()
-        secret = self._sign_ins.get(request.cookies.get(cookie_name(request, "sign-in"), ""))
-        who = self._access.holder(secret or "") or self._access.caller(request.headers.get("authorization", ""))
+        secret = Visit(self._site, request).signed_in_with
+        who = self._access.holder(secret) or self._access.caller(request.headers.get("authorization", ""))
         request.scope["caller"] = who
         return None if who or request.scope["path"] in OPEN_ROUTES else NO_TOKEN
 
     def _refuse(self, request: Request, refusal: Refusal) -> Response:
-        is_program_route = request.scope["path"].startswith(PROGRAM_ROUTES)
+        visit, is_program_route = Visit(self._site, request), request.scope["path"].startswith(PROGRAM_ROUTES)
+        is_for_a_person = "text/html" in request.headers.get("accept", "") and not is_program_route
         response: Response
-        if "text/html" in request.headers.get("accept", "") and not is_program_route:
-            response = self._explain(request, refusal)
+        if is_for_a_person and refusal is NO_TOKEN:
+            return visit.show("sign_in", refusal.status, onward=visit.back)
+        if is_for_a_person:
+            response = visit.error(refusal.message, refusal.status)
         else:
             response = JSONResponse({"status": "error", "code": refusal.code, "error": refusal.message}, refusal.status)
-            if refusal is NO_TOKEN:
-                # A browser that fetches a picture would answer Basic with a prompt of its own.
-                is_browser = "sec-fetch-mode" in request.headers or cookie_name(request, "screen") in request.cookies
-                response.headers["www-authenticate"] = challenge(
-                    "Bearer" if is_program_route or is_browser else "Basic"
-                )
+        if refusal is NO_TOKEN:
+            # A browser that fetches a picture would answer Basic with a prompt of its own.
+            is_browser = "sec-fetch-mode" in request.headers or visit.cookie("screen")
+            response.headers["www-authenticate"] = BEARER if is_program_route or is_browser else BASIC
         if refusal is TOO_MANY:
             response.headers["retry-after"] = "1"
         return response
-
-
-def challenge(scheme: str) -> str:
-    return f'{scheme} realm="nexus-wiki"'
 
 
 async def _read_body(request: Request, receive: Receive, body: list[Message]) -> Refusal | None:

@@ -21,7 +21,7 @@ from ..json_lines import as_json
 from ..mcp_server import build_server
 from .access import Access
 from .frame import FOLDER, STATUS_CODES, Site, Visit, compile_templates
-from .guard import STATIC, Guard, Refusal
+from .guard import STATIC, Guard
 from .screens import acting, graph, health, history, page, review, search, sessions, signing_in
 
 RECALL_THREADS = 2  # Python runs one thread at a time; more would only queue for it, each with a connection's memory
@@ -40,9 +40,6 @@ def build_app(wiki: Wiki, access: Access, profile: str) -> Guard:
         with caller.acting_as(replace(who, name=who.name or request.headers.get("x-actor") or "http")):
             reply = await anyio.to_thread.run_sync(wiki.process, body, limiter=limiter)
         return Response(as_json(reply), STATUS_CODES.get(reply.get("code", ""), 200), media_type="application/json")
-
-    def explain(request: Request, refusal: Refusal) -> Response:
-        return signing_in.refused(Visit(site, request), refusal)
 
     def no_route(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
@@ -76,7 +73,7 @@ def build_app(wiki: Wiki, access: Access, profile: str) -> Guard:
         custom_starlette_routes=routes,
     )
     app.add_exception_handler(HTTPException, no_route)
-    return Guard(app, access, site.sign_ins, explain)
+    return Guard(app, site)
 
 
 def _static(visit: Visit) -> Response:

@@ -7,6 +7,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from ....pages.structure import without_comments
 from ....text.markdown import WIKILINK
 from ..urls import element_id
 
@@ -16,11 +17,6 @@ _PIPE = re.compile(r"(?<!\\)\|")
 _TAG = re.compile(r"(?<!\S)#(?!\d+(?![\w/-]))([\w/-]+)")
 _CALLOUT = re.compile(r"\[!(?P<kind>[^\]|\n]+)(?:\|[^\]\n]*)?\](?P<fold>[+-]?)[ \t]*(?P<title>[^\n]*)\n?")
 _BLOCK_ID = re.compile(r"(?:^|\s|(?<=\]\]))(\^[A-Za-z0-9-]+)$")
-_CODE_OR_COMMENT = re.compile(
-    r"\\.|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?!\s*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"
-    r"|(?P<comment>%%.*?%%|<!--(?:(?!<!--).)*?-->)",
-    re.S,
-)
 # Obsidian's kinds of callout, by the colour that each is drawn in. Any other kind is drawn as a note.
 _TONES = {
     "good": ("tip", "hint", "important", "success", "check", "done"),
@@ -45,21 +41,8 @@ def obsidian_plugin(markdown: MarkdownIt) -> None:
 
 
 def _drop_comments(state: StateCore) -> None:
-    """A comment can span blocks, so it goes before they are parsed. Within code, its marks are only text."""
-    if "%%" not in state.src and "<!--" not in state.src:
-        return
-    kept, cursor = [], 0
-    for found in _CODE_OR_COMMENT.finditer(_without_code_blocks(state)):
-        if found["comment"]:
-            kept.append(state.src[cursor : found.start()])
-            cursor = found.end()
-    state.src = "".join(kept) + state.src[cursor:]
-
-
-def _blocks(state: StateCore) -> list[Token]:
-    blocks: list[Token] = []
-    state.md.block.parse(state.src, state.md, {}, blocks)
-    return blocks
+    """A comment can span blocks, so it goes before they are parsed."""
+    state.src = without_comments(state.src)
 
 
 def _keep_cells(state: StateCore) -> None:
@@ -67,7 +50,9 @@ def _keep_cells(state: StateCore) -> None:
     if "|" not in state.src:
         return
     lines, columns = state.src.split("\n"), 0
-    for block in _blocks(state):
+    blocks: list[Token] = []
+    state.md.block.parse(state.src, state.md, {}, blocks)
+    for block in blocks:
         if block.type in ("table_open", "th_open"):
             columns = columns + 1 if block.type == "th_open" else 0
         elif block.type == "tr_open" and block.map and columns:
@@ -75,16 +60,6 @@ def _keep_cells(state: StateCore) -> None:
             *cells, last = _PIPE.split(row, maxsplit=columns - 1 + row.lstrip("> \t").startswith("|") or -1)
             lines[block.map[0]] = "|".join([*cells, _PIPE.sub(r"\\|", last[:-1]) + last[-1:]])
     state.src = "\n".join(lines)
-
-
-def _without_code_blocks(state: StateCore) -> str:
-    """The source with its blocks of code blanked, so that offsets still hold."""
-    lines = state.src.split("\n")
-    for block in _blocks(state):
-        if block.type in ("fence", "code_block") and block.map:
-            for number in range(*block.map):
-                lines[number] = " " * len(lines[number])
-    return "\n".join(lines)
 
 
 def _callouts(state: StateCore) -> None:

@@ -4,13 +4,7 @@ from starlette.responses import Response
 
 from .. import urls
 from ..frame import Visit
-from ..guard import NO_TOKEN, Refusal, challenge
-
-
-def refused(visit: Visit, refusal: Refusal) -> Response:
-    if refusal is NO_TOKEN:
-        return visit.show("sign_in", refusal.status, onward=visit.back)
-    return visit.error(refusal.message, refusal.status)
+from ..guard import BASIC, NO_TOKEN
 
 
 def sign_in(visit: Visit) -> Response:
@@ -25,7 +19,7 @@ def sign_in(visit: Visit) -> Response:
         return visit.redirect(onward)
     # Only on request, since the challenge makes a browser cover the page with a prompt of its own.
     response = visit.show("sign_in", NO_TOKEN.status, onward=onward)
-    response.headers["www-authenticate"] = challenge("Basic")
+    response.headers["www-authenticate"] = BASIC
     return response
 
 
