@@ -112,6 +112,26 @@ def test_what_rests_on_a_replaced_decision_is_marked_or_dropped(claude, wiki):
     assert told["last_session"].text == "Planning — Painted the hull."
 
 
+def test_a_todo_that_shares_a_few_words_with_a_replaced_fact_does_not_rest_on_it(claude, wiki):
+    old = wiki.remember("Atomic writes in the kiln store are always on; there is deliberately no flag for them.")
+    wiki.save_session("Cache", open_items="Fix the query cache: search() omits flags. Offered, no answer from Ana yet.")
+    assert "notices" not in wiki.update(old["path"], "The kiln store writes in place, unless atomic is set.")
+    assert [item.get("rests_on_retired") for item in claude().start() if item.tag == "open_item"] == [None]
+
+
+def test_a_coding_agent_is_shown_a_models_newer_fact_only_where_the_two_disagree(claude, wiki, clock):
+    near = "The helper for atomic writes was renamed to swap_in, because the rename is not really atomic on SD cards."
+    wiki.remember("The temp file for an atomic write must sit next to the database file.", type="rule")
+    wiki.remember("Always use black.")
+    clock.advance(days=1)
+    with acting_as(Caller("claude-code", is_agent=True)):
+        wiki.remember(near, source="user")
+        wiki.remember("From now on use ruff instead of black.", source="user")
+    assert near in wiki.context(layers="rules")["context_xml"]
+    later = [newer.text for item in claude().start() for newer in item]
+    assert later == ["From now on use ruff instead of black."]
+
+
 def test_an_order_that_was_remembered_in_another_language_and_forgotten_is_not_quoted(wiki, clock):
     order, question = (
         "Bitte niemals freitags auf den Produktionsserver deployen.",

@@ -17,7 +17,7 @@ from ..text.terms import content_stems
 
 CONSIDERED = 100  # of the latest retired facts, and of the latest sessions
 NAMED, SHOWN_CHARS = 8, 100
-SHARED_WORDS, SHARE_OF_FORGOTTEN = 2, 0.5
+SHARED_WORDS, SHARE_OF_FORGOTTEN, SHARE_OF_REPLACED, SHARE_WITH_A_NAME = 2, 0.5, 0.3, 0.2
 
 
 class Retraction(NamedTuple):
@@ -30,8 +30,13 @@ class Retraction(NamedTuple):
     def is_under(self, sentence: str) -> bool:
         """A sentence that also names what came instead, as in "Move from Jenkins to Drone", knows of the change."""
         said = set(content_stems(sentence))
-        enough = SHARED_WORDS if self.successor else max(SHARED_WORDS, SHARE_OF_FORGOTTEN * len(self.words))
-        is_about_it = len(said & self.words) >= enough or bool(self.successor and _names(sentence) & self.dropped)
+        shared = len(said & self.words)
+        if self.successor:  # two long texts have some words in common by chance
+            share = shared / max(min(len(said), len(self.words)), 1)
+            has_its_name = bool(_names(sentence) & self.dropped) and share >= SHARE_WITH_A_NAME
+            is_about_it = has_its_name or (shared >= SHARED_WORDS and share >= SHARE_OF_REPLACED)
+        else:
+            is_about_it = shared >= max(SHARED_WORDS, SHARE_OF_FORGOTTEN * len(self.words))
         return is_about_it and bool(said & self.dropped) and not said & self.added
 
 

@@ -20,7 +20,7 @@ from ...index.where import PageFilter
 from ...pages.kinds import KINDS
 from ...pages.transcript import WITHHELD, source_of
 from ...recall import priors
-from ...recall.hits import Hit, Marks, said_at
+from ...recall.hits import Hit, Later, Marks, said_at
 from ...store.authority import shown_source
 from ...store.store import Store
 from ...store.unreviewed import UNREVIEWED, awaits_review
@@ -204,7 +204,13 @@ class Request:
             "stale_code": not apart and marks.get("stale_code"),
             "now_in": " ".join(file for file in marks.get("files", []) if file not in cited_files(page.props)),
         }
-        return Item(tag, text, page.path, attributes, is_fact, tuple(marks.get("later", ())))
+        return Item(tag, text, page.path, attributes, is_fact, self._worth_showing(wiki, page, marks.get("later", [])))
+
+    def _worth_showing(self, wiki: str, page: Record, later: list[Later]) -> tuple[Later, ...]:
+        """A model that wrote a fact was shown those near it, and replaced none. So among code, nearness is no hint."""
+        newer = (record(self.wikis[wiki or PROJECT].db, fact["path"]) for fact in later)
+        were_weighed = not self.quotes_talk and all(fact and _is_in_a_models_words(fact) for fact in newer)
+        return () if later and were_weighed and not self.marker.rivals(wiki, page) else tuple(later)
 
     def _branch_apart(self, fact: Record) -> str:
         """What is said of code is true where it was said, which is on the branch of the session then under way."""

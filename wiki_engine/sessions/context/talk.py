@@ -67,10 +67,12 @@ class Talk:
         return (self._with_the_branch("branch") or self.earlier(unbound))[:1]
 
     def latest(self) -> list[Record]:
-        """This branch's, and the last that left it. Other work is named only while it is fresh and not yet learned."""
+        """This branch's, and the last that left it. Beside its last, a session is named only until it is learned."""
         request = self._request
         most = IN_A_CHAT if request.quotes_talk else AT_THE_START
-        own = [*self._with_the_branch("branch")[:most], *self._with_the_branch("earlier_branches")[:1]]
+        on_it = self._with_the_branch("branch")[:most]
+        before_the_last = [page for page in on_it[1:] if request.quotes_talk or not page.text("learned")]
+        own = [*on_it[:1], *before_the_last, *self._with_the_branch("earlier_branches")[:1]]
         others = [page for page in self.earlier() if page not in own and (request.quotes_talk or self._is_fresh(page))]
         return [*own, *others][: max(most, len(own))]
 
@@ -127,7 +129,7 @@ class Talk:
                 text = text.replace(sentence, "")
         return text.strip()
 
-    def line(self, tag: str, session: Record, place: int = 0) -> Iterator[Item]:
+    def line(self, tag: str, session: Record, place: int = 0, longest: int = LINE_CHARS) -> Iterator[Item]:
         """A session in one line, or nothing if its title may be an order that is no longer current."""
         page, request = self._home.page(session.path), self._request
         is_in_doubt = self.held_a_retired_order(session)
@@ -136,7 +138,7 @@ class Talk:
         if request.quotes_talk:
             text = session.title if is_in_doubt else gist(page, self.sift)
         else:
-            more = "" if is_in_doubt else one_line(self.sift(_what_came_of(without_transcript(page))), LINE_CHARS)
+            more = "" if is_in_doubt else one_line(self.sift(_what_came_of(without_transcript(page))), longest)
             text = " — ".join(filter(None, [self.sift(session.title), more]))
         about = {"branch": session.text("branch"), **self.about(session)}
         yield Item(tag, text, session.path, about, is_whole=not request.quotes_talk, place=place)
