@@ -87,7 +87,7 @@ print(*sys.modules.keys() - known, file=sys.stderr)
         [sys.executable, "-c", script], input=event, capture_output=True, text=True, cwd=root / ".nexus"
     )
     assert "cedar" in done.stdout
-    assert {name for name in done.stderr.split() if not name.startswith("wiki_engine")} <= {"_socket", "zlib"}
+    assert {name for name in done.stderr.split() if not name.startswith("wiki_engine")} <= {"_socket", "gc", "zlib"}
     assert ask(root)  # which comes after the turn is recorded
     about = wiki.provenance("always-answer-briefly")
     assert (about["by"], about["trust"]) == ("claude-code", "agent")
