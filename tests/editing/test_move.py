@@ -174,6 +174,14 @@ def test_a_merge_keeps_each_pages_footnotes_and_references_apart(wiki, put, fold
     )
 
 
+def test_a_merge_keeps_a_step_or_row_that_a_page_has_twice(wiki, put, folder):
+    put("a.md", "## Bought\n\n| What |\n|---|\n| rice |\n")
+    put("b.md", "1. Stir.\n2. Wait.\n3. Stir.\n\n## Bought\n\n| What |\n|---|\n| tea |\n| tea |\n")
+    wiki.move("b", "a", merge=True)
+    text = (folder / "a.md").read_text()
+    assert "1. Stir.\n2. Wait.\n3. Stir." in text and "| rice |\n| tea |\n| tea |" in text
+
+
 def test_an_apostrophe_in_a_new_name_breaks_no_yaml(wiki, put, folder):
     put("in/kiln.md", "Hot")
     put("a.md", "---\nsee: ['x', \"[[kiln]]\", 'the [[kiln]]']\n---\n")

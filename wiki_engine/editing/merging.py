@@ -77,15 +77,15 @@ def folded(kept: Page, gone: Page) -> str:
 def _additions(new: str, text: str, section: _Section) -> tuple[list[tuple[int, str]], str]:
     """What a section lacks: the items and rows that go on its lists and tables, each with its place; and the rest."""
     own = [(start + len(block), _pieces(block)) for start, block in _blocks(text[: section.end], section.start)]
-    known = {said for _, pieces in own for said in pieces}
+    known = {said for _, pieces in own for said, _ in pieces}
     joining, apart = [], []
     for _, block in _blocks(new, 0):
         pieces = _pieces(block)
-        lacking = "\n".join(piece for said, piece in pieces.items() if said not in known)
+        lacking = "\n".join(piece for said, piece in pieces if said not in known)
         if block.startswith("|"):  # only under the same header
-            ends = [end for end, rows in own if next(iter(rows)) == next(iter(pieces))]
+            ends = [end for end, rows in own if rows[0][0] == pieces[0][0]]
         else:
-            ends = [end for end, items in own if _ITEM.match(block) and _ITEM.match(next(iter(items.values())))]
+            ends = [end for end, items in own if _ITEM.match(block) and _ITEM.match(items[0][1])]
         if lacking and ends:
             joining.append((ends[-1], f"\n{lacking}"))
         elif lacking:
@@ -97,12 +97,12 @@ def _blocks(text: str, offset: int) -> list[tuple[int, str]]:
     return [(start, text[start:end].rstrip()) for start, end, _ in read_blocks(text, offset)[0]]
 
 
-def _pieces(block: str) -> dict[str, str]:
-    """A table's rows, a list's items, or else the whole; each by what it says, whatever its padding or marker."""
+def _pieces(block: str) -> list[tuple[str, str]]:
+    """A table's rows, a list's items, or else the whole; each after what it says, whatever its padding or marker."""
     if block.startswith("|"):
-        return {re.sub(r" *\| *(?::?-+:?(?= *\|))?", "|", row): row for row in block.splitlines()}
+        return [(re.sub(r" *\| *(?::?-+:?(?= *\|))?", "|", row), row) for row in block.splitlines()]
     items = re.split(rf"\r?\n(?={_ITEM.pattern})", block) if _ITEM.match(block) else [block]
-    return {re.sub(rf"^{_ITEM.pattern}|\r", "", item): item for item in items}
+    return [(re.sub(rf"^{_ITEM.pattern}|\r", "", item), item) for item in items]
 
 
 def with_one_entry(page: Page, kept: Page) -> str:
