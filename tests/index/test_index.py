@@ -92,6 +92,14 @@ def test_workers_give_the_same_index_as_one_process(many, root, monkeypatch):
     assert len(found[0][0]) == 70 and all(each == found[0] for each in found)
 
 
+def test_workers_whose_python_prints_as_it_starts_stop_no_index(many, root, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('Loaded the company settings')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    with Wiki(root, embedder=WordEmbedder()) as wiki:
+        assert wiki.index(rebuild=True)["pages"] == 70
+
+
 def test_workers_do_not_run_the_calling_script_again(many, root, tmp_path):
     script = tmp_path / "unguarded.py"
     script.write_text(

@@ -31,8 +31,8 @@ Files = list[tuple[str, str | None]]  # each path, with the hash that the index 
 def derive_all(folder: Path, keys: OwnKeys, files: Files) -> Iterator[Derived]:
     left = dict(files)
     if len(files) >= SHARE_FROM and (cores := os.cpu_count() or 1) > 1 and sys.executable:
-        # A worker may die, or none may start, as in a sandbox. Then the rest is done here.
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
+        # A worker may die, or Python may print as it starts, or none may start. Then the rest is done here.
+        with suppress(Exception):
             for derived in _shared(folder, keys, files, min(cores, MOST_WORKERS)):
                 yield derived
                 del left[derived.path]
