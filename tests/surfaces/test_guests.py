@@ -3,7 +3,9 @@
 import json
 import re
 import subprocess
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,7 @@ from wiki_engine.surfaces.web.access import Access
 
 from ..helpers import configure, paths, tree
 from ..serving import serving
+from ..stubs import WordEmbedder, eventually, query
 from .test_serve import bearer, browse, over_mcp
 
 GUEST, READER, AGENT, PERSON = "g" * 16, "r" * 16, "a" * 16, "p" * 16
@@ -190,6 +193,55 @@ def test_guests_lose_and_gain_a_page_with_its_history_at_once(wiki, root):
     assert all(seen())
     configure(root, 'never_send = ["pantry/"]')
     assert not any(seen())
+
+
+def test_the_guests_copy_holds_no_private_text_nor_keeps_what_is_purged(wiki, private, monkeypatch):
+    def words():
+        found = set()
+        for file in copy.rglob("*"):
+            with suppress(OSError):
+                found.update(re.findall(f"{WORDS.pattern}|marmalade", f"{file.name} {file.read_bytes()}", re.I))
+        return found
+
+    monkeypatch.setattr("wiki_engine.sync.guests.SWEEP_SECONDS", 0.05)
+    wiki.write("marmalade", "The marmalade is on the ferry.")
+    wiki.watch(upkeep=False)
+    with as_guest():
+        wiki.feedback("marmalade", helpful=True)
+        copy = Path(wiki.status()["root"])
+    assert words() == {"marmalade"}
+    wiki.purge("marmalade", confirm=True)
+    eventually(lambda: not words())
+
+
+def test_guests_get_the_owners_vectors_and_follow_the_owners_model(wiki, root):
+    wiki.write("long", "\n\n".join(f"# Part {number}\n\nThe car is red." for number in range(60)))
+    wiki.index()
+    with as_guest():
+        assert wiki.status()["waiting"] >= 60
+        copy = Path(wiki.status()["root"])
+    wiki.index(wait=True)
+    with as_guest():
+        assert not wiki.status().get("waiting") and not query(copy, "select * from unembedded")
+        assert paths(wiki.recall("automobile", method="vector"))[0] == "long.md"
+    configure(root, 'model = "none"')
+    with as_guest():
+        assert not wiki.recall("automobile")["hits"]
+    with Wiki(root, embedder=(embedder := WordEmbedder())) as other:
+        other.index()
+        embedder.seen.clear()
+        with as_guest():
+            assert paths(other.recall("automobile", method="vector"))[0] == "long.md"
+    assert embedder.seen == ["automobile"]
+
+
+def test_a_guest_deploys_no_skill_to_the_owners_agents(wiki, home):
+    wiki.write("tea", "# Make tea\n\n1. Boil the water well.\n2. Warm the pot first.\n3. Pour the tea slowly.\n")
+    with as_guest():
+        assert wiki.export_skill("make tea")["path"] == "skills/make-tea.md"
+        with pytest.raises(InvalidError, match="guest"):
+            wiki.export_skill("make tea", deploy="claude-code")
+    assert not (home / ".claude").exists()
 
 
 def test_what_the_projects_git_brings_back_stays_retired_for_guests(root):

@@ -62,10 +62,15 @@ class Background:
         self._changed, self._stopped = threading.Event(), threading.Event()
         self._last_asked = 0.0
         self._threads = [threading.Thread(target=self._index, daemon=True)]
-        self._threads += [threading.Thread(target=self._repeat, args=task, daemon=True) for task in tasks]
         store.watcher = Watcher(store.folder, store.settings.home, self._changed.set)
-        for thread in self._threads:
-            thread.start()
+        self._threads[0].start()
+        for task in tasks:
+            self.add(task)
+
+    def add(self, task: Task) -> None:
+        thread = threading.Thread(target=self._repeat, args=task, daemon=True)
+        thread.start()
+        self._threads.append(thread)
 
     def _index(self) -> None:
         # Loading the model can be slow, and must hold up neither indexing nor a request.

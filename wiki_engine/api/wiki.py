@@ -76,10 +76,13 @@ class Wiki(Operations):
         return operation.run(self._store, fields, notices)
 
     def _store_for_guests(self) -> Store:
-        from ..sync.guests import GuestStore
+        from ..sync.guests import SWEEP_SECONDS, GuestStore
 
         with self._first_guest:
-            self._guests = self._guests or GuestStore(self._store)
+            if not self._guests:
+                self._guests = guests = GuestStore(self._store)
+                if self._background:
+                    self._background.add((SWEEP_SECONDS, lambda _: guests.catch_up()))
         return self._guests
 
     def process(self, request: Mapping[str, Any] | str | bytes) -> dict[str, Any]:

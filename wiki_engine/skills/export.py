@@ -120,6 +120,8 @@ def _keep_page(store: Store, change: Change, path: str, skill: Skill, topic: str
 def _folder(store: Store, name: str, out: str | None, deploy: str | None) -> Path:
     if out and deploy:
         raise InvalidError("Give `out` or `deploy`, not both.")
+    if (out or deploy) and caller.current.get().is_guest:
+        raise InvalidError("A guest cannot put files on the server. Leave `out` and `deploy` out, and read the page.")
     if deploy and (skills := HOSTS[deploy].skills):
         return skills() / name
     if not out:

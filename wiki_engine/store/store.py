@@ -104,6 +104,9 @@ class Store:
             return
         for notice in notices:
             caller.notify(notice)
+        self._obey(settings)
+
+    def _obey(self, settings: Settings) -> None:
         with self.db.thread_lock:
             if _model_of(settings) != _model_of(self.settings):
                 self.vectors = Vectors(self.db, settings, self._embedder)

@@ -28,13 +28,14 @@ from ..index.queries.records import page_paths, records
 from ..pages.audience import is_private
 from ..pages.links import link_name
 from ..pages.merge import merge_bytes
-from ..store.attribution import credit_from_history
+from ..store.attribution import credit_from_history, credit_from_project
 from ..store.change import Change
 from ..store.policy import RefusedError
 from ..store.store import Store
 from .sieve import Screen
 from .travel import Travel
 
+SWEEP_SECONDS = 60  # what was purged or made private leaves the copy so soon, even if no guest comes
 _PRIVATE = (
     "That would make or touch a private page, such as a session or a personal fact, and this token is a guest's. "
     "Give a fact the scope `project`, or ask the wiki's owner for a token with `:private`."
@@ -45,13 +46,15 @@ class GuestStore(Store):
     """It lives in a temporary folder, from which neither the project's files nor any other wiki can be reached."""
 
     def __init__(self, owner: Store) -> None:
-        self._owner, self._temporary = owner, TemporaryDirectory(prefix="nexus-wiki-")
+        # Windows removes no file that another thread has open, and that must not keep the owner's wiki from closing.
+        self._owner, self._temporary = owner, TemporaryDirectory(prefix="nexus-wiki-", ignore_cleanup_errors=True)
         root = Path(self._temporary.name).resolve() / owner.settings.root.name
         (root / ".git").mkdir(parents=True)  # no repository around the temporary folder is this project's
-        owner.db.copy_in(root / ".nexus")  # for its vectors; `catch_up` takes the private pages out
+        (root / ".nexus").mkdir()
         super().__init__(self._settings_at(root), owner._embedder, owner.clock, self._pass_on)
         self._followed: object = None  # the state of the owner's wiki that the copy shows
         self._sifting: _Sifting | None = None
+        self._borrowed_at = 0  # the number of passages that the owner's transformer had yet to see
 
     def _settings_at(self, root: Path) -> Settings:
         """The owner's, but for those that reach their other folders, or spend their language model."""
@@ -76,12 +79,19 @@ class GuestStore(Store):
                 owner.commit_waiting()
             if not (head := owner.history.head):
                 raise WikiError("Guests are served from the wiki's history, and it has none. Tell its owner.")
-            state = head, owner.settings, owner.db.memo("generation", object)
+            state, waiting = (head, owner.settings, meta.generation(owner.db)), owner.vectors.transformer.waiting()
+            self.db.open()
             if state == self._followed and meta.is_filled(self.db):
+                if waiting <= self._borrowed_at // 2 < self._borrowed_at:  # not at each step of a long fill
+                    self._borrow(waiting)
                 return super().catch_up(only=set())
-            self._followed, self.settings = None, self._settings_at(self.settings.root)
+            self._followed = None
+            if (settings := self._settings_at(self.settings.root)) != self.settings:
+                self._obey(settings)
             self._check_out(head)
             counts = super().catch_up(thorough=True)
+            self._borrow(waiting)
+            credit_from_project(self.db, owner.settings)
             credit_from_history(self.db, self.history)
             # Only the owner's index knows which pages the project's git has brought back from retirement.
             unusual = ~where.CANONICAL | where.at_paths(page_paths(self.db, ~where.CANONICAL))
@@ -89,12 +99,20 @@ class GuestStore(Store):
             self._followed = state
             return counts
 
+    def _borrow(self, waiting: int) -> None:
+        self.vectors.borrow(self._owner.db)
+        self._borrowed_at = waiting
+
     def _check_out(self, head: str) -> None:
         sifting, self._sifting = self._sifting, None  # after a failure, all is made anew
         if not (sifting and sifting.follow(head)):
             sifting = _Sifting(self._owner, self.settings.root.parent / "sifting.git")
             sifting.follow(head)
-            for folder in (self.folder, self.history.directory):
+            self.db.reset()  # deleted rows would linger in the file's free pages
+            self.usage.close()
+            for file in self.settings.home.glob("state.db*"):
+                file.unlink()
+            for folder in (self.folder, self.history.directory, self.settings.home / "skills"):
                 shutil.rmtree(folder, ignore_errors=True)
             self.folder.mkdir()
             self.history.prepare()
@@ -154,8 +172,9 @@ class GuestStore(Store):
             real.write(path, data)
 
     def close(self) -> None:
-        super().close()
-        self._temporary.cleanup()
+        with self.db.thread_lock:  # a sweep may be under way
+            super().close()
+            self._temporary.cleanup()
 
 
 def _with_the_rest(screen: Screen, path: str, edited: bytes, shown: bytes, whole: bytes) -> bytes:

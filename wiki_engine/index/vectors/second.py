@@ -162,6 +162,12 @@ class SecondTier:
             return done > 0
         return False
 
+    def borrow(self, lender: Database) -> None:
+        waiting = dict(self._db.rows("select id, digest from second_queue cross join passages using (id)"))
+        sql = f"select digest, vector from second_vectors where digest {IN}"
+        if known := dict(lender.rows(sql, listed(waiting.values()))):
+            self._store([id_ for id_, digest in waiting.items() if digest in known], known)
+
     def _turn_to_fill(self, seconds: float = math.inf) -> AbstractContextManager[object]:
         return ProcessLock(self._db.file.with_name("fill.lock")).held(seconds)
 

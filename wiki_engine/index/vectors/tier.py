@@ -196,6 +196,19 @@ class Vectors:
         if isinstance(self._loader.model, TokenEmbedder):
             self.fill()
 
+    def borrow(self, lender: Database) -> None:
+        """Give the passages that wait the vectors that another index has for the same digests."""
+        db = self._db
+        with lender.transaction(), db.writing():
+            for note in () if db.get("model") else ("model", "setting", "chance"):
+                db.put(note, lender.get(note))
+            if db.get("model") == lender.get("model") and db.get("width") in (None, lender.get("width")):
+                waiting = dict(db.rows("select id, digest from unembedded cross join passages using (id)"))
+                sql = f"select digest, vector from passages join vectors using (id) where digest {IN}"
+                if known := dict(lender.rows(sql, listed(waiting.values()))):
+                    self._store(waiting, {id_: known[digest] for id_, digest in waiting.items() if digest in known})
+        self.transformer.borrow(lender)
+
     def _adopt(self, embedder: Embedder) -> None:
         """Empty the tier for this model."""
         db = self._db
