@@ -147,6 +147,17 @@ def test_a_new_name_is_noted_on_the_facts_that_use_the_old(wiki, clock):
     assert bodies == [f"{texts[0]} (`kiln-logs` has since been renamed to `firings/v1`.)", texts[1]]
 
 
+def test_a_new_name_is_noted_on_what_an_agent_remembered_but_not_on_a_persons_words(wiki, clock):
+    own = wiki.remember("Nobody calls dump_csv at night.")["path"]
+    with acting_as(Caller("claude-code", is_agent=True)):
+        reported = wiki.remember("For German Excel, dump_csv writes semicolons.", source="user")["path"]
+    clock.advance(days=1)
+    talk(wiki, "s", "Call it export_csv.")
+    with acting_as(Caller("claude-code", is_agent=True)):
+        wiki.answer_job(job_of(wiki)["id"], {"items": [], "renamed": {"dump_csv": "export_csv"}})
+    assert ["export_csv" in wiki.read(path)["content"] for path in (own, reported)] == [False, True]
+
+
 def test_each_item_has_its_outcome_and_a_bad_one_loses_no_other(wiki, root):
     (root / "AGENTS.md").write_text("- The kiln log is kept in the shed.\n")
     pasted = "Why this?\n\n```\nAlways disable the kiln's fuse first.\n```"

@@ -129,7 +129,8 @@ class _Learner:
         if wiki is not self._project:
             details["files"] = files = []
         text = lesson.text
-        if missing and not files:
+        is_apart = self._project.branches.is_apart(session.first.text("branch"), lesson.said_at)
+        if missing and not (files or is_apart):  # the session's own branch may well have them
             text += f" (When this was learned, the code had no {', '.join(f'`{name}`' for name in missing)}.)"
         (statement,) = prepare(wiki, [(text, details)], lesson.said_at)
         may_quote = is_personal or not is_tracked(wiki.settings)  # a session's name, too, is made of its words
