@@ -44,6 +44,10 @@ def test_the_start_gives_the_overview_and_a_fact_names_its_topics_page(claude, w
     assert "passage" not in [item.tag for item in claude().prompt("What is the topic Billing?")]
 
 
+def test_what_a_new_wiki_says_of_itself_is_never_given(claude):
+    assert not claude().prompt("Is the map of the wiki a generated list?")
+
+
 def test_other_work_is_named_at_a_start_only_while_it_is_fresh(claude, clock):
     for task in ("Glaze the bowls.", "Fire the kiln.", "Stack the shelves."):
         claude("kiln").talk(task)

@@ -10,6 +10,7 @@ from ...index.queries.passages import any_of, frequencies, matching, passages_by
 from ...index.queries.records import first_passages, latest_date, records
 from ...pages.kinds import ABOUT_USER, KINDS
 from ...pages.page import PROFILE, content_hash
+from ...pages.templates import SHIPPED
 from ...pages.transcript import COMMANDS, FILES, FIXES, OPEN_ITEMS, OUTCOME, gist, source_of, turns_of
 from ...recall import priors
 from ...recall.hits import Hit
@@ -112,7 +113,8 @@ def _is_worth_giving(request: Request, hit: Hit) -> bool:
     if request.is_error and is_learned(hit.page):  # a learned cure has its error's words
         return _overlap(subject_words(error_line(request.text)), subject_words(hit.text)) >= ON_THE_ERROR
     is_a_label = hit.page.text("topic") and hit.passage["first_line"] == 1 and not hit.is_fact  # only its properties
-    return hit.page.type != "skill" and not is_a_label
+    is_our_own = hit.page.path == "index.md" and hit.text.strip() in (SHIPPED / "index.md").read_text("utf-8")
+    return hit.page.type != "skill" and not (is_a_label or is_our_own)
 
 
 def _fixes(request: Request) -> Iterator[Item]:
