@@ -65,3 +65,27 @@ def test_without_onnxruntime_the_first_tier_serves(wiki, root, monkeypatch):
         assert paths(reply)[0] == fact and "notices" not in reply
         assert "meaning" in reply["hits"][0]["signals"] and "transformer" not in reply["hits"][0]["signals"]
         assert "first tier alone" in str(opened.status()["advice"]) and not opened.index(wait=True)["waiting"]
+
+
+@pytest.mark.parametrize(
+    ("fact", "steering", "question"),
+    [
+        ("Bitte mach vor jedem Release eine Sicherung.", ["Ja, mach das bitte.", "mach das"], "Sicherung wann?"),
+        ("Por favor, envía las facturas a Sevilla.", ["Sí, hazlo por favor.", "vale, gracias"], "facturas?"),
+        ("Перед релизом сделай резервную копию.", ["Да, сделай это, пожалуйста."], "Нужна ли резервная копия?"),
+        ("リリースの前にバックアップをお願いします。", ["はい、お願いします。"], "バックアップは必要？"),
+        ("发布之前请先备份数据库，然后继续。", ["好的，请继续。"], "需要备份吗"),
+        ("ทำความสะอาดโกดังทุกวันจันทร์", ["ได้ ทำเลยครับ"], "โกดังทำความสะอาดวันไหน"),
+    ],
+)
+def test_steering_brings_no_fact_that_shares_its_words(wiki, fact, steering, question):
+    wiki.remember(fact)
+    assert not any("page=" in given(wiki, prompt) for prompt in steering)
+    assert fact in given(wiki, question)
+
+
+def test_a_prompt_too_short_to_show_its_language_is_in_the_wikis(wiki):
+    wiki.remember("Das Lager wird am Montag geputzt.")
+    wiki.remember("Die Rechnungen gehen an das Büro in Bonn.")
+    xml = given(wiki, "Rechnungen wohin?")
+    assert "Bonn" in xml and "Montag" not in xml

@@ -66,3 +66,9 @@ def test_the_past_keeps_no_page_that_was_purged_or_left_out(wiki, root):
     with (root / ".nexus/config.toml").open("a") as config:
         config.write('exclude = ["drafts/"]\n')
     assert not wiki.recall("zeppelin", as_of=then)["hits"]
+
+
+def test_the_ends_of_the_calendar_are_times_too(wiki):
+    wiki.write("kiln", "The kiln is fired with wood.")
+    assert paths(wiki.recall("kiln", as_of="9999-12-31")) == ["kiln.md"]
+    assert paths(wiki.recall("kiln", as_of="0001-01-01")) == []

@@ -33,6 +33,7 @@ _BOOKKEEPING = {
     code sequence within was restated kept_beside workspace forked_from imported loaded_by scope branch
     said_by conflict_sides withheld learned""".split(),
 }
+_LEFT_OUT = re.compile(r"['’]| \([^()]*\)$")  # of a name, by one who types it: O'Neill, Amélie (2001)
 _ENCODED = re.compile(r"[A-Za-z0-9+/=]{100,}")
 
 
@@ -108,7 +109,8 @@ def _keys(page: Page) -> Iterator[tuple[str, bool, bool]]:
     """All that a query may call a page."""
     titles = [] if page.type == "session" else [page.title]
     own = [*titles, paths.stem(page.path), page.path.removesuffix(".md")]
-    for at, name in enumerate([*own, *page.aliases]):
+    typed = {_LEFT_OUT.sub("", name) for name in own[:-1]}.difference(own)
+    for at, name in enumerate([*own, *page.aliases, *sorted(typed)]):
         words = name.split()
         if key := name_key(name[:CONTEXT_CHARS]):
             yield key, at >= len(own), not (words[0][0].islower() or words[-1][0].islower())
@@ -197,6 +199,6 @@ def _readable(page: Page) -> list[Passage]:
         cleaned = [p._replace(text=_ENCODED.sub("…", p.text), heading=_ENCODED.sub("…", p.heading)) for p in passages]
         passages = [passage for passage in cleaned if passage.text != "…"] or cleaned[:1]
     for at, passage in enumerate(passages[1:], 1):
-        if passage.text.startswith("|") and passage.first_line == passages[at - 1].last_line + 1:
+        if "|" in passage.text.partition("\n")[0] and passage.first_line == passages[at - 1].last_line + 1:
             passages[at] = passage._replace(text=table_head(passages[at - 1].text) + passage.text)
     return passages

@@ -25,7 +25,8 @@ def entities(text: str, loosely: bool = False) -> list[str]:
     for before, token in zip([".", *tokens], [*tokens, "."], strict=True):
         token = re.sub(r"['’]s$", "", token)
         if _is_part_of_a_name(token, continues=bool(run)):
-            opens_sentence = not run and not _CODED.search(token) and before in ".!?:"
+            if token not in _JOINERS:  # "Search the" is still one word with a capital
+                opens_sentence = not run and not _CODED.search(token) and before in ".!?:"
             run.append(token)
             continue
         while run and run[-1] in _JOINERS:

@@ -6,7 +6,7 @@ from typing import NotRequired
 from ..base.caller import notify
 from ..base.replies import Reply
 from ..text.markdown import table_head
-from ..text.terms import fold
+from ..text.terms import fold, stems_of
 from .hits import BYTES_PER_TOKEN, ShownHit, tokens
 
 SNIPPET_TOKENS, LEAST_SNIPPET_TOKENS = 60, 8
@@ -26,8 +26,10 @@ def within_budget(hits: list[ShownHit], budget: int, stems: list[str]) -> Hits:
         return {"hits": hits}
     kept, left = [], budget
     for at, hit in enumerate(hits):
-        label = _label_cost(hit)
         even_share = left // (len(hits) - at)
+        if _label_cost(hit) + tokens(hit["text"]) > max(left - budget // 2, even_share):
+            hit = _with_properties_asked_for(hit, stems)
+        label = _label_cost(hit)
         room = min(max(left - budget // 2, even_share, label + SNIPPET_TOKENS), left) - label
         if tokens(hit["text"]) > room:
             if room < LEAST_SNIPPET_TOKENS:
@@ -48,6 +50,12 @@ def _label_cost(hit: ShownHit) -> int:
     marks = [hit.get("later"), hit.get("retired"), hit.get("files"), hit.get("stale_code"), hit.get("properties")]
     said = "".join(str(mark) for mark in marks if mark)
     return tokens(hit["path"] + hit["title"] + hit["heading"] + said) + LABEL_TOKENS
+
+
+def _with_properties_asked_for(hit: ShownHit, stems: list[str]) -> ShownHit:
+    properties = hit.get("properties", {})
+    asked = {name: value for name, value in properties.items() if {*stems_of(f"{name} {value}")} & {*stems}}
+    return hit if asked == properties else {**hit, "properties": asked, "cut": True}
 
 
 def _snippet(hit: ShownHit, size: int, stems: list[str]) -> ShownHit:
@@ -83,12 +91,17 @@ def _best_stretch(text: str, size: int, stems: list[str]) -> tuple[str, int, int
         return sum(term in folded for term in stems[:SNIPPET_STEMS])
 
     step = max(size // 4, LONGEST_WORD)
-    lines = [line.end() for line in re.finditer(r"\n(?=\S)", text)]
-    start = max([0, *lines, *map(next_word, range(step, len(text), step))], key=matches)
+    lines = [line.end() for line in re.finditer(r"\n(?=\S| +\|)", text)]
+    sentences = [stop.end() for stop in re.finditer(r"(?<=[^\W\d])[.!?] (?=\w)|。", text)]
+    start = max([0, *lines, *sentences, *map(next_word, range(step, len(text), step))], key=matches)
     if head := table_head(text[:start]):
         size = max(size - len(head.encode()), size // 2)
         start = max([start, *(line for line in lines if start < line < start + len(head) + size)], key=matches)
     part = stretch(start)
-    if start + len(part) < len(text) and " " in part[-LONGEST_WORD:]:
+    if (
+        start + len(part) < len(text) and "\n" in part.strip() and "|" in part.rpartition("\n")[2]
+    ):  # half a row misleads
+        part = part.rpartition("\n")[0]
+    elif start + len(part) < len(text) and " " in part[-LONGEST_WORD:]:
         part = part.rpartition(" ")[0]
     return head, start, start + len(part)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NotRequired
 
 from ..base import dates
@@ -16,6 +15,7 @@ from ..pages.kinds import KINDS
 from ..pages.structure import is_bare
 from ..store.authority import shown_source
 from ..text.periods import days_meant
+from ..text.terms import stems_of
 from .priors import is_expired
 
 BYTES_PER_TOKEN = 4
@@ -57,6 +57,7 @@ class Hit:
     parts: dict[str, float]  # what each signal adds to the score
     relevance: float
     coverage: float = 0
+    asked: tuple[str, ...] = ()  # the query's stems
     via: str = ""  # how a hit that the query did not match was reached
     answers: "Hit | None" = None  # the hit on the question that this turn replies to
     is_named: bool = False  # the query asks for its page by name
@@ -103,8 +104,10 @@ class Hit:
         is_opening = self.passage["position"] == 0 and self.passage["first_line"] > 1
         if not is_opening or self.is_fact or self.page.type == "session":
             return {}
-        said = islice(telling_properties(self.page.props).items(), MOST_PROPERTIES)
-        return {name[:LABEL_CHARS]: value[:LABEL_CHARS] for name, value in said}
+        said = list(telling_properties(self.page.props).items())
+        if len(said) > MOST_PROPERTIES:
+            said.sort(key=lambda pair: -len({*self.asked} & {*stems_of(" ".join(pair))}))
+        return {name[:LABEL_CHARS]: value[:LABEL_CHARS] for name, value in said[:MOST_PROPERTIES]}
 
 
 class ShownHit(Marks):

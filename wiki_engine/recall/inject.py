@@ -1,15 +1,19 @@
 """The few hits that are worth putting before a model that did not ask for them."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from ..index.derive import as_lines
+from ..index.queries.passages import sample_texts
 from ..index.queries.records import Record
 from ..index.where import EVERY_PAGE, PageFilter
 from ..store.store import Store
-from ..text.prompt import questions_in, subject_words
+from ..text.languages import ENGLISH, language_of, without_stop_words
+from ..text.prompt import SHORT_PROMPT, questions_in, subject_words
+from ..text.terms import STOP_WORDS, words
 from .budget import excerpt
 from .hits import Hit
-from .ranking.query import parse_query
+from .ranking.query import intent_of, parse_query
 from .ranking.rank import rank_across
 from .ranking.request import FLOOR, Search
 
@@ -21,6 +25,7 @@ NEARLY_RELEVANT = 0.42  # enough for a note that ranks among the first, once the
 SURELY_RELEVANT = 0.65
 NEAR_THE_BEST = 0.7  # a passage with less of the best one's score is left out
 SUBJECT_FOR_TURNS = 3  # words; "run the tests" has been said in many an old session, to no purpose now
+SAMPLED_PASSAGES = 15
 
 
 def worth_injecting(
@@ -34,11 +39,12 @@ def worth_injecting(
     limit: int = 5,
 ) -> list[Hit]:
     """Best first, and each answer after its question. A prompt with no subject gets none."""
-    now = next(iter(wikis.values())).now
+    home, questions = next(iter(wikis.values())), questions_in(prompt)
+    may_be_a_name = len(prompt) <= SHORT_PROMPT and intent_of(prompt.strip()) == "entity"  # "Who is Will?"
     found: dict[tuple[str, int], Hit] = {}
-    for question in questions_in(prompt):
-        query = parse_query(question, now)
-        if query.minor.issuperset(query.stems):
+    for question in questions or ([prompt] if may_be_a_name else []):
+        query = parse_query(question, home.now, language=_language(home, question))
+        if query.language != ENGLISH and not words(without_stop_words(question, query.language, shortest=1)):
             continue
         search = Search(
             query,
@@ -51,10 +57,24 @@ def worth_injecting(
             skip=skip,
         )
         hits = [hit for hit in rank_across(wikis, search) if _is_usable(hit, search)]
+        hits = [hit for hit in hits if questions or hit.is_named or hit.is_mentioned]
         for hit in _few(_relevant(hits), limit):
             hit.text = _injected(hit, query.stems)
             found.setdefault((hit.wiki, hit.passage["id"]), hit)
     return _few(sorted(found.values(), key=lambda hit: -hit.score), limit, near_the_best=0)
+
+
+def _language(store: Store, question: str) -> str:
+    """A few words may not show their language. Then they are in the wiki's."""
+    if (language := _shown_language(question)) is not None:
+        return language
+    sample = Counter(filter(None, map(_shown_language, sample_texts(store.db, SAMPLED_PASSAGES))))
+    return next((name for name, count in sample.items() if count > sample.total() / 2), ENGLISH)
+
+
+def _shown_language(text: str) -> str | None:
+    language = language_of(text)
+    return None if language == ENGLISH and STOP_WORDS.isdisjoint(words(text)) else language
 
 
 def _injected(hit: Hit, stems: list[str]) -> str:

@@ -28,12 +28,14 @@ from .plan import read_page
 from .store import Store
 from .wikis import OpenWikis
 
+FARTHEST = 3e10  # seconds from 1970; reckoning with days fails at the calendar's ends
+
 
 @contextmanager
 def as_it_was(store: Store, as_of: str | None) -> Iterator[Store]:
     """The wiki at the end of the time that `as_of` names; without one, the wiki itself."""
     with ExitStack() as cleanup:
-        yield Past(store, dates.span(as_of).last, cleanup) if as_of else store
+        yield Past(store, min(max(dates.span(as_of).last, -FARTHEST), FARTHEST), cleanup) if as_of else store
 
 
 class Past(Store):

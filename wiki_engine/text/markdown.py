@@ -18,7 +18,7 @@ FENCED = re.compile(
     re.S | re.M,
 )
 CODE = re.compile(rf"{FENCED.pattern}|(?<!`)(?P<ticks>`++)(?P<span>[^\n]{{1,2000}}?)(?<!`)(?P=ticks)(?!`)", re.S | re.M)
-_TABLE_HEAD = re.compile(r"^\|.*\n\|[-:| \t]+\r?\n", re.M)
+_TABLE_HEAD = re.compile(r"^(?=.*\|).*\n[ \t>]*+(?=.*\|)(?=.*-)[-:| \t]++\r?\n", re.M)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -37,7 +37,7 @@ def fenced(code: str, language: str = "") -> str:
 def table_head(above: str) -> str:
     """The header of the table that a text ends in, with its line of dashes; empty if it ends in none."""
     heads = list(_TABLE_HEAD.finditer(f"{above.rstrip()}\n"))
-    is_open = heads and all(line.startswith("|") for line in above[heads[-1].end() :].splitlines())
+    is_open = heads and all("|" in line for line in above[heads[-1].end() :].splitlines())
     return heads[-1][0] if is_open else ""
 
 

@@ -41,6 +41,7 @@ _compiled = cache(re.compile)  # the wide classes take milliseconds, which a com
 _COMPOUND = re.compile(r"[a-z0-9]+(?:[._][a-z0-9]+)+")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u0670\u0640\u00ad\u200b-\u200f\ufeff]")
+_STROKES = str.maketrans("ıøłđ", "iold")  # Unicode does not take these apart
 # The last letter of each range of scripts, and the stemmer for it.
 _SCRIPTS = (
     ("\u036f", "english"), ("\u03ff", "greek"), ("\u052f", "russian"), ("\u058f", "armenian"), ("\u05ff", ""),
@@ -57,7 +58,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return unicodedata.normalize("NFC", bare).replace("ı", "i").lower()
+    return unicodedata.normalize("NFC", bare).lower().translate(_STROKES)
 
 
 def stem(word: str) -> str:

@@ -16,6 +16,9 @@ NAMESAKES, MENTIONED_NAMESAKES = 50, 2
 SHORTEST_UNSPACED = 3  # letters; two are as likely a common word as a name
 _ASKS_ABOUT = re.compile(r"(?i)^.{0,30}\b(?:tell me|know|everything) about ")
 _SET_OFF = re.compile(r'\[\[([^\]|#]+)|["“„«]([^"“”«»]+)["”“»]')
+_CAPITALS = re.compile(r"(?:^\w+|\b[a-z]+) (?=((?:[A-Z]\w+ ?)+))")  # "Ask Pepe", "who directed Her"
+# A capital that opens a sentence proves nothing, unless what follows makes a subject of it.
+_SUBJECT = re.compile(r"(?:^|[.!?] )(\w+(?: [A-Z]\w+)*)(?:['’]s\b| (?:is|was|has)\b| (?:and|or) [A-Z])")
 
 
 class Named(NamedTuple):
@@ -59,7 +62,8 @@ def _is_meant(query: Query, name: Name) -> bool:
     words = name.key.split()
     if all(map(is_unspaced, words)):
         return len(words) >= SHORTEST_UNSPACED
-    if len(words) > 1 and name.is_proper:
+    if len(words) > 1 + (words[0] in ("the", "a", "an")) and name.is_proper:
         return True
     set_off = ["".join(found) for found in _SET_OFF.findall(query.typed)]
-    return name.key in map(name_key, [*set_off, *entities(query.typed)])
+    subjects = [found for found in _SUBJECT.findall(query.typed) if found.istitle() and found.lower() not in STOP_WORDS]
+    return name.key in map(name_key, [*set_off, *subjects, *_CAPITALS.findall(query.typed), *entities(query.typed)])

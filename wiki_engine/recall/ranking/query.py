@@ -37,12 +37,12 @@ class Query:
     intent: Intent
 
 
-def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
+def parse_query(text: str, now: float, intent: Intent | None = None, language: str = "") -> Query:
     limits.refuse_past(limits.QUERY_CHARS, len(text), "The query")
     if not text.strip():
         raise InvalidError("The query is empty. Say what to look for.")
     typed = text = " ".join(text.split())
-    language = language_of(text)
+    language = language or language_of(text)
     quoted = re.findall(r'["“„«]([^"“”«»]+)["”“»]', text) + re.findall(r"`([^`]+)`", text)
     period, timeless = find_period(text, now)
     if not quoted and not STOP_WORDS.issuperset(words(timeless)):
@@ -65,11 +65,11 @@ def parse_query(text: str, now: float, intent: Intent | None = None) -> Query:
         minor=frozenset({*terms, *prefixes(terms)} - {*major, *prefixes(major)} if language != ENGLISH else ()),
         is_identifier=len(identifiers) * 2 >= len(content),
         period=period,
-        intent=intent or _intent(typed),
+        intent=intent or intent_of(typed),
     )
 
 
-def _intent(text: str) -> Intent:
+def intent_of(text: str) -> Intent:
     folded = fold(text)
     return next((name for name, cue in _INTENTS.items() if re.search(cue, folded)), "general")
 

@@ -83,7 +83,7 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: QueryVectors) -> 
     hits = []
     for at, (row, coverage) in enumerate(zip(pool.passages, measured.of("coverage").tolist(), strict=True)):
         parts = {name: values[at] for name, values in columns.items()}
-        hit = Hit(pool.pages[row["page"]], row, parts, relevances[at], coverage)
+        hit = Hit(pool.pages[row["page"]], row, parts, relevances[at], coverage, tuple(search.query.stems))
         if row["position"] == 0:
             hit.is_named = row["page"] in pool.named.asked
             hit.is_mentioned = search.is_unasked and row["page"] in pool.named.mentioned
@@ -91,6 +91,7 @@ def _scored(store: Store, search: Search, pool: Pool, meaning: QueryVectors) -> 
             hit.relevance = max(hit.relevance, NAMED_RELEVANCE)
         is_near = cosines[at] >= NEAR or parts.get("context", 0) >= FROM_NEIGHBOURS
         is_near |= search.method == "vector" and hit.relevance >= BY_VECTORS
-        if (coverage or hit.is_named or (is_near and not hit.is_empty)) and not is_being_asked(hit, search.query):
+        is_match = coverage or hit.is_named or hit.is_mentioned or (is_near and not hit.is_empty)
+        if is_match and not is_being_asked(hit, search.query):
             hits.append(hit)
     return hits

@@ -13,6 +13,7 @@ from ...index.queries.records import Record, records
 from ...pages.entities import entities
 from ...pages.kinds import KINDS
 from ...store.store import Store
+from ...text.languages import ENGLISH, language_of, without_stop_words
 from ...text.terms import content_stems, stem, term_hash, words
 from ..hits import Hit, first_hit
 from .conflicts import winners_over
@@ -91,7 +92,11 @@ def _causal(store: Store, hit: Hit, query: Query) -> Edges:
 
 def _entity(store: Store, hit: Hit, query: Query) -> Edges:
     """Facts about the things that a fact names. Those that open with the name are about it, not merely near it."""
-    for name in entities(hit.passage["text"], loosely=True)[:NAMES] if hit.is_fact else []:
+    text = hit.passage["text"] if hit.is_fact else ""
+    names = entities(text, loosely=True)
+    if names and (language := language_of(text)) != ENGLISH:  # "Das" and "Las" have capitals, and name nothing
+        names = [name for name in names if without_stop_words(name, language)]
+    for name in names[:NAMES]:
         stems = [stem(word) for word in words(name)]
         if not stems or (set(content_stems(name)) <= set(query.stems) and query.intent != "entity"):
             continue

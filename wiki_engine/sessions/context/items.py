@@ -11,6 +11,7 @@ from ...base.phrases import shortened
 from ...pages.links import plain
 from ...pages.page import content_hash
 from ...privacy.private_tags import without_private
+from ...recall.budget import excerpt
 from ...recall.hits import Later, tokens
 
 PASSAGE_TOKENS = 260  # the most that an item gets, if it can be cut
@@ -32,6 +33,7 @@ class Item(NamedTuple):
     is_whole: bool = False  # a rule or a fact is never cut, since half of one can mislead
     later: tuple[Later, ...] = ()  # newer facts, without which this one is not shown
     place: int = 0  # items are shown in this order within their layer, whatever order they were chosen in
+    asked: tuple[str, ...] = ()  # the stems of the query that found it, around which it is cut
 
     @property
     def digest(self) -> str:
@@ -43,14 +45,17 @@ class Item(NamedTuple):
         """Empty if not even a useful part fits."""
         later = "".join(_later(newer, self.tag) for newer in self.later if newer["text"])
         room = room if self.is_whole else min(room, PASSAGE_TOKENS + tokens(later))
-        text = plain(self.text).strip()
+        text = whole = plain(self.text).strip()
+        size = len(whole)
         while text:
             element = _element(self.tag, _escaped(text) + later, self.attributes) + "\n"
             if tokens(element) <= room:
                 return element
-            if self.is_whole or len(text) < SHORTEST_CUT_CHARS or room < SMALLEST_CUT_TOKENS:
+            if self.is_whole or size < SHORTEST_CUT_CHARS or room < SMALLEST_CUT_TOKENS:
                 break
-            text = text[: min(len(text) * 9 // 10, room * CHARS_PER_TOKEN)] + "…"
+            size = min(size * 9 // 10, room * CHARS_PER_TOKEN)
+            in_bytes = len(whole[:size].encode())
+            text = excerpt(whole, in_bytes, list(self.asked)) if self.asked else f"{whole[:size]}…"
         return ""
 
     def as_title(self) -> "Item":

@@ -178,7 +178,7 @@ class Request:
 
     def found(self, tag: str, hit: Hit) -> Item:
         entry = CurrentPage(hit.wiki, hit.page, hit.text)
-        return self._item(tag, entry, hit.marks, hit.opponents, hit.passage["heading"])
+        return self._item(tag, entry, hit.marks, hit.opponents, hit.passage["heading"])._replace(asked=hit.asked)
 
     def _item(self, tag: str, entry: CurrentPage, marks: Marks, opponents: list[Record], heading: str = "") -> Item:
         wiki, page, text = entry

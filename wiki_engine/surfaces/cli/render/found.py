@@ -35,7 +35,7 @@ def show_recall(reply: Fields, request: Fields) -> Lines:
         yield _headline(hit)
         yield from (f"  {line}" for line in _body(hit, request.get("query", "")))
         yield ""
-    if not reply["hits"]:
+    if not reply["hits"] and not reply.get("truncated"):
         yield "Nothing found."
 
 
