@@ -68,3 +68,11 @@ def test_a_move_shares_nothing(wiki, merge):
     moved = wiki.move("user/health", "notes/week" if merge else "notes/health", merge=merge)["path"]
     assert wiki.provenance(moved)["private"]
     assert not wiki.provenance(wiki.share(moved)["path"])["private"]
+
+
+@pytest.mark.parametrize("above", ["\n", "# Pay\r\n\r\n", "\ufeff  "])
+def test_a_header_out_of_place_still_keeps_its_page_private(above):
+    def says(header, body):
+        return is_private(Page("pay.md", f"{above}---\r\n  tags: [pay]\r\n  {header}\r\n---\r\n{body}\r\n".encode()))
+
+    assert says("scope: personal", "The bonus is small.") and not says("year: 2030", "scope: personal is a property.")

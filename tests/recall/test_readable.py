@@ -4,7 +4,9 @@ from html import unescape
 
 import pytest
 
-from ..helpers import paths
+from wiki_engine import Wiki
+
+from ..helpers import configure, paths
 
 
 @pytest.mark.parametrize("max_tokens", [6000, 90])
@@ -88,3 +90,12 @@ def test_of_many_properties_the_one_that_is_asked_for_is_given(wiki, put):
     for max_tokens in (6000, 50):
         assert wiki.recall(question, max_tokens=max_tokens)["hits"][0]["properties"]["composer"] == "Ines Varga"
     assert "Ines Varga" in wiki.context(question)["context_xml"]
+
+
+def test_a_question_on_an_identifier_is_answered_in_a_large_wiki(wiki, root, put):
+    configure(root, 'model = "static"')
+    put("log.md", "".join(f"## Day {day}\n\nThe ferry left on time.\n\n" for day in range(1600)))
+    put("stock.md", "| part | count |\n|---|---|\n" + "".join(f"| P{part} | {part * 7} |\n" for part in range(300)))
+    with Wiki(root) as opened:
+        assert "| P217 | 1519 |" in opened.context("what is the count of P217?")["context_xml"]
+        assert "stock.md" not in opened.context("what is the count of P999?")["context_xml"]

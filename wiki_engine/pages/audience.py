@@ -17,6 +17,8 @@ Scope = Literal["project", "branch", "personal"]
 SHARED = ("project", "branch")
 
 _TODOS = re.compile(r"projects/[^/]+/todos\.md")
+# A header that is indented, or stands below a title or a blank line, is only text. Its writer still meant it.
+_MEANT_AS_PERSONAL = re.compile(r"\s*+(?:#.*+\s*+)?---\s*+(?:(?!---).++\s*+)*?scope: *+[\"']?personal\b", re.I)
 # What was kept from a prompt has the source `user:SESSION`, or `agent:model` if a job found it there.
 _FROM_A_PROMPT = re.compile(r"user:(?!.*\.(?:md|mdc|markdown|txt|cursorrules)$).|agent:model$", re.I)
 # An import has the source `AUTHOR:FILE`. A file outside the project is one person's, as is an export of their chats.
@@ -37,7 +39,7 @@ _SPEAKER = re.compile(rf"\b(?:(?-i:I)|me|my|this {_MACHINE})\b", re.I)
 def is_private(page: Page) -> bool:
     """By what the page itself holds. Most pages have no `scope`, so their kind, source and words decide."""
     scope = page.prop("scope").lower()
-    if scope == "personal" or without_private(page.text) != page.text:
+    if scope == "personal" or _MEANT_AS_PERSONAL.match(page.body) or without_private(page.text) != page.text:
         return True
     if scope in SHARED:
         return False

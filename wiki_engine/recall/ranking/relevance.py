@@ -64,8 +64,11 @@ def relevance(store: Store, search: Search, pool: Pool, measured: Measured, mean
             share = share + _at_size(BY_ITS_FORM, rivals) * _wants_notes(search) * is_note
         else:  # a prompt is full of names and asides that are not its subject
             share = share - _at_size(UNHEARD_OF, rivals) * _unheard_of(search, pool)
-    if not search.is_unasked:
-        share = np.maximum(share, np.where(coverage >= LITERAL, coverage / LITERAL, 0))
+    is_literal = coverage >= LITERAL
+    if search.is_unasked:  # only a question on an identifier is as exact as a search, and talk repeats those
+        asks_exactly = bool(search.query.phrases) and has_question_mark(search.query.text)
+        is_literal &= [asks_exactly and page.type not in (*KINDS, "session") for page in pool.page_of_each]
+    share = np.maximum(share, np.where(is_literal, coverage / LITERAL, 0))
     return np.asarray(FLOOR * share).clip(0, 1)
 
 
