@@ -195,21 +195,24 @@ def test_guests_lose_and_gain_a_page_with_its_history_at_once(wiki, root):
     assert not any(seen())
 
 
-def test_the_guests_copy_holds_no_private_text_nor_keeps_what_is_purged(wiki, private, monkeypatch):
+def test_the_guests_copy_holds_no_private_text_nor_keeps_what_is_purged(wiki, put, private, monkeypatch):
     def words():
         found = set()
         for file in copy.rglob("*"):
             with suppress(OSError):
-                found.update(re.findall(f"{WORDS.pattern}|marmalade", f"{file.name} {file.read_bytes()}", re.I))
+                found.update(re.findall(f"{WORDS.pattern}|marmalad", f"{file.name} {file.read_bytes()}", re.I))
         return found
 
     monkeypatch.setattr("wiki_engine.sync.guests.SWEEP_SECONDS", 0.05)
+    put("user/.gitignore", "medlar.md\n")
+    put("user/medlar.md", "Left out.")
+    put("user/damson.md", "A private name.")
     wiki.write("marmalade", "The marmalade is on the ferry.")
     wiki.watch(upkeep=False)
     with as_guest():
         wiki.feedback("marmalade", helpful=True)
         copy = Path(wiki.status()["root"])
-    assert words() == {"marmalade"}
+    assert words() == {"marmalad"}  # as its stem too
     wiki.purge("marmalade", confirm=True)
     eventually(lambda: not words())
 

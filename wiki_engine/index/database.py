@@ -324,3 +324,13 @@ def compact(db: Database) -> None:
             db.rows("insert into words (words, rank) values ('merge', ?)", MERGED_BLOCKS)
         if db.column("pragma freelist_count")[0] > FREE_SHARE * db.column("pragma page_count")[0]:
             db.rows("vacuum")
+
+
+def scrub(db: Database) -> bool:
+    """Leave no trace of deleted rows in the files. False if a reader kept some in the write-ahead log."""
+    with db.lock():
+        with db.transaction("immediate"):
+            db.rows("insert into words (words) values ('optimize')")
+        db.rows("vacuum")
+        is_busy, *_ = db.rows("pragma wal_checkpoint(truncate)")[0]
+        return not is_busy

@@ -20,6 +20,7 @@ from ..git.log import SHORT_ID, read_changes, read_commits
 from ..git.repository import BRANCH, Repository
 from ..git.rewrite import Sieve, rewrite
 from ..index import where
+from ..index.database import scrub
 from ..index.queries import meta
 from ..index.queries.files import resolve
 from ..index.queries.links import links_named
@@ -50,10 +51,11 @@ class GuestStore(Store):
         self._owner, self._temporary = owner, TemporaryDirectory(prefix="nexus-wiki-", ignore_cleanup_errors=True)
         root = Path(self._temporary.name).resolve() / owner.settings.root.name
         (root / ".git").mkdir(parents=True)  # no repository around the temporary folder is this project's
-        (root / ".nexus").mkdir()
+        owner.db.copy_in(root / ".nexus")  # far quicker than a first index; `catch_up` erases the private pages
         super().__init__(self._settings_at(root), owner._embedder, owner.clock, self._pass_on)
         self._followed: object = None  # the state of the owner's wiki that the copy shows
         self._sifting: _Sifting | None = None
+        self._is_scrubbed = False
         self._borrowed_at = 0  # the number of passages that the owner's transformer had yet to see
 
     def _settings_at(self, root: Path) -> Settings:
@@ -81,7 +83,7 @@ class GuestStore(Store):
                 raise WikiError("Guests are served from the wiki's history, and it has none. Tell its owner.")
             state, waiting = (head, owner.settings, meta.generation(owner.db)), owner.vectors.transformer.waiting()
             self.db.open()
-            if state == self._followed and meta.is_filled(self.db):
+            if state == self._followed and self._is_scrubbed and meta.is_filled(self.db):
                 if waiting <= self._borrowed_at // 2 < self._borrowed_at:  # not at each step of a long fill
                     self._borrow(waiting)
                 return super().catch_up(only=set())
@@ -90,6 +92,7 @@ class GuestStore(Store):
                 self._obey(settings)
             self._check_out(head)
             counts = super().catch_up(thorough=True)
+            self._is_scrubbed = self._is_scrubbed or scrub(self.db)
             self._borrow(waiting)
             credit_from_project(self.db, owner.settings)
             credit_from_history(self.db, self.history)
@@ -108,7 +111,7 @@ class GuestStore(Store):
         if not (sifting and sifting.follow(head)):
             sifting = _Sifting(self._owner, self.settings.root.parent / "sifting.git")
             sifting.follow(head)
-            self.db.reset()  # deleted rows would linger in the file's free pages
+            self._is_scrubbed = False
             self.usage.close()
             for file in self.settings.home.glob("state.db*"):
                 file.unlink()
