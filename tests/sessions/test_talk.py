@@ -123,17 +123,18 @@ def test_a_todo_that_shares_a_few_words_with_a_replaced_fact_does_not_rest_on_it
     assert [item.get("rests_on_retired") for item in claude().start() if item.tag == "open_item"] == [None]
 
 
-def test_a_coding_agent_is_shown_a_models_newer_fact_only_where_the_two_disagree(claude, wiki, clock):
+@pytest.mark.parametrize("is_learned", [True, False])
+def test_a_near_newer_fact_is_shown_to_a_coding_agent_unless_it_was_learned(claude, wiki, clock, is_learned):
     near = "The helper for atomic writes was renamed to swap_in, because the rename is not really atomic on SD cards."
     wiki.remember("The temp file for an atomic write must sit next to the database file.", type="rule")
-    wiki.remember("Always use black.")
     clock.advance(days=1)
     with acting_as(Caller("claude-code", is_agent=True)):
-        wiki.remember(near, source="user")
-        wiki.remember("From now on use ruff instead of black.", source="user")
+        path = wiki.remember(near, source="user")["path"]
+    if is_learned:
+        file = wiki._store.folder / path
+        file.write_text(file.read_text().replace("---\n", "---\ntopic: Storage\n", 1))
     assert near in wiki.context(layers="rules")["context_xml"]
-    later = [newer.text for item in claude().start() for newer in item]
-    assert later == ["From now on use ruff instead of black."]
+    assert [newer.text for item in claude().start() for newer in item] == ([] if is_learned else [near])
 
 
 def test_an_order_that_was_remembered_in_another_language_and_forgotten_is_not_quoted(wiki, clock):

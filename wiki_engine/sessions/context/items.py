@@ -19,7 +19,7 @@ SHORTEST_CUT_CHARS, SMALLEST_CUT_TOKENS = 120, 20  # less than this is not worth
 TITLE_CHARS = 70
 CHARS_PER_TOKEN = 4
 LAST_PLACE = 1000
-LATER_MEANS = "newer; may replace the above"
+LATER_MEANS = "newer; holds if the two disagree"
 OPENING, CLOSING = "<memory_context>", "</memory_context>"
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

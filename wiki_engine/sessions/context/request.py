@@ -207,9 +207,9 @@ class Request:
         return Item(tag, text, page.path, attributes, is_fact, self._worth_showing(wiki, page, marks.get("later", [])))
 
     def _worth_showing(self, wiki: str, page: Record, later: list[Later]) -> tuple[Later, ...]:
-        """A model that wrote a fact was shown those near it, and replaced none. So among code, nearness is no hint."""
+        """A model that learned a fact was asked which it replaces. So among code, mere nearness is no hint."""
         newer = (record(self.wikis[wiki or PROJECT].db, fact["path"]) for fact in later)
-        were_weighed = not self.quotes_talk and all(fact and _is_in_a_models_words(fact) for fact in newer)
+        were_weighed = not self.quotes_talk and all(fact and is_learned(fact) for fact in newer)
         return () if later and were_weighed and not self.marker.rivals(wiki, page) else tuple(later)
 
     def _branch_apart(self, fact: Record) -> str:
