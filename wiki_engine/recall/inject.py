@@ -10,10 +10,11 @@ from ..index.where import EVERY_PAGE, PageFilter
 from ..store.store import Store
 from ..text.languages import ENGLISH, language_of, without_stop_words
 from ..text.prompt import SHORT_PROMPT, questions_in, subject_words
-from ..text.terms import STOP_WORDS, words
+from ..text.terms import STOP_WORDS, share_of_a_word, words
 from .budget import excerpt
 from .hits import Hit
-from .ranking.query import intent_of, parse_query
+from .ranking.answers import has_question_mark
+from .ranking.query import Query, intent_of, parse_query
 from .ranking.rank import rank_across
 from .ranking.request import FLOOR, Search
 
@@ -25,6 +26,7 @@ NEARLY_RELEVANT = 0.42  # enough for a note that ranks among the first, once the
 SURELY_RELEVANT = 0.65
 NEAR_THE_BEST = 0.7  # a passage with less of the best one's score is left out
 SUBJECT_FOR_TURNS = 3  # words; "run the tests" has been said in many an old session, to no purpose now
+STEERING_WORDS = 2  # besides stop words
 SAMPLED_PASSAGES = 15
 
 
@@ -44,8 +46,6 @@ def worth_injecting(
     found: dict[tuple[str, int], Hit] = {}
     for question in questions or ([prompt] if may_be_a_name else []):
         query = parse_query(question, home.now, language=_language(home, question))
-        if query.language != ENGLISH and not words(without_stop_words(question, query.language, shortest=1)):
-            continue
         search = Search(
             query,
             scope,
@@ -57,11 +57,20 @@ def worth_injecting(
             skip=skip,
         )
         hits = [hit for hit in rank_across(wikis, search) if _is_usable(hit, search)]
-        hits = [hit for hit in hits if questions or hit.is_named or hit.is_mentioned]
+        if not questions or _only_steers(query):
+            hits = [hit for hit in hits if hit.is_named or hit.is_mentioned]
         for hit in _few(_relevant(hits), limit):
             hit.text = _injected(hit, query.stems)
             found.setdefault((hit.wiki, hit.passage["id"]), hit)
     return _few(sorted(found.values(), key=lambda hit: -hit.score), limit, near_the_best=0)
+
+
+def _only_steers(query: Query) -> bool:
+    """Outside English, "yes, do that please" is known by its form: it asks nothing, and says next to nothing."""
+    if query.language == ENGLISH or query.phrases:
+        return False
+    said = sum(map(share_of_a_word, words(without_stop_words(query.text, query.language, shortest=1))))
+    return said <= (0 if has_question_mark(query.text) else STEERING_WORDS)
 
 
 def _language(store: Store, question: str) -> str:
@@ -69,7 +78,7 @@ def _language(store: Store, question: str) -> str:
     if (language := _shown_language(question)) is not None:
         return language
     sample = Counter(filter(None, map(_shown_language, sample_texts(store.db, SAMPLED_PASSAGES))))
-    return next((name for name, count in sample.items() if count > sample.total() / 2), ENGLISH)
+    return next((name for name in sample if name != ENGLISH and 2 * sample[name] >= sample.total()), ENGLISH)
 
 
 def _shown_language(text: str) -> str | None:

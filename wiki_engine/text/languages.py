@@ -10,26 +10,13 @@ SAMPLE_CHARS = 600
 _WITHOUT_SPACES = ("zh", "ja", "th")
 _LAST_LATIN = "\u036f"
 _BREAK = re.compile(r"[\s,.;:!?¿¡()\"'’«»„“”،؟।]+")
-# The lists leave out the words by which people steer an agent: assent, courtesy, "do it", "go on" and "again".
-_STEERING = {
-    "de": "bitte danke mach mache nochmal versuch versuche passt klappt funktioniert genau super weitermachen",
-    "es": "vale gracias favor hazlo haz sigue continúa dale adelante inténtalo perfecto funciona listo",
-    "fr": "oui merci plaît accord vas-y fais fais-le continue réessaie parfait marche",
-    "it": "sì grazie favore fallo vai continua riprova perfetto funziona",
-    "pt": "sim obrigado obrigada favor faça continue continua tente novamente perfeito funciona",
-    "ru": "сделай делай давай продолжай попробуй отлично ладно работает",
-    "ja": "はい いいえ お願いします お願い ください ありがとう ございます 続けて もう一度 やって",
-    "zh": "好的 谢谢 请 继续 再试 一次 做 没问题",
-    "th": "ครับ ค่ะ ขอบคุณ โอเค ทำเลย ทำต่อ ลองใหม่",
-}
 
 
 @cache
 def _lists() -> dict[str, set[str]]:
     import stopwordsiso
 
-    languages = sorted(stopwordsiso.langs())
-    return {name: stopwordsiso.stopwords(name).union(_STEERING.get(name, "").split()) for name in languages}
+    return {language: stopwordsiso.stopwords(language) for language in sorted(stopwordsiso.langs())}
 
 
 @cache

@@ -22,6 +22,7 @@ PREFIX = 5  # letters
 HASH_BYTES = 4
 TERM_CHARS = 64  # a longer word is cut to this
 COMPOUND_CHARS, CAMEL_CHARS = 500, 100  # how far into a chunk identifiers are looked for
+PAIR, CHINESE_PAIR = 0.3, 0.6  # so much of a word is a pair of letters
 CACHED_BYTES, CACHED_CHUNKS = 48, 100_000  # longer chunks seldom come again
 
 # English function words alone. Stopwords ISO, which serves the other languages, also lists "name", "test" and "not".
@@ -89,6 +90,11 @@ def name_key(name: str) -> str:
 
 def is_chinese(letter: str) -> bool:
     return "\u3400" <= letter <= "\u9fff"
+
+
+def share_of_a_word(term: str) -> float:
+    """A pair of letters, from a script without spaces, says less than a word."""
+    return (CHINESE_PAIR if is_chinese(term[0]) else PAIR) if is_unspaced(term) else 1
 
 
 def _pairs(run: str) -> list[str]:

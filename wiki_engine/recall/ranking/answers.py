@@ -22,7 +22,7 @@ def is_question(turn: PassageRow) -> bool:
 
 
 def has_question_mark(text: str) -> bool:
-    return any(mark in text for mark in "?？؟")
+    return any(mark in text for mark in "?？؟吗")  # the last is how Chinese asks
 
 
 def _asks_something_else(turn: PassageRow, query: Query) -> bool:

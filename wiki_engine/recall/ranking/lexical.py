@@ -7,7 +7,7 @@ import numpy as np
 from ...index.database import Database
 from ...index.queries.passages import corpus_size, page_frequencies, page_terms
 from ...text.languages import ENGLISH
-from ...text.terms import HASH_BYTES, is_chinese, is_unspaced, prefixes, rarity, term_hash
+from ...text.terms import HASH_BYTES, is_unspaced, prefixes, rarity, share_of_a_word, term_hash
 from .candidates import Pool
 
 Signals = dict[str, np.ndarray]
@@ -16,7 +16,6 @@ PREFIX = 0.4  # what a shared beginning is worth beside a shared stem
 OTHER_STEM = 0.25  # in other languages the beginning counts in full instead, since the stemmer may be the wrong one
 MINOR = 0.1  # a stop word
 UNSEEN_PAIR = 0.4  # a pair of letters that the wiki never has is as likely the joint of two words as a rare word
-PAIR, CHINESE_PAIR = 0.3, 0.6  # so much of a word is a pair of letters
 GRAM = 4  # letters to a run
 GRAM_BITS = 18  # runs of letters are hashed to this many bits
 GRAM_QUERY_CHARS = 500
@@ -41,7 +40,7 @@ class Terms:
 
     def rare_words(self, counts: Mapping[str, float], total: int) -> np.ndarray:
         """What each term tells, in words that stand in a single passage."""
-        words = [(CHINESE_PAIR if is_chinese(term[0]) else PAIR) if is_unspaced(term) else 1 for term in self._terms]
+        words = list(map(share_of_a_word, self._terms))
         return np.asarray(
             self._worth * words * [rarity(counts[term], total) for term in self._terms] / np.log(total + 3)
         )
