@@ -27,7 +27,7 @@ else:
 T = TypeVar("T")
 
 # Raise the number whenever the schema, what reconcile derives from a page, or the transformer changes.
-VERSION = f"15/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
+VERSION = f"16/{Stemmer.version()}/{sqlite3.sqlite_version_info >= (3, 43)}"
 
 BUSY_SECONDS = 30  # how long a statement waits for another process's write
 BLOCK_BYTES = 8192  # SQLite's unit of storage
