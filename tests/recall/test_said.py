@@ -16,8 +16,8 @@ def test_the_prompt_that_is_being_answered_is_no_hit(wiki, put, prompt):
 def test_an_agent_is_not_shown_its_own_open_prompt_however_that_is_worded(wiki):
     with acting_as(Caller("claude-code", is_agent=True, is_host=True)):
         wiki.record_turn("s", "need a between() on Query")
-    for session, count in ("s", 0), ("t", 1):
-        with acting_as(Caller("claude-code", is_agent=True, session=session)):
+    for host, count in ("claude-code", 0), ("codex", 1):
+        with acting_as(Caller(host, is_agent=True)):
             assert sum("between()" in hit["text"] for hit in wiki.recall("Query range bounds")["hits"]) == count
 
 

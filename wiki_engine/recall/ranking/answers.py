@@ -1,5 +1,6 @@
 """In a conversation, the words of a query stand in the question, and what is wanted stands in the next turn."""
 
+import time
 from dataclasses import replace
 
 from ...base import caller
@@ -15,6 +16,7 @@ from .query import Query
 from .request import FLOOR
 
 CLOSING_CHARS = 200  # a question earlier in a turn is seldom the one that is answered
+WORKING_SECONDS = 3600  # a prompt that has waited longer for its answer was abandoned
 
 
 def is_question(turn: PassageRow) -> bool:
@@ -43,11 +45,10 @@ def is_being_asked(hit: Hit, query: Query) -> bool:
         return False
     if hit.page.text("ended") or hit.page.text("source") == "import" or hit.page.text("by") == "user":
         return False
-    asked, is_callers = (
-        turn["text"].removeprefix("**user**: "),
-        hit.page.text("session") == caller.current.get().session,
-    )
-    return is_callers or is_question(turn) or is_imperative(asked) or share_held(asked, query.text) == 1
+    if hit.page.text("by") == caller.current.get().name and time.time() - hit.page.modified < WORKING_SECONDS:
+        return True  # a tool's call names its host, but not its session
+    asked = turn["text"].removeprefix("**user**: ")
+    return is_question(turn) or is_imperative(asked) or share_held(asked, query.text) == 1
 
 
 def answer_to(db: Database, query: Query, hit: Hit, scored: dict[int, Hit]) -> Hit | None:
