@@ -95,6 +95,18 @@ def test_only_a_fix_with_a_cause_or_a_cure_is_kept_and_found_by_its_own_error(cl
     assert fix.text == "It fails because Charge is a factory."
 
 
+def test_a_command_whose_failure_a_pipe_hid_has_not_worked(claude):
+    session = claude()
+    session.prompt("Run the tests.")
+    session.use(
+        "Bash", "pytest: error: unrecognized arguments: --cov", command="pytest -qq 2>&1 | tail -20; git status"
+    )
+    session.use("Bash", "225 passed, 0 failed", command="pytest -q -o addopts= 2>&1 | tail -20")
+    session.answer("They pass.")
+    assert [item.text for item in claude().start() if item.tag == "command"] == ["pytest -q -o addopts="]
+    assert "-qq" not in section(page_of(session), "Commands")
+
+
 def test_a_turn_that_a_person_deleted_stays_away(claude, wiki):
     session = claude().talk("My salary is low.").talk("Draw the timetable.")
     wiki.write(session.page["path"], "(removed)", mode="patch", find="**user**: My salary is low.")

@@ -13,7 +13,7 @@ from ...pages.transcript import one_line, section, storable
 from ...privacy.mask import masked
 from ...privacy.private_tags import without_private
 from ...text.markdown import FENCED
-from .commands import is_worth_repeating, narrows, tasks_in, trimmed
+from .commands import has_failed_unseen, is_worth_repeating, narrows, tasks_in, trimmed
 from .fixes import HEADER, fixes_in
 from .session_page import SessionPages
 from .titles import titles_for
@@ -32,6 +32,7 @@ class Card:
     """What the steps from `start` on add to a card. It is masked when it is made, so that no lock is held for it."""
 
     def __init__(self, settings: Settings, steps: Sequence[Step], start: int = 0, log: Log | None = None) -> None:
+        steps = [_as_it_ended(step) for step in steps]
         self._settings, new, title = settings, steps[start:], log.title if log else ""
         self._bases = [callers_root(settings.root), settings.root, caller.current.get().folder, log and log.folder]
         self._files = [self._relative(step.file) for step in new if isinstance(step, Edited)]
@@ -94,6 +95,12 @@ class Card:
         titles = titles_for(pages.prompts(), self._named) or [pages.first.title]
         if pages.first.title in (*titles, pages.untitled) and not pages.first.prop("learned"):
             pages.retitle(titles[0])
+
+
+def _as_it_ended(step: Step) -> Step:
+    if isinstance(step, Ran) and has_failed_unseen(step.command, step.output):
+        return step._replace(has_failed=True)
+    return step
 
 
 def host_summary(text: str) -> str:

@@ -28,8 +28,18 @@ _ONE_OFF = re.compile(
     r"(?:^|[;&|] *)(?:git|gh|rm|mv|cp|mkdir|touch|chmod|cat|echo|sed|awk|perl|kill|curl|find|printf|for|if|#)(?: |$)"
     r"|/tmp/|<<|\$\(| -[ce] | (?:--help|-h|--version|version|doc)(?: |$)"
 )
+_HIDES_ITS_EXIT = re.compile(r"[|;]")
+_TELLS_OF_FAILURE = re.compile(
+    r"\b(?:error|ERROR|fatal): |^(?:FAIL|Traceback)|\b[1-9]\d* (?:failed|errors?)\b|command not found|No module named",
+    re.M,
+)
 _ONE_TEST = re.compile(r" (?:-k|-t|-run|--grep|--filter)[ =]|::")
 _ONE_TARGET = re.compile(r"(?:^| )[\w.]\S*(?:/|\.[a-z])")
+
+
+def has_failed_unseen(command: str, output: str) -> bool:
+    """A pipe or a further command gives its own exit code, so then only the output tells."""
+    return bool(_HIDES_ITS_EXIT.search(_QUOTED.sub("x", command)) and _TELLS_OF_FAILURE.search(output))
 
 
 def trimmed(command: str) -> str:
