@@ -196,7 +196,6 @@ class Suite:
     name: str
     read: Callable[[], Iterator[Corpus]]
     metrics: list[Metric]
-    has_second_tier: bool = True
 
     def corpora(self, half: Half) -> Iterator[Corpus]:
         for corpus in self.read():
@@ -210,7 +209,7 @@ def suites(data: Path) -> dict[str, Suite]:
     any_five = Metric("LoCoMo any@5", five, lambda question, hits: bool(question.pages & {*_pages(hits, 5)}))
     all_five = Metric("LongMemEval-S all@5", five, lambda question, hits: question.pages <= {*_pages(hits, 5)})
     found = [
-        Suite("longmemeval", partial(longmemeval, data), [all_five], has_second_tier=False),
+        Suite("longmemeval", partial(longmemeval, data), [all_five]),
         Suite("scifact", partial(scifact, data), [Metric("SciFact nDCG@10", {"limit": 10, "per_page": 1}, ndcg)]),
         Suite("locomo", partial(locomo, data), [Metric("LoCoMo evidence", {"limit": 20}, evidence), any_five]),
         Suite("vault", partial(vault_questions, data), [Metric("Vault questions hit@5", {}, _any_in(5))]),

@@ -39,14 +39,12 @@ def _score_ours(wiki: Any, ranker: str, suite: Suite, corpus: Corpus, scores: Sc
 
 
 def _score_baselines(static_wiki: Any, suite: Suite, corpus: Corpus, scores: Scores) -> None:
-    bm25 = Bm25(corpus.pages)
-    dense = Dense(corpus.pages) if suite.has_second_tier else None
+    bm25, dense = Bm25(corpus.pages), Dense(corpus.pages)
     for question in corpus.questions:
         keywords = bm25(question.text)
         nearest = static_wiki.recall(question.text, method="vector", **_DEEP)["hits"]
         rankings = {"BM25": keywords, "BM25 + static": rrf(keywords, nearest)}
-        if dense:
-            rankings["BM25 + transformer"] = rrf(keywords, dense(question.text))
+        rankings["BM25 + transformer"] = rrf(keywords, dense(question.text))
         for ranker, hits in rankings.items():
             for metric in suite.metrics:
                 scores.add(metric, ranker, question, hits)
@@ -59,9 +57,8 @@ def compare(data: Path, half: Half, name: str) -> Rows:
         with indexed(corpus, "static") as wiki:
             _score_baselines(wiki, suite, corpus, scores)
             _score_ours(wiki, "first tier", suite, corpus, scores)
-        if suite.has_second_tier:
-            with indexed(corpus, "default") as wiki:
-                _score_ours(wiki, "both tiers", suite, corpus, scores)
+        with indexed(corpus, "default") as wiki:
+            _score_ours(wiki, "both tiers", suite, corpus, scores)
     return scores.means()
 
 
@@ -77,7 +74,7 @@ def with_model(data: Path, name: str, model: str, half: Half = "reported") -> di
 def _without_each_signal(data: Path, half: Half, name: str) -> Rows:
     suite, scores = suites(data)[name], Scores()
     for corpus in suite.corpora(half):
-        with indexed(corpus, "default" if suite.has_second_tier else "static") as wiki:
+        with indexed(corpus, "default") as wiki:
             for question in corpus.questions:
                 explained = wiki.recall(question.text, explain=True, **_DEEP)["hits"]
                 for signal in ["", *SIGNALS]:

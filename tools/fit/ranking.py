@@ -75,7 +75,7 @@ def _gathered(data: Path) -> dict[str, list[Case]]:
     by_set: dict[str, list[Case]] = {}
     for name, suite in suites(data).items():
         for corpus in suite.corpora("fitting") if name in SHARES else []:
-            with indexed(corpus, "default" if suite.has_second_tier else "static") as wiki:
+            with indexed(corpus, "default") as wiki:
                 by_set.setdefault(name, []).extend(cases(wiki._store, corpus.questions[:OF_ONE_WIKI]))
     return by_set | {"team": list(_team(data))}
 
