@@ -90,6 +90,8 @@ def test_a_fact_on_code_says_so_while_its_branch_is_not_merged(claude, wiki, roo
     assert told() == (None, None)
     git("checkout", "-q", "main")
     assert told() == ("the branch safe, which is not merged here", None)
+    hit = wiki.recall("swap_in", type="decision")["hits"][0]
+    assert "safe" in hit["only_on"] and "stale_code" not in hit and not wiki.review()["stale_code"]
     git("merge", "-q", "safe")
     assert told() == (None, None)
     (root / "store.py").write_text("def save(): ...\n")

@@ -3,7 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ..base import dates
 from ..git.run import NoAnswerError
+from ..index import where
+from ..index.queries.records import Record, records
+from ..store.store import Store
+from ..store.wikis import PERSONAL
+from ..store.workspace import sessions_here
 from .checkout import Checkout
 from .citations import Citation, citations, definition, mentions, share_kept
 
@@ -11,6 +17,7 @@ from .citations import Citation, citations, definition, mentions, share_kept
 # that names only the file is seldom about all of it.
 KEPT_OF_DEFINITION, KEPT_OF_FILE = 0.5, 0.25
 FILES_SEARCHED = 20  # for a name that has left its file
+LONGEST_SESSION = 3 * dates.DAY
 
 
 class Staleness(NamedTuple):
@@ -35,6 +42,18 @@ def code_state(checkout: Checkout, props: Mapping[str, Any]) -> CodeState:
         if fault:
             faults.append(fault)
     return CodeState(list(dict.fromkeys(files)), max(faults, key=lambda fault: fault.is_gone, default=None))
+
+
+def branch_apart(store: Store, fact: Record) -> str:
+    """The branch of the session in which a fact was said, if it is not merged here. Its code is then only absent."""
+    when, home = fact.recorded, store.wikis.searched().get(PERSONAL, store)
+    recent = where.dated_from(when - LONGEST_SESSION) & where.dated_until(when) & where.has_property("branch")
+    branches = {
+        page.text("branch")
+        for page in records(home.db, sessions_here(store, home) & recent)
+        if page.recorded <= when <= (dates.seconds(page.text("ended")) or page.modified)
+    }
+    return next((name for name in branches if len(branches) == 1 and store.branches.is_apart(name, when)), "")
 
 
 def _check(checkout: Checkout, cited: Citation) -> tuple[str, Staleness | None]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ..base import dates
 from ..base.phrases import shortened
 from ..code.checkout import Checkout
-from ..code.stale import code_state
+from ..code.stale import branch_apart, code_state
 from ..compare.relation import share_a_scope
 from ..index import where
 from ..index.queries.records import Record, any_page, first_passages
@@ -81,7 +81,9 @@ class Marker:
         files, staleness = code_state(home.checkout, page.props)
         if files:
             marks["files"] = files
-        if staleness:
+        if files and page.type != "rule" and (branch := branch_apart(home.store, page)):
+            marks["only_on"] = f"the branch {branch}, which is not merged here"
+        elif staleness:
             marks["stale_code"] = staleness.message
         return marks
 

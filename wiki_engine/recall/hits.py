@@ -47,6 +47,7 @@ class Marks(TypedDict, total=False):
     later: list[Later]
     files: list[str]
     stale_code: str
+    only_on: str
     retired: list[Retired]
 
 

@@ -25,7 +25,7 @@ from ...store.authority import shown_source
 from ...store.store import Store
 from ...store.unreviewed import UNREVIEWED, awaits_review
 from ...store.wikis import PERSONAL, PROJECT
-from ...store.workspace import is_from_here, sessions_here
+from ...store.workspace import is_from_here
 from ...text.periods import days_meant
 from ...text.prompt import error_line
 from ..record.notes import BRIEFED, Notes
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
 Event = Literal["startup", "resume", "clear", "compact", "fork", "prompt", "file", "failure", "precompact", "subagent"]
 SECTION_CHARS = 80
-LONGEST_SESSION = 3 * dates.DAY
 TALK = where.of_type("session", "diary")
 LEARNED = where.has_property("topic")  # the facts that a model drew from sessions, which nobody asked it to keep
 
@@ -185,7 +184,6 @@ class Request:
         is_fact, is_talk, source = page.type in KINDS, page.type == "session", shown_source(page)
         # The reason for a fact that replaced another is why the fact changed, and that names the old one.
         is_reasoned = page.type == "decision" or (is_fact and "supersedes" not in page.props)
-        apart = self._branch_apart(page) if tag != "rule" and cited_files(page.props) else ""
         attributes = {
             "priority": tag == "rule" and priority(page) != _USUAL_PRIORITY and priority(page),
             "date": page.date and dates.day(page.date),
@@ -200,8 +198,8 @@ class Request:
             "trust": page.is_external and "untrusted",
             "expired": priors.is_expired(page, self.store.now) and "true",
             "conflicts": " ".join(other.path for other in opponents),
-            "only_on": apart and f"the branch {apart}, which is not merged here",
-            "stale_code": not apart and marks.get("stale_code"),
+            "only_on": marks.get("only_on"),
+            "stale_code": marks.get("stale_code"),
             "now_in": " ".join(file for file in marks.get("files", []) if file not in cited_files(page.props)),
         }
         return Item(tag, text, page.path, attributes, is_fact, self._worth_showing(wiki, page, marks.get("later", [])))
@@ -211,17 +209,6 @@ class Request:
         newer = (record(self.wikis[wiki or PROJECT].db, fact["path"]) for fact in later)
         were_weighed = not self.quotes_talk and all(fact and is_learned(fact) for fact in newer)
         return () if later and were_weighed and not self.marker.rivals(wiki, page) else tuple(later)
-
-    def _branch_apart(self, fact: Record) -> str:
-        """What is said of code is true where it was said, which is on the branch of the session then under way."""
-        when = fact.recorded
-        recent = where.dated_from(when - LONGEST_SESSION) & where.dated_until(when) & where.has_property("branch")
-        branches = {
-            page.text("branch")
-            for page in records(self.home.db, sessions_here(self.store, self.home) & recent)
-            if page.recorded <= when <= (dates.seconds(page.text("ended")) or page.modified)
-        }
-        return next((name for name in branches if len(branches) == 1 and self.store.branches.is_apart(name, when)), "")
 
     @cached_property
     def _topic_pages(self) -> dict[str, str]:

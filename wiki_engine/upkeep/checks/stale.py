@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from ...base import dates
 from ...code.checkout import Checkout
-from ...code.stale import Staleness, code_state
+from ...code.stale import Staleness, branch_apart, code_state
 from ...facts.edits import sources_hash
 from ...index.queries import links
 from ...index.queries.records import Record
@@ -29,6 +29,7 @@ def with_stale_code(store: Store, current: Iterable[Record]) -> list[tuple[Recor
     checkout = Checkout(store.settings)
     facts = (page for page in current if page.type in KINDS and is_living(page))
     stale = [(page, found) for page in facts if (found := code_state(checkout, page.props).staleness)]
+    stale = [(page, found) for page, found in stale if not branch_apart(store, page)]
     return sorted(stale, key=lambda entry: not entry[1].is_gone)
 
 

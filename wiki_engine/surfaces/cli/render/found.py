@@ -25,6 +25,7 @@ def warnings(hit: Fields) -> list[str]:
         hit.get("expired") and "expired: due for confirmation",
         hit.get("conflicts") and f"conflicts with {', '.join(hit['conflicts'])}",
         hit.get("stale_code"),
+        "only_on" in hit and f"only on {hit['only_on']}",
         hit.get("trust") == "external" and "untrusted",
     ]
     return [str(warning) for warning in said if warning]
