@@ -13,19 +13,19 @@ from .meaning import QueryVectors
 from .signals import Measured
 
 WEIGHTS = {
-    "keywords": 0.21,
-    "letters": 1.2,
-    "tokens": 1.25,
-    "meaning": 0.72,  # above the fit, whose sets have few questions without a word of their answer
-    "page": 0.55,
-    "title": 0.56,
-    "phrase": 0.5,
-    "speaker": 0.65,
-    "date": 0.75,
+    "keywords": 0.23,
+    "letters": 0.9,
+    "tokens": 1.03,
+    "meaning": 0.9,  # above the fit, which gives up whole sessions for passages
+    "page": 0.5,
+    "title": 0.58,
+    "phrase": 0.53,
+    "speaker": 0.81,
+    "date": 0.71,
 }
-SECOND_WEIGHTS = {"transformer": 1.4, "topic": 0.64}
-SECOND_GROWTH = 0.6  # the second tier would add about this share to a score, so all is scaled back by as much
-NOT_STATIC = 2.5  # the cosine of a first tier that is no static model also stands in for the token match
+SECOND_WEIGHTS = {"transformer": 2, "topic": 0.72}  # the first is above the fit too, which gains on three sets of five
+SECOND_GROWTH = 0.75  # the second tier would add about this share to a score, so all is scaled back by as much
+NOT_STATIC = 2  # the cosine of a first tier that is no static model also stands in for the token match
 OWN = ("keywords", "letters", "tokens", "meaning", "transformer")  # a passage's own match, apart from its page's
 SECTION, PAGE = 0.15, 0.2  # the shares that a passage gets of the best own match in its section, and on its page
 # A turn makes up this share of what it lacks to the best match before it, which fades with each passage between.
