@@ -62,3 +62,16 @@ def test_a_persons_edits_stay_where_they_are(wiki, folder, facts):
     assert sorted(order, key=page.index) == order and "with gas" not in page and "Wood" not in page
     assert not file.exists() and "[[handbook/firing|Kiln]]" in (folder / OVERVIEW).read_text()
     assert wiki.recall("propane")["hits"][0]["path"] == "handbook/firing.md"
+
+
+def test_a_topic_is_split_by_project_only_where_the_wiki_has_several(wiki, folder, put, facts):
+    for project in ("studio", "shop"):
+        for thing in ("door", "flue"):
+            put(
+                f"facts/{project}-{thing}.md",
+                f"---\ntopic: Kiln\nproject: {project}\n---\nThe {project} has a {thing}.\n",
+            )
+        wiki.maintain()
+        is_alone = project == "studio"
+        assert ("studio has a flue" in (folder / KILN).read_text()) == is_alone
+        assert len(list(folder.glob("concepts/kiln*"))) == (1 if is_alone else 3)

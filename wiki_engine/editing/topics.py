@@ -81,6 +81,10 @@ def _facts(store: Store, change: Change) -> dict[Topic, list[Record]]:
         if fact and fact.type in KINDS and fact.path not in private and fact.trust != "external":
             fact.props = {"topic": named.text("topic")} | fact.props
             found[_topic_of(fact)][fact.path] = fact
+    projects = {project for project, _ in found}
+    if len(projects) == 2 and "" in projects:  # agents name a wiki's only project on some facts, and not on others
+        for project, slug in [topic for topic in found if topic[0]]:
+            found["", slug] |= found.pop((project, slug))
     return {topic: sorted(own.values(), key=lambda fact: (fact.recorded, fact.path)) for topic, own in found.items()}
 
 
