@@ -57,6 +57,11 @@ def test_other_work_is_named_at_a_start_only_while_it_is_fresh(claude, clock):
     assert [item.text for item in claude("kiln").start()] == ["Stack the shelves.", "Fire the kiln."]
 
 
+def test_the_last_session_is_named_once_however_long_its_outcome(claude):
+    claude().talk("Paint the hull.", "I sanded it, primed it and gave it two coats of blue. " * 6)
+    assert [item.tag for item in claude().start()] == ["last_session"]
+
+
 def test_a_session_that_only_answered_a_bare_command_is_not_named_until_the_user_speaks(claude, wiki):
     claude().talk("Paint the hull.")
     bare = claude().talk("/mcp__nexus-wiki__learn", "Three facts were learned.")

@@ -20,7 +20,6 @@ from .request import LEARNED, CurrentPage, Request
 from .talk import Talk
 
 CONSIDERED_FACTS = 500
-LAST_SESSION_CHARS = 400  # a summary tells at its end how the work was left
 HOW_TO_FACTS, SESSIONS_WITH_COMMANDS = 6, 20
 CORRECTIONS, PINNED, HOW_TO, DECISIONS, TODOS, LAST_SESSION = range(6)  # the order in which they are shown
 
@@ -127,6 +126,6 @@ def _last_session(request: Request) -> Iterator[Item]:
     """One that is under way has gone on from there."""
     talk = Talk(request)
     for session in [] if request.own_pages else talk.last():
-        yield from talk.line("last_session", session, LAST_SESSION, LAST_SESSION_CHARS)
+        yield from talk.line("last_session", session, LAST_SESSION)
         if request.quotes_talk:
             yield from talk.last_words(session, LAST_SESSION)

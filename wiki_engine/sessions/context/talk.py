@@ -20,6 +20,7 @@ from .request import Request
 CONSIDERED_PAGES = 200
 # How many sessions a start names. A prompt names one from this relevance on. tools/bench/replay.py measures these.
 AT_THE_START, IN_A_CHAT = 2, 3
+LAST_SESSION_CHARS = 400  # a summary tells at its end how the work was left
 NAMING_RELEVANCE, NAMED_AT_ONCE = 0.6, 2
 NAMING_A_LEARNED_ONE = 0.8  # what lasts of it comes as facts
 LINE_CHARS, OWN_SUMMARY_CHARS = 140, 600  # a longer summary is a compaction's, which opens with nothing of note
@@ -129,7 +130,7 @@ class Talk:
                 text = text.replace(sentence, "")
         return text.strip()
 
-    def line(self, tag: str, session: Record, place: int = 0, longest: int = LINE_CHARS) -> Iterator[Item]:
+    def line(self, tag: str, session: Record, place: int = 0) -> Iterator[Item]:
         """A session in one line, or nothing if its title may be an order that is no longer current."""
         page, request = self._home.page(session.path), self._request
         is_in_doubt = self.held_a_retired_order(session)
@@ -138,6 +139,7 @@ class Talk:
         if request.quotes_talk:
             text = session.title if is_in_doubt else gist(page, self.sift)
         else:
+            longest = LAST_SESSION_CHARS if session in self.last() else LINE_CHARS
             more = "" if is_in_doubt else one_line(self.sift(_what_came_of(without_transcript(page))), longest)
             text = " — ".join(filter(None, [self.sift(session.title), more]))
         about = {"branch": session.text("branch"), **self.about(session)}
