@@ -172,7 +172,7 @@ def test_the_older_side_of_a_conflict_never_comes_alone(wiki, put):
     put("rules/new.md", '---\ncreated: 2031-02-01\ncontradicts: "[[rules/old]]"\n---\nAlways format with ruff.\n')
     later = context(wiki).find("rules/rule/later")
     assert (later.get("page"), later.text) == ("rules/new.md", "Always format with ruff.")
-    assert "replace" in later.get("is")
+    assert "newer" in later.get("is")
     for budget in range(20, 140, 10):
         xml = wiki.context("How do we format?", max_tokens=budget)["context_xml"]
         assert "ruff" in xml or "black" not in xml

@@ -57,8 +57,10 @@ def test_other_work_is_named_at_a_start_only_while_it_is_fresh(claude, clock):
     assert [item.text for item in claude("kiln").start()] == ["Stack the shelves.", "Fire the kiln."]
 
 
-def test_the_last_session_is_named_once_however_long_its_outcome(claude):
-    claude().talk("Paint the hull.", "I sanded it, primed it and gave it two coats of blue. " * 6)
+def test_the_last_session_is_named_once_however_long_its_summary(claude, wiki):
+    claude().talk("Paint the hull.")
+    (page,) = wiki.list(type="session")["pages"]
+    wiki.write(page["path"], mode="append", properties={"summary": "It was sanded and given a coat of blue. " * 8})
     assert [item.tag for item in claude().start()] == ["last_session"]
 
 
