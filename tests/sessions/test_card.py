@@ -128,3 +128,12 @@ def test_what_the_release_had_read_of_a_log_stays_read(claude, wiki, clock):
     migrations._type_the_notes_on_sessions(wiki._store)
     assert [turn.text for turn in turns_of(page_of(session.talk("Paint the hull.")))] == ["Paint the hull.", "Done."]
     assert not {"sessions", f"bookmark {session.id}"} & notes.notes().keys()
+
+
+def test_a_command_that_a_fact_gives_is_not_given_again_with_a_variable_set(claude, wiki):
+    wiki.remember("Run the tests with `pytest -q`.")
+    session = claude()
+    session.prompt("Try them in another time zone.")
+    session.use("Bash", "225 passed", command="TZ=Asia/Tokyo pytest -q")
+    session.answer("They pass.")
+    assert [item.tag for item in claude().start() if "pytest" in item.text] == ["how_to"]

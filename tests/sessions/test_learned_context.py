@@ -50,6 +50,18 @@ def test_a_file_brings_the_learned_facts_on_the_work_in_hand_and_all_that_were_t
     assert len(wiki.context(files="studio.py", explain=True)["items"]) == 5
 
 
+def test_a_topics_introduction_does_not_come_with_its_file(claude, wiki, root):
+    (root / "studio.py").write_text("def prime(): ...\n")
+    about = "The pump and its rain tank water the studio."
+    talk(wiki, "old", about, DECISIONS[3])
+    tied = {"topic": "Pump", "files": ["studio.py"]}
+    learn(wiki, said(about, kind="about", **tied), said(DECISIONS[3], **tied))
+    session = claude()
+    session.prompt("Sort the list of potters.")
+    edit = {"file_path": str(root / "studio.py"), "new_string": "if rain_tank.is_empty: prime(pump)"}
+    assert texts(session.send("PostToolUse", tool_input=edit)) == [DECISIONS[3]]
+
+
 def test_a_learned_fact_whose_code_is_gone_waits_until_its_new_name_is_learned(claude, wiki, root, clock):
     text, question = "Kiln logs are pruned by `prune_logs` every week.", "How often are kiln logs pruned?"
     (root / "logs.py").write_text("def prune_logs(): ...\n")

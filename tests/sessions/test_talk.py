@@ -73,15 +73,14 @@ def test_a_session_that_only_answered_a_bare_command_is_not_named_until_the_user
     assert [item.text for item in claude().start()] == ["Draw the timetable.", "Paint the hull."]
 
 
-def test_a_fact_on_code_says_so_while_its_branch_is_not_merged(claude, wiki, root):
+def test_a_fact_on_code_is_left_to_recall_while_its_branch_is_not_merged(claude, wiki, root):
     def git(*words):
         subprocess.run(["git", "-c", "user.name=A", "-c", "user.email=a@example.org", *words], cwd=root, check=True)
 
     def told():
         session = claude()
         assert "decision" not in [item.tag for item in session.start()]
-        (fact,) = session.send("PostToolUse", tool_input={"file_path": "store.py"})
-        return fact.get("only_on"), fact.get("stale_code")
+        return [fact.text for fact in session.send("PostToolUse", tool_input={"file_path": "store.py"})]
 
     git("init", "-q", "-b", "main")
     for branch, code in (("main", "def save(): ...\n"), ("safe", "def swap_in(): ...\n")):
@@ -94,13 +93,13 @@ def test_a_fact_on_code_says_so_while_its_branch_is_not_merged(claude, wiki, roo
     with acting_as(Caller("claude-code", is_agent=True)):
         wiki.remember("Writes go through swap_in.", type="decision", files=["store.py"])
     session.answer("Done.", "SessionEnd")
-    assert told() == (None, None)
+    assert told() == ["Writes go through swap_in."]
     git("checkout", "-q", "main")
-    assert told() == ("the branch safe, which is not merged here", None)
+    assert not told()
     hit = wiki.recall("swap_in", type="decision")["hits"][0]
     assert "safe" in hit["only_on"] and "stale_code" not in hit and not wiki.review()["stale_code"]
     git("merge", "-q", "safe")
-    assert told() == (None, None)
+    assert told() == ["Writes go through swap_in."]
     (root / "store.py").write_text("def save(): ...\n")
     assert not claude().send("PostToolUse", tool_input={"file_path": "store.py"})
 

@@ -81,7 +81,7 @@ class Marker:
         files, staleness = code_state(home.checkout, page.props)
         if files:
             marks["files"] = files
-        if files and page.type != "rule" and (branch := branch_apart(home.store, page)):
+        if staleness and (branch := branch_apart(home.store, page)):
             marks["only_on"] = f"the branch {branch}, which is not merged here"
         elif staleness:
             marks["stale_code"] = staleness.message

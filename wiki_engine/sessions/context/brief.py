@@ -28,6 +28,7 @@ _SAYS_HOW = re.compile(
     r"`|\./\w|\b(?:(?:runs?|built|build|tested|test) (?:\w+ ){0,3}(?:with|via|by|using)|command)\b", re.I
 )
 _SOURCE_FILE = re.compile(r"(?<![\w./-])\w[\w./-]*\.(?!(?:sh|bat|ps1)\b)[a-z]\w{0,3}\b")
+_VARIABLES = re.compile(r"^(?:\w+=\S+ )+")
 _WORKED = re.compile(r"^- `([^`\n]+)`\r?$", re.M)
 
 
@@ -48,7 +49,9 @@ def brief(request: Request) -> Iterator[Item]:
         request.items("decision", decisions, DECISIONS),
         todos(request),
     ]
-    yield from (command for command in _commands(request) if not any(command.text in fact.text for fact in how_to))
+    for command in _commands(request):
+        if not any(_VARIABLES.sub("", command.text) in fact.text for fact in how_to):
+            yield command
     for one_of_each in zip_longest(*kinds):
         yield from filter(None, one_of_each)
 

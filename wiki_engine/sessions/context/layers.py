@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...base import caller, dates
-from ...editing.topics import OVERVIEW_PAGE
+from ...editing.topics import ABOUT, OVERVIEW_PAGE
 from ...index import where
 from ...index.queries.passages import any_of, frequencies, matching, passages_by_id, phrase
-from ...index.queries.records import first_passages, latest_date, records
+from ...index.queries.records import Record, first_passages, latest_date, records
+from ...pages.frontmatter import as_tags
 from ...pages.kinds import ABOUT_USER, KINDS
 from ...pages.page import PROFILE, content_hash
 from ...pages.templates import SHIPPED
@@ -87,7 +88,7 @@ def _about_its_files(request: Request) -> list[CurrentPage]:
     """A busy file gathers learned facts on many matters. Of those, only the few on the work in hand are given."""
     pages = [page for page in request.about_its_files if page.trust != "external" and not page.flag("archived")]
     texts = first_passages(request.store.db, (page.id for page in pages))
-    entries = [CurrentPage(PROJECT, page, texts[page.id]) for page in pages]
+    entries = [CurrentPage(PROJECT, page, texts[page.id]) for page in pages if not _only_describes(page)]
     learned = [entry for entry in entries if is_learned(entry.page)]
     if not (learned and request.own_pages):
         return entries
@@ -97,6 +98,11 @@ def _about_its_files(request: Request) -> list[CurrentPage]:
     best = sorted(learned, key=lambda entry: -bearing[entry.page.path])[:LEARNED_OF_A_FILE]
     on_the_work = [entry for entry in best if bearing[entry.page.path] >= ON_THE_WORK]
     return [entry for entry in entries if entry not in learned] + on_the_work
+
+
+def _only_describes(fact: Record) -> bool:
+    """A topic's introduction says nothing that its open file does not."""
+    return is_learned(fact) and ABOUT in as_tags(fact.props.get("tags"))
 
 
 def _overlap(one: set[str], other: set[str]) -> float:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 Event = Literal["startup", "resume", "clear", "compact", "fork", "prompt", "file", "failure", "precompact", "subagent"]
 SECTION_CHARS = 80
+_DOUBTS = ("stale_code", "only_on")
 TALK = where.of_type("session", "diary")
 LEARNED = where.has_property("topic")  # the facts that a model drew from sessions, which nobody asked it to keep
 
@@ -126,9 +127,9 @@ class Request:
     def may_give(self, item: Item) -> bool:
         """Nothing is given of a withheld session, nor of a page that waits for review, except a session's to itself.
 
-        Nor is a host given an agent's fact whose code has changed, since a model believes it in spite of the mark.
+        Nor is a host given an agent's fact on code that has changed or is elsewhere: a model believes it all the same.
         """
-        is_doubtful = bool(self.event and item.attributes.get("stale_code")) and item.tag != "rule"
+        is_doubtful = bool(self.event) and item.tag != "rule" and any(map(item.attributes.get, _DOUBTS))
         return not any(
             page.flag(WITHHELD)
             or self._is_its_own(page)
