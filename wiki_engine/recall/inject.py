@@ -26,6 +26,7 @@ NEARLY_RELEVANT = 0.42  # enough for a note that ranks among the first, once the
 SURELY_RELEVANT = 0.65
 NEAR_THE_BEST = 0.7  # a passage with less of the best one's score is left out
 SUBJECT_FOR_TURNS = 3  # words; "run the tests" has been said in many an old session, to no purpose now
+OPENING_CHARS = 200  # in which a turn shows that it says something
 STEERING_WORDS = 2  # besides stop words
 SAMPLED_PASSAGES = 15
 
@@ -56,7 +57,8 @@ def worth_injecting(
             is_unasked=True,
             skip=skip,
         )
-        hits = [hit for hit in rank_across(wikis, search) if _is_usable(hit, search)]
+        is_specific = bool(query.phrases) or len(subject_words(query.text)) >= SUBJECT_FOR_TURNS
+        hits = [hit for hit in rank_across(wikis, search) if _is_usable(hit, is_specific)]
         if not questions or _only_steers(query):
             hits = [hit for hit in hits if hit.is_named or hit.is_mentioned]
         for hit in _few(_relevant(hits), limit):
@@ -95,7 +97,7 @@ def _injected(hit: Hit, stems: list[str]) -> str:
     return f"{properties}\n{excerpt(text, PASSAGE_BYTES - len(properties.encode()), stems)}".lstrip("\n")
 
 
-def _is_usable(hit: Hit, search: Search) -> bool:
+def _is_usable(hit: Hit, is_specific: bool) -> bool:
     text = hit.passage["text"]
     if hit.is_empty or hit.is_outdated or "retired" in hit.marks:
         return False
@@ -103,8 +105,7 @@ def _is_usable(hit: Hit, search: Search) -> bool:
         return hit.relevance >= SURELY_RELEVANT
     if hit.page.type != "session":
         return True
-    is_specific = search.query.phrases or len(subject_words(search.query.text)) >= SUBJECT_FOR_TURNS
-    return bool(is_specific and subject_words(text) - subject_words(hit.passage["speaker"]))
+    return is_specific and bool(subject_words(text[:OPENING_CHARS]) - subject_words(hit.passage["speaker"]))
 
 
 def _relevant(hits: list[Hit]) -> list[Hit]:

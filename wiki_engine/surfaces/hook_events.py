@@ -120,7 +120,7 @@ def _in_turn(wiki: Wiki, moment: Moment) -> ExitStack:
     turn = ExitStack()
     if moment in ("start", "prompt"):
         with suppress(BusyError, OSError):
-            turn.enter_context(ProcessLock(wiki.settings.home / "context.lock").held(TURN_SECONDS))
+            turn.enter_context(ProcessLock(last_settings(wiki).home / "context.lock").held(TURN_SECONDS))
     return turn
 
 

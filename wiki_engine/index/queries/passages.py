@@ -112,6 +112,12 @@ def passage_at(db: Database, page: int, position: int) -> PassageRow | None:
     return rows[0] if rows else None
 
 
+def passages_at(db: Database, places: Iterable[tuple[int, int]]) -> list[PassageRow]:
+    """Each place is a page's id and a position."""
+    wanted = "select json_extract(value, '$[0]'), json_extract(value, '$[1]') from json_each(?)"
+    return db.rows(f"{_WITH_VECTOR} where (page, position) in ({wanted})", listed(places))
+
+
 def next_turn(db: Database, turn: PassageRow) -> PassageRow | None:
     """The first passage after this turn that someone else said."""
     sql = f"{_WITH_VECTOR} where page = ? and position > ? and speaker != ? order by position limit 1"

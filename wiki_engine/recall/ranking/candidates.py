@@ -12,7 +12,7 @@ from ...index.queries.passages import (
     frequencies,
     matching,
     page_of,
-    passage_at,
+    passages_at,
     passages_by_id,
     phrase,
 )
@@ -124,7 +124,4 @@ def _with_neighbours(db: Database, sources: list[list[int]], openings: list[int]
     turns = [row for row in passages if row["speaker"] and row["id"] in leading]
     places = {(turn["page"], turn["position"] + step) for turn in turns for step in NEIGHBOURS}
     places.update((page, 0) for page in openings)
-    for place in places - {(row["page"], row["position"]) for row in passages}:
-        if passage := passage_at(db, *place):
-            passages.append(passage)
-    return passages
+    return passages + passages_at(db, places - {(row["page"], row["position"]) for row in passages})
