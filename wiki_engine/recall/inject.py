@@ -71,8 +71,10 @@ def _only_steers(query: Query) -> bool:
     """Outside English, "yes, do that please" is known by its form: it asks nothing, and says next to nothing."""
     if query.language == ENGLISH or query.phrases:
         return False
-    said = sum(map(share_of_a_word, words(without_stop_words(query.text, query.language, shortest=1))))
-    return said <= (0 if has_question_mark(query.text) else STEERING_WORDS)
+    telling = words(without_stop_words(query.text, query.language, shortest=1))
+    are_keywords = telling == words(query.text) and "," not in query.text
+    most = 0 if are_keywords or has_question_mark(query.text) else STEERING_WORDS
+    return sum(map(share_of_a_word, telling)) <= most
 
 
 def _language(store: Store, question: str) -> str:
