@@ -98,10 +98,9 @@ def _best_stretch(text: str, size: int, stems: list[str]) -> tuple[str, int, int
         size = max(size - len(head.encode()), size // 2)
         start = max([start, *(line for line in lines if start < line < start + len(head) + size)], key=matches)
     part = stretch(start)
-    if (
-        start + len(part) < len(text) and "\n" in part.strip() and "|" in part.rpartition("\n")[2]
-    ):  # half a row misleads
+    is_cut = start + len(part) < len(text)
+    if is_cut and "\n" in part.strip() and "|" in part.rpartition("\n")[2]:  # half a row misleads
         part = part.rpartition("\n")[0]
-    elif start + len(part) < len(text) and " " in part[-LONGEST_WORD:]:
+    elif is_cut and " " in part[-LONGEST_WORD:]:
         part = part.rpartition(" ")[0]
     return head, start, start + len(part)

@@ -79,8 +79,11 @@ def _only_steers(query: Query) -> bool:
 
 def _language(store: Store, question: str) -> str:
     """A few words may not show their language. Then they are in the wiki's."""
-    if (language := _shown_language(question)) is not None:
-        return language
+    language = _shown_language(question)
+    return store.db.memo("language", lambda: _main_language(store)) if language is None else language
+
+
+def _main_language(store: Store) -> str:
     sample = Counter(filter(None, map(_shown_language, sample_texts(store.db, SAMPLED_PASSAGES))))
     return next((name for name in sample if name != ENGLISH and 2 * sample[name] >= sample.total()), ENGLISH)
 

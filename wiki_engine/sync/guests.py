@@ -125,9 +125,8 @@ class GuestStore(Store):
             self.history.git("update-ref", BRANCH, sifting.tip)
             for path in self.history.tracked():  # a page without a date of its own goes by its file's
                 with suppress(FileNotFoundError):
-                    if (time := os.stat(self._owner.folder / path).st_mtime_ns) != os.stat(
-                        self.folder / path
-                    ).st_mtime_ns:
+                    time = os.stat(self._owner.folder / path).st_mtime_ns
+                    if time != os.stat(self.folder / path).st_mtime_ns:
                         os.utime(self.folder / path, ns=(time, time))
         self._sifting = sifting
 

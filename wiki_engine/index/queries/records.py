@@ -100,6 +100,10 @@ class Record:
         return self.trust == "external"
 
     @property
+    def is_in_a_models_words(self) -> bool:
+        return self.trust == "agent" or "reported_by" in self.props
+
+    @property
     def recorded(self) -> float:
         return dates.seconds(self.text("created")) or self.date or self.modified
 

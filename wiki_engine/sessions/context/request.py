@@ -134,7 +134,7 @@ class Request:
             page.flag(WITHHELD)
             or self._is_its_own(page)
             or (awaits_review(wiki.settings, page) and page not in self.own_pages)
-            or (is_doubtful and _is_in_a_models_words(page))
+            or (is_doubtful and (is_learned(page) or page.is_in_a_models_words))
             for wiki in self.wikis.values()
             if (page := record(wiki.db, item.origin))
         )
@@ -284,10 +284,6 @@ class Request:
 def _of_or_for(project: str) -> PageFilter:
     """A project's pages and the general ones. With no project, all."""
     return where.of_project("", project) if project else where.EVERY_PAGE
-
-
-def _is_in_a_models_words(fact: Record) -> bool:
-    return is_learned(fact) or fact.trust == "agent" or "reported_by" in fact.props
 
 
 def is_learned(fact: Record) -> bool:

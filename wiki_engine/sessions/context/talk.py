@@ -139,8 +139,9 @@ class Talk:
         if request.quotes_talk:
             text = session.title if is_in_doubt else gist(page, self.sift)
         else:
-            longest = LAST_SESSION_CHARS if session in self.last() else LINE_CHARS
-            more = "" if is_in_doubt else one_line(self.sift(_what_came_of(without_transcript(page))), longest)
+            outcome = "" if is_in_doubt else self.sift(_what_came_of(without_transcript(page)))
+            needs_more_room = len(outcome) > LINE_CHARS and session in self.last()  # which asks git
+            more = one_line(outcome, LAST_SESSION_CHARS if needs_more_room else LINE_CHARS)
             text = " — ".join(filter(None, [self.sift(session.title), more]))
         about = {"branch": session.text("branch"), **self.about(session)}
         yield Item(tag, text, session.path, about, is_whole=not request.quotes_talk, place=place)

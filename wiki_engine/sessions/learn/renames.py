@@ -19,8 +19,7 @@ def note_renames(wiki: Store, change: Change, renames: Any, parts: list[Part]) -
     """The new name must stand in the sessions. A fact keeps its words, and one that has the new name knows already."""
     shown = " ".join(line.text for part in parts for line in part.lines)
     facts = wiki.current().pages(where.FACTS) if renames else []
-    by_a_model = (fact for fact in facts if fact.trust == "agent" or "reported_by" in fact.props)
-    earlier = [fact for fact in by_a_model if fact.recorded <= parts[-1].session.ended]
+    earlier = [fact for fact in facts if fact.is_in_a_models_words and fact.recorded <= parts[-1].session.ended]
     for pair in list(renames.items())[:MOST_RENAMES] if isinstance(renames, dict) else ():
         old, new = (line_of(name).replace("`", "") for name in pair)
         if new not in shown or not all(SHORTEST_NAME <= len(name) <= LONGEST_NAME for name in (old, new)):
